@@ -133,3 +133,24 @@ impl fmt::Display for Verdict {
 
 /// Lets a verdict travel through a client library's error chain.
 impl std::error::Error for Verdict {}
+
+#[cfg(test)]
+mod tests {
+    use super::Reason::*;
+
+    #[test]
+    fn the_released_reasons_keep_their_words() {
+        #[rustfmt::skip]
+        let reasons = [
+            Auth, Closed, Condition, Config, Degraded, Dns, ExitCode, Failed, File, Forbidden, Mismatch,
+            NotFound, Present, Progressing, Protocol, Query, ReadOnly, Redirect, Refused, Stabilizing, Stale,
+            Starting, Status, Suspended, Throttled, Timeout, Tls, TooLarge, Unknown, UnknownType, Unreachable,
+        ];
+        assert_eq!(
+            reasons.map(|reason| reason.to_string()).join(" "),
+            "auth closed condition config degraded dns exit_code failed file forbidden mismatch \
+             not_found present progressing protocol query read_only redirect refused stabilizing stale \
+             starting status suspended throttled timeout tls too_large unknown unknown_type unreachable"
+        );
+    }
+}

@@ -6,6 +6,8 @@ mod options;
 mod parsers;
 #[cfg(test)]
 mod reference;
+#[cfg(test)]
+mod released;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

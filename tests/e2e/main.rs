@@ -8,6 +8,7 @@ mod faults;
 mod health;
 mod kubernetes;
 mod probes;
+mod released;
 mod reports;
 mod run;
 mod secrets;

@@ -7,6 +7,7 @@ mod helm;
 mod image;
 mod lifecycle;
 mod pod;
+mod released;
 mod rendering;
 mod reports;
 mod wrong_values;
