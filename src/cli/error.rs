@@ -1,74 +1,68 @@
-//! Wrong calls. clap's own messages repeat the rejected word, which may be a connection string.
+//! Usage errors. clap's own messages repeat the rejected word, which may be a connection string.
 
 use std::error::Error as _;
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 
+use crate::base::invalid::Invalid;
+use crate::base::{exit, text};
 use crate::output::termination;
-use crate::text;
-use crate::verdict::Verdict;
-
-pub const WRONG_CALL: i32 = 2;
 
 /// Why there is nothing to run.
-pub enum Stop {
+pub enum NoCall {
     /// `--help` or `--version`.
-    Asked(clap::Error),
-    /// No arguments at all.
-    Usage(String),
-    Wrong(String),
+    Help(clap::Error),
+    /// Holds the help.
+    NoArguments(String),
+    UsageError(Invalid),
 }
 
-impl Stop {
-    pub fn wrong(message: impl Into<String>) -> Self {
-        Self::Wrong(message.into())
-    }
-
+impl NoCall {
     /// Returns the exit code.
     pub fn print(self, arguments: &[OsString]) -> i32 {
-        let text = match self {
-            Self::Asked(answer) => {
+        match self {
+            Self::Help(answer) => {
                 let _ = answer.print();
-                return 0;
+                exit::SUCCESS
             }
-            Self::Usage(help) => help,
-            Self::Wrong(message) => {
+            Self::NoArguments(help) => {
+                let _ = std::io::stderr().write_all(help.as_bytes());
+                exit::USAGE
+            }
+            Self::UsageError(problem) => {
                 let _ = termination::write(
                     termination_log(arguments).as_deref(),
-                    &format!("wrong call: {message}"),
+                    &format!("usage error: {problem}"),
                 );
-                format!("error: {}\n", text::one_line(&message))
+                print_error(problem, exit::USAGE)
             }
-        };
-        let _ = std::io::stderr().write_all(text.as_bytes());
-        WRONG_CALL
-    }
-}
-
-impl From<clap::Error> for Stop {
-    fn from(error: clap::Error) -> Self {
-        match error.kind() {
-            ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => Self::Asked(error),
-            _ => Self::Wrong(describe(&error)),
         }
     }
 }
 
-impl From<Verdict> for Stop {
-    fn from(problem: Verdict) -> Self {
-        Self::Wrong(problem.to_string())
+impl From<Invalid> for NoCall {
+    fn from(problem: Invalid) -> Self {
+        Self::UsageError(problem)
     }
 }
 
-pub fn describe(error: &clap::Error) -> String {
+/// For an error outside a run's log. Returns `exit_code`.
+pub fn print_error(message: impl Display, exit_code: i32) -> i32 {
+    let line = format!("error: {}\n", text::one_line(&message.to_string()));
+    let _ = std::io::stderr().write_all(line.as_bytes());
+    exit_code
+}
+
+pub fn describe(error: &clap::Error) -> Invalid {
     let context = |kind| error.get(kind).map(ToString::to_string).filter(|text| !text.is_empty());
     let argument = context(ContextKind::InvalidArg).unwrap_or_default();
     let option = argument.split([' ', '=']).next().unwrap_or_default().trim_end_matches('.');
     let suggestion = |kind| context(kind).map(|near| format!("did you mean {near}?"));
-    match error.kind() {
+    Invalid::new(match error.kind() {
         ErrorKind::ValueValidation => {
             format!("{option}: {}", error.source().map(ToString::to_string).unwrap_or_default())
         }
@@ -105,7 +99,7 @@ pub fn describe(error: &clap::Error) -> String {
             _ => format!("{option} is given twice"),
         },
         kind => format!("{kind}; see --help"),
-    }
+    })
 }
 
 /// Found without the parser, which has just failed.
@@ -120,5 +114,5 @@ fn termination_log(arguments: &[OsString]) -> Option<PathBuf> {
             _ => {}
         }
     }
-    crate::value::variable("WAITFOR_TERMINATION_LOG").map(Into::into)
+    crate::base::variable::variable("WAITFOR_TERMINATION_LOG").map(Into::into)
 }

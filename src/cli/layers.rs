@@ -7,8 +7,10 @@ use std::ffi::{OsStr, OsString};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command};
 
-use super::Stop;
-use crate::value::{Value, required_variable, variable};
+use super::error::describe;
+use crate::base::invalid::Invalid;
+use crate::base::source::Source;
+use crate::inputs::{Inputs, Variable};
 
 pub fn options<T: Args>() -> Vec<Arg> {
     let repeatable =
@@ -17,7 +19,7 @@ pub fn options<T: Args>() -> Vec<Arg> {
 }
 
 /// Takes each option from the first layer that has it or its opposite, else from its variable.
-pub fn merge<T: Args>(layers: &[Vec<&ArgMatches>]) -> Result<T, Stop> {
+pub fn merge<T: Args>(layers: &[Vec<&ArgMatches>], inputs: &Inputs) -> Result<T, Invalid> {
     let grammar = Command::new("waitfor").no_binary_name(true).args(options::<T>());
     let mut open: Vec<&Arg> = grammar.get_arguments().collect();
     let mut words = Vec::new();
@@ -34,9 +36,10 @@ pub fn merge<T: Args>(layers: &[Vec<&ArgMatches>]) -> Result<T, Stop> {
         open.retain(|arg| !settled.contains(arg));
     }
     for arg in open {
-        words.extend(variable_word(arg, &grammar)?);
+        words.extend(variable_word(arg, &grammar, inputs)?);
     }
-    Ok(T::from_arg_matches(&grammar.try_get_matches_from(words)?)?)
+    let matches = grammar.try_get_matches_from(words);
+    matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| describe(&error))
 }
 
 fn given_words(arg: &Arg, matches: &ArgMatches) -> Vec<OsString> {
@@ -47,24 +50,25 @@ fn given_words(arg: &Arg, matches: &ArgMatches) -> Vec<OsString> {
     matches.get_raw(id).into_iter().flatten().map(|value| word(arg, value)).collect()
 }
 
-fn variable_word(arg: &Arg, grammar: &Command) -> Result<Option<OsString>, Stop> {
+fn variable_word(arg: &Arg, grammar: &Command, inputs: &Inputs) -> Result<Option<OsString>, Invalid> {
     let name = format!("WAITFOR_{}", arg.get_long().unwrap_or_default().to_uppercase().replace('-', "_"));
-    if std::env::var_os(&name).is_none() {
+    if !matches!(inputs.raw_variable(&name), Variable::Set(_)) {
         return Ok(None);
     }
     if !takes_value(arg) {
-        return match variable(&name).unwrap_or_default().trim().to_lowercase().as_str() {
+        return match inputs.variable(&name).unwrap_or_default().trim().to_lowercase().as_str() {
             "1" | "true" => Ok(Some(word(arg, "".as_ref()))),
             "0" | "false" | "" => Ok(None),
-            _ => Err(Stop::wrong(format!("{name} must be 1, true, 0 or false"))),
+            _ => Err(Invalid::new(format!("{name} must be 1, true, 0 or false"))),
         };
     }
     // `env:` and `file:` are expanded only in arguments.
-    let literal = if arg.get_value_parser().type_id() == TypeId::of::<Value>() { "text:" } else { "" };
-    let word = word(arg, format!("{literal}{}", required_variable(&name).map_err(Stop::wrong)?).as_ref());
+    let literal = if arg.get_value_parser().type_id() == TypeId::of::<Source>() { "text:" } else { "" };
+    let value = inputs.read(&Source::Variable(name.clone()))?.unwrap_or_default();
+    let word = word(arg, format!("{literal}{value}").as_ref());
     match grammar.clone().try_get_matches_from([&word]) {
         Ok(_) => Ok(Some(word)),
-        Err(error) => Err(Stop::wrong(format!("{name}: {}", super::error::describe(&error)))),
+        Err(error) => Err(describe(&error).about(name)),
     }
 }
 

@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Stop, Wait, parsers};
-use crate::engine::{Gate, Plan, Policy, Schedule};
-use crate::output::report::{ReportArgs, Reports, label_name};
+use super::parsers;
+use crate::base::invalid::Invalid;
+use crate::engine::{Policy, Schedule};
 use crate::output::{LogSettings, Verbosity};
-use crate::system::command::Command;
+use crate::report::{ReportArgs, label_name};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_millis(100);
 const DEFAULT_CAP: Duration = Duration::from_secs(1);
@@ -30,11 +30,11 @@ pub struct RunArgs {
 
     /// Make one attempt at each target, then exit 0 or 1
     #[arg(long)]
-    once: bool,
+    pub once: bool,
 
     /// At the deadline, warn and carry on as if all were ready
     #[arg(long)]
-    continue_on_timeout: bool,
+    pub continue_on_timeout: bool,
 
     /// auto is text on a terminal, else JSON
     #[arg(long, value_name = "FORMAT", default_value = "auto", ignore_case = true)]
@@ -50,21 +50,21 @@ pub struct RunArgs {
 
     /// Where to leave a failure's last line [default: /dev/termination-log, if it exists]
     #[arg(long, value_name = "PATH")]
-    termination_log: Option<PathBuf>,
+    pub termination_log: Option<PathBuf>,
 
     /// Mark logs, metrics and notifications; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = parsers::label)]
     label: Vec<(String, String)>,
 
     #[command(flatten)]
-    reports: ReportArgs,
+    pub reports: ReportArgs,
 }
 
 impl RunArgs {
-    pub fn into_wait(self, stages: Vec<Vec<Gate>>, command: Option<Command>) -> Result<Wait, Stop> {
+    pub fn log_settings(&self) -> Result<LogSettings, Invalid> {
         let mut names = HashSet::new();
         if let Some((key, _)) = self.label.iter().find(|(key, _)| !names.insert(label_name(key))) {
-            return Err(Stop::wrong(format!("--label {key} is given twice")));
+            return Err(Invalid::new(format!("--label {key} is given twice")));
         }
         let on_terminal = std::io::stderr().is_terminal();
         let verbosity = match (self.quiet, self.verbose) {
@@ -73,14 +73,7 @@ impl RunArgs {
             _ => Verbosity::Normal,
         };
         let json = self.log_format == LogFormat::Json || (self.log_format == LogFormat::Auto && !on_terminal);
-        Ok(Wait {
-            plan: Plan { stages, timeout: self.deadline(), once: self.once },
-            log: LogSettings { json, on_terminal, verbosity, labels: self.label.clone() },
-            reports: Reports::new(self.reports, self.label)?,
-            continue_on_timeout: self.continue_on_timeout,
-            termination_log: self.termination_log,
-            command,
-        })
+        Ok(LogSettings { json, on_terminal, verbosity, labels: self.label.clone() })
     }
 
     pub fn deadline(&self) -> Option<Duration> {
@@ -137,20 +130,20 @@ pub struct OwnGateArgs {
 }
 
 impl GateArgs {
-    pub fn into_policy(self, own: &OwnGateArgs, run: &RunArgs) -> Result<Policy, Stop> {
+    pub fn into_policy(self, own: &OwnGateArgs, run: &RunArgs) -> Result<Policy, Invalid> {
         let first = self.interval.unwrap_or(DEFAULT_INTERVAL.min(self.max_interval.unwrap_or(DEFAULT_CAP)));
         let cap = self.max_interval.unwrap_or(DEFAULT_CAP.max(first));
         if cap < first {
-            return Err(Stop::wrong("--max-interval is shorter than --interval"));
+            return Err(Invalid::new("--max-interval is shorter than --interval"));
         }
         let stable_for = self.stable_for.filter(|stretch| !stretch.is_zero());
         if stable_for.is_some() && run.once {
-            return Err(Stop::wrong(
+            return Err(Invalid::new(
                 "--stable-for needs more than one attempt, so it does not go with --once",
             ));
         }
         if stable_for.zip(run.deadline()).is_some_and(|(stretch, timeout)| stretch >= timeout) {
-            return Err(Stop::wrong("--stable-for must be shorter than --timeout"));
+            return Err(Invalid::new("--stable-for must be shorter than --timeout"));
         }
         Ok(Policy {
             schedule: Schedule { first, factor: self.backoff_factor, cap, jitter: self.jitter },

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::output::report::label_name;
-use crate::value::unwrapped;
+use crate::base::text::unquoted;
+use crate::report::label_name;
 
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-const LONGEST_LABEL: usize = 256;
+const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
+const MAX_LABEL_BYTES: usize = 256;
 /// Fields of log lines, and labels of the metrics.
 const TAKEN_LABELS: [&str; 15] = [
     "attempt",
@@ -27,14 +27,14 @@ const TAKEN_LABELS: [&str; 15] = [
 ];
 
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let text = unwrapped(text);
+    let text = unquoted(text);
     let parsed = match text.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         // humantime would read `5M` as five months.
         Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
     };
     parsed
-        .filter(|duration| *duration <= LONGEST)
+        .filter(|duration| *duration <= MAX_DURATION)
         .ok_or_else(|| "expected a duration of at most a year, such as 500ms, 30s, 2m or 1h30m".into())
 }
 
@@ -42,10 +42,10 @@ pub fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(duration(text)?).filter(|time| time.as_millis() > 0).ok_or_else(|| "must be at least 1ms".into())
 }
 
-pub fn number(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub fn number(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
-        let number = unwrapped(text).parse().ok().filter(|number| (least..=most).contains(number));
-        number.ok_or_else(|| format!("expected a number from {least} to {most}"))
+        let number = unquoted(text).parse().ok().filter(|number| (min..=max).contains(number));
+        number.ok_or_else(|| format!("expected a number from {min} to {max}"))
     }
 }
 
@@ -58,8 +58,8 @@ pub fn label(text: &str) -> Result<(String, String), String> {
         Err("the key must start with a letter, and hold only letters, digits and _-./".into())
     } else if TAKEN_LABELS.contains(&label_name(key).as_str()) {
         Err(format!("{key} is a name that waitfor uses itself"))
-    } else if text.len() > LONGEST_LABEL || value.contains(char::is_control) {
-        Err(format!("a label is one line of at most {LONGEST_LABEL} bytes"))
+    } else if text.len() > MAX_LABEL_BYTES || value.contains(char::is_control) {
+        Err(format!("a label is one line of at most {MAX_LABEL_BYTES} bytes"))
     } else {
         Ok((key.into(), value.into()))
     }

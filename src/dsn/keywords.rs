@@ -1,12 +1,13 @@
 //! `key=value` strings: libpq's, set apart by spaces, and ADO.NET's, by semicolons.
 
-use super::{PASSWORD_KEYS, is_known, plain};
-use crate::verdict::Verdict;
+use super::{PASSWORD_KEYS, is_known};
+use crate::base::invalid::Invalid;
+use crate::base::text::normalized;
 
 type Pairs = Vec<(String, String)>;
 
 /// `None` if the text is not of this kind at all.
-pub fn parse(text: &str) -> Option<Result<Pairs, Verdict>> {
+pub fn parse(text: &str) -> Option<Result<Pairs, Invalid>> {
     // PHP's PDO puts its driver in front.
     let text = ["pgsql:", "mysql:"]
         .iter()
@@ -17,12 +18,12 @@ pub fn parse(text: &str) -> Option<Result<Pairs, Verdict>> {
     }
     starts_with_key(text).then(|| {
         let pairs = match space_separated(text) {
-            Some(pairs) if !text.contains(';') || reads_well_with_semicolons(&pairs) => Some(pairs),
+            Some(pairs) if !text.contains(';') || has_only_allowed_semicolons(&pairs) => Some(pairs),
             _ if text.contains(';') => semicolon_separated(text),
             _ => None,
         };
-        pairs.filter(|pairs| pairs.iter().any(|(key, _)| is_known(&plain(key)))).ok_or_else(|| {
-            Verdict::invalid("the connection string is not a URL, nor key=value pairs that are known")
+        pairs.filter(|pairs| pairs.iter().any(|(key, _)| is_known(&normalized(key)))).ok_or_else(|| {
+            Invalid::new("the connection string is not a URL, nor key=value pairs that are known")
                 .hint("put quotes around a value that holds a space or a semicolon")
         })
     })
@@ -37,11 +38,11 @@ fn is_key(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c.is_ascii_whitespace() || "_-".contains(c))
 }
 
-/// In libpq's reading, semicolons are at home in a password or in `options`, and nowhere else.
-fn reads_well_with_semicolons(pairs: &Pairs) -> bool {
+/// In libpq's reading, only a password or `options` may hold a semicolon.
+fn has_only_allowed_semicolons(pairs: &Pairs) -> bool {
     let is_free_text = |key: &str| PASSWORD_KEYS.contains(&key) || key == "options";
     let mut others =
-        pairs.iter().map(|(key, value)| (plain(key), value)).filter(|(key, _)| !is_free_text(key));
+        pairs.iter().map(|(key, value)| (normalized(key), value)).filter(|(key, _)| !is_free_text(key));
     others.clone().any(|(key, _)| is_known(&key)) && others.all(|(_, value)| !value.contains(';'))
 }
 
@@ -67,7 +68,9 @@ fn space_separated(text: &str) -> Option<Pairs> {
         }
         // `user= password=x` would make the password part of the user's name.
         if quoted.is_none()
-            && value.split_once('=').is_some_and(|(inner, _)| PASSWORD_KEYS.contains(&plain(inner).as_str()))
+            && value
+                .split_once('=')
+                .is_some_and(|(inner, _)| PASSWORD_KEYS.contains(&normalized(inner).as_str()))
         {
             return None;
         }
@@ -87,9 +90,12 @@ fn semicolon_separated(text: &str) -> Option<Pairs> {
             _ => {
                 let (value, after) = after.split_at(after.find(';').unwrap_or(after.len()));
                 // A libpq string that failed to parse must not end up inside one value.
-                let holds_password =
+                let has_password =
                     PASSWORD_KEYS.iter().any(|key| value.to_lowercase().contains(&format!(" {key}=")));
-                (Some(value.trim_end().to_owned()).filter(|_| !holds_password)?, after)
+                if has_password {
+                    return None;
+                }
+                (value.trim_end().to_owned(), after)
             }
         };
         if !after.trim_start().starts_with(';') && !after.trim().is_empty() {

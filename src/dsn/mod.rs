@@ -8,12 +8,10 @@ mod tests;
 mod tls;
 mod url;
 
-pub use self::hosts::check_host;
-pub use self::url::{ambiguous_at_sign, decode};
+use crate::base::invalid::Invalid;
+use crate::base::secret::{self, Secret};
+use crate::base::text::{non_empty, normalized, unquoted};
 use crate::net::Endpoint;
-use crate::secret::{self, Secret};
-use crate::value::unwrapped;
-use crate::verdict::Verdict;
 
 const HOST_KEYS: [&str; 5] = ["host", "server", "datasource", "address", "servername"];
 const PORT_KEYS: [&str; 2] = ["port", "portnumber"];
@@ -43,13 +41,13 @@ struct Parameter {
 }
 
 impl Dsn {
-    pub fn parse(text: &str) -> Result<Self, Verdict> {
-        let text = unwrapped(text);
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        let text = unquoted(text);
         let mut dsn = Self::default();
         if text.is_empty() {
-            return Err(Verdict::invalid("the connection string is empty"));
+            return Err(Invalid::new("the connection string is empty"));
         } else if text.contains('\0') {
-            return Err(Verdict::invalid("the connection string holds a NUL character"));
+            return Err(Invalid::new("the connection string holds a NUL character"));
         } else if text.starts_with('/') {
             dsn.set_hosts(text)?;
         } else if let Some(pairs) = keywords::parse(text) {
@@ -61,15 +59,15 @@ impl Dsn {
     }
 
     /// Whether it is more than a bare name.
-    pub fn is_one(text: &str) -> bool {
-        text.contains("://") || keywords::parse(unwrapped(text)).is_some()
+    pub fn is_connection_string(text: &str) -> bool {
+        text.contains("://") || keywords::parse(unquoted(text)).is_some()
     }
 
-    pub fn expect_scheme(&self, known: &[&str]) -> Result<(), Verdict> {
+    pub fn expect_scheme(&self, known: &[&str]) -> Result<(), Invalid> {
         if self.scheme.is_empty() || known.iter().any(|word| self.has_scheme(word)) {
             return Ok(());
         }
-        Err(Verdict::invalid(format!("the URL is for another kind of server; expected {}://", known[0])))
+        Err(Invalid::new(format!("the URL is for another kind of server; expected {}://", known[0])))
     }
 
     pub fn has_scheme(&self, word: &str) -> bool {
@@ -94,31 +92,29 @@ impl Dsn {
     }
 
     /// A mistyped `host` must not send the check to the default host.
-    pub fn check_default_host_is_meant(&self) -> Result<(), Verdict> {
+    pub fn check_default_host_is_meant(&self) -> Result<(), Invalid> {
         if self.hosts.is_empty() && self.parameters.iter().any(|parameter| !is_known(&parameter.key)) {
-            return Err(Verdict::invalid(
-                "the connection string names no host, and has a key that is not known",
-            ));
+            return Err(Invalid::new("the connection string names no host, and has a key that is not known"));
         }
         Ok(())
     }
 
     /// The one server that it names.
-    pub fn endpoint(&self, usual_port: Option<u16>) -> Result<Endpoint, Verdict> {
-        match self.servers(usual_port)?.as_slice() {
+    pub fn endpoint(&self, default_port: Option<u16>) -> Result<Endpoint, Invalid> {
+        match self.servers(default_port)?.as_slice() {
             [(host, port)] => Ok(Endpoint::new(host, *port)),
-            [] => Err(Verdict::invalid("no host is given")),
-            _ => Err(Verdict::invalid("several hosts are given")
+            [] => Err(Invalid::new("no host is given")),
+            _ => Err(Invalid::new("several hosts are given")
                 .hint("give each as a target, with --any if one is enough")),
         }
     }
 
-    fn set(&mut self, key: &str, value: String) -> Result<(), Verdict> {
-        let key = plain(key);
+    fn set(&mut self, key: &str, value: String) -> Result<(), Invalid> {
+        let key = normalized(key);
         let is = |keys: &[&str]| keys.contains(&key.as_str());
-        let given = Some(value.clone()).filter(|value| !value.is_empty());
+        let given = non_empty(&value).map(str::to_owned);
         if value.contains('\0') {
-            return Err(Verdict::invalid("the connection string holds a NUL character"));
+            return Err(Invalid::new("the connection string holds a NUL character"));
         } else if is(&HOST_KEYS) {
             self.set_hosts(&value)?;
         } else if is(&PORT_KEYS) {
@@ -139,11 +135,6 @@ impl Dsn {
         }
         Ok(())
     }
-}
-
-/// `SSL Mode`, `ssl-mode` and `sslMode` are all `sslmode`.
-pub fn plain(word: &str) -> String {
-    word.replace([' ', '_', '-'], "").to_lowercase()
 }
 
 fn is_known(key: &str) -> bool {

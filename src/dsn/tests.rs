@@ -2,6 +2,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::prelude::*;
 
 use super::*;
+use crate::net::syntax::ambiguous_at_sign;
 use crate::net::tls::{Mode, TlsArgs};
 
 /// `user:password@host:port,…/database`.
@@ -111,7 +112,7 @@ fn what_cannot_be_read_one_way_is_refused_without_being_repeated() {
 }
 
 #[test]
-fn a_wish_for_tls_is_never_dropped() {
+fn a_request_for_tls_is_never_dropped() {
     for (parameters, mode) in [
         ("ssl=true", Mode::Require),
         ("ssl=require", Mode::Require),

@@ -1,8 +1,9 @@
 //! What each driver calls TLS. A parameter that asks for it is never dropped.
 
-use super::{Dsn, plain};
-use crate::net::tls::{Mode, Wishes};
-use crate::verdict::Verdict;
+use super::Dsn;
+use crate::base::invalid::Invalid;
+use crate::base::text::normalized;
+use crate::net::tls::{Mode, TlsParams};
 
 const CA_KEYS: [&str; 6] =
     ["sslrootcert", "rootcertificate", "sslca", "sslcacerts", "cacertificatefile", "serversslcert"];
@@ -35,7 +36,7 @@ pub fn is_known(key: &str) -> bool {
 
 impl Dsn {
     /// Where parameters disagree, the strictest wins.
-    pub fn take_tls(&mut self) -> Result<Wishes, Verdict> {
+    pub fn take_tls(&mut self) -> Result<TlsParams, Invalid> {
         let is_prisma =
             self.parameters.iter().any(|parameter| ["sslaccept", "schema"].contains(&parameter.key.as_str()));
         let mut mode = self.take(&["sslmode"]).map(|value| Mode::parse(&value)).transpose()?;
@@ -45,7 +46,7 @@ impl Dsn {
             switches.into_iter().chain(CHECKS.map(|(key, on, off)| (key, Some(on), off)))
         {
             let Some(value) = self.take(&[key]) else { continue };
-            mode = mode.max(match plain(&value).as_str() {
+            mode = mode.max(match normalized(&value).as_str() {
                 "true" | "1" | "on" | "yes" | "required" | "certrequired" => {
                     is_switched_on = true;
                     if_true
@@ -59,7 +60,7 @@ impl Dsn {
         if is_prisma && ca.is_none() && key.is_none() {
             ca = cert.take(); // Prisma's `sslcert` is the server's CA.
         }
-        Ok(Wishes {
+        Ok(TlsParams {
             mode,
             is_switched_on,
             ca: ca.map(Into::into),

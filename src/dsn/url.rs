@@ -1,13 +1,13 @@
 //! URLs: libpq's, JDBC's, SQLAlchemy's and Prisma's, and `[user:password@]host[:port][/database]`.
 
-use percent_encoding::percent_decode_str;
+use super::{Dsn, PASSWORD_KEYS, hosts, is_known};
+use crate::base::invalid::Invalid;
+use crate::base::text::normalized;
+use crate::net::syntax::{ambiguous_at_sign, percent_decoded};
 
-use super::{Dsn, PASSWORD_KEYS, hosts, is_known, plain};
-use crate::verdict::Verdict;
-
-pub fn parse(text: &str, dsn: &mut Dsn) -> Result<(), Verdict> {
+pub fn parse(text: &str, dsn: &mut Dsn) -> Result<(), Invalid> {
     if text.contains(['\n', '\r']) {
-        return Err(Verdict::invalid("the connection string has more than one line"));
+        return Err(Invalid::new("the connection string has more than one line"));
     }
     let (scheme, rest) = split_scheme(text)?;
     dsn.scheme = scheme.split([':', '+']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
@@ -24,48 +24,46 @@ pub fn parse(text: &str, dsn: &mut Dsn) -> Result<(), Verdict> {
         None => ("", &*rest),
     };
     // Without a scheme it is not a URL, and Go's MySQL driver takes `%` as it stands.
-    let unescape = |text: &str| if scheme.is_empty() { text.to_owned() } else { decode(text) };
+    let unescape = |text: &str| if scheme.is_empty() { text.to_owned() } else { percent_decoded(text) };
     let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
     dsn.set("user", unescape(user))?;
     dsn.set("password", unescape(password))?;
 
     let (authority, path, query) = split_location(rest);
     if authority.is_empty() && (dsn.has_scheme("unix") || dsn.has_scheme("socket")) {
-        dsn.set_hosts(&format!("/{}", decode(path)))?;
+        dsn.set_hosts(&format!("/{}", percent_decoded(path)))?;
         return parse_query(query, dsn);
     }
     match authority.strip_prefix(':') {
         Some(port) if !port.contains(':') => dsn.set_ports(port)?,
-        _ => dsn.set_hosts(&decode(authority))?,
+        _ => dsn.set_hosts(&percent_decoded(authority))?,
     }
-    dsn.set("dbname", decode(path))?;
+    dsn.set("dbname", percent_decoded(path))?;
     parse_query(query, dsn)
 }
 
-fn parse_query(query: &str, dsn: &mut Dsn) -> Result<(), Verdict> {
+fn parse_query(query: &str, dsn: &mut Dsn) -> Result<(), Invalid> {
     // Java's and Python's drivers read `+` as a space; libpq does not.
     let plus_is_space = dsn.scheme.len() > 1;
     let mut after_password = false;
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = match pair.split_once('=') {
-            Some((key, value)) => (decode(key.trim_start_matches("amp;")), value),
+            Some((key, value)) => (percent_decoded(key.trim_start_matches("amp;")), value),
             None if after_password => {
-                return Err(Verdict::invalid("a parameter has no value").hint("write & in a password as %26"));
+                return Err(Invalid::new("a parameter has no value").hint("write & in a password as %26"));
             }
             None => continue,
         };
-        after_password |= PASSWORD_KEYS.contains(&plain(&key).as_str());
-        dsn.set(&key, if plus_is_space { decode(&value.replace('+', " ")) } else { decode(value) })?;
+        after_password |= PASSWORD_KEYS.contains(&normalized(&key).as_str());
+        dsn.set(
+            &key,
+            if plus_is_space { percent_decoded(&value.replace('+', " ")) } else { percent_decoded(value) },
+        )?;
     }
     Ok(())
 }
 
-/// Decodes once, and leaves a malformed escape as it is.
-pub fn decode(text: &str) -> String {
-    percent_decode_str(text).decode_utf8().map_or_else(|_| text.to_owned(), Into::into)
-}
-
-fn split_scheme(text: &str) -> Result<(&str, String), Verdict> {
+fn split_scheme(text: &str) -> Result<(&str, String), Invalid> {
     let is_word = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c));
     let is_java = ["jdbc:", "r2dbc:"]
         .iter()
@@ -78,7 +76,7 @@ fn split_scheme(text: &str) -> Result<(&str, String), Verdict> {
         _ => match text.strip_prefix("jdbc:postgresql:") {
             Some(database) => ("jdbc:postgresql", format!("localhost/{}", database.trim_start_matches('/'))),
             None if is_java => {
-                return Err(Verdict::invalid("this JDBC URL is not of the form SCHEME://HOST"));
+                return Err(Invalid::new("this JDBC URL is not of the form SCHEME://HOST"));
             }
             None => ("", text.into()),
         },
@@ -94,9 +92,9 @@ fn split_location(text: &str) -> (&str, &str, &str) {
     (authority, path.strip_prefix('/').unwrap_or(path), query)
 }
 
-/// Charts paste passwords in unescaped, so the last `@` ends the password, unless the text also
-/// reads well with that `@` in a parameter or in the database's name.
-fn userinfo_end(text: &str) -> Result<Option<usize>, Verdict> {
+/// Charts paste passwords in unescaped, so the last `@` ends the password, unless the text is
+/// also valid with that `@` in a parameter or in the database's name.
+fn userinfo_end(text: &str) -> Result<Option<usize>, Invalid> {
     let Some(last) = text.rfind('@') else { return Ok(None) };
     let could_be_password = text[..last].split(['/', '?']).next().is_some_and(|start| start.contains(':'));
     let after_last = text[last + 1..].split('&').next().unwrap_or_default();
@@ -106,10 +104,10 @@ fn userinfo_end(text: &str) -> Result<Option<usize>, Verdict> {
     let earlier_ends = std::iter::once(None).chain(text[..last].match_indices('@').map(|(at, _)| Some(at)));
     for end in earlier_ends {
         let (authority, path, query) = split_location(&text[end.map_or(0, |at| at + 1)..]);
-        if authority.contains('@') || hosts::parse(&decode(authority)).is_err() {
+        if authority.contains('@') || hosts::parse(&percent_decoded(authority)).is_err() {
             continue;
         }
-        let key_of = |pair: &str| pair.split_once('=').map(|(key, _)| plain(key)).unwrap_or_default();
+        let key_of = |pair: &str| pair.split_once('=').map(|(key, _)| normalized(key)).unwrap_or_default();
         let keys: Vec<String> = query.split('&').filter(|pair| pair.contains('@')).map(key_of).collect();
         let in_known_values = !path.contains('@') && keys.iter().all(|key| is_known(key));
         let is_the_password = end.is_none() && keys.iter().any(|key| PASSWORD_KEYS.contains(&key.as_str()));
@@ -124,9 +122,4 @@ fn userinfo_end(text: &str) -> Result<Option<usize>, Verdict> {
         }
     }
     Ok(Some(last))
-}
-
-pub fn ambiguous_at_sign() -> Verdict {
-    Verdict::invalid("an @ in the URL may or may not end a password")
-        .hint("write any other @ as %40, and / and ? in a password as %2F and %3F")
 }

@@ -2,20 +2,23 @@
 
 use std::time::Duration;
 
-use super::Standing;
+use super::plan::Plan;
+use super::stage::TargetState;
 use crate::system::signals::Signal;
 
 pub enum Event<'a> {
+    /// The call has proved to be no usage error.
+    Start(&'a Plan),
     /// The indexes of the targets that are now being checked.
     Stage(&'a [usize]),
     /// A target has a new verdict or a new cause.
-    Reading(usize),
+    Changed(usize),
     /// Half a minute has passed; these targets keep the stage shut.
     Reminder(&'a [usize]),
 }
 
 pub trait Observer {
-    fn observe(&mut self, event: Event<'_>, targets: &[Standing], elapsed: Duration);
+    fn observe(&mut self, event: Event<'_>, targets: &[TargetState], elapsed: Duration);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +31,7 @@ pub enum Outcome {
 
 pub struct Summary {
     pub elapsed: Duration,
-    pub targets: Vec<Standing>,
+    pub targets: Vec<TargetState>,
     /// Indexes of the targets that keep the stage shut, the worst first.
     pub blockers: Vec<usize>,
 }

@@ -1,12 +1,13 @@
 //! Runs a plan: stages, the deadline, and asking probes for causes. Knows no protocol and prints
 //! nothing.
 
-mod board;
+mod attempts;
 mod event;
-mod follow;
-mod pace;
+mod pauses;
 mod plan;
+mod probe;
 mod rules;
+mod stage;
 #[cfg(test)]
 mod tests;
 
@@ -19,27 +20,29 @@ use futures_util::stream::{SelectAll, StreamExt};
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 
-pub use self::board::Standing;
-use self::board::{Board, Step};
+use self::attempts::{Attempts, until};
 pub use self::event::{Event, Observer, Outcome, Summary};
-use self::follow::{Follower, until};
 pub use self::plan::{Gate, Plan, Policy, Schedule};
-use crate::probe::Probe;
-use crate::system::open_files;
+pub use self::probe::{Attempt, Poller, Probe, Target};
+pub use self::stage::TargetState;
+use self::stage::{StageState, Step};
+use crate::base::invalid::Invalid;
+use crate::base::verdict::{Reason, Verdict};
 use crate::system::signals::Signal;
+use crate::system::{blocking, open_files};
 
 const REMIND_EVERY: Duration = Duration::from_secs(30);
 /// The time set aside to find causes for the last line.
-const LAST_LOOK: Duration = Duration::from_secs(1);
-const MOST_EXPLAINED: usize = 10;
+const CAUSE_TIME: Duration = Duration::from_secs(1);
+const MAX_CAUSES: usize = 10;
 
 pub struct Run<'a> {
     plan: &'a Plan,
-    /// In the board's order.
+    /// In the order of `StageState::targets`.
     targets: Vec<(&'a dyn Probe, &'a Policy)>,
     started: Instant,
     deadline: Option<Instant>,
-    board: RefCell<Board>,
+    state: RefCell<StageState>,
     observer: RefCell<&'a mut dyn Observer>,
     reason_changed: Notify,
 }
@@ -54,26 +57,60 @@ impl<'a> Run<'a> {
                 .collect(),
             started,
             deadline: plan.timeout.map(|timeout| started + timeout),
-            board: RefCell::new(Board::new(plan)),
+            state: RefCell::new(StageState::new(plan)),
             observer: RefCell::new(observer),
             reason_changed: Notify::new(),
         }
     }
 
-    pub async fn wait(&self, interrupt: impl Future<Output = Signal>) -> Outcome {
-        tokio::select! {
-            biased;
-            signal = interrupt => Outcome::Interrupted(signal),
-            outcome = self.wait_until_deadline() => outcome,
+    /// An error is a usage error, found in a file that the call names. Nothing has been contacted.
+    pub async fn wait(&self, interrupt: impl Future<Output = Signal>) -> Result<Outcome, Invalid> {
+        let mut interrupt = std::pin::pin!(interrupt);
+        let cut_short = self.set_up(&mut interrupt).await?;
+        self.emit(Event::Start(self.plan));
+        Ok(match cut_short {
+            Some(outcome) => outcome,
+            None => tokio::select! {
+                biased;
+                signal = interrupt => Outcome::Interrupted(signal),
+                outcome = self.wait_until_deadline() => outcome,
+            },
+        })
+    }
+
+    /// Returns an outcome if the deadline or a signal comes first: a file may be a pipe that stalls.
+    async fn set_up(
+        &self,
+        interrupt: &mut (impl Future<Output = Signal> + Unpin),
+    ) -> Result<Option<Outcome>, Invalid> {
+        for step in &self.plan.setup {
+            let run = step.run.clone();
+            let outcome = tokio::select! {
+                done = blocking(move || run()) => {
+                    done?;
+                    continue;
+                }
+                signal = &mut *interrupt => Outcome::Interrupted(signal),
+                () = until(self.deadline) => Outcome::Timeout,
+            };
+            let stuck =
+                Verdict::not_yet(Reason::File, format!("not checked: still reading a file, {}", step.what));
+            self.state
+                .borrow_mut()
+                .targets
+                .iter_mut()
+                .for_each(|target| target.verdict = Some(stuck.clone()));
+            return Ok(Some(outcome));
         }
+        Ok(None)
     }
 
     pub fn summary(&self) -> Summary {
-        let board = self.board.borrow();
+        let state = self.state.borrow();
         Summary {
             elapsed: self.started.elapsed(),
-            targets: board.targets.clone(),
-            blockers: board.blockers(),
+            targets: state.targets.clone(),
+            blockers: state.blockers(),
         }
     }
 
@@ -83,17 +120,17 @@ impl<'a> Run<'a> {
             () = until(self.deadline) => Outcome::Timeout,
             outcome = self.stages() => outcome,
             never = self.keep_reminding() => match never {},
-            never = self.keep_explaining() => match never {},
+            never = self.keep_finding_causes() => match never {},
         };
         if outcome == Outcome::Failed {
-            self.explain(LAST_LOOK).await;
+            self.find_causes(CAUSE_TIME).await;
         }
         outcome
     }
 
     async fn stages(&self) -> Outcome {
         for stage in 0..self.plan.stages.len() {
-            self.board.borrow_mut().stage = stage;
+            self.state.borrow_mut().stage = stage;
             if !self.stage_opens().await {
                 return Outcome::Failed;
             }
@@ -102,28 +139,28 @@ impl<'a> Run<'a> {
     }
 
     async fn stage_opens(&self) -> bool {
-        let members: Vec<usize> = self.board.borrow().in_stage().collect();
+        let members: Vec<usize> = self.state.borrow().in_stage().collect();
         self.emit(Event::Stage(&members));
 
         let slots = Semaphore::new(open_files::attempts());
         let rechecks: Vec<_> = self.targets.iter().map(|_| watch::Sender::new(0)).collect();
-        let most_readings = if self.plan.once { 1 } else { usize::MAX };
+        let max_results = if self.plan.once { 1 } else { usize::MAX };
         let follow = |&index: &usize| {
             let (probe, policy) = self.targets[index];
             let rechecks = rechecks[index].subscribe();
-            let follower = Follower { probe, policy, deadline: self.deadline, slots: &slots, rechecks };
-            follower.readings().take(most_readings).map(move |reading| (index, reading)).boxed_local()
+            let attempts = Attempts { probe, policy, deadline: self.deadline, slots: &slots, rechecks };
+            attempts.results().take(max_results).map(move |result| (index, result)).boxed_local()
         };
-        let mut readings: SelectAll<_> = members.iter().map(follow).collect();
+        let mut results: SelectAll<_> = members.iter().map(follow).collect();
 
-        while let Some((index, reading)) = readings.next().await {
+        while let Some((index, result)) = results.next().await {
             let last_reason =
-                self.board.borrow().targets[index].verdict.as_ref().and_then(|last| last.reason);
-            if reading.verdict.reason.is_some_and(|reason| Some(reason) != last_reason) {
+                self.state.borrow().targets[index].verdict.as_ref().and_then(|last| last.reason);
+            if result.verdict.reason.is_some_and(|reason| Some(reason) != last_reason) {
                 self.reason_changed.notify_one();
             }
-            let step = self.board.borrow_mut().record(index, reading, self.started.elapsed());
-            self.emit(Event::Reading(index));
+            let step = self.state.borrow_mut().record(index, result, self.started.elapsed());
+            self.emit(Event::Changed(index));
             match step {
                 Step::Wait => {}
                 Step::Recheck(asked) => {
@@ -134,7 +171,7 @@ impl<'a> Run<'a> {
                 Step::Open => return true,
                 Step::Fail => break,
             }
-            // With many targets there is always another reading, and the deadline must get its turn.
+            // With many targets there is always another result, and the deadline must get its turn.
             tokio::task::consume_budget().await;
         }
         false
@@ -143,41 +180,42 @@ impl<'a> Run<'a> {
     async fn keep_reminding(&self) -> Infallible {
         loop {
             sleep(REMIND_EVERY).await;
-            let blockers = self.board.borrow().blockers();
+            let blockers = self.state.borrow().blockers();
             self.emit(Event::Reminder(&blockers));
         }
     }
 
-    async fn keep_explaining(&self) -> Infallible {
-        let last_look = self.plan.timeout.map(|timeout| self.started + timeout - LAST_LOOK.min(timeout / 4));
+    async fn keep_finding_causes(&self) -> Infallible {
+        let last_search =
+            self.plan.timeout.map(|timeout| self.started + timeout - CAUSE_TIME.min(timeout / 4));
         loop {
             tokio::select! {
                 () = self.reason_changed.notified() => {}
                 () = sleep(REMIND_EVERY) => {}
-                () = until(last_look.filter(|at| Instant::now() < *at)) => {}
+                () = until(last_search.filter(|at| Instant::now() < *at)) => {}
             }
-            self.explain(REMIND_EVERY / 3).await;
+            self.find_causes(REMIND_EVERY / 3).await;
         }
     }
 
-    async fn explain(&self, limit: Duration) {
+    async fn find_causes(&self, limit: Duration) {
         let ends =
             self.deadline.map_or(Instant::now() + limit, |deadline| deadline.min(Instant::now() + limit));
-        let explain = |index: usize| async move {
-            let Ok(cause) = timeout_at(ends, self.targets[index].0.explain()).await else { return };
-            let mut board = self.board.borrow_mut();
-            let target = &mut board.targets[index];
+        let find = |index: usize| async move {
+            let Ok(cause) = timeout_at(ends, self.targets[index].0.find_cause()).await else { return };
+            let mut state = self.state.borrow_mut();
+            let target = &mut state.targets[index];
             if target.cause != cause && target.verdict.is_some() && !target.looks_ready() {
                 target.cause = cause;
-                drop(board);
-                self.emit(Event::Reading(index));
+                drop(state);
+                self.emit(Event::Changed(index));
             }
         };
-        let blockers = self.board.borrow().blockers();
-        join_all(blockers.into_iter().take(MOST_EXPLAINED).map(explain)).await;
+        let blockers = self.state.borrow().blockers();
+        join_all(blockers.into_iter().take(MAX_CAUSES).map(find)).await;
     }
 
     fn emit(&self, event: Event<'_>) {
-        self.observer.borrow_mut().observe(event, &self.board.borrow().targets, self.started.elapsed());
+        self.observer.borrow_mut().observe(event, &self.state.borrow().targets, self.started.elapsed());
     }
 }

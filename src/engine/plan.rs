@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use crate::probe::Target;
+use super::probe::Target;
+use crate::inputs::Setup;
 
 pub struct Plan {
+    /// The files to read before the first attempt.
+    pub setup: Vec<Setup>,
     /// One after another; the gates of a stage side by side.
     pub stages: Vec<Vec<Gate>>,
     pub timeout: Option<Duration>,

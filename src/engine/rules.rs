@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Policy;
-use crate::text;
-use crate::verdict::{Reason, Status, Verdict};
+use super::plan::Policy;
+use crate::base::text;
+use crate::base::verdict::{Reason, Status, Verdict};
 
 /// While `--stable-for` runs, the target is looked at this many times at least.
 const LOOKS_PER_STRETCH: u32 = 4;
@@ -26,11 +26,11 @@ impl<'a> Rules<'a> {
     pub fn apply(&mut self, verdict: Verdict, seen: Instant) -> Verdict {
         let mut verdict = if self.policy.invert { invert(verdict) } else { verdict };
         verdict.status = match verdict.status {
-            Status::Failed if self.policy.keep_waiting => Status::Suspect,
-            Status::Suspect if self.policy.fail_fast => Status::Failed,
+            Status::Failed if self.policy.keep_waiting => Status::Misconfigured,
+            Status::Misconfigured if self.policy.fail_fast => Status::Failed,
             status => status,
         };
-        let Some(stretch) = self.policy.stable_for.filter(|_| verdict.is_ready()) else {
+        let (true, Some(stretch)) = (verdict.is_ready(), self.policy.stable_for) else {
             self.stable_at = None;
             return verdict;
         };
@@ -42,7 +42,7 @@ impl<'a> Rules<'a> {
 
     /// When a target that is stabilizing can pass.
     pub fn stable_at(&self, last: &Verdict) -> Option<Instant> {
-        self.stable_at.filter(|_| !last.is_ready())
+        if last.is_ready() { None } else { self.stable_at }
     }
 
     /// Shortens a pause that could hide a break, or overshoot the stretch.
@@ -58,7 +58,7 @@ fn invert(verdict: Verdict) -> Verdict {
         Status::Absent => Verdict::ready(format!("absent, as asked: {}", verdict.message)),
         Status::Ready => Verdict::not_yet(Reason::Present, format!("still there: {}", verdict.message)),
         // What has failed can still go away.
-        Status::Failed => Verdict { status: Status::Suspect, ..verdict },
-        Status::NotYet | Status::Suspect => verdict,
+        Status::Failed => Verdict { status: Status::Misconfigured, ..verdict },
+        Status::NotYet | Status::Misconfigured => verdict,
     }
 }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::State::{self, Degraded, Healthy, Progressing};
-use super::{Condition, Health, Object, pod, workloads};
+use super::{Health, pod, workloads};
+use crate::manifest::{Condition, Object};
 
 pub fn assess(object: Object<'_>) -> Option<Health> {
     Some(match (object.group(), object.kind()) {
@@ -91,8 +92,10 @@ fn load_balancer(object: Object<'_>) -> Health {
 fn autoscaler(object: Object<'_>) -> Health {
     let annotation =
         object.field("metadata.annotations")["autoscaling.alpha.kubernetes.io/conditions"].as_str();
-    let of_v1: Vec<Value> = annotation.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
-    let conditions: Vec<Condition<'_>> = object.conditions().chain(of_v1.iter().map(Condition)).collect();
+    let in_annotation: Vec<Value> =
+        annotation.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let conditions: Vec<Condition<'_>> =
+        object.conditions().chain(in_annotation.iter().map(Condition)).collect();
     let is_broken = |condition: &&Condition<'_>| {
         matches!(condition.name(), "AbleToScale" | "ScalingActive")
             && (condition.reason().starts_with("Failed") || condition.reason() == "InvalidSelector")
@@ -112,13 +115,12 @@ fn workflow(object: Object<'_>) -> Health {
     if !object.text("status.message").is_empty() {
         health.message += &format!(": {}", object.text("status.message"));
     }
-    Health { is_final: health.state == Degraded, ..health }
+    Health { is_terminal: health.state == Degraded, ..health }
 }
 
 fn application(object: Object<'_>) -> Health {
     let own: Option<State> = serde_json::from_value(object.field("status.health.status").clone()).ok();
-    let sync =
-        Some(object.text("status.sync.status")).filter(|sync| !sync.is_empty()).unwrap_or("not synced");
+    let sync = crate::base::text::non_empty(object.text("status.sync.status")).unwrap_or("not synced");
     match own {
         None => Progressing.because("it has no health yet"),
         Some(Healthy) if sync != "Synced" => Progressing.because(format!("it is Healthy, but {sync}")),

@@ -1,7 +1,8 @@
 //! Any other kind: by its `Ready` condition, and never by a guess from other fields.
 
+use super::Health;
 use super::State::{Degraded, Healthy, Progressing, Suspended, Unknown};
-use super::{Health, Object};
+use crate::manifest::Object;
 
 pub fn assess(object: Object<'_>) -> Health {
     let first_true = |names: &[&str]| names.iter().find_map(|name| object.true_condition(name));
@@ -42,9 +43,9 @@ fn without_ready(object: Object<'_>) -> Health {
         .find(|field| !object.text(&format!("status.{field}")).is_empty());
     match (object.conditions().next(), field) {
         (Some(first), _) => {
-            let usual =
+            let common =
                 ["Available", "Healthy", "Established", "Succeeded", "Complete", "Programmed", "Synced"];
-            let fitting = usual.iter().find_map(|name| object.condition(name)).unwrap_or(first);
+            let fitting = common.iter().find_map(|name| object.condition(name)).unwrap_or(first);
             Unknown
                 .because(format!("it has no Ready condition; {}", object.conditions_present()))
                 .hint(format!("if it never gets one, try --for condition={}", fitting.name()))

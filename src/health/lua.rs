@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use mlua::{HookTriggers, Lua, LuaOptions, StdLib, VmState};
 use serde_json::Value;
 
-use super::{Health, Object, State};
+use super::{Health, State};
+use crate::manifest::Object;
 
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 const MEMORY_LIMIT: usize = 32 << 20;
 /// A pattern match cannot be interrupted, so its thread is left behind; but only this many.
-const MOST_STUCK: usize = 2;
+const MAX_STUCK: usize = 2;
 
 /// Argo CD's dialect is Lua 5.1 with `goto`; this is what 5.4 needs to run the same scripts.
 const PRELUDE: &str = r#"
@@ -49,8 +50,9 @@ impl Script {
     }
 
     pub fn run(&self, object: &Value) -> Health {
-        let too_slow = || failure(&format!("it ran for more than {}", crate::text::duration(TIME_LIMIT)));
-        if self.stuck.load(Ordering::Relaxed) >= MOST_STUCK {
+        let too_slow =
+            || failure(&format!("it ran for more than {}", crate::base::text::duration(TIME_LIMIT)));
+        if self.stuck.load(Ordering::Relaxed) >= MAX_STUCK {
             return too_slow();
         }
         let (script, object) = (self.clone(), object.clone());
@@ -92,9 +94,9 @@ impl Script {
                 .raw_get::<Option<mlua::LuaString>>(field)
                 .map(|text| text.map(|text| text.to_string_lossy()).unwrap_or_default())
         };
-        let (status, of_deletion) = (text("status")?, text("deletionMessage")?);
-        if Object::new(object).is_being_deleted() && !of_deletion.is_empty() {
-            return Ok(State::Progressing.because(of_deletion));
+        let (status, deletion_message) = (text("status")?, text("deletionMessage")?);
+        if Object::new(object).is_being_deleted() && !deletion_message.is_empty() {
+            return Ok(State::Progressing.because(deletion_message));
         }
         Ok(match serde_json::from_value::<State>(status.as_str().into()) {
             Ok(state) => state.because(text("message")?),

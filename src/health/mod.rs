@@ -3,16 +3,15 @@
 mod built_in;
 mod custom;
 mod lua;
-mod object;
 mod pod;
 mod scripts;
 #[cfg(test)]
 mod tests;
 mod workloads;
 
-pub use self::object::{Condition, Object};
 pub use self::pod::container_trouble;
 pub use self::scripts::{ScriptArgs, Scripts};
+use crate::manifest::Object;
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum State {
@@ -30,18 +29,18 @@ pub struct Health {
     pub message: String,
     pub hint: Option<String>,
     /// It will not recover unless it is replaced.
-    pub is_final: bool,
+    pub is_terminal: bool,
 }
 
 impl State {
     fn because(self, message: impl Into<String>) -> Health {
-        Health { state: self, message: message.into(), hint: None, is_final: false }
+        Health { state: self, message: message.into(), hint: None, is_terminal: false }
     }
 }
 
 impl Health {
-    fn for_good(self) -> Self {
-        Self { is_final: true, ..self }
+    fn terminal(self) -> Self {
+        Self { is_terminal: true, ..self }
     }
 
     fn hint(self, hint: impl Into<String>) -> Self {

@@ -1,9 +1,10 @@
-//! Pods.
+//! The health of a Pod, and what is wrong with its containers.
 
 use serde_json::Value;
 
+use super::Health;
 use super::State::{Degraded, Healthy, Progressing};
-use super::{Health, Object};
+use crate::manifest::Object;
 
 pub fn assess(pod: Object<'_>) -> Health {
     let phase = pod.text("status.phase");
@@ -17,7 +18,7 @@ pub fn assess(pod: Object<'_>) -> Health {
         ("Failed", trouble) => {
             let own = Some(pod.text("status.message").to_owned()).filter(|message| !message.is_empty());
             let cause = own.or(trouble).map(|cause| format!(": {cause}")).unwrap_or_default();
-            Degraded.because(format!("the pod failed{cause}")).for_good()
+            Degraded.because(format!("the pod failed{cause}")).terminal()
         }
         (_, Some(trouble))
             if restarts
@@ -48,9 +49,9 @@ pub fn assess(pod: Object<'_>) -> Health {
 pub fn container_trouble(pod: Object<'_>) -> Option<String> {
     let stuck = |container: Object<'_>| {
         let reason = Some(container.text("state.waiting.reason")).filter(|reason| is_error(reason))?;
-        Some(match exit(container.field("lastState.terminated")).filter(|_| reason == "CrashLoopBackOff") {
-            Some(exit) => format!("is in {reason}, last {exit}"),
-            None => format!("is in {reason}: {}", container.text("state.waiting.message"))
+        Some(match exit(container.field("lastState.terminated")) {
+            Some(exit) if reason == "CrashLoopBackOff" => format!("is in {reason}, last {exit}"),
+            _ => format!("is in {reason}: {}", container.text("state.waiting.message"))
                 .trim_end_matches([':', ' '])
                 .to_owned(),
         })
@@ -58,8 +59,13 @@ pub fn container_trouble(pod: Object<'_>) -> Option<String> {
     let crashed = |container: Object<'_>| {
         let ended =
             Some(container.field("state.terminated")).filter(|state| state["exitCode"] != 0).and_then(exit);
-        let restarted =
-            || exit(container.field("lastState.terminated")).filter(|_| container.field("ready") != true);
+        let restarted = || {
+            if container.field("ready") == true {
+                None
+            } else {
+                exit(container.field("lastState.terminated"))
+            }
+        };
         ended
             .map(|exit| format!("ended with {exit}"))
             .or_else(|| Some(format!("is not ready after a restart, last {}", restarted()?)))

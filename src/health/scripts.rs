@@ -7,9 +7,10 @@ use glob::Pattern;
 use serde_json::Value;
 
 use super::lua::Script;
+use crate::base::file::{FileError, read_text};
+use crate::base::invalid::Invalid;
+use crate::base::source::FILE_LIMIT;
 use crate::manifest;
-use crate::value::{FILE_LIMIT, read_text, unreadable};
-use crate::verdict::Verdict;
 
 const SPLIT_KEY: &str = "resource.customizations.health.";
 const OLD_KEY: &str = "resource.customizations";
@@ -35,7 +36,7 @@ pub struct ScriptArgs {
 }
 
 fn config_map_name(text: &str) -> Result<(String, String), &'static str> {
-    let name = |part| crate::kubernetes::check_name(part).ok();
+    let name = |part| manifest::check_name(part).ok();
     text.split_once('/')
         .and_then(|(namespace, own)| name(namespace).zip(name(own)))
         .ok_or("expected NAMESPACE/NAME, such as argocd/argocd-cm")
@@ -53,7 +54,7 @@ pub struct Scripts {
 
 impl ScriptArgs {
     /// All but `--argocd-cm`, which needs the cluster.
-    pub fn load(&self) -> Result<Scripts, Verdict> {
+    pub fn load(&self) -> Result<Scripts, Invalid> {
         let scripts = Scripts {
             for_all: self.health_script.as_deref().map(script_in).transpose()?,
             config_map: self.argocd_cm_file.as_deref().map_or(Ok(Table::new()), from_manifest)?,
@@ -61,13 +62,13 @@ impl ScriptArgs {
         };
         let mut all =
             scripts.for_all.iter().chain(scripts.config_map.values()).chain(scripts.folder.values());
-        all.try_for_each(Script::check_syntax).map_err(Verdict::invalid)?;
+        all.try_for_each(Script::check_syntax).map_err(Invalid::new)?;
         Ok(scripts)
     }
 }
 
 impl Scripts {
-    pub fn with_config_map(&self, config_map: &Value) -> Result<Self, Verdict> {
+    pub fn with_config_map(&self, config_map: &Value) -> Result<Self, Invalid> {
         Ok(Self { config_map: from_config_map(config_map)?, ..self.clone() })
     }
 
@@ -87,11 +88,11 @@ fn best_match<'a>(table: &'a Table, key: &str) -> Option<&'a Script> {
     table.get(key).or_else(|| wildcards.max_by_key(|(pattern, _)| pattern.len()).map(|(_, script)| script))
 }
 
-fn script_in(path: &Path) -> Result<Script, Verdict> {
+fn script_in(path: &Path) -> Result<Script, Invalid> {
     Ok(Script::new(path.display().to_string(), &read_text(path, FILE_LIMIT)?))
 }
 
-fn from_manifest(path: &Path) -> Result<Table, Verdict> {
+fn from_manifest(path: &Path) -> Result<Table, Invalid> {
     let objects = manifest::parse(&read_text(path, manifest::SIZE_LIMIT)?)
         .map_err(|problem| problem.about(path.display()))?;
     let config_maps: Vec<&Value> = objects.iter().filter(|object| object["kind"] == "ConfigMap").collect();
@@ -100,11 +101,11 @@ fn from_manifest(path: &Path) -> Result<Table, Verdict> {
         config_maps.as_slice(),
     ) {
         (Some(config_map), _) | (None, [config_map]) => from_config_map(config_map),
-        _ => Err(Verdict::invalid(format!("{} holds no ConfigMap named argocd-cm", path.display()))),
+        _ => Err(Invalid::new(format!("{} holds no ConfigMap named argocd-cm", path.display()))),
     }
 }
 
-fn from_config_map(config_map: &Value) -> Result<Table, Verdict> {
+fn from_config_map(config_map: &Value) -> Result<Table, Invalid> {
     let mut table = Table::new();
     if let Some(yaml) = config_map["data"][OLD_KEY].as_str() {
         let documents = manifest::documents(yaml).map_err(|problem| problem.about(OLD_KEY))?;
@@ -130,9 +131,9 @@ fn from_config_map(config_map: &Value) -> Result<Table, Verdict> {
     Ok(table)
 }
 
-fn from_folder(root: &Path) -> Result<Table, Verdict> {
-    let folders_in = |folder: &Path| -> Result<Vec<PathBuf>, Verdict> {
-        let entries = std::fs::read_dir(folder).map_err(|error| unreadable(folder, &error))?;
+fn from_folder(root: &Path) -> Result<Table, Invalid> {
+    let folders_in = |folder: &Path| -> Result<Vec<PathBuf>, Invalid> {
+        let entries = std::fs::read_dir(folder).map_err(|error| FileError::io(folder, error))?;
         // A mounted ConfigMap has every file again under `..data`.
         let shown = entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
         Ok(shown.map(|entry| entry.path()).filter(|path| path.is_dir()).collect())
@@ -149,7 +150,7 @@ fn from_folder(root: &Path) -> Result<Table, Verdict> {
         }
     }
     if table.is_empty() {
-        return Err(Verdict::invalid(format!("{} holds no <group>/<Kind>/health.lua", root.display())));
+        return Err(Invalid::new(format!("{} holds no <group>/<Kind>/health.lua", root.display())));
     }
     Ok(table)
 }

@@ -279,10 +279,10 @@ fn any_other_kind() {
 
 #[test]
 fn only_some_failures_are_final() {
-    assert!(health("argoproj.io/v1alpha1", "Workflow", "status: {phase: Failed}").is_final);
+    assert!(health("argoproj.io/v1alpha1", "Workflow", "status: {phase: Failed}").is_terminal);
     assert!(
         !health("example.com/v1", "Thing", "status: {conditions: [{type: Stalled, status: 'True'}]}")
-            .is_final
+            .is_terminal
     );
 }
 

@@ -1,7 +1,8 @@
 //! The kinds that run pods.
 
+use super::Health;
 use super::State::{Degraded, Healthy, Progressing, Suspended};
-use super::{Health, Object};
+use crate::manifest::Object;
 
 pub fn deployment(object: Object<'_>) -> Health {
     if object.field("spec.paused") == true {
@@ -13,7 +14,7 @@ pub fn deployment(object: Object<'_>) -> Health {
     if let Some(stuck) =
         object.condition("Progressing").filter(|condition| condition.reason() == "ProgressDeadlineExceeded")
     {
-        return Degraded.because(format!("the rollout is past its progress deadline: {stuck}")).for_good();
+        return Degraded.because(format!("the rollout is past its progress deadline: {stuck}")).terminal();
     }
     // `Available=True` proves nothing: it holds throughout a rollout.
     let (wanted, updated) = (wanted(object), object.count("status.updatedReplicas"));
@@ -72,7 +73,7 @@ pub fn replica_set(object: Object<'_>) -> Health {
 /// Never by the pod counters: a Job may lose pods and still complete.
 pub fn job(object: Object<'_>) -> Health {
     if let Some(failed) = object.true_condition("Failed") {
-        Degraded.because(format!("the Job failed: {failed}")).for_good()
+        Degraded.because(format!("the Job failed: {failed}")).terminal()
     } else if object.true_condition("Complete").is_some() {
         Healthy.because("the Job is complete")
     } else if object.true_condition("Suspended").is_some() {

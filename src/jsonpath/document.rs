@@ -6,18 +6,23 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::verdict::{Reason, Verdict};
-
 const TREE_LIMIT: usize = 20 << 20;
 /// serde_json's own limit.
-const DEEPEST: usize = 127;
+const MAX_DEPTH: usize = 127;
 /// Bytes in the tree and in the list of matches, as upper bounds.
 const OBJECT_COST: usize = 700;
 const VALUE_COST: usize = 160;
 
+#[derive(Debug, PartialEq)]
+pub enum DocumentError {
+    NotJson,
+    /// Says which limit it is over.
+    TooLarge(String),
+}
+
 /// The value that `names` lead to.
-pub fn branch(json: &[u8], names: &[String]) -> Result<Option<Value>, Verdict> {
-    let not_json = |_| Verdict::absent(Reason::Mismatch, "the body is not JSON");
+pub fn branch(json: &[u8], names: &[String]) -> Result<Option<Value>, DocumentError> {
+    let not_json = |_| DocumentError::NotJson;
     let mut raw: &RawValue =
         serde_json::from_slice(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json)).map_err(not_json)?;
     for name in names {
@@ -26,10 +31,7 @@ pub fn branch(json: &[u8], names: &[String]) -> Result<Option<Value>, Verdict> {
             _ => return Ok(None),
         }
     }
-    check_size(raw.get()).map_err(|what| {
-        Verdict::suspect(Reason::TooLarge, format!("the JSON under the path {what}"))
-            .hint("start the path with more plain names")
-    })?;
+    check_size(raw.get()).map_err(DocumentError::TooLarge)?;
     serde_json::from_str(raw.get()).map(Some).map_err(not_json)
 }
 
@@ -75,8 +77,8 @@ fn check_size(json: &str) -> Result<(), String> {
             b',' => cost += path_length + VALUE_COST,
             _ => {}
         }
-        if path_lengths.len() > DEEPEST {
-            return Err(format!("is nested more than {DEEPEST} deep"));
+        if path_lengths.len() > MAX_DEPTH {
+            return Err(format!("is nested more than {MAX_DEPTH} deep"));
         }
     }
     if cost > TREE_LIMIT {

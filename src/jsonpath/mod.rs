@@ -12,12 +12,12 @@ use std::str::FromStr;
 use regex::bytes::Regex;
 use serde_json::Value;
 
+pub use self::document::DocumentError;
 use self::path::Path;
-use crate::text::{excerpt, quote};
-use crate::value::unwrapped;
-use crate::verdict::Verdict;
+use crate::base::quote::{excerpt, quote};
+use crate::base::text::unquoted;
 
-const LONGEST: usize = 4096;
+const MAX_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub struct Expression {
@@ -45,14 +45,14 @@ impl FromStr for Expression {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.len() > LONGEST {
-            return Err(format!("an expression may be at most {LONGEST} bytes long"));
+        if text.len() > MAX_BYTES {
+            return Err(format!("an expression may be at most {MAX_BYTES} bytes long"));
         }
         let (path, demand) = text.split_at(path::end(text)?);
         let operator = ["==", "!=", ">=", "<=", "=~", "=", ">", "<"]
             .into_iter()
             .find(|operator| demand.starts_with(operator));
-        let value = unwrapped(&demand[operator.map_or(0, str::len)..]).to_owned();
+        let value = unquoted(&demand[operator.map_or(0, str::len)..]).to_owned();
         let operand = demand[operator.map_or(0, str::len)..].trim();
         if operand.starts_with(['=', '~']) || operator == Some("=~") && value.is_empty() {
             return Err("the operator is mistyped or lacks its value; put quotes around a value that starts with = or ~".into());
@@ -64,7 +64,7 @@ impl FromStr for Expression {
         let test = match operator {
             None if demand.is_empty() => Test::Present,
             None => return Err("the operator must be =, !=, >=, <=, >, < or =~".into()),
-            Some("=~") => Test::Matches(crate::text::pattern(&value)?),
+            Some("=~") => Test::Matches(crate::base::text::pattern(&value)?),
             Some("!=") => Test::Differs(value),
             Some(">=") => compares(&[Ordering::Greater, Ordering::Equal])?,
             Some("<=") => compares(&[Ordering::Less, Ordering::Equal])?,
@@ -72,7 +72,7 @@ impl FromStr for Expression {
             Some("<") => compares(&[Ordering::Less])?,
             Some(_) => Test::Equals(value),
         };
-        Ok(Self { path: Path::parse(unwrapped(path))?, test, demand: demand.to_owned() })
+        Ok(Self { path: Path::parse(unquoted(path))?, test, demand: demand.to_owned() })
     }
 }
 
@@ -99,13 +99,13 @@ impl Expression {
     }
 
     /// Builds only the part of `json` that the path leads into.
-    pub fn check_text(&self, json: &[u8]) -> Result<Result<(), Mismatch>, Verdict> {
+    pub fn check_text(&self, json: &[u8]) -> Result<Result<(), Mismatch>, DocumentError> {
         Ok(self.check_branch(document::branch(json, &self.path.trunk)?.as_ref()))
     }
 
     pub fn describe(&self, Mismatch(found): Mismatch) -> String {
         let is_sensitive =
-            self.path.text.rsplit(['.', '[']).next().is_some_and(crate::secret::is_sensitive_name);
+            self.path.text.rsplit(['.', '[']).next().is_some_and(crate::base::secret::is_sensitive_name);
         match found {
             None => format!("expected {self}, found nothing at that path"),
             Some(_) if is_sensitive => format!("{} does not have the expected value", self.path.text),
@@ -163,7 +163,9 @@ fn number(text: &str) -> Option<f64> {
 fn sketch(found: &Value) -> String {
     match found {
         Value::Array(items) => format!("a list of {}", items.len()),
-        Value::Object(members) => format!("an object of {}", crate::text::count(members.len(), "member")),
+        Value::Object(members) => {
+            format!("an object of {}", crate::base::text::count(members.len(), "member"))
+        }
         Value::String(text) => {
             if text.is_empty() {
                 "\"\"".into()

@@ -8,7 +8,7 @@ use jsonpath_rust::query::js_path_process;
 use serde_json::Value;
 
 /// The parser's time grows exponentially with nesting.
-const DEEPEST: usize = 5;
+const MAX_DEPTH: usize = 5;
 const INVALID: &str = "not a JSONPath; expected something like status, .items[0].name or {.status.phase}";
 
 #[derive(Clone)]
@@ -75,8 +75,8 @@ fn scan(text: &str, stops: impl Fn(char, usize) -> bool) -> Result<usize, String
             (_, Some(open)) if character == open => quote = None,
             (_, Some(_)) => {}
             ('"' | '\'', None) => quote = Some(character),
-            ('[' | '(' | '{', None) if depth == DEEPEST => {
-                return Err(format!("brackets may nest at most {DEEPEST} deep"));
+            ('[' | '(' | '{', None) if depth == MAX_DEPTH => {
+                return Err(format!("brackets may nest at most {MAX_DEPTH} deep"));
             }
             ('[' | '(' | '{', None) => depth += 1,
             (']' | ')' | '}', None) => depth = depth.checked_sub(1).ok_or(INVALID)?,

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::*;
 
-fn holds(expression: &str) -> bool {
+fn passes(expression: &str) -> bool {
     let document = json!({
         "status": "green", "count": 3, "big": 9_007_199_254_740_993_u64, "version": "1.10", "off": false, "none": null, "empty": "",
         "labels": {"app.kubernetes.io/name": "api", "x-y": "a=b"},
@@ -17,7 +17,7 @@ fn holds(expression: &str) -> bool {
 }
 
 #[test]
-fn these_hold() {
+fn these_pass() {
     for expression in [
         "status",
         ".status=green",
@@ -43,7 +43,7 @@ fn these_hold() {
         "checks[?(@.ms>$.count)].type",
         "labels.*",
     ] {
-        assert!(holds(expression), "{expression}");
+        assert!(passes(expression), "{expression}");
     }
 }
 
@@ -65,12 +65,12 @@ fn these_do_not() {
         "checks[?(@.type=='x')].up!=false",
         "status.deeper",
     ] {
-        assert!(!holds(expression), "{expression}");
+        assert!(!passes(expression), "{expression}");
     }
 }
 
 #[test]
-fn these_are_wrong_calls() {
+fn these_are_usage_errors() {
     for expression in [
         "",
         "=x",
@@ -94,7 +94,7 @@ fn only_the_branch_counts_toward_the_limits() {
     let deep = format!(r#"{{"status":"green","rest":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
     let check = |expression: &str| expression.parse::<Expression>().unwrap().check_text(deep.as_bytes());
     assert_eq!(check("status=green"), Ok(Ok(())));
-    assert!(check("rest").unwrap_err().message.contains("nested more than 127 deep"));
+    assert_eq!(check("rest"), Err(DocumentError::TooLarge("is nested more than 127 deep".into())));
 }
 
 proptest! {
@@ -103,7 +103,7 @@ proptest! {
     #[test]
     fn nothing_panics_the_parser(text in r#"([a-c1é.$@*?:,'"\\=!<>~ ]|[\[\](){}]){0,16}"#) {
         if text.parse::<Expression>().is_ok() {
-            holds(&text);
+            passes(&text);
         }
     }
 }

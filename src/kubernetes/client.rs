@@ -1,26 +1,43 @@
-//! From a kubeconfig's settings to an HTTP client.
+//! From a kubeconfig's settings to an HTTP client. kube's own leaves Nagle's algorithm on, which holds up
+//! the first request of each connection for 40 ms, and gives no typed error for a failed lookup.
 
-use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::client::legacy;
+use hyper_util::client::legacy::connect::dns::Name;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::connect::{Connect, HttpConnector};
 use hyper_util::rt::TokioExecutor;
 use kube::client::ConfigExt;
-use kube::{Client, Config};
+use kube::{Client, Config, Error};
 use tower::{BoxError, ServiceBuilder};
 
-/// May run a credential plugin. kube's own client leaves Nagle's algorithm on, which holds up the
-/// first request of each connection for 40 ms, so it serves only where there is a proxy.
-pub fn build(config: Config) -> Result<Client, kube::Error> {
-    if config.proxy_url.is_some() {
-        return Client::try_from(config);
-    }
-    let mut tcp = HttpConnector::new();
+use crate::net::http::Address;
+use crate::net::resolve;
+
+/// May run a credential plugin.
+pub fn build(config: Config) -> Result<Client, Error> {
+    let lookup = tower::service_fn(|name: Name| {
+        Box::pin(async move { resolve(name.as_str(), 0).await.map(Vec::into_iter) })
+    });
+    let mut tcp = HttpConnector::new_with_resolver(lookup);
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    let tls = config.rustls_https_connector_with_connector(tcp)?;
+    let direct = config.rustls_https_connector_with_connector(tcp)?;
+    let Some(proxy) = &config.proxy_url else { return over(direct, &config) };
+
+    let unsupported = |_| Error::ProxyProtocolUnsupported { proxy_url: proxy.clone().into() };
+    let mut tunnel = Tunnel::new(proxy.clone(), direct);
+    if let Some(login) = Address::parse(&proxy.to_string()).map_err(unsupported)?.login {
+        tunnel = tunnel.with_auth(login);
+    }
+    over(config.rustls_https_connector_with_connector(tunnel)?, &config)
+}
+
+fn over(connector: impl Connect + Clone + Send + Sync + 'static, config: &Config) -> Result<Client, Error> {
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(legacy::Builder::new(TokioExecutor::new()).build(tls));
-    Ok(Client::new(service, config.default_namespace))
+        .service(legacy::Builder::new(TokioExecutor::new()).build(connector));
+    Ok(Client::new(service, &config.default_namespace))
 }

@@ -1,17 +1,21 @@
 //! Which cluster, and as whom.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use futures_util::FutureExt;
+use http::header::{AUTHORIZATION, HeaderValue};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
-use super::refusal::of_client;
-use super::{Api, client};
+use super::client;
+use super::error::classify_client;
+use crate::base::invalid::Invalid;
+use crate::base::source::read_file;
+use crate::base::variable::variable;
+use crate::base::verdict::Verdict;
+use crate::net::http::secret_header;
 use crate::system::blocking;
-use crate::value::{Value, variable};
-use crate::verdict::Verdict;
 
 #[derive(clap::Args, Default)]
 pub struct ClusterArgs {
@@ -27,59 +31,70 @@ pub struct ClusterArgs {
 pub struct Cluster {
     config: Config,
     /// Read for each request: kube would go on using a replaced token for a minute.
-    pub(super) token_file: Option<Value>,
+    token_file: Option<PathBuf>,
     /// Kept only if a plugin gives the credentials, which can take a second each time.
-    kept_client: RefCell<Option<Client>>,
+    kept_client: Mutex<Option<Client>>,
 }
 
 impl Cluster {
-    pub fn load(args: &ClusterArgs) -> Result<Self, Verdict> {
-        let mut config = match (kubeconfig(args).map_err(explain)?, &args.context) {
+    /// Blocks.
+    pub fn load(args: &ClusterArgs) -> Result<Self, Invalid> {
+        let mut config = match (kubeconfig(args).map_err(describe)?, &args.context) {
             (Some(file), context) => {
                 let options = KubeConfigOptions { context: context.clone(), ..KubeConfigOptions::default() };
                 let loaded = Config::from_custom_kubeconfig(file, &options).now_or_never();
-                loaded.ok_or_else(|| Verdict::invalid("cannot load the kubeconfig"))?.map_err(explain)?
+                loaded.ok_or_else(|| Invalid::new("cannot load the kubeconfig"))?.map_err(describe)?
             }
             (None, None) if variable("KUBERNETES_SERVICE_HOST").is_some() => {
                 Config::incluster().map_err(|error| {
-                    Verdict::invalid(format!("cannot use the Pod's service account: {error}"))
+                    Invalid::new(format!("cannot use the Pod's service account: {error}"))
                         .hint("set automountServiceAccountToken: true")
                 })?
             }
             (None, _) => {
-                return Err(Verdict::invalid("there is no kubeconfig, and this is not a Pod")
+                return Err(Invalid::new("there is no kubeconfig, and this is not a Pod")
                     .hint("give --kubeconfig, or set KUBECONFIG"));
             }
         };
         // It would retry 15 times within one call.
         config.default_retry = false;
-        let token_file = config.auth_info.token_file.take().map(|path| Value::File(path.into()));
+        let token_file = config.auth_info.token_file.take().map(PathBuf::from);
         if token_file.is_some() {
             config.auth_info.token = None;
         }
-        Ok(Self { config, token_file, kept_client: RefCell::default() })
+        Ok(Self { config, token_file, kept_client: Mutex::default() })
     }
 
     pub fn namespace(&self) -> &str {
         self.config.default_namespace.trim()
     }
 
-    /// Has no connection yet, so each attempt resolves and connects afresh.
-    pub async fn connect(&self) -> Result<Api<'_>, Verdict> {
-        let kept = self.kept_client.borrow().clone();
-        if let Some(client) = kept {
-            return Ok(Api { cluster: self, client });
+    pub(super) async fn client(&self) -> Result<Client, Verdict> {
+        if let Some(client) = self.kept_client.lock().ok().and_then(|kept| kept.clone()) {
+            return Ok(client);
         }
         let config = self.config.clone();
-        let client = blocking(move || client::build(config).map_err(|error| of_client(&error))).await?;
+        let client = blocking(move || client::build(config).map_err(|error| classify_client(&error))).await?;
         if self.config.auth_info.exec.is_some() {
-            self.kept_client.replace(Some(client.clone()));
+            self.keep(Some(client.clone()));
         }
-        Ok(Api { cluster: self, client })
+        Ok(client)
+    }
+
+    pub(super) async fn token_from_file(&self) -> Result<Option<HeaderValue>, Verdict> {
+        let Some(path) = self.token_file.clone() else { return Ok(None) };
+        let token = blocking(move || read_file(&path)).await?;
+        Ok(Some(secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim()))?))
     }
 
     pub(super) fn forget_credentials(&self) {
-        self.kept_client.take();
+        self.keep(None);
+    }
+
+    fn keep(&self, client: Option<Client>) {
+        if let Ok(mut kept) = self.kept_client.lock() {
+            *kept = client;
+        }
     }
 }
 
@@ -101,8 +116,8 @@ fn kubeconfig(args: &ClusterArgs) -> Result<Option<Kubeconfig>, KubeconfigError>
     paths.iter().map(Kubeconfig::read_from).reduce(|first, next| first?.merge(next?)).transpose()
 }
 
-fn explain(error: KubeconfigError) -> Verdict {
-    Verdict::invalid(match error {
+fn describe(error: KubeconfigError) -> Invalid {
+    Invalid::new(match error {
         // The parser's message quotes the file, credentials and all.
         KubeconfigError::Parse(error) => match error.location() {
             Some(place) => format!("the kubeconfig is not valid, at line {}", place.line()),

@@ -4,8 +4,6 @@ use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::verdict::Verdict;
-
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Clone, Default)]
@@ -61,13 +59,4 @@ impl fmt::Display for Collection {
         let group = self.api_version.split_once('/').map(|(group, _)| format!(".{group}"));
         write!(formatter, "{}{}{}", self.plural, group.unwrap_or_default(), self.place())
     }
-}
-
-/// A name goes into a path and a field selector, where these characters would change the meaning.
-pub fn check_name(name: &str) -> Result<String, Verdict> {
-    let is_special = |c: char| c.is_whitespace() || c.is_control() || "/%,=!\\${}*?\"'".contains(c);
-    if ["", ".", ".."].contains(&name) || name.len() > 253 || name.contains(is_special) {
-        return Err(Verdict::invalid("not a valid Kubernetes name"));
-    }
-    Ok(name.to_owned())
 }

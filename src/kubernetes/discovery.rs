@@ -3,17 +3,13 @@
 use std::collections::HashMap;
 
 use futures_util::future::join_all;
+use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2 as AGGREGATED;
 use serde::Deserialize;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::Api;
-use super::api::null_as_empty;
-use crate::verdict::{Reason, Verdict};
-
-/// Every group in one answer, from 1.27; older servers give only the list of groups.
-const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
-    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+use super::api::{Api, null_as_empty};
+use crate::base::verdict::{Reason, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -55,7 +51,7 @@ impl Discovery {
     pub async fn find(&self, api: &Api<'_>, name: &str) -> Result<Resource, Verdict> {
         let arrived = Instant::now();
         let mut known = self.0.lock().await;
-        // A search that ended while this one stood in line is as good as a new one.
+        // A failure is reused only if it came while this call waited for the lock, and so is fresh.
         if let Some((_, result)) =
             known.get(name).filter(|(ended, result)| result.is_ok() || *ended > arrived)
         {
@@ -108,7 +104,8 @@ fn unknown(typed: &str, name: &str, all: &[Resource]) -> Verdict {
         .collect();
     near.sort();
     near.dedup();
-    let names: Vec<String> = near.into_iter().take(3).map(|(_, name)| crate::text::quote(name)).collect();
+    let names: Vec<String> =
+        near.into_iter().take(3).map(|(_, name)| crate::base::quote::quote(name)).collect();
     let hint = if names.is_empty() {
         "its CRD may not be installed yet".into()
     } else {
@@ -150,7 +147,8 @@ async fn resources(api: &Api<'_>, root: &str) -> Result<Vec<Resource>, Verdict> 
     Ok(all)
 }
 
-/// The fields of the aggregated form, `items`, and of the older ones.
+/// From 1.27 one answer has every group, as `items`. Older servers list only `versions` and `groups`.
+/// kube has a type for each form; these read both.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Document {

@@ -6,12 +6,12 @@ mod client;
 mod cluster;
 mod collection;
 mod discovery;
-mod refusal;
+mod error;
 mod watch;
 
 pub use self::api::{Api, not_understood};
 pub use self::cluster::{Cluster, ClusterArgs};
-pub use self::collection::{Collection, check_name};
+pub use self::collection::Collection;
 pub use self::discovery::{Discovery, Resource};
-pub use self::refusal::Refusal;
+pub use self::error::ApiError;
 pub use self::watch::Change;

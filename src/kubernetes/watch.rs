@@ -8,13 +8,15 @@ use http::Request;
 use http_body_util::BodyExt;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
+use tokio_util::codec::{Decoder, LinesCodec};
 
-use super::api::{ANSWER_LIMIT, not_understood};
-use super::refusal::of_transport;
-use super::{Api, Collection, Refusal};
-use crate::verdict::{Reason, Verdict};
+use super::api::{Api, not_understood};
+use super::collection::Collection;
+use super::error::{ApiError, classify_transport};
+use crate::base::verdict::{Reason, Verdict};
 
-const LONGEST_GRACE: Duration = Duration::from_secs(5);
+const MAX_GRACE: Duration = Duration::from_secs(5);
+const EVENT_LIMIT: usize = 16 << 20;
 
 pub enum Change {
     Put(Value),
@@ -30,14 +32,14 @@ impl Api<'_> {
         collection: Collection,
         mut version: String,
         limit: Duration,
-    ) -> impl Stream<Item = Result<Change, Refusal>> {
+    ) -> impl Stream<Item = Result<Change, ApiError>> {
         let seconds = (2 * limit).as_secs().clamp(2, 300);
         let period = Duration::from_secs(seconds);
         let silent = |_| Verdict::not_yet(Reason::Timeout, "the watch on the API server went silent");
         try_stream! {
             loop {
                 let started = Instant::now();
-                let overdue = started + period + limit.min(LONGEST_GRACE);
+                let overdue = started + period + limit.min(MAX_GRACE);
                 let path = collection.query_path(&[
                     ("watch", "true"),
                     ("resourceVersion", &version),
@@ -46,10 +48,10 @@ impl Api<'_> {
                 ]);
                 let request = self.send(Request::get(path), Vec::new(), format!("watch {collection}"));
                 let mut body = timeout_at(overdue, request).await.map_err(silent)??.into_body();
-                let mut lines = Lines::default();
+                let (mut lines, mut buffer) = (LinesCodec::new_with_max_length(EVENT_LIMIT), bytes::BytesMut::new());
                 while let Some(frame) = timeout_at(overdue, body.frame()).await.map_err(silent)? {
-                    lines.push(&frame.map_err(|error| of_transport(&error))?.into_data().unwrap_or_default())?;
-                    while let Some(line) = lines.next() {
+                    buffer.extend_from_slice(&frame.map_err(|error| classify_transport(&error))?.into_data().unwrap_or_default());
+                    while let Some(line) = lines.decode(&mut buffer).map_err(|_| not_understood())? {
                         if let Some(change) = read_event(&line, &mut version, &collection)? {
                             yield change;
                         }
@@ -63,8 +65,8 @@ impl Api<'_> {
     }
 }
 
-fn read_event(line: &[u8], version: &mut String, collection: &Collection) -> Result<Option<Change>, Refusal> {
-    let mut event: Value = serde_json::from_slice(line).map_err(|_| not_understood())?;
+fn read_event(line: &str, version: &mut String, collection: &Collection) -> Result<Option<Change>, ApiError> {
+    let mut event: Value = serde_json::from_str(line).map_err(|_| not_understood())?;
     let object =
         event.get_mut("object").filter(|object| object.is_object()).ok_or_else(not_understood)?.take();
     if let Some(newer) = object["metadata"]["resourceVersion"].as_str() {
@@ -77,27 +79,8 @@ fn read_event(line: &[u8], version: &mut String, collection: &Collection) -> Res
         // A 410 usually comes this way, inside a 200.
         Some("ERROR") => {
             let code = object["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(500);
-            Err(Refusal::new(code, &object, None, format!("watch {collection}")))
+            Err(ApiError::new(code, &object, None, format!("watch {collection}")))
         }
         _ => Err(not_understood().into()),
-    }
-}
-
-#[derive(Default)]
-struct Lines {
-    buffer: bytes::BytesMut,
-    searched: usize,
-}
-
-impl Lines {
-    fn push(&mut self, bytes: &[u8]) -> Result<(), Verdict> {
-        self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() > ANSWER_LIMIT / 8 { Err(not_understood()) } else { Ok(()) }
-    }
-
-    fn next(&mut self) -> Option<bytes::BytesMut> {
-        let end = memchr::memchr(b'\n', &self.buffer[self.searched..]).map(|at| self.searched + at + 1);
-        self.searched = if end.is_some() { 0 } else { self.buffer.len() };
-        end.map(|end| self.buffer.split_to(end))
     }
 }

@@ -1,9 +1,14 @@
 //! Reaching a server: names, sockets, TLS, HTTP, and what their errors mean.
 
-mod connect;
+mod endpoint;
 mod failure;
 pub mod http;
+mod lookup;
+mod socket;
+pub mod syntax;
 pub mod tls;
 
-pub use self::connect::{Connection, Endpoint, resolve};
-pub use self::failure::{causes, classify};
+pub use self::endpoint::Endpoint;
+pub use self::failure::{causes, classify, closed};
+pub use self::lookup::resolve;
+pub use self::socket::Connection;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::wording;
+use crate::base::{exit, text};
 use crate::engine::{Outcome, Summary};
 use crate::system::command::CannotRun;
 use crate::system::signals::Signal;
-use crate::text;
 
 pub struct Ending {
     pub outcome: Outcome,
@@ -19,11 +19,17 @@ impl Ending {
     pub fn new(outcome: Outcome, summary: Summary, timeout: Option<Duration>) -> Self {
         let took = text::duration(summary.elapsed);
         let (lead, exit_code) = match outcome {
-            Outcome::Ready => (format!("ready after {took}"), 0),
-            Outcome::Failed => (format!("failed after {took}"), 1),
-            Outcome::Timeout => (format!("timed out after {}", timeout.map_or(took, text::duration)), 124),
-            Outcome::Interrupted(Signal::Interrupt) => (format!("interrupted by SIGINT after {took}"), 130),
-            Outcome::Interrupted(Signal::Terminate) => (format!("interrupted by SIGTERM after {took}"), 143),
+            Outcome::Ready => (format!("ready after {took}"), exit::SUCCESS),
+            Outcome::Failed => (format!("failed after {took}"), exit::FAILURE),
+            Outcome::Timeout => {
+                (format!("timed out after {}", timeout.map_or(took, text::duration)), exit::TIMEOUT)
+            }
+            Outcome::Interrupted(Signal::Interrupt) => {
+                (format!("interrupted by SIGINT after {took}"), exit::SIGINT)
+            }
+            Outcome::Interrupted(Signal::Terminate) => {
+                (format!("interrupted by SIGTERM after {took}"), exit::SIGTERM)
+            }
         };
         let detail = if summary.blockers.is_empty() {
             let ready: Vec<_> = summary.targets.iter().filter(|target| target.is_ready()).cloned().collect();
@@ -35,10 +41,10 @@ impl Ending {
     }
 
     /// For `--continue-on-timeout`.
-    pub fn forgive_timeout(&mut self) {
+    pub fn continue_after_timeout(&mut self) {
         if self.outcome == Outcome::Timeout {
             self.message += "; continuing anyway";
-            self.exit_code = 0;
+            self.exit_code = exit::SUCCESS;
         }
     }
 
@@ -46,6 +52,10 @@ impl Ending {
         self.outcome = Outcome::Failed;
         self.message = text::one_line(&command.message);
         self.exit_code = command.exit_code;
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.exit_code == exit::SUCCESS
     }
 
     /// The `outcome` field.

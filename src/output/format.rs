@@ -11,7 +11,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
 use super::Labels;
-use crate::text;
+use crate::base::text;
 
 pub struct LineFormat {
     pub json: bool,

@@ -8,23 +8,24 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::ending::Ending;
 use super::format::LineFormat;
 use super::stderr::Queue;
 use super::terminal::{self, LiveView};
-use super::{Ending, Labels, wording};
-use crate::engine::{Event, Observer, Outcome, Plan, Standing};
-use crate::text;
-use crate::verdict::{Reason, Status};
+use super::{Labels, wording};
+use crate::base::text;
+use crate::base::verdict::{Reason, Status};
+use crate::engine::{Event, Observer, Outcome, Plan, TargetState};
 
 /// `waiting` lines between two reminders, in a run of many targets.
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 const MANY_TARGETS: usize = 50;
 /// Lines between two reminders for one target whose message changes while its reason does not.
-const MOST_REWORDINGS: usize = 5;
+const MAX_REWORDINGS: usize = 5;
 
 /// How long a slow reader of the log may hold up the exit: hardly at all at the deadline or a signal.
-const SHORTEST_FLUSH: Duration = Duration::from_millis(20);
-const LONGEST_FLUSH: Duration = Duration::from_secs(1);
+const MIN_FLUSH: Duration = Duration::from_millis(20);
+const MAX_FLUSH: Duration = Duration::from_secs(1);
 
 /// `tracing` wants each level as a constant.
 macro_rules! log_at {
@@ -52,9 +53,9 @@ pub struct LogSettings {
     pub labels: Labels,
 }
 
-/// What was last said of a target.
+/// What was last logged of a target.
 #[derive(Clone, Default)]
-struct Said {
+struct Logged {
     reason: Option<Option<Reason>>,
     finding: String,
     rewordings: usize,
@@ -66,7 +67,7 @@ pub struct Log {
     live: Option<Vec<usize>>,
     timeout: Option<Duration>,
     once: bool,
-    said: Vec<Said>,
+    logged: Vec<Logged>,
     waiting_lines: usize,
     _listening: tracing::subscriber::DefaultGuard,
 }
@@ -78,10 +79,12 @@ impl Log {
         stderr: impl io::Write + Send + 'static,
     ) -> io::Result<Self> {
         let LogSettings { json, on_terminal, verbosity, labels } = settings;
-        let lively =
-            on_terminal && !json && crate::value::variable("TERM").is_some_and(|term| term != "dumb");
-        let colour = lively && crate::value::variable("NO_COLOR").is_none();
-        let view = (lively && verbosity != Verbosity::Quiet).then(|| LiveView::new(plan.timeout, colour));
+        let is_interactive = on_terminal
+            && !json
+            && crate::base::variable::variable("TERM").is_some_and(|term| term != "dumb");
+        let colour = is_interactive && crate::base::variable::variable("NO_COLOR").is_none();
+        let view =
+            (is_interactive && verbosity != Verbosity::Quiet).then(|| LiveView::new(plan.timeout, colour));
         let live = view.is_some().then(Vec::new);
         let stderr = Arc::new(Queue::start(stderr, view)?);
         let level = match verbosity {
@@ -95,13 +98,15 @@ impl Log {
         let _listening =
             tracing_subscriber::registry().with(lines.with_writer(stderr.clone())).with(ours).set_default();
 
-        let targets = announce(plan);
         Ok(Self {
             stderr,
             live,
             timeout: plan.timeout,
             once: plan.once,
-            said: vec![Said::default(); targets],
+            logged: vec![
+                Logged::default();
+                plan.stages.iter().flatten().map(|gate| gate.targets.len()).sum()
+            ],
             waiting_lines: 0,
             _listening,
         })
@@ -109,9 +114,9 @@ impl Log {
 
     pub fn done(&self, ending: &Ending) {
         self.stderr.show(Vec::new());
-        let level = match (ending.outcome, ending.exit_code) {
+        let level = match (ending.outcome, ending.is_success()) {
             (Outcome::Ready, _) => Level::INFO,
-            (_, 0) => Level::WARN,
+            (_, true) => Level::WARN,
             _ => Level::ERROR,
         };
         log_at!(
@@ -124,56 +129,51 @@ impl Log {
             "{}",
             ending.message
         );
-        let left =
-            self.timeout.map_or(LONGEST_FLUSH, |timeout| timeout.saturating_sub(ending.summary.elapsed));
+        let left = self.timeout.map_or(MAX_FLUSH, |timeout| timeout.saturating_sub(ending.summary.elapsed));
         let is_interrupted = matches!(ending.outcome, Outcome::Interrupted(_));
-        self.stderr.drain(if is_interrupted {
-            SHORTEST_FLUSH
-        } else {
-            left.clamp(SHORTEST_FLUSH, LONGEST_FLUSH)
-        });
+        self.stderr.drain(if is_interrupted { MIN_FLUSH } else { left.clamp(MIN_FLUSH, MAX_FLUSH) });
     }
 
     /// For an `exec` that fails in a way that could not be foreseen.
     pub fn after_done(&self, message: &str) {
         tracing::error!(event = "note", "{message}");
-        self.stderr.drain(LONGEST_FLUSH);
+        self.stderr.drain(MAX_FLUSH);
     }
 
-    fn reading(&mut self, index: usize, target: &Standing, elapsed: Duration) {
+    fn changed(&mut self, index: usize, target: &TargetState, elapsed: Duration) {
         let Some(verdict) = &target.verdict else { return };
-        let (said, finding) = (&mut self.said[index], wording::finding(target));
-        let new_reason = said.reason != Some(verdict.reason);
-        let reworded = !verdict.is_ready() && said.finding != finding && said.rewordings < MOST_REWORDINGS;
+        let (logged, finding) = (&mut self.logged[index], wording::finding(target));
+        let new_reason = logged.reason != Some(verdict.reason);
+        let reworded = !verdict.is_ready() && logged.finding != finding && logged.rewordings < MAX_REWORDINGS;
         if !new_reason && !reworded {
             return self.line(Level::DEBUG, target, elapsed);
         }
-        *said = Said {
+        *logged = Logged {
             reason: Some(verdict.reason),
             finding,
-            rewordings: said.rewordings + usize::from(!new_reason),
+            rewordings: logged.rewordings + usize::from(!new_reason),
         };
-        let level = self.level_of_news(target);
+        let level = self.level_of_change(target);
         self.line(level, target, elapsed);
     }
 
-    fn remind(&mut self, blockers: &[usize], targets: &[Standing], elapsed: Duration) {
-        self.said.iter_mut().for_each(|said| said.rewordings = 0);
+    fn remind(&mut self, blockers: &[usize], targets: &[TargetState], elapsed: Duration) {
+        self.logged.iter_mut().for_each(|logged| logged.rewordings = 0);
         self.waiting_lines = 0;
         if self.live.is_some() {
             return;
         }
-        let shown = if targets.len() > MANY_TARGETS { MOST_LINES } else { blockers.len() };
+        let shown = if targets.len() > MANY_TARGETS { MAX_LINES } else { blockers.len() };
         for target in blockers.iter().take(shown).map(|&index| &targets[index]) {
-            self.line(usual_level(target), target, elapsed);
+            self.line(default_level(target), target, elapsed);
         }
         if blockers.len() > shown {
             tracing::info!(event = "note", "{} more targets are not ready", blockers.len() - shown);
         }
     }
 
-    fn level_of_news(&mut self, target: &Standing) -> Level {
-        let level = usual_level(target);
+    fn level_of_change(&mut self, target: &TargetState) -> Level {
+        let level = default_level(target);
         if target.looks_ready() {
             return level;
         }
@@ -181,16 +181,16 @@ impl Log {
             return Level::DEBUG; // The live view has it.
         }
         self.waiting_lines += 1;
-        if self.said.len() <= MANY_TARGETS || self.waiting_lines <= MOST_LINES {
+        if self.logged.len() <= MANY_TARGETS || self.waiting_lines <= MAX_LINES {
             return level;
         }
-        if self.waiting_lines == MOST_LINES + 1 {
+        if self.waiting_lines == MAX_LINES + 1 {
             tracing::info!(event = "note", "more targets are not ready; -v lists them all");
         }
         Level::DEBUG
     }
 
-    fn line(&self, level: Level, target: &Standing, elapsed: Duration) {
+    fn line(&self, level: Level, target: &TargetState, elapsed: Duration) {
         let (subject, finding) = (wording::subject(target), wording::finding(target));
         let left =
             self.timeout.map(|timeout| format!(", {} left", text::duration(timeout.saturating_sub(elapsed))));
@@ -217,7 +217,7 @@ impl Log {
 }
 
 impl Observer for Log {
-    fn observe(&mut self, event: Event<'_>, targets: &[Standing], elapsed: Duration) {
+    fn observe(&mut self, event: Event<'_>, targets: &[TargetState], elapsed: Duration) {
         if let Some(stage) = &mut self.live {
             if let Event::Stage(members) = event {
                 *stage = members.to_vec();
@@ -225,15 +225,16 @@ impl Observer for Log {
             self.stderr.show(terminal::rows(stage.iter().map(|&index| &targets[index])));
         }
         match event {
+            Event::Start(plan) => announce(plan),
             Event::Stage(_) => {}
-            Event::Reading(index) => self.reading(index, &targets[index], elapsed),
+            Event::Changed(index) => self.changed(index, &targets[index], elapsed),
             Event::Reminder(blockers) => self.remind(blockers, targets, elapsed),
         }
     }
 }
 
-/// Writes the `start` line, and returns the number of targets.
-fn announce(plan: &Plan) -> usize {
+/// Writes the `start` line.
+fn announce(plan: &Plan) {
     let gates = plan.stages.iter().flatten();
     let targets: Vec<_> =
         gates.flat_map(|gate| gate.targets.iter().map(move |target| (&gate.probe, target))).collect();
@@ -254,10 +255,9 @@ fn announce(plan: &Plan) -> usize {
             tracing::debug!(event = "note", probe, target = target.name, "{probe} {}: {note}", target.name);
         }
     }
-    targets.len()
 }
 
-fn usual_level(target: &Standing) -> Level {
+fn default_level(target: &TargetState) -> Level {
     let doubtful = target.looks_ready() && wording::hint(target).is_some();
-    if doubtful || target.status() >= Some(Status::Suspect) { Level::WARN } else { Level::INFO }
+    if doubtful || target.status() >= Some(Status::Misconfigured) { Level::WARN } else { Level::INFO }
 }

@@ -1,13 +1,12 @@
-//! Everything that a run says: the log, the terminal view, the termination message and reports.
+//! Everything that a run says: the log, the terminal view and the termination message.
 
 mod ending;
 mod format;
 mod log;
-pub mod report;
 mod stderr;
 mod terminal;
 pub mod termination;
-mod wording;
+pub mod wording;
 
 pub use self::ending::Ending;
 pub use self::log::{Log, LogSettings, Verbosity};

@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::terminal::LiveView;
 
 /// Lines beyond this are dropped while the reader is stuck.
-const MOST_QUEUED_BYTES: usize = 8 << 20;
+const MAX_QUEUED_BYTES: usize = 8 << 20;
 const LAST_LINE_LIMIT: Duration = Duration::from_millis(40);
 
 enum Item {
@@ -72,7 +72,7 @@ impl Queue {
     }
 
     fn push(&self, item: Item) {
-        if item.bytes() == 0 || self.backlog.bytes.load(Relaxed) < MOST_QUEUED_BYTES {
+        if item.bytes() == 0 || self.backlog.bytes.load(Relaxed) < MAX_QUEUED_BYTES {
             self.backlog.bytes.fetch_add(item.bytes(), Relaxed);
             let _ = self.items.send(item);
         }

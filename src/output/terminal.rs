@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 
 use super::wording;
-use crate::engine::Standing;
-use crate::text;
+use crate::base::text;
+use crate::engine::TargetState;
 
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 const TICK: Duration = Duration::from_millis(100);
 
 pub struct LiveView {
@@ -19,11 +19,11 @@ pub struct LiveView {
 }
 
 /// A row for each target of the stage that is not ready.
-pub fn rows<'a>(stage: impl Iterator<Item = &'a Standing>) -> Vec<String> {
+pub fn rows<'a>(stage: impl Iterator<Item = &'a TargetState>) -> Vec<String> {
     let mut waiting = stage.filter(|target| !target.is_ready());
     let describe =
         |target| text::one_line(&format!("{}: {}", wording::subject(target), wording::finding(target)));
-    let mut rows: Vec<String> = waiting.by_ref().take(MOST_ROWS).map(describe).collect();
+    let mut rows: Vec<String> = waiting.by_ref().take(MAX_ROWS).map(describe).collect();
     rows.extend(Some(waiting.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
     rows
 }

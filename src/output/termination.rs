@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use crate::text;
+use crate::base::text;
 
 const DEFAULT_PATH: &str = "/dev/termination-log";
 const LIMIT: usize = 1024;

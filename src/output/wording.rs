@@ -1,17 +1,17 @@
 //! The sentences that describe targets.
 
-use crate::engine::{Standing, Summary};
-use crate::text;
+use crate::base::text;
+use crate::engine::{Summary, TargetState};
 
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// `postgres db:5432/todo`.
-pub fn subject(target: &Standing) -> String {
+pub fn subject(target: &TargetState) -> String {
     format!("{} {}", target.probe, target.name)
 }
 
 /// What was last found, and the deeper cause.
-pub fn finding(target: &Standing) -> String {
+pub fn finding(target: &TargetState) -> String {
     match (&target.verdict, &target.cause) {
         (None, _) => "no answer yet".into(),
         (Some(_), _) if target.looks_ready() && !target.is_ready() => {
@@ -22,20 +22,20 @@ pub fn finding(target: &Standing) -> String {
     }
 }
 
-pub fn hint(target: &Standing) -> Option<&str> {
+pub fn hint(target: &TargetState) -> Option<&str> {
     target.verdict.as_ref()?.hint.as_deref()
 }
 
-pub fn subjects(targets: &[Standing]) -> String {
-    text::list(targets.iter().map(subject), MOST_NAMED, ", ")
+pub fn subjects(targets: &[TargetState]) -> String {
+    text::list(targets.iter().map(subject), MAX_NAMED, ", ")
 }
 
 /// What keeps the run from passing, with the hint for the worst of it.
 pub fn blockers(summary: &Summary) -> String {
     let describe = |(rank, &index): (usize, &usize)| {
         let target = &summary.targets[index];
-        let hint = hint(target).filter(|_| rank == 0).map(|hint| format!(" (hint: {hint})"));
+        let hint = if rank == 0 { hint(target).map(|hint| format!(" (hint: {hint})")) } else { None };
         format!("{}: {}{}", subject(target), finding(target), hint.unwrap_or_default())
     };
-    text::list(summary.blockers.iter().enumerate().map(describe), MOST_NAMED, "; ")
+    text::list(summary.blockers.iter().enumerate().map(describe), MAX_NAMED, "; ")
 }

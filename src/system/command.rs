@@ -1,4 +1,4 @@
-//! The command after `--`.
+//! The command after `--`, which replaces this process.
 
 use std::ffi::{CString, OsString};
 use std::io;
@@ -6,7 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-pub struct Command {
+use crate::base::exit;
+
+pub struct Application {
     pub program: OsString,
     pub arguments: Vec<OsString>,
 }
@@ -16,7 +18,7 @@ pub struct CannotRun {
     pub exit_code: i32,
 }
 
-impl Command {
+impl Application {
     /// Finds out beforehand what `exec` would refuse, so that the last line and reports can say so.
     pub fn check(&self) -> Result<(), CannotRun> {
         let places: Vec<PathBuf> = if self.program.as_bytes().contains(&b'/') {
@@ -46,7 +48,11 @@ impl Command {
         };
         CannotRun {
             message: format!("cannot run {name}: {error}{hint}"),
-            exit_code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
+            exit_code: if error.kind() == io::ErrorKind::NotFound {
+                exit::COMMAND_NOT_FOUND
+            } else {
+                exit::CANNOT_EXECUTE
+            },
         }
     }
 }

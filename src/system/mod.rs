@@ -3,12 +3,13 @@
 pub mod command;
 pub mod open_files;
 pub mod signals;
-pub mod watchdog;
 
 use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, io};
+
+use crate::base::exit;
 
 /// Call first in `main`.
 pub fn prepare() {
@@ -16,7 +17,7 @@ pub fn prepare() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let _ = writeln!(io::stderr(), "error: internal error at {place}; please report it");
-        std::process::exit(1);
+        std::process::exit(exit::FAILURE);
     }));
     use_built_in_name_services();
     // A heap for each helper thread only slows the start.

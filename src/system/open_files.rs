@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 const KEPT_FREE: usize = 32;
 /// A MySQL attempt or a child process holds this many.
 const FILES_PER_ATTEMPT: usize = 4;
-const MOST_ATTEMPTS: usize = 256;
+const MAX_ATTEMPTS: usize = 256;
 
 static USABLE: LazyLock<usize> = LazyLock::new(|| {
     let mut limit = libc::rlimit { rlim_cur: 1024, rlim_max: 0 };
@@ -16,7 +16,7 @@ static USABLE: LazyLock<usize> = LazyLock::new(|| {
 
 /// How many attempts may be under way at once.
 pub fn attempts() -> usize {
-    ((*USABLE - watches()) / FILES_PER_ATTEMPT).clamp(1, MOST_ATTEMPTS)
+    ((*USABLE - watches()) / FILES_PER_ATTEMPT).clamp(1, MAX_ATTEMPTS)
 }
 
 /// How many connections may stay open to watch.

@@ -56,7 +56,7 @@ fn at(place: &Place, name: &str) -> String {
 }
 
 macro_rules! contract {
-    ($($probe:ident: $row:expr, $tests:tt;)*) => { $(contract!(@one $probe $row, $tests);)* };
+    ($($(#[$needs:meta])? $probe:ident: $row:expr, $tests:tt;)*) => { $($(#[$needs])? contract!(@one $probe $row, $tests);)* };
     (@one $probe:ident $row:expr, [$($extra:ident),*]) => {
         contract!(@tests $probe $row, waits_for_a_late_start, times_out_with_the_cause, ends_on_time_when_stuck, stops_on_a_signal $(, $extra)*);
     };
@@ -69,14 +69,17 @@ macro_rules! contract {
 }
 
 contract! {
+    #[cfg(feature = "servers")]
     of_postgres: over_tcp(
         |place| format!("postgres postgres://app:{SECRET}@127.0.0.1:{}/todo", place.port),
         |place| Box::new(forward(place.port, postgres::shared().port)),
     ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
     of_http: over_tcp(
         |place| format!("http http://app:{SECRET}@127.0.0.1:{}/ok?token={SECRET} -H 'X-Key: {SECRET}'", place.port),
         |place| Box::new(Nginx::on(place.port, "", "")),
     ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
     of_k8s: over_tcp(
         |place| {
             let (server, user) = (format!("https://127.0.0.1:{}", place.port), json!({"token": cluster::ADMIN_TOKEN}));
@@ -84,14 +87,17 @@ contract! {
         },
         |place| Box::new(forward(place.port, cluster::shared().port)),
     ), [is_not_fooled_by_garbage];
+    #[cfg(feature = "servers")]
     of_tcp: over_tcp(
         |place| format!(r"tcp amqp://app:{SECRET}@127.0.0.1:{} --send 'PING\r\n' --expect +PONG", place.port),
         |place| Box::new(Redis::on(place.port, "")),
     ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
     of_redis: over_tcp(
         |place| format!("redis redis://:{SECRET}@127.0.0.1:{}", place.port),
         |place| Box::new(Redis::on(place.port, &format!("--requirepass {SECRET}"))),
     ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
     of_mysql: over_tcp(
         |place| format!("mysql mysql://app:{SECRET}@127.0.0.1:{}/todo", place.port),
         |place| Box::new(forward(place.port, mysql::mysql().port)),
@@ -100,6 +106,7 @@ contract! {
         |place| format!("grpc 127.0.0.1:{} -H 'authorization: {SECRET}'", place.port),
         |place| Box::new(Grpc::on(place.port)),
     ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
     of_dns: Row {
         gate: |place| format!("dns db.test. --nameserver 127.0.0.1:{} --attempt-timeout 600ms", place.port),
         serve: |place| Box::new(Dnsmasq::on(place.port, "--host-record=db.test,192.0.2.1")),
@@ -110,7 +117,7 @@ contract! {
         gate: |place| format!("file {} --contains {SECRET}", at(place, "flag")),
         serve: |place| Box::new(write(&place.dir, "flag", SECRET)),
         // A terabyte of holes takes minutes to search.
-        stall: |place| Box::new(std::fs::File::create(at(place, "flag")).unwrap().set_len(1 << 40)),
+        stall: |place| Box::new(std::fs::File::create(at(place, "flag")).unwrap().set_len(1 << 40).unwrap()),
         reason: "not_found",
     }, [inverts];
     of_exec: Row {
@@ -149,6 +156,10 @@ fn ends_on_time_when_stuck(row: &Row) {
     let ran = row.call(&place, "-t 1s").run();
     // The attempt limit is 10 s, so an exit that waited for the attempt would be far later.
     assert!(ran.exits(124).elapsed < millis(6_000), "{ran:?}");
+    assert!(
+        ran.says("answer").events("waiting").iter().all(|line| line["reason"] == "timeout"),
+        "it did not stall"
+    );
 }
 
 fn stops_on_a_signal(row: &Row) {
@@ -168,7 +179,8 @@ fn stops_on_a_signal(row: &Row) {
 fn is_not_fooled_by_garbage(row: &Row) {
     let place = place();
     let server = Scripted::on(place.port, |number, mut stream| {
-        let noise: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(300).collect();
+        let mut random = fastrand::Rng::with_seed(number as u64);
+        let noise: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(300).collect();
         match number % 6 {
             0 => {}
             1 => reset(stream),

@@ -82,6 +82,7 @@ fn every_link_leads_to_a_file() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn promtool_accepts_the_query_and_the_alert() {
     let (dir, page) = (scratch_dir(), fs::read_to_string(project_path("docs/reports.md")).unwrap());
     let query = json!({"groups": [{"name": "query", "rules": [{"record": "slowest", "expr": blocks(&page, "promql")[0]}]}]});
@@ -96,8 +97,9 @@ fn promtool_accepts_the_query_and_the_alert() {
 
 #[test]
 fn every_reason_is_explained() {
-    let (source, page) =
-        ["src/verdict.rs", "docs/logs.md"].map(|path| fs::read_to_string(project_path(path)).unwrap()).into();
+    let (source, page) = ["src/base/verdict.rs", "docs/logs.md"]
+        .map(|path| fs::read_to_string(project_path(path)).unwrap())
+        .into();
     let variants = source.split("pub enum Reason {").nth(1).unwrap().split('}').next().unwrap();
     let hump = Regex::new("([a-z])([A-Z])").unwrap();
     for variant in variants.split(',').map(str::trim).filter(|variant| !variant.is_empty()) {

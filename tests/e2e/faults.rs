@@ -46,8 +46,8 @@ struct Failures {
     never_recovered: Vec<String>,
 }
 
-fn setting(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 fn random_fault(random: &mut Rng, bytes: usize) -> Fault {
@@ -164,6 +164,12 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
 
     let (mut failures, mut overshoots, mut connections) = (Failures::default(), Vec::new(), 0);
     let (seed, cases) = (setting("FAULT_SEED", 1), setting("FAULT_CASES", 96));
+    // With no fault, a gate that must not pass gets as far as comparing the real server's answer.
+    for subject in &subjects {
+        let ran = waitfor(&format!("{} --once", (subject.gate)(subject.backend, false))).run();
+        assert!(reached_comparison(ran.exits(1)), "{}: {}", subject.name, ran.stderr);
+    }
+    let mut compared = 0;
     for number in 0..cases {
         let subject = &subjects[number as usize % subjects.len()];
         let mut random = Rng::with_seed(seed << 32 | number);
@@ -201,6 +207,7 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
         }
         let ran = run.finish();
         connections += served.load(Ordering::SeqCst);
+        compared += usize::from(!passes && reached_comparison(&ran));
         overshoots.extend((ran.code == Some(124)).then(|| ran.elapsed.saturating_sub(deadline)));
         failures.judge(
             &format!("seed {seed}, case {number}, {}: {}", subject.name, ran.stderr),
@@ -210,10 +217,20 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
         );
     }
     println!(
-        "{cases} cases, {connections} connections, longest exit after a deadline {:?}",
+        "{cases} cases, {connections} connections, {compared} reached the comparison, longest exit after a deadline {:?}",
         overshoots.iter().max()
     );
     assert_eq!(failures, Failures::default());
+    assert!(
+        compared > 0,
+        "no attempt through the proxy reached the comparison, so none could be a false ready"
+    );
+}
+
+fn reached_comparison(ran: &Finished) -> bool {
+    ["found \\\"", "found green", "returned \\\"green", "not a replica", "NOT_SERVING", "Ready=False"]
+        .iter()
+        .any(|words| ran.stderr.contains(words))
 }
 
 impl Failures {

@@ -1,18 +1,28 @@
-//! The built binary against real servers on loopback. `scripts/test` installs them.
+//! The built binary against real servers on loopback. `scripts/test` installs them, and turns on
+//! the feature `servers`. Without it, only the tests that need no other program run.
+
+#![cfg_attr(not(feature = "servers"), allow(dead_code, unused_imports, reason = "they are for the servers"))]
 
 mod contract;
+#[cfg(feature = "servers")]
 mod delivery;
+#[cfg(feature = "servers")]
 mod differential;
 mod docs;
+#[cfg(feature = "servers")]
 mod faults;
 mod health;
+#[cfg(feature = "servers")]
 mod kubernetes;
+mod layout;
 mod probes;
 mod released;
 mod reports;
 mod run;
 mod secrets;
 mod support;
+#[cfg(feature = "servers")]
 mod terminal;
+#[cfg(feature = "servers")]
 mod tls;
-mod wrong_calls;
+mod usage_errors;

@@ -1,5 +1,5 @@
 //! What users' scripts, dashboards and alerts rely on. More may be added; nothing here may change.
-//! The flags are in `src/cli/released.txt`, and the chart is in `delivery/released.rs`.
+//! The flags are in `src/cli/tests/released.txt`, and the chart is in `delivery/released.rs`.
 
 use serde_json::{Value, json};
 

@@ -119,6 +119,7 @@ fn a_signal_during_the_reports_stops_the_command() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn the_metrics_file_passes_promtool() {
     let dir = scratch_dir();
     waitfor(r#"--once file / / 'a"b\c' --metrics-file out.prom --label app.kubernetes.io/name=shop"#)
@@ -139,6 +140,7 @@ fn the_metrics_file_passes_promtool() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn pushed_jobs_stay_apart_and_reruns_replace() {
     let (dir, address) = (scratch_dir(), format!("127.0.0.1:{}", free_port()));
     let scrape = || {
@@ -175,6 +177,7 @@ fn pushed_jobs_stay_apart_and_reruns_replace() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn events_tell_of_the_wait_and_of_its_end() {
     let namespace = Namespace::new();
     let token = namespace.account("gate");

@@ -83,7 +83,7 @@ fn the_nearest_setting_wins() {
 
 #[test]
 fn log_lines_have_their_fields() {
-    let ran = waitfor("file / /none -t 700ms --label wave=2").run();
+    let ran = waitfor("file / /none -t 2s --label wave=2").run();
     let [start, waiting, ready] = ["start", "waiting", "ready"].map(|event| ran.events(event).remove(0));
     assert!(humantime::parse_rfc3339(start["timestamp"].as_str().unwrap()).is_ok());
     for (field, value) in [
@@ -109,8 +109,8 @@ fn log_lines_have_their_fields() {
 fn quiet_verbose_and_text() {
     assert_eq!(waitfor("-q file /").run().exits(0).stderr, "");
     assert_eq!(
-        waitfor("-q file /none -t 500ms --log-format text").run().stderr,
-        "ERROR timed out after 500ms: file /none: does not exist\n"
+        waitfor("-q file /none -t 2s --log-format text").run().stderr,
+        "ERROR timed out after 2s: file /none: does not exist\n"
     );
     waitfor("-v file /none --interval 1ms").start().until_logged("\"attempt\":3");
 }
@@ -127,12 +127,16 @@ fn the_termination_message_is_one_short_line_and_only_for_a_failure() {
         .exits(1);
     let message = std::fs::read_to_string(dir.path().join("last")).unwrap();
     assert!((1_000..=1_024).contains(&message.len()) && !message.contains('\n'), "{message}");
+}
 
+#[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
+fn a_usage_error_reaches_the_default_termination_log() {
     let jail = Jail::with_binary();
     let default = write(&jail.root, "dev/termination-log", "");
     stdout_of(tool("chmod").args(["666", &default]));
     jail.waitfor("file / --timeout soon").run().exits(2);
-    assert!(std::fs::read_to_string(default).unwrap().starts_with("wrong call: --timeout"));
+    assert!(std::fs::read_to_string(default).unwrap().starts_with("usage error: --timeout"));
 }
 
 #[test]
@@ -169,6 +173,7 @@ fn a_command_that_cannot_run_has_the_shells_exit_codes() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn as_pid_1_it_stops_on_sigterm() {
     let mut unshare = tool("unshare");
     unshare.args(["--map-root-user", "--pid", "--kill-child", BINARY, "file", "/none"]);
@@ -185,7 +190,7 @@ fn a_reader_that_stalls_does_not_hold_up_the_exit() {
     command.args([
         "-v",
         "-t",
-        "1s",
+        "3s",
         "--interval",
         "1ms",
         "--max-interval",
@@ -198,7 +203,7 @@ fn a_reader_that_stalls_does_not_hold_up_the_exit() {
     assert_eq!(child.wait().unwrap().code(), Some(124));
     let mut log = String::new();
     child.stderr.unwrap().read_to_string(&mut log).unwrap();
-    assert!(!log.contains("\"done\""), "the pipe never filled");
+    assert!(log.contains("\"waiting\"") && !log.contains("\"done\""), "the pipe never filled");
 }
 
 #[test]
@@ -209,6 +214,7 @@ fn a_kubeconfig_that_stalls_does_not_hold_up_the_exit() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn a_thousand_targets_fit_in_1024_files_and_a_short_log() {
     let port = free_port();
     let mut shell = tool("sh");

@@ -52,7 +52,12 @@ fn not_in_a_usage_error_or_the_help() {
             call = call.env(name, SECRET);
         }
         let ran = call.run();
-        assert!(matches!(ran.never_says(SECRET).code, Some(0 | 2 | 127)), "{line}: {ran:?}");
+        let code = match line {
+            _ if line.ends_with("--help") => 0,
+            _ if line.contains(" -- ") => 127,
+            _ => 2,
+        };
+        ran.never_says(SECRET).exits(code);
     }
 }
 
@@ -70,7 +75,8 @@ fn not_when_a_server_echoes_it() {
         for assertion in ["--body other", "--jsonpath seen=other", "--expect-header 'X-Seen: other'"] {
             let line =
                 format!("--once -v http {}{} {assertion}", server.address(), sent.replace("SECRET", SECRET));
-            waitfor(&line).run().exits(1).never_says(SECRET);
+            let ran = waitfor(&line).run();
+            ran.exits(1).never_says(SECRET).says(if sent == "/away" { "redirected to" } else { "***" });
         }
     }
 }
@@ -89,7 +95,8 @@ fn not_a_token_that_only_the_server_knew() {
         "--jsonpath '$=1'",
         "--expect-header 'Set-Cookie: other'",
     ] {
-        waitfor(&format!("--once http {} {assertion}", server.address())).run().exits(1).never_says(SECRET);
+        let ran = waitfor(&format!("--once http {} {assertion}", server.address())).run();
+        ran.exits(1).waited_for("mismatch").never_says(SECRET);
     }
 }
 
@@ -108,6 +115,7 @@ fn not_from_a_file_that_cannot_be_parsed() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn a_password_of_any_characters_logs_in_and_is_never_written() {
     let (server, closed, mut random) = (postgres::shared(), free_port(), fastrand::Rng::with_seed(124));
     let alphabet: Vec<char> = "@:/?#&=;,'\"\\% +$é".chars().collect();

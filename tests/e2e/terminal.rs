@@ -38,14 +38,18 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
     });
     write(&dir, "b", "");
     eventually("the end", || screen().contains("exit 0"));
-    let screen = screen();
-    assert!(
-        screen.contains("INFO ready after") && !screen.contains(" left") && !screen.contains('\x1b'),
-        "{screen}"
-    );
+    let last = screen();
+    assert!(last.contains("INFO ready after") && !last.contains(" left") && !last.contains('\x1b'), "{last}");
 
     // Ctrl-S stops the terminal, but not the deadline.
-    stdout_of(&mut tmux(&["new-window", &format!("{BINARY} file none -t 2s; touch ended; read line")]));
+    stdout_of(&mut tmux(&[
+        "new-window",
+        &format!("{BINARY} file go; {BINARY} file none -t 1s; echo $? > ended; read line"),
+    ]));
+    eventually("the second window", || screen().contains("file go"));
     stdout_of(&mut tmux(&["send-keys", "C-s"]));
-    eventually("the deadline", || dir.path().join("ended").exists());
+    write(&dir, "go", "");
+    let ended = || std::fs::read_to_string(dir.path().join("ended")).unwrap_or_default();
+    eventually("the deadline", || ended() == "124\n");
+    assert!(!screen().contains("file none"), "the output was not stopped:\n{}", screen());
 }

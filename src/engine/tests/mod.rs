@@ -12,9 +12,8 @@ use futures_util::stream::LocalBoxStream;
 use tokio::time::{Instant, sleep_until};
 
 use super::*;
-use crate::probe::{Attempt, Target};
-use crate::verdict::Status::{Absent, Failed, NotYet, Ready, Suspect};
-use crate::verdict::{Reason, Status, Verdict};
+use crate::base::verdict::Status::{Absent, Failed, Misconfigured, NotYet, Ready};
+use crate::base::verdict::{Reason, Status, Verdict};
 
 /// From each millisecond on, what an attempt finds; `None` is silence.
 type Timeline = Vec<(u64, Option<Status>)>;
@@ -59,7 +58,7 @@ fn verdict(status: Status) -> Verdict {
         Ready => Verdict::ready("up"),
         Absent => Verdict::absent(Reason::Refused, "refused"),
         NotYet => Verdict::not_yet(Reason::Starting, "starting"),
-        Suspect => Verdict::suspect(Reason::Auth, "password"),
+        Misconfigured => Verdict::misconfigured(Reason::Auth, "password"),
         Failed => Verdict::failed(Reason::Failed, "failed"),
     }
 }
@@ -80,7 +79,7 @@ fn watched(timeline: &[(u64, Status)]) -> Script {
 }
 
 /// The defaults, without jitter.
-fn usual() -> Policy {
+fn defaults() -> Policy {
     let schedule = Schedule { first: ms(100), factor: 2.0, cap: ms(1_000), jitter: 0.0 };
     Policy {
         schedule,
@@ -102,11 +101,11 @@ struct Record {
 }
 
 impl Observer for Record {
-    fn observe(&mut self, event: Event<'_>, _: &[Standing], elapsed: Duration) {
+    fn observe(&mut self, event: Event<'_>, _: &[TargetState], elapsed: Duration) {
         match event {
             Event::Stage(_) => self.stages_begun.push(elapsed.as_millis() as u64),
             Event::Reminder(_) => self.reminders += 1,
-            Event::Reading(_) => {}
+            Event::Start(_) | Event::Changed(_) => {}
         }
     }
 }
@@ -138,7 +137,7 @@ fn plan_of(stages: &[Stage], timeout: Option<u64>, once: bool) -> (Plan, Instant
             .collect(),
     };
     let stages = stages.iter().map(|stage| stage.iter().map(gate).collect()).collect();
-    (Plan { stages, timeout: timeout.map(ms), once }, origin)
+    (Plan { setup: Vec::new(), stages, timeout: timeout.map(ms), once }, origin)
 }
 
 async fn terminate_at(moment: Option<u64>) -> Signal {
@@ -151,7 +150,7 @@ fn run_with(stages: &[Stage], timeout: Option<u64>, once: bool, signal_at: Optio
         let (plan, origin) = plan_of(stages, timeout, once);
         let mut record = Record::default();
         let run = Run::new(&plan, origin, &mut record);
-        let (outcome, summary) = (run.wait(terminate_at(signal_at)).await, run.summary());
+        let (outcome, summary) = (run.wait(terminate_at(signal_at)).await.unwrap(), run.summary());
         Ran { outcome, at: summary.elapsed.as_millis() as u64, summary, record }
     })
 }
@@ -165,14 +164,14 @@ fn run(policy: Policy, scripts: &[&Script], timeout: u64) -> (Outcome, u64) {
 #[test]
 fn pauses_double_up_to_the_cap() {
     let down = polled(&[]);
-    assert_eq!(run(usual(), &[&down], 4_000), (Outcome::Timeout, 4_000));
+    assert_eq!(run(defaults(), &[&down], 4_000), (Outcome::Timeout, 4_000));
     assert_eq!(*down.attempts.borrow(), [0, 100, 300, 700, 1_500, 2_500, 3_500]);
 }
 
 #[test]
 fn only_the_first_sight_of_a_reason_resets_the_pauses() {
     let script = polled(&[(2_000, NotYet), (3_000, Absent), (3_900, NotYet)]);
-    run(usual(), &[&script], 5_500);
+    run(defaults(), &[&script], 5_500);
     assert_eq!(script.attempts.borrow()[5..], [2_500, 2_600, 2_800, 3_200, 4_000, 5_000]);
 }
 
@@ -180,7 +179,7 @@ fn only_the_first_sight_of_a_reason_resets_the_pauses() {
 fn jitter_stays_within_its_fraction() {
     let down = polled(&[]);
     run(
-        Policy { schedule: Schedule { first: ms(1_000), jitter: 0.25, ..usual().schedule }, ..usual() },
+        Policy { schedule: Schedule { first: ms(1_000), jitter: 0.25, ..defaults().schedule }, ..defaults() },
         &[&down],
         300_000,
     );
@@ -191,29 +190,33 @@ fn jitter_stays_within_its_fraction() {
 
 #[test]
 fn with_no_deadline_it_waits_for_hours_and_reminds() {
-    let ran = run_with(&[vec![(usual(), vec![polled(&[(7_200_000, Ready)])])]], None, false, None);
+    let ran = run_with(&[vec![(defaults(), vec![polled(&[(7_200_000, Ready)])])]], None, false, None);
     assert_eq!((ran.outcome, ran.at, ran.record.reminders), (Outcome::Ready, 7_200_500, 240));
 }
 
 #[test]
 fn earlier_targets_must_confirm() {
     let (early, late) = (polled(&[(0, Ready), (1_000, Absent), (5_000, Ready)]), polled(&[(2_000, Ready)]));
-    assert_eq!(run(usual(), &[&early, &late], 60_000), (Outcome::Ready, 5_000));
+    assert_eq!(run(defaults(), &[&early, &late], 60_000), (Outcome::Ready, 5_000));
     assert_eq!(late.attempts.borrow().last(), Some(&5_000));
 }
 
 #[test]
 fn targets_that_are_ready_at_once_are_asked_once() {
     let (one, other) = (polled(&[(0, Ready)]), polled(&[(0, Ready)]));
-    assert_eq!(run(usual(), &[&one, &other], 1_000), (Outcome::Ready, 0));
+    assert_eq!(run(defaults(), &[&one, &other], 1_000), (Outcome::Ready, 0));
     assert_eq!((one.attempts.borrow().len(), other.attempts.borrow().len()), (1, 1));
 }
 
 #[test]
 fn a_target_that_does_not_confirm_is_not_counted_ready() {
     let silent_later = Script { timeline: vec![(0, Some(Ready)), (50, None)], ..Script::default() };
-    let ran =
-        run_with(&[vec![(usual(), vec![silent_later, polled(&[(100, Ready)])])]], Some(2_000), false, None);
+    let ran = run_with(
+        &[vec![(defaults(), vec![silent_later, polled(&[(100, Ready)])])]],
+        Some(2_000),
+        false,
+        None,
+    );
     assert_eq!((ran.outcome, ran.summary.blockers), (Outcome::Timeout, vec![0]));
 }
 
@@ -221,7 +224,7 @@ fn a_target_that_does_not_confirm_is_not_counted_ready() {
 fn an_opened_stage_is_not_checked_again() {
     let (first, second) = (polled(&[(300, Ready), (400, Absent)]), polled(&[(1_000, Ready)]));
     let ran = run_with(
-        &[vec![(usual(), vec![first.clone()])], vec![(usual(), vec![second])]],
+        &[vec![(defaults(), vec![first.clone()])], vec![(defaults(), vec![second])]],
         Some(9_000),
         false,
         None,
@@ -233,21 +236,22 @@ fn an_opened_stage_is_not_checked_again() {
 #[test]
 fn a_break_restarts_the_stable_stretch() {
     let timeline = [(0, Ready), (300, Absent), (1_300, Ready)];
-    let steady = || Policy { stable_for: Some(ms(1_000)), ..usual() };
+    let steady = || Policy { stable_for: Some(ms(1_000)), ..defaults() };
     assert_eq!(run(steady(), &[&polled(&timeline)], 9_000), (Outcome::Ready, 2_800));
     assert_eq!(run(steady(), &[&watched(&timeline)], 9_000), (Outcome::Ready, 2_300));
 }
 
 #[test]
 fn only_absence_satisfies_invert() {
-    let script = polled(&[(0, Ready), (1_000, NotYet), (2_000, Suspect), (3_000, Failed), (8_000, Absent)]);
-    let (outcome, at) = run(Policy { invert: true, ..usual() }, &[&script], 60_000);
+    let script =
+        polled(&[(0, Ready), (1_000, NotYet), (2_000, Misconfigured), (3_000, Failed), (8_000, Absent)]);
+    let (outcome, at) = run(Policy { invert: true, ..defaults() }, &[&script], 60_000);
     assert!(outcome == Outcome::Ready && at >= 8_000, "{outcome:?} at {at}");
 }
 
 #[test]
 fn any_fails_only_when_every_target_has() {
-    let any = || Policy { any: true, ..usual() };
+    let any = || Policy { any: true, ..defaults() };
     assert_eq!(
         run(any(), &[&polled(&[(0, Failed)]), &polled(&[(300, Ready)])], 9_000),
         (Outcome::Ready, 300)
@@ -260,29 +264,29 @@ fn any_fails_only_when_every_target_has() {
 
 #[test]
 fn fail_fast_and_keep_waiting_move_the_line() {
-    assert_eq!(run(usual(), &[&polled(&[(0, Suspect)])], 900).0, Outcome::Timeout);
+    assert_eq!(run(defaults(), &[&polled(&[(0, Misconfigured)])], 900).0, Outcome::Timeout);
     assert_eq!(
-        run(Policy { fail_fast: true, ..usual() }, &[&polled(&[(0, Suspect)])], 900).0,
+        run(Policy { fail_fast: true, ..defaults() }, &[&polled(&[(0, Misconfigured)])], 900).0,
         Outcome::Failed
     );
-    assert_eq!(run(usual(), &[&polled(&[(0, Failed), (300, Ready)])], 900).0, Outcome::Failed);
+    assert_eq!(run(defaults(), &[&polled(&[(0, Failed), (300, Ready)])], 900).0, Outcome::Failed);
     assert_eq!(
-        run(Policy { keep_waiting: true, ..usual() }, &[&polled(&[(0, Failed), (300, Ready)])], 900).0,
+        run(Policy { keep_waiting: true, ..defaults() }, &[&polled(&[(0, Failed), (300, Ready)])], 900).0,
         Outcome::Ready
     );
 }
 
 #[test]
 fn a_cut_off_attempt_leaves_the_last_verdict_standing() {
-    let script = Script { timeline: vec![(200, Some(Suspect)), (1_000, None)], ..Script::default() };
-    let ran = run_with(&[vec![(usual(), vec![script])]], Some(3_000), false, None);
-    assert_eq!(ran.summary.targets[0].verdict, Some(verdict(Suspect)));
+    let script = Script { timeline: vec![(200, Some(Misconfigured)), (1_000, None)], ..Script::default() };
+    let ran = run_with(&[vec![(defaults(), vec![script])]], Some(3_000), false, None);
+    assert_eq!(ran.summary.targets[0].verdict, Some(verdict(Misconfigured)));
 }
 
 #[test]
 fn once_makes_one_attempt_each() {
     let (up, down) = (polled(&[(0, Ready)]), watched(&[(1, Ready)]));
-    let ran = run_with(&[vec![(usual(), vec![down.clone(), up.clone()])]], Some(9_000), true, None);
+    let ran = run_with(&[vec![(defaults(), vec![down.clone(), up.clone()])]], Some(9_000), true, None);
     assert_eq!(
         (ran.outcome, ran.at, up.attempts.borrow().len(), down.attempts.borrow().len()),
         (Outcome::Failed, 0, 1, 1)

@@ -20,7 +20,7 @@ fn scripts() -> impl Strategy<Value = Script> {
         Some(Absent),
         Some(Absent),
         Some(NotYet),
-        Some(Suspect),
+        Some(Misconfigured),
         None,
     ]);
     let status = prop_oneof![30 => status, 1 => Just(Some(Failed))];
@@ -42,7 +42,7 @@ fn policies() -> impl Strategy<Value = Policy> {
             invert,
             fail_fast: mood == 0,
             keep_waiting: mood == 1,
-            ..usual()
+            ..defaults()
         },
     )
 }
@@ -126,7 +126,7 @@ proptest! {
             let settings = LogSettings { json: true, on_terminal: false, verbosity: Verbosity::Verbose, labels: Vec::new() };
             let mut log = Log::start(settings, &plan, captured.clone()).unwrap();
             let run = Run::new(&plan, origin, &mut log);
-            let ending = Ending::new(run.wait(terminate_at(signal)).await, run.summary(), plan.timeout);
+            let ending = Ending::new(run.wait(terminate_at(signal)).await.unwrap(), run.summary(), plan.timeout);
             log.done(&ending);
         });
         let log = String::from_utf8(captured.0.lock().unwrap().clone()).unwrap();

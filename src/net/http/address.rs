@@ -1,15 +1,15 @@
 //! An HTTP URL, with its secrets set apart.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::header::HeaderValue;
 use url::{ParseError, Position, Url};
 
-use super::secret_header;
-use crate::dsn::{ambiguous_at_sign, decode};
-use crate::secret::remember;
-use crate::value::unwrapped;
-use crate::verdict::Verdict;
+use super::header::basic_login;
+use crate::base::invalid::Invalid;
+use crate::base::secret::remember;
+use crate::base::text::unquoted;
+use crate::net::syntax::{ambiguous_at_sign, check_host, percent_decoded};
 
+#[derive(Clone)]
 pub struct Address {
     /// Without user and password.
     pub url: Url,
@@ -17,33 +17,33 @@ pub struct Address {
 }
 
 impl Address {
-    pub fn parse(text: &str) -> Result<Self, Verdict> {
-        let text = unwrapped(text);
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        let text = unquoted(text);
         let (scheme, rest) = match text.split_once("://") {
             Some((scheme, rest)) if !scheme.contains([':', '/', '?', '@']) => (scheme.to_lowercase(), rest),
             _ => ("http".into(), text),
         };
         if scheme != "http" && scheme != "https" {
-            return Err(Verdict::invalid("the URL must start with http:// or https://"));
+            return Err(Invalid::new("the URL must start with http:// or https://"));
         }
         if rest.starts_with('/') || rest.contains(char::is_control) {
-            return Err(Verdict::invalid("the URL must be one line, and name a host"));
+            return Err(Invalid::new("the URL must be one line, and name a host"));
         }
         let (userinfo, rest) = split_userinfo(rest)?;
         let url = Url::parse(&format!("{scheme}://{rest}")).map_err(|error| match error {
             ParseError::IdnaError => {
-                let problem = Verdict::invalid("the URL's host is not a valid name");
+                let problem = Invalid::new("the URL's host is not a valid name");
                 if rest.is_ascii() { problem } else { problem.hint("write an international one in Punycode") }
             }
-            _ => Verdict::invalid(format!("invalid URL: {error}")),
+            _ => Invalid::new(format!("invalid URL: {error}")),
         })?;
         if let Some(url::Host::Domain(host)) = url.host() {
-            crate::dsn::check_host(host)?;
+            check_host(host)?;
         }
         remember_query(&url);
         let login = userinfo.map(|userinfo| {
             let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
-            basic_login(&decode(user), &decode(password))
+            basic_login(&percent_decoded(user), &percent_decoded(password))
         });
         Ok(Self { url, login: login.transpose()? })
     }
@@ -54,39 +54,33 @@ pub fn display(url: &Url) -> String {
     format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
 }
 
-pub fn basic_login(user: &str, password: &str) -> Result<HeaderValue, Verdict> {
-    // With no password, the user is a token.
-    remember(if password.is_empty() { user } else { password });
-    secret_header(&AUTHORIZATION, &format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))))
-}
-
 fn remember_query(url: &Url) {
     for pair in url.query().unwrap_or_default().split('&') {
         let value = pair.split_once('=').map_or(pair, |(_, value)| value);
         remember(value);
-        remember(&decode(value));
-        remember(&decode(&value.replace('+', " ")));
+        remember(&percent_decoded(value));
+        remember(&percent_decoded(&value.replace('+', " ")));
     }
 }
 
 /// A password may hold `/`, `?` and `@` unescaped, but a path or a query may hold `@` too.
-fn split_userinfo(text: &str) -> Result<(Option<&str>, &str), Verdict> {
+fn split_userinfo(text: &str) -> Result<(Option<&str>, &str), Invalid> {
     fn at_last_sign(text: &str, end: usize) -> (Option<&str>, &str) {
         text[..end].rfind('@').map_or((None, text), |at| (Some(&text[..at]), &text[at + 1..]))
     }
     let authority_end = text.find(['/', '?', '#', '\\']).unwrap_or(text.len());
     let (authority, after) = text.split_at(authority_end);
-    let usual = at_last_sign(text, authority_end);
+    let standard = at_last_sign(text, authority_end);
     let is_harmless = |(at, _): (usize, &str)| {
-        after[..at].ends_with('/') && usual.0.is_none()
+        after[..at].ends_with('/') && standard.0.is_none()
             || after[..at].split_once('?').is_some_and(|(_, query)| query.contains('='))
     };
     if !after.contains('@') || !authority.contains(':') || authority.starts_with('[') {
-        Ok(usual)
+        Ok(standard)
     } else if Url::parse(&format!("http://{authority}")).is_err() {
         Ok(at_last_sign(text, text.len()))
     } else if after.starts_with(['/', '?']) && after.match_indices('@').all(is_harmless) {
-        Ok(usual)
+        Ok(standard)
     } else {
         Err(ambiguous_at_sign())
     }
@@ -94,6 +88,7 @@ fn split_userinfo(text: &str) -> Result<(Option<&str>, &str), Verdict> {
 
 #[cfg(test)]
 mod tests {
+    use base64::prelude::{BASE64_STANDARD, Engine};
     use proptest::prelude::*;
 
     use super::*;

@@ -1,20 +1,23 @@
 //! Sending one HTTP request, for the `http` probe and for reports.
 
 mod address;
+mod header;
 mod proxy;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::{HOST, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
+use reqwest::header::HOST;
 use reqwest::{Client, Method, RequestBuilder, Response};
 use url::Url;
 
-pub use self::address::{Address, basic_login, display};
-use super::tls::{Check, Tls};
-use super::{classify, resolve};
-use crate::verdict::Verdict;
+pub use self::address::{Address, display};
+pub use self::header::{basic_login, retry_after, secret_header};
+use super::failure::classify;
+use super::lookup::resolve;
+use super::tls::{Tls, Verify};
+use crate::base::verdict::Verdict;
 
 pub const USER_AGENT: &str = concat!("waitfor/", env!("CARGO_PKG_VERSION"));
 
@@ -34,7 +37,7 @@ pub struct Request {
 
 impl Route {
     pub fn plain(limit: Duration) -> Self {
-        Self { tls: Tls::checking(Check::ChainAndName), unix_socket: None, only_http2: false, limit }
+        Self { tls: Tls::verifying(Verify::ChainAndName), unix_socket: None, only_http2: false, limit }
     }
 
     /// Each request has a client of its own, and so a new lookup and a new connection.
@@ -54,7 +57,7 @@ impl Route {
                 name.parse::<std::net::IpAddr>().is_err() && sent_url.set_host(Some(name)).is_ok()
             });
         let real_host =
-            url.host_str().filter(|_| renamed).map(|host| host.trim_matches(['[', ']']).to_owned());
+            renamed.then(|| url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned());
         tls.alpn_protocols = match (self.only_http2, renamed) {
             (true, _) => vec![b"h2".into()],
             (false, true) => vec![b"http/1.1".into()],
@@ -109,22 +112,4 @@ impl Resolve for Lookup {
         let host = self.real_host.clone().unwrap_or_else(|| name.as_str().to_owned());
         Box::pin(async move { Ok(Box::new(resolve(&host, 0).await?.into_iter()) as Addrs) })
     }
-}
-
-/// A value that no log of a library shows, and that is masked if a server echoes it.
-pub fn secret_header(name: &HeaderName, value: &str) -> Result<HeaderValue, Verdict> {
-    crate::secret::remember(value);
-    if crate::secret::is_sensitive_name(name.as_str()) {
-        value.split([' ', ';', '=']).skip(1).for_each(crate::secret::remember);
-    }
-    let mut header = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| {
-        Verdict::invalid(format!("the value of the header {name} has a line break or a control character"))
-    })?;
-    header.set_sensitive(true);
-    Ok(header)
-}
-
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let seconds: u32 = headers.get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
-    Some(Duration::from_secs(seconds.into()))
 }

@@ -4,15 +4,15 @@ use hyper_util::client::proxy::matcher::Matcher;
 use url::Url;
 
 use super::Address;
-use crate::value::variable;
-use crate::verdict::Verdict;
+use crate::base::invalid::Invalid;
+use crate::base::variable::variable;
 
 pub struct Proxy {
     pub setting: reqwest::Proxy,
     pub is_https: bool,
 }
 
-pub fn for_url(url: &Url) -> Result<Option<Proxy>, Verdict> {
+pub fn for_url(url: &Url) -> Result<Option<Proxy>, Invalid> {
     // Not HTTP_PROXY: under CGI, a request's `Proxy` header sets it.
     let names: &[&str] = match url.scheme() {
         "https" => &["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"],
@@ -27,7 +27,7 @@ pub fn for_url(url: &Url) -> Result<Option<Proxy>, Verdict> {
     let Address { url: proxy, login } = Address::parse(&value).map_err(|problem| problem.about(name))?;
     let is_https = proxy.scheme() == "https";
     let mut setting =
-        reqwest::Proxy::all(proxy).map_err(|_| Verdict::invalid(format!("{name} is not a proxy's URL")))?;
+        reqwest::Proxy::all(proxy).map_err(|_| Invalid::new(format!("{name} is not a proxy's URL")))?;
     if let Some(login) = login {
         setting = setting.custom_http_auth(login);
     }

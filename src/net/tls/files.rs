@@ -9,8 +9,10 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::sign::CertifiedKey;
 
 use super::certificate::Certificate;
-use crate::value::{self, variable};
-use crate::verdict::Verdict;
+use crate::base::file::{FileError, Problem, bytes_from};
+use crate::base::invalid::Invalid;
+use crate::base::variable::variable;
+use crate::base::verdict::Verdict;
 
 /// A bundle of all public CAs is about 250 KiB.
 const BUNDLE_LIMIT: u64 = 8 << 20;
@@ -66,41 +68,41 @@ impl Roots {
 }
 
 pub fn identity(cert: &Path, key: &Path) -> Result<CertifiedKey, Verdict> {
-    let (chain, bytes, name) = (certificates(cert)?, read(key)?, key.display());
-    let der =
-        PrivateKeyDer::from_pem_slice(&bytes).ok().or_else(|| PrivateKeyDer::try_from(bytes.clone()).ok());
+    let (chain, name) = (certificates(cert)?, key.display());
+    let der = read(key, |der| PrivateKeyDer::try_from(der).ok())?.into_iter().next();
     let signer =
         der.and_then(|der| super::provider().key_provider.load_private_key(der).ok()).ok_or_else(|| {
-            Verdict::invalid(format!("{name} holds no usable private key"))
+            Invalid::new(format!("{name} holds no usable private key"))
                 .hint("it must be unencrypted RSA (2048 to 4096 bits), P-256, P-384 or Ed25519")
         })?;
     // rustls's own check refuses a version 1 certificate.
     let public_key = Certificate::parse(&chain[0]).and_then(|certificate| certificate.public_key()).ok();
     if public_key.zip(signer.public_key()).is_some_and(|(certified, own)| certified != own) {
-        return Err(Verdict::invalid(format!("{name} is not the key of {}", cert.display())));
+        return Err(Invalid::new(format!("{name} is not the key of {}", cert.display())).into());
     }
     Ok(CertifiedKey::new(chain, signer))
 }
 
-/// At least one, from PEM or DER.
+/// At least one.
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Verdict> {
-    let bytes = read(path)?;
-    match CertificateDer::pem_slice_iter(&bytes).collect::<Result<Vec<_>, _>>() {
-        Ok(found) if !found.is_empty() => Ok(found),
-        _ if Certificate::parse(&bytes).is_ok() => Ok(vec![bytes.into()]),
-        _ => Err(Verdict::invalid(format!("{} holds no PEM certificate", path.display()))),
+    let found = read(path, |der| Certificate::parse(&der).is_ok().then(|| der.into()))?;
+    if found.is_empty() {
+        return Err(Invalid::new(format!("{} holds no PEM certificate", path.display())).into());
     }
+    Ok(found)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Verdict> {
+/// The items of a PEM file, which YAML may have indented, or the one item of a DER file.
+fn read<T: PemObject>(path: &Path, from_der: fn(Vec<u8>) -> Option<T>) -> Result<Vec<T>, Verdict> {
     // The PEM itself, given for a path, would be printed as a missing file.
     if path.to_string_lossy().contains("-----") {
-        return Err(Verdict::invalid("a certificate or key must be given as a file's path"));
+        return Err(Invalid::new("a certificate or key must be given as a file's path").into());
     }
-    let bytes = value::bytes_from(std::fs::File::open(path), path, BUNDLE_LIMIT)?;
+    let bytes = bytes_from(std::fs::File::open(path), path, BUNDLE_LIMIT)?;
     if bytes.is_empty() {
-        return Err(value::empty(path));
+        return Err(FileError(path.into(), Problem::Empty).into());
     }
-    let unindented = |text: String| text.lines().map(str::trim).collect::<Vec<_>>().join("\n").into_bytes();
-    Ok(value::decode(bytes.clone()).map_or(bytes, unindented))
+    let text = encoding_rs::UTF_8.decode(&bytes).0.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let items: Result<Vec<T>, _> = T::pem_slice_iter(text.as_bytes()).collect();
+    Ok(items.unwrap_or_default().into_iter().chain(from_der(bytes)).collect())
 }

@@ -1,7 +1,6 @@
 //! The one TLS configuration, for every probe but Kubernetes, whose kubeconfig has its own.
 
 mod certificate;
-mod explain;
 mod files;
 mod options;
 mod verify;
@@ -17,16 +16,17 @@ use rustls::sign::SingleCertAndKey;
 use tokio_rustls::client::TlsStream;
 
 pub use self::certificate::end_point_digest;
-pub use self::explain::explain;
 use self::files::Roots;
-pub use self::options::{Mode, OptionalTlsArgs, TlsArgs, Wishes};
+pub use self::options::{Mode, OptionalTlsArgs, TlsArgs, TlsParams};
 use self::verify::Verifier;
-use super::{Connection, classify};
+use super::failure::{classify, classify_tls};
+use super::socket::Connection;
+use crate::base::invalid::Invalid;
+use crate::base::verdict::Verdict;
 use crate::system::blocking;
-use crate::verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Check {
+pub enum Verify {
     Nothing,
     Chain,
     ChainAndName,
@@ -34,7 +34,7 @@ pub enum Check {
 
 #[derive(Clone)]
 pub struct Tls {
-    check: Check,
+    verify: Verify,
     ca: Option<PathBuf>,
     cert: Option<PathBuf>,
     key: Option<PathBuf>,
@@ -42,31 +42,31 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn checking(check: Check) -> Self {
-        Self { check, ca: None, cert: None, key: None, server_name: None }
+    pub fn verifying(verify: Verify) -> Self {
+        Self { verify, ca: None, cert: None, key: None, server_name: None }
     }
 
     /// For another server: the same trust, but neither our identity nor the first server's name.
-    pub fn for_stranger(&self) -> Self {
-        Self { ca: self.ca.clone(), ..Self::checking(self.check) }
+    pub fn cross_origin(&self) -> Self {
+        Self { ca: self.ca.clone(), ..Self::verifying(self.verify) }
     }
 
     /// For a client that insists on one. It trusts nothing.
     pub fn unused_config() -> Result<ClientConfig, Verdict> {
-        config(Arc::new(Verifier { check: Check::ChainAndName, roots: Arc::default(), name: None }), None)
+        config(Arc::new(Verifier { verify: Verify::ChainAndName, roots: Arc::default(), name: None }), None)
     }
 
     /// Reads the files anew, since a mounted certificate can appear late or be renewed.
     pub async fn load(&self) -> Result<Connector, Verdict> {
         let tls = self.clone();
         blocking(move || {
-            let roots = match (&tls.ca, tls.check) {
-                (_, Check::Nothing) => Arc::default(),
+            let roots = match (&tls.ca, tls.verify) {
+                (_, Verify::Nothing) => Arc::default(),
                 (Some(path), _) => Arc::new(Roots::from_file(path)?),
                 (None, _) => Roots::of_system()?,
             };
             let name = tls.server_name.as_deref().map(server_name).transpose()?;
-            let verifier = Arc::new(Verifier { check: tls.check, roots, name });
+            let verifier = Arc::new(Verifier { verify: tls.verify, roots, name });
             let identity =
                 tls.cert.as_deref().map(|cert| files::identity(cert, tls.key.as_deref().unwrap_or(cert)));
             Ok(Connector {
@@ -98,7 +98,7 @@ impl Connector {
         connection: Connection,
     ) -> Result<(TlsStream<Connection>, Result<(), Verdict>), Verdict> {
         let verifier = self.verifier.clone();
-        let lenient = Verifier { check: Check::Nothing, roots: Arc::default(), name: None };
+        let lenient = Verifier { verify: Verify::Nothing, roots: Arc::default(), name: None };
         self.config.dangerous().set_certificate_verifier(Arc::new(lenient));
         let stream = self.connect(host, connection).await?;
         let checked = match stream.get_ref().1.peer_certificates() {
@@ -107,14 +107,14 @@ impl Connector {
             }
             _ => Err(rustls::Error::NoCertificatesPresented),
         };
-        Ok((stream, checked.map(drop).map_err(|error| explain(&error).about("TLS"))))
+        Ok((stream, checked.map(drop).map_err(|error| classify_tls(&error).about("TLS"))))
     }
 }
 
 fn config(verifier: Arc<Verifier>, identity: Option<SingleCertAndKey>) -> Result<ClientConfig, Verdict> {
     let builder = ClientConfig::builder_with_provider(provider().clone())
         .with_safe_default_protocol_versions()
-        .map_err(|error| explain(&error))?
+        .map_err(|error| classify_tls(&error))?
         .dangerous()
         .with_custom_certificate_verifier(verifier);
     Ok(match identity {
@@ -133,7 +133,6 @@ fn provider() -> &'static Arc<CryptoProvider> {
     &RING
 }
 
-fn server_name(host: &str) -> Result<ServerName<'static>, Verdict> {
-    ServerName::try_from(host.to_owned())
-        .map_err(|_| Verdict::invalid("not a name that a certificate can have"))
+fn server_name(host: &str) -> Result<ServerName<'static>, Invalid> {
+    ServerName::try_from(host.to_owned()).map_err(|_| Invalid::new("not a name that a certificate can have"))
 }

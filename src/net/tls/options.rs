@@ -1,9 +1,11 @@
 //! From flags and a connection string to whether, and how strictly, TLS is used.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{Check, Tls, server_name};
-use crate::verdict::Verdict;
+use super::{Tls, Verify, server_name};
+use crate::base::invalid::Invalid;
+use crate::base::text::normalized;
+use crate::inputs::Inputs;
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "TLS")]
@@ -17,7 +19,7 @@ pub struct TlsArgs {
     pub cacert: Option<PathBuf>,
 
     /// A client certificate; the file may hold its key too
-    #[arg(long, value_name = "FILE", value_parser = client_certificate)]
+    #[arg(long, value_name = "FILE")]
     pub cert: Option<PathBuf>,
 
     /// The client certificate's key
@@ -30,7 +32,7 @@ pub struct TlsArgs {
 }
 
 // For the probes that have no `sslmode` or scheme to say it by.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct OptionalTlsArgs {
     /// Require TLS, and check the server's certificate
     #[arg(long, help_heading = "TLS")]
@@ -38,14 +40,6 @@ pub struct OptionalTlsArgs {
 
     #[command(flatten)]
     pub flags: TlsArgs,
-}
-
-/// curl's `--cert FILE:PASSWORD` must not be printed as a missing file.
-fn client_certificate(path: &str) -> Result<PathBuf, &'static str> {
-    if path.contains(':') && !Path::new(path).exists() {
-        return Err("expected a file's path; keys with a password are not supported");
-    }
-    Ok(path.into())
 }
 
 /// libpq's `sslmode`, which other drivers' settings are mapped to.
@@ -60,8 +54,8 @@ pub enum Mode {
 }
 
 /// What a connection string or the environment says about TLS.
-#[derive(Default)]
-pub struct Wishes {
+#[derive(Clone, Default)]
+pub struct TlsParams {
     pub mode: Option<Mode>,
     /// As by `ssl=true`, which says nothing of what to check.
     pub is_switched_on: bool,
@@ -71,48 +65,57 @@ pub struct Wishes {
 }
 
 impl TlsArgs {
-    /// Lays the flags over `wishes`. Any of the flags turns TLS on; `usual` holds if nothing does.
-    pub fn over(&self, wishes: Wishes, usual: Mode) -> Result<(Mode, Tls), Verdict> {
-        let asked = wishes.mode.unwrap_or(usual);
+    /// curl's `--cert FILE:PASSWORD` must not be printed as a missing file.
+    pub fn check(&self, inputs: &Inputs) {
+        if let Some(path) = self.cert.clone().filter(|path| path.to_string_lossy().contains(':')) {
+            let problem =
+                Invalid::new("--cert: expected a file's path; keys with a password are not supported");
+            inputs.require_file(path, problem);
+        }
+    }
+
+    /// The flags override `params`. Any of the flags turns TLS on; `default` applies if nothing does.
+    pub fn over(&self, params: TlsParams, default: Mode) -> Result<(Mode, Tls), Invalid> {
+        let asked = params.mode.unwrap_or(default);
         let mode = match self {
             Self { insecure: true, .. } => Mode::Require,
             Self { tls_server_name: Some(_), .. } => Mode::VerifyFull,
             Self { cacert: Some(_), .. } if asked < Mode::Require => Mode::VerifyFull,
-            _ if self.cert.is_none() && !wishes.is_switched_on || asked >= Mode::Require => asked,
-            // A protocol that would take any certificate unasked goes on doing so.
-            _ if usual == Mode::Prefer => Mode::Require,
+            _ if self.cert.is_none() && !params.is_switched_on || asked >= Mode::Require => asked,
+            // Database clients check no certificate unless they are told to, so neither does this.
+            _ if default == Mode::Prefer => Mode::Require,
             _ => Mode::VerifyFull,
         };
-        let ca = self.cacert.clone().or(wishes.ca);
-        let check = match mode {
-            _ if self.insecure => Check::Nothing,
-            Mode::VerifyFull => Check::ChainAndName,
-            Mode::VerifyCa => Check::Chain,
+        let ca = self.cacert.clone().or(params.ca);
+        let verify = match mode {
+            _ if self.insecure => Verify::Nothing,
+            Mode::VerifyFull => Verify::ChainAndName,
+            Mode::VerifyCa => Verify::Chain,
             // As in libpq, a CA that is given is used.
-            _ if ca.is_some() => Check::Chain,
-            _ => Check::Nothing,
+            _ if ca.is_some() => Verify::Chain,
+            _ => Verify::Nothing,
         };
-        let (cert, key) = (self.cert.clone().or(wishes.cert), self.key.clone().or(wishes.key));
+        let (cert, key) = (self.cert.clone().or(params.cert), self.key.clone().or(params.key));
         if self.key.is_some() && cert.is_none() {
-            return Err(Verdict::invalid("--key needs --cert"));
+            return Err(Invalid::new("--key needs --cert"));
         }
-        Ok((mode, Tls { check, ca, cert, key, server_name: self.tls_server_name.clone() }))
+        Ok((mode, Tls { verify, ca, cert, key, server_name: self.tls_server_name.clone() }))
     }
 }
 
 impl OptionalTlsArgs {
-    pub fn over(&self, wishes: Wishes, usual: Mode) -> Result<(Mode, Tls), Verdict> {
-        self.flags.over(wishes.verified_if(self.tls), usual)
+    pub fn over(&self, params: TlsParams, default: Mode) -> Result<(Mode, Tls), Invalid> {
+        self.flags.over(params.verified_if(self.tls), default)
     }
 
     /// For protocols that start with TLS or have none. `by_scheme` is for one such as `rediss`.
-    pub fn if_wanted(&self, wishes: Wishes, by_scheme: bool) -> Result<Option<Tls>, Verdict> {
-        let (mode, tls) = self.over(wishes.verified_if(by_scheme), Mode::Disable)?;
+    pub fn if_wanted(&self, params: TlsParams, by_scheme: bool) -> Result<Option<Tls>, Invalid> {
+        let (mode, tls) = self.over(params.verified_if(by_scheme), Mode::Disable)?;
         Ok((mode >= Mode::Require).then_some(tls))
     }
 }
 
-impl Wishes {
+impl TlsParams {
     /// Only a mode that itself demands TLS can ask for less checking.
     fn verified_if(self, wanted: bool) -> Self {
         if wanted && self.mode < Some(Mode::Require) {
@@ -124,8 +127,8 @@ impl Wishes {
 }
 
 impl Mode {
-    pub fn parse(value: &str) -> Result<Self, Verdict> {
-        match crate::dsn::plain(value).as_str() {
+    pub fn parse(value: &str) -> Result<Self, Invalid> {
+        match normalized(value).as_str() {
             "disable" | "disabled" | "none" | "false" => Ok(Self::Disable),
             "allow" => Ok(Self::Allow),
             "prefer" | "preferred" => Ok(Self::Prefer),
@@ -134,9 +137,9 @@ impl Mode {
             }
             "verifyca" => Ok(Self::VerifyCa),
             "verifyfull" | "verifyidentity" => Ok(Self::VerifyFull),
-            _ => Err(Verdict::invalid(
-                "sslmode must be disable, allow, prefer, require, verify-ca or verify-full",
-            )),
+            _ => {
+                Err(Invalid::new("sslmode must be disable, allow, prefer, require, verify-ca or verify-full"))
+            }
         }
     }
 }

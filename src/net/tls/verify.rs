@@ -10,14 +10,14 @@ use rustls::pki_types::{CertificateDer, ServerName, TrustAnchor, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, OtherError, SignatureScheme};
 
-use super::Check;
+use super::Verify;
 use super::certificate::Certificate;
 use super::files::Roots;
-use crate::verdict::{Reason, Verdict};
+use crate::base::verdict::{Reason, Verdict};
 
 #[derive(Debug)]
 pub struct Verifier {
-    pub check: Check,
+    pub verify: Verify,
     pub roots: Arc<Roots>,
     /// Takes the place of the host's name.
     pub name: Option<ServerName<'static>>,
@@ -114,10 +114,10 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if self.check != Check::Nothing {
+        if self.verify != Verify::Nothing {
             self.check_chain(leaf, rest, now)?;
         }
-        if self.check == Check::ChainAndName {
+        if self.verify == Verify::ChainAndName {
             self.check_name(leaf, rest, self.name.as_ref().unwrap_or(host))?;
         }
         Ok(ServerCertVerified::assertion())
@@ -177,5 +177,6 @@ fn is_about_form(refusal: &Error) -> bool {
 }
 
 fn refuse(message: &str, hint: &str) -> Error {
-    CertificateError::Other(OtherError(Arc::new(Verdict::suspect(Reason::Tls, message).hint(hint)))).into()
+    CertificateError::Other(OtherError(Arc::new(Verdict::misconfigured(Reason::Tls, message).hint(hint))))
+        .into()
 }

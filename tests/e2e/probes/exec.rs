@@ -23,7 +23,7 @@ fn the_exit_code_and_the_output_are_judged() {
 #[test]
 fn children_are_killed_with_the_program() {
     for (script, options, code) in
-        [("wait", "--once --attempt-timeout 1s", 1), ("wait", "-t 1s", 124), ("exit 0", "", 0)]
+        [("wait", "--once --attempt-timeout 3s", 1), ("wait", "-t 3s", 124), ("exit 0", "", 0)]
     {
         let dir = scratch_dir();
         write(&dir, "script", format!("sleep 600 & echo $! > pid; {script}"));

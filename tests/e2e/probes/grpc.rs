@@ -24,11 +24,13 @@ fn only_serving_is_ready() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn etcd_is_a_server_in_another_language() {
     once(&format!("127.0.0.1:{}", cluster::shared().etcd_port)).exits(0);
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn tls_and_metadata_through_a_gateway() {
     let port = free_port();
     let _server = Grpc::on(port);
@@ -45,7 +47,8 @@ fn tls_and_metadata_through_a_gateway() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn a_web_server_is_not_a_health_service() {
     let server = Nginx::start("location /grpc { return 200; }");
-    once(&format!("127.0.0.1:{}", server.port)).exits(1);
+    once(&format!("127.0.0.1:{}", server.port)).exits(1).never_says("refused");
 }

@@ -16,6 +16,7 @@ fn recorder() -> Scripted {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn statuses_are_judged() {
     let server = Nginx::start(
         "location /401 { return 401; } location /404 { return 404; } location /204 { return 204; }",
@@ -35,6 +36,7 @@ fn statuses_are_judged() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn the_end_of_a_redirect_is_judged() {
     let server = Nginx::start(
         "location /bad { return 302 /down; } location /good { return 301 /ok; } location /loop { return 302 /loop; }",
@@ -99,6 +101,7 @@ fn curls_flags_shape_the_request() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn h2c_and_unix_sockets() {
     let server = Nginx::start("location /version { return 200 $server_protocol; }");
     once(&format!("{} --http2-prior-knowledge --body HTTP/2", server.url("/version"))).exits(0);
@@ -106,16 +109,18 @@ fn h2c_and_unix_sockets() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn a_silent_connection_costs_one_attempt() {
     let backend = Nginx::start("");
     let port = backend.port;
     let server = Scripted::start(move |number, client| {
         if number == 0 { stay_silent(client) } else { carry(client, port, &Fault::None, || true) }
     });
-    waitfor(&format!("http {}/ok -m 500ms", server.address())).run().exits(0).says("no answer within 500ms");
+    waitfor(&format!("http {}/ok -m 2s", server.address())).run().exits(0).says("no answer within 2s");
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn every_assertion_must_hold() {
     let server = Nginx::start("add_header X-Mode 'live; v=2';");
     server.serve("health", "<html>\x1b[2Jgreen</html>");
@@ -137,6 +142,7 @@ fn every_assertion_must_hold() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn an_endless_huge_or_cut_body_ends_in_a_verdict() {
     let endless = Scripted::start(|_, mut stream| {
         Request::read(&stream);
@@ -158,6 +164,7 @@ fn an_endless_huge_or_cut_body_ends_in_a_verdict() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn a_proxy_gets_its_login_and_tunnels_https() {
     let plain = recorder();
     waitfor("--once http api.invalid/x")

@@ -8,6 +8,7 @@ fn once(rest: &str) -> Finished {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn it_takes_ports_sockets_and_urls() {
     let server = Redis::start("");
     let (address, dir) = (server.address(), server.dir.path().display());
@@ -24,6 +25,7 @@ fn a_scheme_gives_the_port() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn an_answer_that_differs_is_shown() {
     let server = Redis::start("");
     once(&format!(r"{} --send 'PING\r\nQUIT\r\n' --expect +PING", server.address()))
@@ -35,6 +37,7 @@ fn an_answer_that_differs_is_shown() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
 fn tls_is_a_checked_handshake() {
     let (secure, plain) = (Nginx::with_certificate("server", ""), Nginx::start(""));
     once(&format!("127.0.0.1:{} --cacert {}", secure.port, pem("ca.crt"))).exits(0).says("with TLS");

@@ -1,0 +1,12 @@
+//! The exit codes. Users' scripts and the chart's Pod failure policy match on them.
+
+pub const SUCCESS: i32 = 0;
+pub const FAILURE: i32 = 1;
+pub const USAGE: i32 = 2;
+/// As timeout(1).
+pub const TIMEOUT: i32 = 124;
+/// This and the rest are a shell's.
+pub const CANNOT_EXECUTE: i32 = 126;
+pub const COMMAND_NOT_FOUND: i32 = 127;
+pub const SIGINT: i32 = 130;
+pub const SIGTERM: i32 = 143;

@@ -1,0 +1,78 @@
+//! Waiting: every subcommand that is a probe.
+
+use std::io;
+use std::path::PathBuf;
+
+use tokio::time::Instant;
+
+use crate::base::exit;
+use crate::base::invalid::Invalid;
+use crate::cli::error::print_error;
+use crate::engine::{Outcome, Plan, Run};
+use crate::output::{Ending, Log, LogSettings, termination};
+use crate::report::Reports;
+use crate::system::command::Application;
+use crate::system::signals::Signals;
+
+pub struct Wait {
+    pub plan: Plan,
+    pub log: LogSettings,
+    pub reports: Reports,
+    pub continue_on_timeout: bool,
+    pub termination_log: Option<PathBuf>,
+    pub application: Option<Application>,
+}
+
+impl Wait {
+    /// Returns the exit code, unless the application replaces the process. An error is a usage error.
+    pub async fn run(self, started: Instant) -> Result<i32, Invalid> {
+        let begin = Signals::catch()
+            .and_then(|signals| Ok((signals, Log::start(self.log, &self.plan, io::stderr())?)));
+        let (mut signals, mut log) = match begin {
+            Ok(both) => both,
+            Err(error) => return Ok(print_error(format!("cannot start: {error}"), exit::FAILURE)),
+        };
+
+        let run = Run::new(&self.plan, started, &mut log);
+        let outcome = tokio::select! {
+            outcome = run.wait(signals.next()) => outcome?,
+            never = self.reports.while_waiting(&run) => match never {},
+        };
+        let mut ending = Ending::new(outcome, run.summary(), self.plan.timeout);
+        if self.continue_on_timeout {
+            ending.continue_after_timeout();
+        }
+        if ending.is_success()
+            && let Some(application) = &self.application
+        {
+            application.check().unwrap_or_else(|problem| ending.cannot_run(problem));
+        }
+
+        self.reports.send(&ending).await;
+        // The application must not start in a Pod that was told to stop meanwhile.
+        if let Some(signal) = signals.release().await
+            && ending.is_success()
+            && self.application.is_some()
+        {
+            ending = Ending::new(Outcome::Interrupted(signal), ending.summary, None);
+        }
+
+        let leave_message = |message: &str| {
+            if let Err(error) = termination::write(self.termination_log.as_deref(), message) {
+                tracing::warn!(event = "note", "cannot write the termination message: {error}");
+            }
+        };
+        if !ending.is_success() {
+            leave_message(&ending.message);
+        }
+        log.done(&ending);
+
+        let (true, Some(application)) = (ending.is_success(), &self.application) else {
+            return Ok(ending.exit_code);
+        };
+        let problem = application.exec();
+        leave_message(&problem.message);
+        log.after_done(&problem.message);
+        Ok(problem.exit_code)
+    }
+}

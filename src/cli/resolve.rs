@@ -1,0 +1,50 @@
+//! From a call and its variables to a plan. It reads no file and contacts nothing.
+
+use clap::{ArgMatches, FromArgMatches};
+
+use super::commands::Wait;
+use super::error::describe;
+use super::layers;
+use super::options::{GateArgs, OwnGateArgs, RunArgs};
+use super::parse::Call;
+use crate::base::invalid::Invalid;
+use crate::engine::{Gate, Plan};
+use crate::inputs::Inputs;
+use crate::probes;
+use crate::report::Reports;
+
+pub fn resolve(call: Call, inputs: Inputs) -> Result<Wait, Invalid> {
+    let segments: Vec<&ArgMatches> = call.stages.iter().flatten().collect();
+    let everywhere =
+        segments.iter().flat_map(|&segment| [Some(segment), segment.subcommand().map(|(_, own)| own)]);
+    let run: RunArgs = layers::merge(&[everywhere.flatten().collect()], &inputs)?;
+    let gates = |stage: &Vec<ArgMatches>| {
+        stage.iter().map(|segment| gate(segment, segments[0], &run, &inputs)).collect()
+    };
+    let stages = call.stages.iter().map(gates).collect::<Result<_, _>>()?;
+
+    let (log, timeout) = (run.log_settings()?, run.deadline());
+    Ok(Wait {
+        reports: Reports::new(run.reports, log.labels.clone(), &inputs)?,
+        plan: Plan { setup: inputs.into_setup(), stages, timeout, once: run.once },
+        log,
+        continue_on_timeout: run.continue_on_timeout,
+        termination_log: run.termination_log,
+        application: call.application,
+    })
+}
+
+fn gate(
+    segment: &ArgMatches,
+    first_segment: &ArgMatches,
+    run: &RunArgs,
+    inputs: &Inputs,
+) -> Result<Gate, Invalid> {
+    let found = segment.subcommand().and_then(|(name, own)| Some((probes::find(name)?, own)));
+    let (probe, own) = found.ok_or_else(|| Invalid::new("a subcommand is missing"))?;
+    let shared: GateArgs = layers::merge(&[vec![own], vec![segment], vec![first_segment]], inputs)?;
+    let policy =
+        shared.into_policy(&OwnGateArgs::from_arg_matches(own).map_err(|error| describe(&error))?, run)?;
+    let targets = (probe.targets)(own, inputs, &policy).map_err(|problem| problem.about(probe.name))?;
+    Ok(Gate { probe: probe.name.to_owned(), targets, policy })
+}

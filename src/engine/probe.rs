@@ -1,0 +1,63 @@
+//! What the engine asks of a probe. A probe never sleeps, retries, logs or exits.
+
+use std::time::Duration;
+
+use futures_util::future::{self, LocalBoxFuture};
+use futures_util::stream::LocalBoxStream;
+use futures_util::{FutureExt, StreamExt};
+use tokio::time::Instant;
+
+use crate::base::verdict::Verdict;
+
+pub struct Target {
+    /// Printed everywhere, so it holds no secret.
+    pub name: String,
+    /// For `-v`.
+    pub notes: Vec<String>,
+    pub probe: Box<dyn Probe>,
+}
+
+impl Target {
+    pub fn new(name: impl ToString, probe: impl Probe + 'static) -> Self {
+        Self { name: name.to_string(), notes: Vec::new(), probe: Box::new(probe) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    /// `--attempt-timeout`.
+    pub limit: Duration,
+    /// When the engine stops listening: at the limit, or at the run's deadline.
+    pub ends: Instant,
+}
+
+impl Attempt {
+    pub fn time_left(&self) -> Duration {
+        self.ends.saturating_duration_since(Instant::now())
+    }
+}
+
+pub trait Probe {
+    /// A verdict now, and then one for each change, for as long as the probe can watch.
+    fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict>;
+
+    /// Looks for the cause behind the last verdict. It never changes a verdict.
+    fn find_cause(&self) -> LocalBoxFuture<'_, Option<String>> {
+        future::ready(None).boxed_local()
+    }
+}
+
+/// A probe that cannot watch.
+pub trait Poller {
+    /// What was checked, if the target is ready.
+    async fn check(&self, attempt: Attempt) -> Result<String, Verdict>;
+}
+
+impl<T: Poller> Probe for T {
+    fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict> {
+        self.check(attempt)
+            .map(|result| result.map_or_else(|verdict| verdict, Verdict::ready))
+            .into_stream()
+            .boxed_local()
+    }
+}

@@ -1,0 +1,53 @@
+//! What the targets in `fuzz/` run: each parser, on any bytes. None may panic.
+
+use std::ffi::OsString;
+
+use crate::dsn::Dsn;
+use crate::health::{self, Scripts};
+use crate::jsonpath::Expression;
+use crate::manifest::{self, Object};
+use crate::net::http::Address;
+use crate::net::tls::end_point_digest;
+
+/// Each returns whether the input was accepted.
+pub fn connection_string(text: &str) -> bool {
+    Dsn::parse(text).is_ok_and(|mut dsn| {
+        dsn.take_tls().is_ok() & dsn.endpoint(Some(1)).is_ok() & dsn.ignored().is_empty()
+    })
+}
+
+pub fn url(text: &str) -> bool {
+    Address::parse(text).is_ok()
+}
+
+/// The expression is on the first line, and the document follows.
+pub fn jsonpath(text: &str) -> bool {
+    let (expression, document) = text.split_once('\n').unwrap_or((text, "{}"));
+    expression
+        .parse::<Expression>()
+        .is_ok_and(|expression| expression.check_text(document.as_bytes()).is_ok())
+}
+
+pub fn manifest(text: &str) -> bool {
+    let is_judged = |json| !health::assess(Object::new(json), &Scripts::default()).message.is_empty();
+    manifest::parse(text).as_ref().is_ok_and(|objects| objects.iter().all(is_judged))
+}
+
+pub fn certificate(der: &[u8]) -> bool {
+    end_point_digest(der).is_some()
+}
+
+/// An argument on each line.
+pub fn arguments(text: &str) -> bool {
+    crate::cli::is_valid_call(&text.lines().map(OsString::from).collect::<Vec<_>>())
+}
+
+#[test]
+fn each_target_reaches_its_parser() {
+    assert!(connection_string("postgres://db/todo") && !connection_string(""));
+    assert!(url("api/health") && !url("ftp://api"));
+    assert!(jsonpath("a=1\n{}") && !jsonpath("a["));
+    assert!(manifest("kind: Pod") && !manifest("["));
+    assert!(arguments("tcp\ndb:1") && !arguments("tcp\ndb"));
+    assert!(!certificate(b"0"));
+}

@@ -1,0 +1,101 @@
+//! From the API server's errors to verdicts. None is ever "absent": they say nothing of an object.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::base::quote::quote;
+use crate::base::verdict::{Reason, Verdict};
+use crate::net::{causes, classify};
+
+const MAX_PAUSE: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct ApiError {
+    /// The HTTP status, if there was an answer.
+    pub code: Option<u16>,
+    /// A 404 for one object, as opposed to one for its type.
+    pub names_missing_object: bool,
+    pub verdict: Box<Verdict>,
+}
+
+impl ApiError {
+    /// `status` is the `Status` object, or null.
+    pub fn new(code: u16, status: &Value, pause: Option<Duration>, action: impl Display) -> Self {
+        let message = status["message"].as_str().unwrap_or_default();
+        let answered = format!("the API server answered {code} {}", quote(message)).trim_end().to_owned();
+        let verdict = match code {
+            400 | 422 => Verdict::failed(Reason::Config, format!("cannot {action}: {}", quote(message))),
+            401 => Verdict::misconfigured(Reason::Auth, "the API server rejected the credentials (401)")
+                .hint("the token may have expired, or its service account may be gone"),
+            403 => {
+                let user = message.split_once("User \"").and_then(|(_, rest)| rest.split('"').next());
+                Verdict::misconfigured(Reason::Forbidden, format!("not allowed to {action} (403)")).hint(
+                    format!(
+                        "grant it to {} with a Role and a binding",
+                        user.map_or("this user".into(), quote)
+                    ),
+                )
+            }
+            404 => Verdict::not_yet(
+                Reason::UnknownType,
+                format!("cannot {action}: the API server does not serve it (404)"),
+            ),
+            410 => Verdict::not_yet(Reason::Closed, answered),
+            429 => Verdict {
+                retry_after: pause.map(|pause| pause.min(MAX_PAUSE)),
+                ..Verdict::not_yet(Reason::Throttled, answered)
+            },
+            _ => Verdict::not_yet(Reason::Status, answered),
+        };
+        let names_missing_object =
+            code == 404 && status["details"]["name"].as_str().is_some_and(|name| !name.is_empty());
+        Self { code: Some(code), names_missing_object, verdict: Box::new(verdict) }
+    }
+
+    /// Whether another verb might still be allowed.
+    pub fn denies_verb(&self) -> bool {
+        matches!(self.code, Some(403 | 405))
+    }
+}
+
+impl From<Verdict> for ApiError {
+    fn from(verdict: Verdict) -> Self {
+        Self { code: None, names_missing_object: false, verdict: Box::new(verdict) }
+    }
+}
+
+impl From<ApiError> for Verdict {
+    fn from(error: ApiError) -> Self {
+        *error.verdict
+    }
+}
+
+pub fn classify_client(error: &kube::Error) -> Verdict {
+    use kube::client::AuthError;
+    // The errors of a credential plugin hold its output, and so perhaps a token.
+    let problem = match causes(error).find_map(|cause| cause.downcast_ref::<AuthError>()) {
+        Some(AuthError::AuthExecStart(cause)) => {
+            format!("cannot run the kubeconfig's credential plugin: {cause}")
+        }
+        Some(AuthError::AuthExecRun { out, .. }) => {
+            format!("the kubeconfig's credential plugin failed ({})", out.status)
+        }
+        Some(_) => "the kubeconfig's credentials cannot be used".into(),
+        None if matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_)) => {
+            return classify_transport(error);
+        }
+        None => "the kubeconfig's certificates or proxy cannot be used".into(),
+    };
+    Verdict::misconfigured(Reason::Auth, problem).hint("see what kubectl says with this kubeconfig")
+}
+
+pub fn classify_transport(error: &(dyn Error + 'static)) -> Verdict {
+    let verdict = classify(error).indirect().about("API server");
+    match verdict.reason {
+        Some(Reason::Tls) => verdict.hint("check the server and its certificate-authority in the kubeconfig"),
+        _ => verdict,
+    }
+}

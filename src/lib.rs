@@ -1,0 +1,32 @@
+//! `waitfor`: waits until a database, an endpoint or a Kubernetes object is really ready.
+//!
+//! This is a library only so that the fuzz targets can link to it. It has no public API.
+
+// Shared code that only an optional probe calls.
+#![cfg_attr(not(all(feature = "grpc", feature = "mysql", feature = "redis")), allow(dead_code))]
+
+mod base;
+mod cli;
+mod dsn;
+mod engine;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
+mod health;
+mod inputs;
+mod jsonpath;
+mod kubernetes;
+mod manifest;
+mod net;
+mod output;
+mod probes;
+mod report;
+mod system;
+
+pub use cli::main;
+
+/// Property tests are repeatable and quick.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(124);
+    proptest::test_runner::Config { cases: 1_000, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,164 @@
+//! The gRPC health service, `grpc.health.v1`.
+
+use std::error::Error as _;
+use std::sync::Arc;
+
+use hyper_util::rt::TokioIo;
+use tonic::metadata::MetadataMap;
+use tonic::{Code, Request, Status};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
+
+use super::shared::ProbeArgs;
+use super::shared::header::{self, Header};
+use crate::base::invalid::Invalid;
+use crate::base::quote::quote;
+use crate::base::source::Source;
+use crate::base::verdict::{Reason, Verdict};
+use crate::dsn::Dsn;
+use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
+use crate::net::{Endpoint, classify};
+
+const EXAMPLES: &str = "\
+Examples:
+  waitfor grpc orders:50051
+  waitfor grpc orders:443 --tls --service shop.Orders -H 'authorization: env:AUTHORIZATION'";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Also a socket's path, or a grpc://, grpcs://, http:// or https:// URL
+    #[arg(value_name = "HOST:PORT", required = true)]
+    targets: Vec<Source>,
+
+    /// The service to ask about [default: the whole server]
+    #[arg(long, value_name = "NAME")]
+    service: Option<String>,
+
+    /// Metadata; its value may be env:NAME or file:PATH; repeatable
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    header: Vec<Header>,
+
+    #[command(flatten)]
+    tls: OptionalTlsArgs,
+}
+
+impl ProbeArgs for Args {
+    const ABOUT: &str = "Wait for a gRPC health service to say SERVING";
+
+    fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
+        self.tls.flags.check(inputs);
+        let args = Arc::new(self);
+        let target = |source: &Source| {
+            let (address, own) = (source.clone(), args.clone());
+            let settings = Reloaded::new(inputs, move |inputs| {
+                let headers = header::read_all(&own.header, inputs)?;
+                let route = inputs.parse(&address, |text| own.route(text))?;
+                Ok(route.map(|(endpoint, tls)| Settings { endpoint, tls, headers }))
+            })?;
+            let name = settings.name(source, |settings| settings.endpoint.to_string());
+            let name = args.service.as_ref().map_or(name.clone(), |service| format!("{name}/{service}"));
+            Ok(Target::new(name, Grpc { settings, args: args.clone() }))
+        };
+        args.targets.iter().map(target).collect()
+    }
+}
+
+impl Args {
+    fn route(&self, text: &str) -> Result<(Endpoint, Option<Tls>), Invalid> {
+        let dsn = Dsn::parse(text.strip_prefix("dns:///").unwrap_or(text))?;
+        dsn.expect_scheme(&["grpc", "grpcs", "http", "https", "h2c", "tcp", "unix"])?;
+        let is_secure = dsn.has_scheme("grpcs") || dsn.has_scheme("https");
+        let endpoint = dsn.endpoint(is_secure.then_some(443).or(dsn.has_scheme("http").then_some(80)))?;
+        Ok((endpoint, self.tls.if_wanted(TlsParams::default(), is_secure)?))
+    }
+}
+
+struct Settings {
+    endpoint: Endpoint,
+    tls: Option<Tls>,
+    headers: http::HeaderMap,
+}
+
+struct Grpc {
+    settings: Reloaded<Settings>,
+    args: Arc<Args>,
+}
+
+impl Poller for Grpc {
+    async fn check(&self, _: Attempt) -> Result<String, Verdict> {
+        let Settings { endpoint, tls, headers } = &*self.settings.get().await?;
+        let mut request =
+            Request::new(HealthCheckRequest { service: self.args.service.clone().unwrap_or_default() });
+        *request.metadata_mut() = MetadataMap::from_headers(headers.clone());
+
+        let authority = self.args.tls.flags.tls_server_name.clone().unwrap_or(if endpoint.is_socket() {
+            "localhost".into()
+        } else {
+            endpoint.to_string()
+        });
+        let origin = format!("{}://{authority}", if tls.is_some() { "https" } else { "http" });
+        let origin = origin.parse().map_err(|_| Invalid::new("the host cannot be part of a URL"))?;
+        let mut connection = Some(TokioIo::new(endpoint.connect_with(tls.as_ref(), &["h2"]).await?));
+        let hand_over = tower::service_fn(move |_| {
+            std::future::ready(
+                connection.take().ok_or(std::io::Error::from(std::io::ErrorKind::UnexpectedEof)),
+            )
+        });
+        let channel = tonic::transport::Endpoint::from_static("http://unused").origin(origin);
+        let channel = channel.connect_with_connector(hand_over).await.map_err(|error| classify(&error))?;
+
+        match HealthClient::new(channel)
+            .check(request)
+            .await
+            .map_err(|status| self.classify_status(&status))?
+            .into_inner()
+            .status()
+        {
+            ServingStatus::Serving => Ok("SERVING".into()),
+            ServingStatus::ServiceUnknown => Err(self.unknown_service()),
+            other => Err(Verdict::not_yet(Reason::Status, other.as_str_name())),
+        }
+    }
+}
+
+impl Grpc {
+    fn classify_status(&self, status: &Status) -> Verdict {
+        if let Some(cause) = status.source() {
+            return classify(cause).hint("does this port speak gRPC, and with or without TLS?");
+        }
+        // tonic tells of a gateway's error page only at the end of a complaint about its body.
+        let (code, words) = match status.message().rsplit_once("receiving response with status: ") {
+            Some((_, http)) => (code_of(http), format!("the answer is not gRPC, but HTTP {}", quote(http))),
+            None => (status.code(), format!("{:?}: {}", status.code(), quote(status.message()))),
+        };
+        match code {
+            Code::NotFound => self.unknown_service(),
+            Code::Unimplemented => {
+                Verdict::misconfigured(Reason::Protocol, "the server has no grpc.health.v1 service")
+                    .hint("add it, or wait with tcp")
+            }
+            Code::Unauthenticated => {
+                Verdict::misconfigured(Reason::Auth, words).hint("check the credentials in -H")
+            }
+            Code::PermissionDenied => Verdict::misconfigured(Reason::Forbidden, words),
+            _ => Verdict::not_yet(Reason::Status, words),
+        }
+    }
+
+    fn unknown_service(&self) -> Verdict {
+        let service = self.args.service.as_deref().unwrap_or_default();
+        Verdict::absent(Reason::NotFound, format!("the server does not know the service \"{service}\""))
+    }
+}
+
+fn code_of(http_status: &str) -> Code {
+    match http_status.get(..3) {
+        Some("401") => Code::Unauthenticated,
+        Some("403") => Code::PermissionDenied,
+        _ => Code::Unavailable,
+    }
+}

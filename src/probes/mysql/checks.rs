@@ -1,0 +1,79 @@
+//! What is asked after a login.
+
+use std::time::Duration;
+
+use mysql_async::prelude::Queryable;
+use mysql_async::{Conn, Error, Row, Value};
+
+use super::errors::{UNKNOWN_VARIABLE, classify_statement, classify_user_query};
+use crate::base::verdict::{Reason, Verdict};
+use crate::engine::Attempt;
+use crate::probes::shared::sql::{self, SqlArgs, Table};
+
+/// MySQL lets an interrupted `SLEEP()` return 1, so its limit must fall after ours.
+const AFTER_OUR_LIMIT: Duration = Duration::from_millis(100);
+const READ_ONLY_SETTINGS: &str = "SHOW VARIABLES WHERE Variable_name IN ('read_only', 'innodb_read_only')";
+
+pub async fn run(connection: &mut Conn, checks: &SqlArgs, attempt: Attempt) -> Result<(), Verdict> {
+    if connection.query_first::<Row, _>("SELECT 1").await.map_err(classify_statement)?.is_none() {
+        return Err(Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row"));
+    }
+    if checks.writable {
+        let settings: Vec<Row> = connection.query(READ_ONLY_SETTINGS).await.map_err(classify_statement)?;
+        if settings.is_empty() || settings.iter().any(|row| text(row, 1).as_deref() != Some("OFF")) {
+            return Err(Verdict::absent(Reason::ReadOnly, "the server is read-only"));
+        }
+    }
+    for table in &checks.table {
+        let [exact, lower] = table.spellings();
+        if !exists(connection, exact).await? && !exists(connection, lower).await? {
+            return Err(table.missing());
+        }
+    }
+    let Some(query) = &checks.query else { return Ok(()) };
+    confine(connection, attempt.time_left() + AFTER_OUR_LIMIT).await.map_err(classify_statement)?;
+    // Only a single statement can be prepared. It is then run as text, to get its values as text.
+    let statement = connection.prep(query.as_bytes()).await.map_err(classify_user_query)?;
+    if statement.num_params() > 0 {
+        return Err(sql::not_a_query("it has a placeholder"));
+    } else if statement.num_columns() == 0 && !sql::starts_with(query, "show") {
+        return Err(sql::not_a_query("it returns no rows"));
+    }
+    let row: Option<Row> = connection.query_first(query).await.map_err(classify_user_query)?;
+    checks.judge(row.map(|row| text(&row, 0)).as_ref().map(Option::as_deref))
+}
+
+async fn exists(connection: &mut Conn, table: Table) -> Result<bool, Verdict> {
+    // In hexadecimal a name cannot be anything but data. Parameters would bring the binary protocol,
+    // in which mysql_async panics on a column type that it does not know.
+    let literal = |name: &str| {
+        format!("_utf8mb4 X'{}'", name.bytes().map(|byte| format!("{byte:02x}")).collect::<String>())
+    };
+    let (schema, name) = (table.schema.as_deref().map_or("DATABASE()".into(), literal), literal(&table.name));
+    let find = format!(
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = {schema} AND table_name = {name}"
+    );
+    let rows: Vec<Row> = connection.query(find).await.map_err(classify_statement)?;
+    // The server's comparison may ignore case and accents.
+    Ok(rows.iter().any(|row| text(row, 0).as_ref() == Some(&table.name)))
+}
+
+/// Makes the session read-only, and bounds its statements in time and rows.
+async fn confine(connection: &mut Conn, limit: Duration) -> Result<(), Error> {
+    connection.query_drop("SET SESSION TRANSACTION READ ONLY").await?;
+    connection.query_drop("SET SESSION sql_select_limit = 1").await?;
+    let millis = limit.as_millis().min(i32::MAX as u128);
+    match connection.query_drop(format!("SET SESSION max_execution_time = {millis}")).await {
+        Err(Error::Server(error)) if error.code == UNKNOWN_VARIABLE => {
+            connection
+                .query_drop(format!("SET SESSION max_statement_time = {}", millis as f64 / 1000.0))
+                .await
+        }
+        result => result,
+    }
+}
+
+fn text(row: &Row, column: usize) -> Option<String> {
+    let Value::Bytes(bytes) = row.as_ref(column)? else { return None };
+    Some(String::from_utf8_lossy(bytes).into_owned())
+}

@@ -1,0 +1,88 @@
+//! From MySQL's and MariaDB's errors to verdicts.
+
+use mysql_async::{DriverError, Error};
+
+use super::settings::Settings;
+use crate::base::quote::quote;
+use crate::base::verdict::{Reason, Verdict};
+use crate::net::{classify, closed};
+use crate::probes::shared::sql;
+
+const ACCESS_DENIED: [u16; 2] = [1045, 1698];
+/// A locked account in MySQL and in MariaDB, an expired password, and a demand for TLS.
+const OTHER_LOGIN_PROBLEMS: [u16; 5] = [3118, 4151, 1820, 1862, 3159];
+pub const UNKNOWN_VARIABLE: u16 = 1193;
+
+/// Whether the server is up and has only turned this login away.
+pub fn refuses_login(error: &Error) -> bool {
+    match error {
+        Error::Server(error) => {
+            ACCESS_DENIED.contains(&error.code) || OTHER_LOGIN_PROBLEMS.contains(&error.code)
+        }
+        Error::Driver(DriverError::UnknownAuthPlugin { .. } | DriverError::CleartextPluginDisabled) => true,
+        _ => false,
+    }
+}
+
+pub fn classify_login(error: &Error, settings: &Settings) -> Verdict {
+    match error {
+        Error::Server(error) if ACCESS_DENIED.contains(&error.code) => match settings.password {
+            Some(_) => sql::password_rejected(&settings.user, error.code),
+            None => sql::password_wanted(&settings.user),
+        },
+        Error::Driver(cause) if refuses_login(error) => {
+            Verdict::misconfigured(Reason::Auth, format!("cannot log in: {}", quote(cause)))
+        }
+        _ => classify_any(error),
+    }
+}
+
+pub fn classify_statement(error: Error) -> Verdict {
+    classify_any(&error)
+}
+
+/// The user's own statement can be wrong for good: its syntax, or that it writes.
+pub fn classify_user_query(error: Error) -> Verdict {
+    match &error {
+        Error::Server(error) if [1064, 1065, 1295, 1792].contains(&error.code) => {
+            sql::not_a_query(words(error.code, &error.message))
+        }
+        _ => classify_any(&error),
+    }
+}
+
+fn classify_any(error: &Error) -> Verdict {
+    match error {
+        Error::Server(error) => classify_server(error.code, &error.message),
+        Error::Driver(DriverError::ConnectionClosed) => closed(),
+        // Its message spells out the packet.
+        Error::Driver(DriverError::UnexpectedPacket { .. }) => {
+            Verdict::not_yet(Reason::Protocol, "unexpected answer")
+        }
+        _ => classify(error),
+    }
+}
+
+pub fn classify_server(code: u16, message: &str) -> Verdict {
+    let words = words(code, message);
+    match code {
+        1040 | 1203 | 1226 => Verdict::not_yet(Reason::Throttled, words),
+        1047 | 1053 | 3032 => Verdict::not_yet(Reason::Starting, words),
+        // A database, table, column or function that a migration has yet to create.
+        1049 | 1146 | 1054 | 1305 => Verdict::absent(Reason::NotFound, words),
+        1044 | 1142 | 1143 | 1227 | 1370 => Verdict::misconfigured(Reason::Forbidden, words)
+            .hint("it may not exist yet; else grant it to this user"),
+        1129 => Verdict::misconfigured(Reason::Forbidden, words)
+            .hint("flush the server's host cache; bare TCP checks cause this"),
+        1130 => {
+            Verdict::misconfigured(Reason::Forbidden, words).hint("no account may connect from this host")
+        }
+        1969 | 3024 => Verdict::not_yet(Reason::Timeout, words),
+        _ if OTHER_LOGIN_PROBLEMS.contains(&code) => Verdict::misconfigured(Reason::Auth, words),
+        _ => Verdict::not_yet(Reason::Query, words),
+    }
+}
+
+fn words(code: u16, message: &str) -> String {
+    format!("{} ({code})", quote(message))
+}

@@ -1,0 +1,124 @@
+//! MySQL and MariaDB.
+
+mod checks;
+mod errors;
+mod listener;
+mod packet;
+mod relay;
+mod screen;
+mod settings;
+
+use mysql_async::{Conn, OptsBuilder};
+
+use self::relay::Relay;
+use self::settings::Settings;
+use super::shared::ProbeArgs;
+use super::shared::database::Sources;
+use super::shared::sql::{NO_LOGIN, SqlArgs};
+use crate::base::invalid::Invalid;
+use crate::base::secret::Secret;
+use crate::base::source::Source;
+use crate::base::verdict::Verdict;
+use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::tls::OptionalTlsArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  waitfor mysql -h mysql
+  waitfor mysql env:DATABASE_URL --table todos
+  waitfor mysql db -u app -D todo --password file:/secrets/password --writable";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// HOST[:PORT], or a URL, JDBC, SQLAlchemy, Go or .NET string [default: $DATABASE_URL, else localhost]
+    #[arg(value_name = "URL")]
+    targets: Vec<Source>,
+
+    /// The server's host, or its socket
+    #[arg(short, long)]
+    host: Option<Source>,
+
+    /// The server's port [default: 3306]
+    #[arg(short = 'P', long)]
+    port: Option<Source>,
+
+    /// The user to log in as [default: root]
+    #[arg(short, long)]
+    user: Option<Source>,
+
+    /// The database
+    #[arg(short = 'D', long)]
+    database: Option<Source>,
+
+    /// The password; best as env:NAME or file:PATH [default: $MYSQL_PWD]
+    #[arg(long, allow_hyphen_values = true)]
+    password: Option<Source>,
+
+    #[command(flatten)]
+    checks: SqlArgs,
+
+    #[command(flatten)]
+    tls: OptionalTlsArgs,
+}
+
+impl ProbeArgs for Args {
+    const ABOUT: &str = "Wait for MySQL or MariaDB to answer, or until a login and a query pass";
+
+    fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
+        let Self { targets, host, port, user, database, password, checks, tls } = self;
+        tls.flags.check(inputs);
+        let target = |sources: Sources| {
+            let (placeholder, names_database) = (sources.placeholder(inputs), sources.database.is_some());
+            let tls = tls.clone();
+            let settings = Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs))?;
+            let known = settings.preview().filter(|known| known.database.is_none() && !names_database);
+            if known.is_some() && checks.table.iter().any(|table| table.schema.is_none()) {
+                return Err(Invalid::new("--table needs a database").hint("give -D, or write DATABASE.TABLE"));
+            }
+            let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
+            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            Ok(Target { notes, ..Target::new(name, Mysql { settings, checks: checks.clone() }) })
+        };
+        let sources = Sources { connection: None, host, port, user, database, password };
+        sources.for_each(&targets, "MYSQL_HOST", inputs)?.into_iter().map(target).collect()
+    }
+}
+
+struct Mysql {
+    settings: Reloaded<Settings>,
+    checks: SqlArgs,
+}
+
+impl Poller for Mysql {
+    async fn check(&self, attempt: Attempt) -> Result<String, Verdict> {
+        let settings = self.settings.get().await?;
+        let logs_in = self.checks.logs_in(settings.password.is_some());
+        // Even with no login to check, one is tried: a handshake left unfinished counts toward
+        // max_connect_errors, and a refused login does not.
+        let (password, database) =
+            if logs_in { (settings.password.as_ref(), settings.database.as_ref()) } else { (None, None) };
+        let options = OptsBuilder::default()
+            .user(Some(&settings.user))
+            .pass(password.map(Secret::expose))
+            .db_name(database)
+            .prefer_socket(false)
+            .max_allowed_packet(Some(16 << 20))
+            .wait_timeout(Some(28_800));
+        let relay = Relay::open(&settings).await?;
+        let options = relay.listener.aim(options);
+        let session = async {
+            let mut connection = match Conn::new(options).await {
+                Ok(connection) => connection,
+                Err(error) if !logs_in && errors::refuses_login(&error) => return Ok(NO_LOGIN.into()),
+                Err(error) => return Err(errors::classify_login(&error, &settings)),
+            };
+            let checked =
+                if logs_in { checks::run(&mut connection, &self.checks, attempt).await } else { Ok(()) };
+            let _ = connection.disconnect().await;
+            checked.map(|()| if logs_in { self.checks.passed(&settings.user) } else { NO_LOGIN.into() })
+        };
+        relay.serve(session).await
+    }
+}

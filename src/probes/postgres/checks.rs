@@ -1,0 +1,105 @@
+//! What is asked after a login. No statement is prepared under a name, and no setting outlives its
+//! transaction, so that it all works through PgBouncer in transaction mode.
+
+use tokio_postgres::types::Type;
+use tokio_postgres::{Client, SimpleQueryMessage};
+
+use super::errors::{classify_statement, classify_user_query};
+use super::settings::{Role, Settings, identifier};
+use crate::base::verdict::{Reason, Verdict};
+use crate::engine::Attempt;
+use crate::probes::shared::sql::{self, SqlArgs, Table};
+
+/// From version 14, a server can notice within a query that its client is gone. Not on Windows.
+const STOP_WHEN_CLIENT_LEAVES: &str = "SELECT pg_catalog.set_config(name, '100', true) FROM pg_catalog.pg_settings \
+    WHERE name = 'client_connection_check_interval' AND pg_catalog.version() !~* 'windows|mingw|visual c'";
+const FIND_TABLE: &str = "SELECT 1 FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') \
+    AND oid IN (pg_catalog.to_regclass($1), pg_catalog.to_regclass($2))";
+
+pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Verdict> {
+    if role == Role::Any && !writable {
+        return Ok(());
+    }
+    let is_true = async |statement| {
+        Ok::<_, Verdict>(
+            first_value(client, statement).await.map_err(classify_statement)? == Some(Some("t".into())),
+        )
+    };
+    let standby = is_true("SELECT pg_catalog.pg_is_in_recovery()").await?;
+    let read_only =
+        standby || is_true("SELECT pg_catalog.current_setting('transaction_read_only') = 'on'").await?;
+    let problem = match role {
+        _ if standby && (writable || matches!(role, Role::ReadWrite | Role::Primary)) => {
+            "the server is a standby"
+        }
+        _ if read_only && (writable || role == Role::ReadWrite) => "the server is read-only",
+        Role::ReadOnly if !read_only => "the server is not read-only",
+        Role::Standby if !standby => "the server is not a standby",
+        _ => return Ok(()),
+    };
+    Err(Verdict::absent(Reason::ReadOnly, problem))
+}
+
+pub async fn contents(
+    client: &Client,
+    settings: &Settings,
+    checks: &SqlArgs,
+    attempt: Attempt,
+) -> Result<(), Verdict> {
+    if checks.table.is_empty() && checks.query.is_none() {
+        // A pooler may accept the login by itself; only a query reaches the database.
+        return match first_value(client, "SELECT 1").await.map_err(classify_statement)? {
+            Some(_) => Ok(()),
+            None => Err(Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row")),
+        };
+    }
+    let millis = (attempt.time_left().as_millis() + 1).min(i32::MAX as u128);
+    let begin = format!("BEGIN READ ONLY; SET LOCAL statement_timeout = {millis}; {STOP_WHEN_CLIENT_LEAVES}");
+    client.batch_execute(&begin).await.map_err(classify_statement)?;
+    let result = in_transaction(client, settings, checks).await;
+    // PgBouncer drops a server connection that is left in a transaction.
+    let ended = client.batch_execute("ROLLBACK").await.map_err(classify_statement);
+    result.and(ended)
+}
+
+async fn in_transaction(client: &Client, settings: &Settings, checks: &SqlArgs) -> Result<(), Verdict> {
+    if let Some(path) = &settings.search_path {
+        let set = "SELECT pg_catalog.set_config('search_path', $1, true)";
+        client.query_typed(set, &[(path, Type::TEXT)]).await.map_err(classify_statement)?;
+    }
+    for table in &checks.table {
+        let [exact, lower] = table.spellings().map(|table| qualified(&table));
+        let found = client.query_typed(FIND_TABLE, &[(&exact, Type::TEXT), (&lower, Type::TEXT)]).await;
+        if found.map_err(classify_statement)?.is_empty() {
+            return Err(table.missing());
+        }
+    }
+    let Some(query) = &checks.query else { return Ok(()) };
+    let first = users_query(client, query).await.map_err(classify_user_query)?;
+    checks.judge(first.as_ref().map(Option::as_deref))
+}
+
+/// The extended protocol takes only one statement, and the simple one returns text. A cursor that
+/// is declared by the first and fetched by the second has both.
+async fn users_query(client: &Client, query: &str) -> Result<Option<Option<String>>, tokio_postgres::Error> {
+    if sql::starts_with(query, "show") {
+        // No cursor can hold SHOW, whose values are text anyway.
+        return client.query_typed(query, &[]).await?.first().map(|row| row.try_get(0)).transpose();
+    }
+    client.query_typed(&format!("DECLARE waitfor NO SCROLL CURSOR FOR {query}"), &[]).await?;
+    first_value(client, "FETCH 1 FROM waitfor").await
+}
+
+async fn first_value(
+    client: &Client,
+    statement: &str,
+) -> Result<Option<Option<String>>, tokio_postgres::Error> {
+    Ok(client.simple_query(statement).await?.iter().find_map(|message| match message {
+        SimpleQueryMessage::Row(row) => Some(row.try_get(0).ok().flatten().map(str::to_owned)),
+        _ => None,
+    }))
+}
+
+fn qualified(table: &Table) -> String {
+    table.schema.iter().chain([&table.name]).map(|part| identifier(part)).collect::<Vec<_>>().join(".")
+}

@@ -1,0 +1,151 @@
+//! PostgreSQL.
+
+mod checks;
+mod connect;
+mod errors;
+mod passfile;
+mod servers;
+mod settings;
+
+use tokio::time::timeout;
+
+use self::errors::ConnectError;
+use self::servers::Server;
+use self::settings::Settings;
+use super::shared::ProbeArgs;
+use super::shared::database::Sources;
+use super::shared::sql::{NO_LOGIN, SqlArgs};
+use crate::base::invalid::Invalid;
+use crate::base::source::Source;
+use crate::base::verdict::{Reason, Verdict};
+use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::tls::TlsArgs;
+use crate::system::blocking;
+
+const EXAMPLES: &str = "\
+Examples:
+  waitfor postgres -h postgres -p 5432
+  waitfor postgres env:DATABASE_URL --table todos
+  waitfor postgres db -U app -d todo --password file:/secrets/password --writable
+
+Flags beat the connection string, which beats the PG* variables.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// HOST[:PORT], or a libpq, JDBC, SQLAlchemy, Prisma or .NET string [default: $DATABASE_URL, else the local socket]
+    #[arg(value_name = "CONNECTION")]
+    targets: Vec<Source>,
+
+    /// The server's host, or its socket's folder
+    #[arg(short, long)]
+    host: Option<Source>,
+
+    /// The server's port [default: 5432]
+    #[arg(short, long)]
+    port: Option<Source>,
+
+    /// The user to log in as
+    #[arg(short = 'U', long)]
+    username: Option<Source>,
+
+    /// The database
+    #[arg(short, long)]
+    dbname: Option<Source>,
+
+    /// The password; best as env:NAME or file:PATH
+    #[arg(long, allow_hyphen_values = true)]
+    password: Option<Source>,
+
+    #[command(flatten)]
+    checks: SqlArgs,
+
+    #[command(flatten)]
+    tls: TlsArgs,
+}
+
+impl ProbeArgs for Args {
+    const ABOUT: &str = "Wait for PostgreSQL: as pg_isready does, or until a login and a query pass";
+
+    fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
+        let Self { targets, host, port, username, dbname, password, checks, tls } = self;
+        tls.check(inputs);
+        let target = |sources: Sources| {
+            let (placeholder, tls) = (sources.placeholder(inputs), tls.clone());
+            let settings =
+                Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs).map(Some))?;
+            let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
+            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            Ok(Target { notes, ..Target::new(name, Postgres { settings, checks: checks.clone() }) })
+        };
+        let sources = Sources { connection: None, host, port, user: username, database: dbname, password };
+        sources.for_each(&targets, "PGHOST", inputs)?.into_iter().map(target).collect()
+    }
+}
+
+struct Postgres {
+    settings: Reloaded<Settings>,
+    checks: SqlArgs,
+}
+
+impl Poller for Postgres {
+    /// Tries the hosts in order, as the application's driver will.
+    async fn check(&self, attempt: Attempt) -> Result<String, Verdict> {
+        let settings = self.settings.get().await?;
+        let own = settings.clone();
+        let servers = blocking(move || servers::load(&own)).await?;
+        if let [server] = servers.as_slice() {
+            return match self.check_server(&settings, server, attempt).await {
+                Answer::Final(result) => result,
+                Answer::TryNext(verdict) => Err(verdict),
+            };
+        }
+        let share = attempt.limit.mul_f64(0.95 / servers.len() as f64);
+        let limit = settings.connect_timeout.map_or(share, |own| own.min(share));
+        let mut passed_over = Vec::new();
+        for server in &servers {
+            let about = |verdict: Verdict| verdict.about(&server.endpoint);
+            let attempt = Attempt { limit, ..attempt };
+            match self.check_server(&settings, server, attempt).await {
+                Answer::Final(result) => {
+                    return result.map(|found| format!("{}: {found}", server.endpoint)).map_err(about);
+                }
+                Answer::TryNext(verdict) => passed_over.push(about(verdict)),
+            }
+        }
+        let message = crate::base::text::list(passed_over.iter().map(|verdict| &verdict.message), 5, "; ");
+        let worst = passed_over.into_iter().max_by_key(|verdict| verdict.status);
+        Err(Verdict { message, ..worst.unwrap_or_else(|| Verdict::no_answer(limit)) })
+    }
+}
+
+/// What one host says for the whole list.
+enum Answer {
+    Final(Result<String, Verdict>),
+    /// It is down or has the wrong role, so libpq would pass over it.
+    TryNext(Verdict),
+}
+
+impl Postgres {
+    async fn check_server(&self, settings: &Settings, server: &Server, attempt: Attempt) -> Answer {
+        let logs_in = self.checks.logs_in(server.password.is_some());
+        let session = match timeout(attempt.limit, connect::open(settings, server, logs_in)).await {
+            Ok(Ok(session)) => session,
+            Ok(Err(ConnectError::Login(verdict))) if logs_in => return Answer::Final(Err(verdict)),
+            Ok(Err(ConnectError::Login(_))) => return Answer::Final(Ok(NO_LOGIN.into())),
+            Ok(Err(ConnectError::Unavailable(verdict))) => return Answer::TryNext(verdict),
+            Err(_) => return Answer::TryNext(Verdict::no_answer(attempt.limit)),
+        };
+        let checked = session.run(async |client| {
+            checks::role(client, settings.role, self.checks.writable).await?;
+            if logs_in { checks::contents(client, settings, &self.checks, attempt).await } else { Ok(()) }
+        });
+        match checked.await {
+            Err(verdict) if verdict.reason == Some(Reason::ReadOnly) => Answer::TryNext(verdict),
+            checked => Answer::Final(
+                checked.map(|()| if logs_in { self.checks.passed(&server.user) } else { NO_LOGIN.into() }),
+            ),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What `postgres` and `mysql` share: a connection string with flags laid over it.
+
+use crate::base::invalid::Invalid;
+use crate::base::secret::Secret;
+use crate::base::source::Source;
+use crate::base::text::{non_empty, unquoted};
+use crate::dsn::Dsn;
+use crate::inputs::{Inputs, Variable};
+
+#[derive(Clone)]
+pub struct Sources {
+    pub connection: Option<Source>,
+    pub host: Option<Source>,
+    pub port: Option<Source>,
+    pub user: Option<Source>,
+    pub database: Option<Source>,
+    pub password: Option<Source>,
+}
+
+impl Sources {
+    /// One for each connection string. With none, `DATABASE_URL` stands in unless a host is known.
+    pub fn for_each(
+        self,
+        connections: &[Source],
+        host_variable: &str,
+        inputs: &Inputs,
+    ) -> Result<Vec<Self>, Invalid> {
+        if connections.len() > 1 && self.host.is_some() {
+            return Err(Invalid::new("--host would make all the targets the same server")
+                .hint("join gates with --and"));
+        }
+        let is_bare = |target: &Source| matches!(inputs.read(target), Ok(Some(text)) if !text.contains([':', '/', '=']));
+        if self.host.is_some() && connections.iter().any(is_bare) {
+            return Err(Invalid::new("the host is given twice, as --host and as the target")
+                .hint("a database's name goes after its own option"));
+        }
+        let names_server =
+            inputs.read_option(&self.database)?.is_some_and(|name| Dsn::is_connection_string(&name));
+        let has_host = self.host.is_some() || names_server || inputs.variable(host_variable).is_some();
+        match connections {
+            [] if !has_host && !matches!(inputs.raw_variable("DATABASE_URL"), Variable::Unset) => {
+                Ok(vec![Self { connection: Some(Source::Variable("DATABASE_URL".into())), ..self }])
+            }
+            [] => Ok(vec![self]),
+            _ => Ok(connections
+                .iter()
+                .map(|connection| Self { connection: Some(connection.clone()), ..self.clone() })
+                .collect()),
+        }
+    }
+
+    /// What to call the target if its server is not known yet.
+    pub fn placeholder(&self, inputs: &Inputs) -> Option<String> {
+        let mut of_server = [&self.host, &self.connection, &self.port].into_iter().flatten();
+        of_server.find(|source| !inputs.knows(source)).map(Source::placeholder)
+    }
+
+    pub fn read(&self, inputs: &Inputs) -> Result<Dsn, Invalid> {
+        let (mut connection, mut database) =
+            (inputs.read_option(&self.connection)?, inputs.read_option(&self.database)?);
+        // psql and pg_isready take a whole connection string for the database.
+        if database.as_deref().is_some_and(Dsn::is_connection_string) {
+            if self.connection.is_some() {
+                return Err(Invalid::new("the database is a connection string, and so is the target"));
+            }
+            connection = database.take();
+        }
+        let mut dsn = connection.as_deref().map_or(Ok(Dsn::default()), Dsn::parse)?;
+        if let Some(hosts) = inputs.read_option(&self.host)? {
+            dsn.set_hosts(filled(&hosts, "--host")?).map_err(|problem| problem.about("--host"))?;
+        }
+        if let Some(ports) = inputs.read_option(&self.port)? {
+            dsn.set_ports(filled(&ports, "--port")?).map_err(|problem| problem.about("--port"))?;
+        }
+        if let Some(user) = inputs.read_option(&self.user)? {
+            dsn.user = Some(filled(&user, "the user")?.to_owned());
+        }
+        if let Some(database) = database {
+            dsn.database = Some(filled(&database, "the database")?.to_owned());
+        }
+        match inputs.read_option(&self.password)? {
+            Some(password) if password.is_empty() => return Err(Invalid::new("--password is empty")),
+            Some(password) => dsn.password = Some(Secret::new(password)),
+            None => {}
+        }
+        Ok(dsn)
+    }
+}
+
+fn filled<'a>(text: &'a str, what: &str) -> Result<&'a str, Invalid> {
+    non_empty(unquoted(text)).ok_or_else(|| Invalid::new(format!("{what} is empty")))
+}
+
+/// The user and the database are printed, so neither may be a misplaced connection string.
+pub fn check_names(dsn: &Dsn) -> Result<(), Invalid> {
+    if [&dsn.user, &dsn.database]
+        .into_iter()
+        .flatten()
+        .any(|name| Dsn::is_connection_string(name) || name.contains([';', '=']))
+    {
+        return Err(Invalid::new("the user or the database holds a connection string, or a part of one")
+            .hint("a URL has ? before its first parameter, and & before the others"));
+    }
+    Ok(())
+}
+
+/// `db:5432/todo`.
+pub fn display(servers: &[impl ToString], database: Option<&str>) -> String {
+    let servers = servers.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+    database.map_or(servers.clone(), |database| format!("{servers}/{database}"))
+}

@@ -1,0 +1,8 @@
+//! What several probes use.
+
+pub mod database;
+pub mod header;
+pub mod sql;
+mod subcommand;
+
+pub use self::subcommand::{ProbeArgs, Subcommand};

@@ -1,0 +1,50 @@
+//! What the command line asks of a probe.
+
+use clap::{ArgMatches, Command};
+
+use crate::base::invalid::Invalid;
+use crate::engine::{Policy, Target};
+use crate::inputs::Inputs;
+
+pub trait ProbeArgs: clap::Args {
+    /// Its line in the help.
+    const ABOUT: &str;
+
+    /// Checks the arguments; an error is a usage error. It must not block, and reads variables and files
+    /// only through `inputs`.
+    fn targets(self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid>;
+
+    /// May give the options of the run and of a gate the spellings of this probe's usual client.
+    fn adapt_shared_options(command: Command) -> Command {
+        command
+    }
+}
+
+/// A [`ProbeArgs`] without its type, so that all fit in one list.
+pub struct Subcommand {
+    pub name: &'static str,
+    about: &'static str,
+    add_arguments: fn(Command) -> Command,
+    pub adapt_shared_options: fn(Command) -> Command,
+    pub targets: fn(&ArgMatches, &Inputs, &Policy) -> Result<Vec<Target>, Invalid>,
+}
+
+impl Subcommand {
+    pub const fn of<T: ProbeArgs>(name: &'static str) -> Self {
+        Self {
+            name,
+            about: T::ABOUT,
+            add_arguments: T::augment_args,
+            adapt_shared_options: T::adapt_shared_options,
+            targets: |matches, inputs, policy| {
+                let args =
+                    T::from_arg_matches(matches).map_err(|error| Invalid::new(error.kind().to_string()))?;
+                args.targets(inputs, policy)
+            },
+        }
+    }
+
+    pub fn command(&self) -> Command {
+        (self.add_arguments)(Command::new(self.name)).about(self.about).long_about(None)
+    }
+}
