@@ -23,7 +23,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use self::attempts::{Attempts, until};
 pub use self::event::{Event, Observer, Outcome, Summary};
 pub use self::plan::{Gate, Plan, Policy, Schedule};
-pub use self::probe::{Attempt, Poller, Probe, Target};
+pub use self::probe::{Attempt, Poller, Probe, Ready, Target};
 pub use self::stage::TargetState;
 use self::stage::{StageState, Step};
 use crate::base::invalid::Invalid;

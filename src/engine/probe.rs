@@ -14,12 +14,14 @@ pub struct Target {
     pub name: String,
     /// For `-v`.
     pub notes: Vec<String>,
+    /// Where the check is weaker than the call suggests. Logged at the start.
+    pub warnings: Vec<String>,
     pub probe: Box<dyn Probe>,
 }
 
 impl Target {
     pub fn new(name: impl ToString, probe: impl Probe + 'static) -> Self {
-        Self { name: name.to_string(), notes: Vec::new(), probe: Box::new(probe) }
+        Self { name: name.to_string(), notes: Vec::new(), warnings: Vec::new(), probe: Box::new(probe) }
     }
 }
 
@@ -47,16 +49,32 @@ pub trait Probe {
     }
 }
 
+pub struct Ready {
+    /// What was checked.
+    pub message: String,
+    /// What was not, and may yet keep the application from working.
+    pub warning: Option<String>,
+}
+
+impl Ready {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), warning: None }
+    }
+
+    fn verdict(self) -> Verdict {
+        Verdict { hint: self.warning, ..Verdict::ready(self.message) }
+    }
+}
+
 /// A probe that cannot watch.
 pub trait Poller {
-    /// What was checked, if the target is ready.
-    async fn check(&self, attempt: Attempt) -> Result<String, Verdict>;
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict>;
 }
 
 impl<T: Poller> Probe for T {
     fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict> {
         self.check(attempt)
-            .map(|result| result.map_or_else(|verdict| verdict, Verdict::ready))
+            .map(|result| result.map_or_else(|verdict| verdict, Ready::verdict))
             .into_stream()
             .boxed_local()
     }

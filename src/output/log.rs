@@ -251,6 +251,9 @@ fn announce(plan: &Plan) {
         "{what} {names}"
     );
     for (probe, target) in &targets {
+        for warning in &target.warnings {
+            tracing::warn!(event = "note", probe, target = target.name, "{probe} {}: {warning}", target.name);
+        }
         for note in &target.notes {
             tracing::debug!(event = "note", probe, target = target.name, "{probe} {}: {note}", target.name);
         }

@@ -18,7 +18,7 @@ use crate::base::quote::quote;
 use crate::base::source::Source;
 use crate::base::text::{count, list, unquoted};
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::syntax::check_host;
 
@@ -92,7 +92,7 @@ struct Dns {
 }
 
 impl Poller for Dns {
-    async fn check(&self, attempt: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let records = self.records(&self.name.get().await?, attempt).await?;
         let found = quote(list(&records, 5, ", "));
         if let Some(wanted) =
@@ -108,7 +108,7 @@ impl Poller for Dns {
             );
             return Err(Verdict::absent(Reason::Mismatch, message));
         }
-        Ok(format!("resolves to {found}"))
+        Ok(Ready::new(format!("resolves to {found}")))
     }
 }
 

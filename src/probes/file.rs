@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::shared::ProbeArgs;
-use crate::base::file::FileError;
+use crate::base::file::{FileError, Problem};
 use crate::base::invalid::Invalid;
 use crate::base::text::contains;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::Inputs;
 use crate::system::blocking;
 
@@ -69,7 +69,7 @@ impl Args {
                     .check_path(&path)
                     .map(|_| format!("{} matches", path.display()))
                     .map_err(|problem| problem.about(path.display())),
-                Err(error) => Err(FileError::io(&error.path().to_owned(), error.into()).into()),
+                Err(error) => Err(FileError(error.path().into(), Problem::Io(error.into())).into()),
             };
             match checked {
                 Ok(found) => return Ok(found),
@@ -121,8 +121,8 @@ struct Files {
 }
 
 impl Poller for Files {
-    async fn check(&self, _: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let (pattern, args) = (self.pattern.clone(), self.args.clone());
-        blocking(move || args.check_pattern(&pattern)).await
+        blocking(move || args.check_pattern(&pattern)).await.map(Ready::new)
     }
 }

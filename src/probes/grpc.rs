@@ -17,7 +17,7 @@ use crate::base::quote::quote;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
 use crate::net::{Endpoint, classify};
@@ -89,7 +89,7 @@ struct Grpc {
 }
 
 impl Poller for Grpc {
-    async fn check(&self, _: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let Settings { endpoint, tls, headers } = &*self.settings.get().await?;
         let mut request =
             Request::new(HealthCheckRequest { service: self.args.service.clone().unwrap_or_default() });
@@ -118,7 +118,7 @@ impl Poller for Grpc {
             .into_inner()
             .status()
         {
-            ServingStatus::Serving => Ok("SERVING".into()),
+            ServingStatus::Serving => Ok(Ready::new("SERVING")),
             ServingStatus::ServiceUnknown => Err(self.unknown_service()),
             other => Err(Verdict::not_yet(Reason::Status, other.as_str_name())),
         }

@@ -13,7 +13,7 @@ use crate::base::source::Source;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::{OptionalTlsArgs, Tls};
 use crate::net::{Endpoint, classify};
@@ -119,7 +119,7 @@ struct Redis {
 }
 
 impl Poller for Redis {
-    async fn check(&self, _: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         let stream = settings.endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
         let info = RedisConnectionInfo::default().set_skip_set_lib_name();
@@ -132,7 +132,7 @@ impl Poller for Redis {
             std::future::pending().await
         };
         tokio::select! {
-            result = self.ask(&mut connection, &settings) => result,
+            result = self.ask(&mut connection, &settings) => result.map(Ready::new),
             never = drive => never,
         }
     }

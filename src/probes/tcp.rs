@@ -10,7 +10,7 @@ use crate::base::source::Source;
 use crate::base::text::contains;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
 use crate::net::{Connection, Endpoint, classify};
@@ -121,7 +121,7 @@ struct Tcp {
 }
 
 impl Poller for Tcp {
-    async fn check(&self, attempt: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         let mut connection = settings.endpoint.connect_with(self.tls.as_ref(), &[]).await?;
         if let Some(request) = &settings.request {
@@ -129,7 +129,7 @@ impl Poller for Tcp {
         }
         connection.flush().await.map_err(|error| classify(&error))?;
         let Some(wanted) = &self.expect else {
-            return Ok(if self.tls.is_some() { "connected with TLS" } else { "connected" }.into());
+            return Ok(Ready::new(if self.tls.is_some() { "connected with TLS" } else { "connected" }));
         };
 
         // Stops a little early, to say what did arrive.
@@ -139,7 +139,7 @@ impl Poller for Tcp {
                 .await;
         let mismatch = format!("expected \"{wanted}\", found {}", excerpt(&answer));
         match found {
-            Ok(Ok(true)) => Ok(format!("answered \"{wanted}\"")),
+            Ok(Ok(true)) => Ok(Ready::new(format!("answered \"{wanted}\""))),
             Ok(Err(verdict)) if answer.is_empty() => Err(verdict),
             Ok(Ok(false)) if !answer.is_empty() => Err(Verdict::absent(Reason::Mismatch, mismatch)),
             _ => Err(Verdict::not_yet(Reason::Mismatch, mismatch)),

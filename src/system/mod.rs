@@ -1,6 +1,7 @@
 //! This process: the C library, open files, signals, threads and `exec`.
 
 pub mod command;
+pub mod memory;
 pub mod open_files;
 pub mod signals;
 
@@ -25,6 +26,8 @@ pub fn prepare() {
     #[cfg(target_env = "gnu")]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+        // Else glibc raises it as it goes, and keeps large buffers after they are freed.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
     }
 }
 

@@ -117,7 +117,11 @@ contract! {
         gate: |place| format!("file {} --contains {SECRET}", at(place, "flag")),
         serve: |place| Box::new(write(&place.dir, "flag", SECRET)),
         // A terabyte of holes takes minutes to search.
-        stall: |place| Box::new(std::fs::File::create(at(place, "flag")).unwrap().set_len(1 << 40).unwrap()),
+        stall: |place| {
+            let file = std::fs::File::create(at(place, "flag")).unwrap();
+            file.set_len(1 << 40).unwrap();
+            Box::new(file)
+        },
         reason: "not_found",
     }, [inverts];
     of_exec: Row {

@@ -10,6 +10,7 @@ use crate::base::text;
 use crate::base::verdict::{Reason, Verdict};
 use crate::jsonpath::{DocumentError, Expression};
 use crate::net::classify;
+use crate::system::memory::{self, Reservation};
 
 const BODY_LIMIT: usize = 16 << 20;
 
@@ -98,6 +99,11 @@ impl AssertionArgs {
             None => Ok(()),
         }
     }
+}
+
+pub async fn reserve_body(response: &Response) -> Reservation {
+    memory::reserve(response.content_length().map_or(BODY_LIMIT, |length| BODY_LIMIT.min(length as usize)))
+        .await
 }
 
 pub async fn read_body(mut response: Response) -> Result<Vec<u8>, Verdict> {

@@ -18,7 +18,7 @@ use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::http::{Address, Route, display};
 use crate::net::tls::{Mode, TlsArgs, TlsParams};
@@ -96,7 +96,7 @@ struct Http {
 }
 
 impl Poller for Http {
-    async fn check(&self, _: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let mut outgoing = Arc::unwrap_or_clone(self.request.get().await?);
         let mut route = self.route.clone();
         for redirects in 0..=MAX_REDIRECTS {
@@ -110,7 +110,7 @@ impl Poller for Http {
                 .await
                 .map_err(|verdict| located(if redirects == 0 { verdict } else { verdict.indirect() }))?;
             let Some(next) = self.redirect(&outgoing, &response)? else {
-                return self.judge(response).await.map_err(located);
+                return self.judge(response).await.map(Ready::new).map_err(located);
             };
             let leaves_origin = next.origin() != outgoing.url.origin();
             outgoing.follow(response.status(), next);
@@ -140,8 +140,9 @@ impl Http {
         let args = self.args.clone();
         args.assertions.check_headers(response.headers())?;
         if args.assertions.need_body() {
+            let room = assertions::reserve_body(&response).await;
             let body = assertions::read_body(response).await?;
-            blocking(move || args.assertions.check_body(&body)).await?;
+            blocking(move || (args.assertions.check_body(&body), room).0).await?;
         }
         Ok(found)
     }

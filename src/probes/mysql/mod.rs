@@ -19,7 +19,7 @@ use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::OptionalTlsArgs;
 
@@ -92,7 +92,7 @@ struct Mysql {
 }
 
 impl Poller for Mysql {
-    async fn check(&self, attempt: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         let logs_in = self.checks.logs_in(settings.password.is_some());
         // Even with no login to check, one is tried: a handshake left unfinished counts toward
@@ -119,6 +119,6 @@ impl Poller for Mysql {
             let _ = connection.disconnect().await;
             checked.map(|()| if logs_in { self.checks.passed(&settings.user) } else { NO_LOGIN.into() })
         };
-        relay.serve(session).await
+        relay.serve(session).await.map(Ready::new)
     }
 }

@@ -18,7 +18,7 @@ use super::shared::sql::{NO_LOGIN, SqlArgs};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::TlsArgs;
 use crate::system::blocking;
@@ -91,13 +91,13 @@ struct Postgres {
 
 impl Poller for Postgres {
     /// Tries the hosts in order, as the application's driver will.
-    async fn check(&self, attempt: Attempt) -> Result<String, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         let own = settings.clone();
         let servers = blocking(move || servers::load(&own)).await?;
         if let [server] = servers.as_slice() {
             return match self.check_server(&settings, server, attempt).await {
-                Answer::Final(result) => result,
+                Answer::Final(result) => result.map(Ready::new),
                 Answer::TryNext(verdict) => Err(verdict),
             };
         }
@@ -109,7 +109,9 @@ impl Poller for Postgres {
             let attempt = Attempt { limit, ..attempt };
             match self.check_server(&settings, server, attempt).await {
                 Answer::Final(result) => {
-                    return result.map(|found| format!("{}: {found}", server.endpoint)).map_err(about);
+                    return result
+                        .map(|found| Ready::new(format!("{}: {found}", server.endpoint)))
+                        .map_err(about);
                 }
                 Answer::TryNext(verdict) => passed_over.push(about(verdict)),
             }

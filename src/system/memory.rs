@@ -1,0 +1,20 @@
+//! A budget for large buffers, which keeps the whole process under 100 MiB however many targets there are.
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+/// The rest is for the binary, the log's queue, and the small buffers of many attempts.
+const BUDGET: usize = 56 << 20;
+
+static KIBIBYTES: Semaphore = Semaphore::const_new(BUDGET >> 10);
+
+/// Keep it for as long as the memory. Move it into blocking work, which outlives an abandoned attempt.
+pub struct Reservation {
+    _permit: Option<SemaphorePermit<'static>>,
+}
+
+/// Waits for its turn. More than the budget gets all of it. Never call this while holding a reservation:
+/// two such callers would wait for each other.
+pub async fn reserve(bytes: usize) -> Reservation {
+    let kibibytes = bytes.min(BUDGET).div_ceil(1 << 10) as u32;
+    Reservation { _permit: KIBIBYTES.acquire_many(kibibytes).await.ok() }
+}
