@@ -80,6 +80,8 @@ defaults:
 
   # The rest is for Jobs only.
 
+  # Job, or Pod: Argo CD then shows the cause in the sync's result, but an eviction fails the sync.
+  kind: Job
   # PreSync, Sync or PostSync (Argo CD); helm-pre or helm-post; none for a plain Job.
   # PreSync is for what another Application owns: waiting on its own deadlocks the first sync.
   hook: PreSync

@@ -4,18 +4,21 @@ metadata:
   {{- with .namespace }}
   namespace: {{ quote . }}
   {{- end }}
-  labels: {{- include "waitfor.labels" (list .wait .wait.values.labels) | nindent 4 }}
+  labels: {{- include "waitfor.labels" (list .wait .wait.values.labels .labels) | nindent 4 }}
   {{- with .annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 {{- end }}
 
-{{/* (list WAIT LABELS). The user's labels, over the chart's. */}}
+{{/* (list WAIT LABELS...). The user's labels, over the chart's. */}}
 {{- define "waitfor.labels" }}
   {{- $wait := first . }}
   {{- $release := $wait.context.Release }}
   {{- $own := dict "app.kubernetes.io/name" "waitfor" "app.kubernetes.io/instance" $release.Name "app.kubernetes.io/component" $wait.name }}
-  {{- toYaml (mergeOverwrite $own (last . | default dict)) }}
+  {{- range rest . | compact }}
+    {{- $own = mergeOverwrite $own . }}
+  {{- end }}
+  {{- toYaml $own }}
 {{- end }}
 
 {{/* A hook is deleted only to be run again, so a failed one keeps its log. */}}
@@ -35,15 +38,24 @@ argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
 {{- end }}
 
 {{/*
-RBAC must be in place before its Job. It is a hook only where the Job precedes all ordinary
-resources, as hooks are not pruned. Within a wave Argo CD orders by kind, but Helm by name.
+The annotations of what goes before a Job: its RBAC, or an empty ConfigMap.
+
+It is a wave earlier, so that a Role which cannot be created stops the sync before the Job starts.
+It is deleted on success, since Argo CD never prunes a hook. It must not be BeforeHookCreation: if a
+sync's first step deletes a hook, Argo CD before 3.6 takes the last sync's result and skips the Job.
 */}}
 {{- define "waitfor.accessAnnotations" }}
-  {{- if eq .hook "PreSync" }}
-    {{- include "waitfor.hookAnnotations" . }}
-  {{- else if eq .hook "helm-pre" }}
-    {{- include "waitfor.hookAnnotations" (dict "hook" .hook "wave" (sub (int .wave) 1)) }}
+  {{- $wave := sub (int .wave) 1 | quote }}
+  {{- if eq .hook "helm-pre" }}
+    {{- /* Helm's default policy is before-hook-creation. Argo CD would adopt that if it were written out. */}}
+helm.sh/hook: pre-install,pre-upgrade
+helm.sh/hook-weight: {{ $wave }}
+argocd.argoproj.io/hook-delete-policy: HookSucceeded
+  {{- else if eq .hook "none" }}
+argocd.argoproj.io/sync-wave: {{ $wave }}
   {{- else if ne .hook "helm-post" }}
-    {{- include "waitfor.hookAnnotations" (dict "hook" "none" "wave" .wave) }}
+argocd.argoproj.io/hook: {{ .hook }}
+argocd.argoproj.io/sync-wave: {{ $wave }}
+argocd.argoproj.io/hook-delete-policy: HookSucceeded
   {{- end }}
 {{- end }}

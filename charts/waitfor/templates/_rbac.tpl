@@ -13,7 +13,7 @@
   {{- $_ := set .wait.rules .namespace (append (get .wait.rules .namespace | default list) .rule | uniq) }}
 {{- end }}
 
-{{/* A Job's ServiceAccount, Roles and bindings. */}}
+{{/* A Job's ServiceAccount, Roles and bindings. A hook with none of them gets an empty ConfigMap in their place. */}}
 {{- define "waitfor.jobAccess" }}
   {{- $annotations := include "waitfor.accessAnnotations" .values | fromYaml }}
   {{- $_ := set . "serviceAccountName" (tpl .values.serviceAccountName .context) }}
@@ -23,6 +23,11 @@
 apiVersion: v1
 kind: ServiceAccount
 {{ include "waitfor.metadata" (dict "wait" . "name" .serviceAccountName "namespace" .context.Release.Namespace "annotations" $annotations) }}
+  {{- else if not (or (and .rules .values.rbac.create) (has .values.hook (list "helm-post" "none"))) }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "waitfor.metadata" (dict "wait" . "name" (print .rbacName ".first-hook") "namespace" .context.Release.Namespace "annotations" $annotations) }}
   {{- end }}
   {{- include "waitfor.roles" (dict "wait" . "annotations" $annotations) }}
 {{- end }}

@@ -11,6 +11,6 @@
     {{- $_ := set $taken $wait.rbacName $wait.key }}
     {{- include "waitfor.plan" $wait }}
     {{- include "waitfor.jobAccess" $wait }}
-    {{- include "waitfor.job" $wait }}
+    {{- include "waitfor.workload" $wait }}
   {{- end }}
 {{- end }}

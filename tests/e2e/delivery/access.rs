@@ -15,7 +15,7 @@ fn one_gate(gate: &str) -> Release {
 fn a_job_with_no_kubernetes_gate_has_no_role_and_no_token() {
     let namespace = restricted_namespace();
     let all = one_gate("file: /waitfor").apply(&namespace);
-    assert_eq!(all.objects.len(), 1);
+    assert_eq!(all.kinds(), ["ConfigMap", "Job"]);
     assert!(!Pod::of(&namespace, all.only("Job")).has_token());
 }
 
@@ -120,7 +120,7 @@ fn an_existing_service_account_is_bound_but_not_created() {
     Pod::of(&namespace, all.only("Job")).start().finish().exits(0);
 
     let without_rbac = release.values("defaults: {rbac: {create: false}}").render("prod");
-    assert_eq!(without_rbac.objects.len(), 1);
+    assert_eq!(without_rbac.kinds(), ["ConfigMap", "Job"]);
     assert_eq!(pod_spec(without_rbac.only("Job"))["automountServiceAccountToken"], true);
 }
 

@@ -125,6 +125,13 @@ impl Manifests {
         self
     }
 
+    /// Sorted.
+    pub fn kinds(&self) -> Vec<&str> {
+        let mut kinds: Vec<&str> = self.objects.iter().map(|object| text(&object["kind"])).collect();
+        kinds.sort_unstable();
+        kinds
+    }
+
     pub fn all(&self, kind: &str) -> Vec<&Value> {
         self.objects.iter().filter(|object| object["kind"] == kind).collect()
     }
@@ -143,7 +150,7 @@ impl Manifests {
 }
 
 pub fn pod_spec(workload: &Value) -> &Value {
-    &workload["spec"]["template"]["spec"]
+    if workload["kind"] == "Pod" { &workload["spec"] } else { &workload["spec"]["template"]["spec"] }
 }
 
 pub fn annotation<'a>(object: &'a Value, name: &str) -> &'a Value {

@@ -4,6 +4,7 @@ mod access;
 mod containers;
 mod examples;
 mod helm;
+mod hooks;
 mod image;
 mod lifecycle;
 mod pod;

@@ -68,39 +68,6 @@ fn knows_every_probe_of_the_binary() {
 }
 
 #[test]
-fn marks_each_kind_of_hook_and_puts_its_rbac_first() {
-    let ordinary = json!({"argocd.argoproj.io/sync-wave": "-2"});
-    let argo = |phase: &str| {
-        json!({
-            "argocd.argoproj.io/hook": phase,
-            "argocd.argoproj.io/hook-delete-policy": "BeforeHookCreation",
-            "argocd.argoproj.io/sync-wave": "-2",
-        })
-    };
-    let helm = |events: &str, weight: &str| {
-        json!({
-            "helm.sh/hook": events,
-            "helm.sh/hook-delete-policy": "before-hook-creation",
-            "helm.sh/hook-weight": weight,
-        })
-    };
-    for (hook, on_job, on_rbac) in [
-        ("PreSync", argo("PreSync"), argo("PreSync")),
-        ("Sync", argo("Sync"), ordinary.clone()),
-        ("PostSync", argo("PostSync"), ordinary.clone()),
-        ("none", ordinary.clone(), ordinary),
-        ("helm-pre", helm("pre-install,pre-upgrade", "-2"), helm("pre-install,pre-upgrade", "-3")),
-        ("helm-post", helm("post-install,post-upgrade", "-2"), Value::Null),
-    ] {
-        let all = render(&format!("jobs: {{a: {{hook: {hook}, wave: -2, {K8S}}}}}"));
-        assert_eq!(all.only("Job")["metadata"]["annotations"], on_job, "{hook}");
-        for kind in ["ServiceAccount", "Role", "RoleBinding"] {
-            assert_eq!(all.only(kind)["metadata"]["annotations"], on_rbac, "{kind} of {hook}");
-        }
-    }
-}
-
-#[test]
 fn gives_the_job_a_deadline_beyond_the_timeout() {
     for (values, timeout, deadline) in [
         ("hook: PreSync", "5m", json!(420)),

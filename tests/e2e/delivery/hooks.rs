@@ -1,0 +1,107 @@
+//! How a Job, and what goes before it, are marked for Argo CD and for Helm.
+
+use serde_json::{Value, json};
+
+use super::helm::{Manifests, Release, annotation, restricted_namespace, text};
+use super::pod::Pod;
+
+const TCP: &str = "gates: [{tcp: 'db:5432'}]";
+const K8S: &str = "gates: [{k8s-condition: {resource: secrets, name: tls}}]";
+
+fn job(keys: &str) -> Manifests {
+    Release::with(&format!("jobs: {{a: {{{keys}}}}}")).render("prod")
+}
+
+fn argo(phase: &str, wave: &str, policy: &str) -> Value {
+    json!({
+        "argocd.argoproj.io/hook": phase,
+        "argocd.argoproj.io/hook-delete-policy": policy,
+        "argocd.argoproj.io/sync-wave": wave,
+    })
+}
+
+#[test]
+fn marks_each_kind_of_hook_and_puts_its_rbac_a_wave_earlier() {
+    let ordinary = |wave: &str| json!({"argocd.argoproj.io/sync-wave": wave});
+    let helm = |events: &str| {
+        json!({
+            "helm.sh/hook": events,
+            "helm.sh/hook-delete-policy": "before-hook-creation",
+            "helm.sh/hook-weight": "-2",
+        })
+    };
+    let before_helm_pre = json!({
+        "argocd.argoproj.io/hook-delete-policy": "HookSucceeded",
+        "helm.sh/hook": "pre-install,pre-upgrade",
+        "helm.sh/hook-weight": "-3",
+    });
+    let of_argo = ["PreSync", "Sync", "PostSync"]
+        .map(|phase| (phase, argo(phase, "-2", "BeforeHookCreation"), argo(phase, "-3", "HookSucceeded")));
+    for (hook, on_job, on_rbac) in of_argo.into_iter().chain([
+        ("none", ordinary("-2"), ordinary("-3")),
+        ("helm-pre", helm("pre-install,pre-upgrade"), before_helm_pre),
+        ("helm-post", helm("post-install,post-upgrade"), Value::Null),
+    ]) {
+        let all = job(&format!("hook: {hook}, wave: -2, {K8S}"));
+        assert_eq!(all.kinds(), ["Job", "Role", "RoleBinding", "ServiceAccount"]);
+        assert_eq!(all.only("Job")["metadata"]["annotations"], on_job, "{hook}");
+        for kind in ["ServiceAccount", "Role", "RoleBinding"] {
+            assert_eq!(all.only(kind)["metadata"]["annotations"], on_rbac, "{kind} of {hook}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_config_map_goes_before_a_hook_that_has_no_rbac() {
+    for hook in ["PreSync", "Sync", "PostSync", "helm-pre"] {
+        let (bare, with_rbac) = (job(&format!("hook: {hook}, {TCP}")), job(&format!("hook: {hook}, {K8S}")));
+        assert_eq!(
+            bare.only("ConfigMap")["metadata"]["annotations"],
+            with_rbac.only("Role")["metadata"]["annotations"]
+        );
+    }
+    for (keys, kinds) in [
+        (format!("hook: none, {TCP}"), "Job"),
+        (format!("hook: helm-post, {TCP}"), "Job"),
+        (format!("serviceAccountName: own, {TCP}"), "ConfigMap Job"),
+        (format!("serviceAccountName: own, {K8S}"), "Job Role RoleBinding"),
+        (format!("rbac: {{create: false}}, {K8S}"), "Job ServiceAccount"),
+    ] {
+        assert_eq!(job(&keys).kinds().join(" "), kinds, "{keys}");
+    }
+}
+
+#[test]
+fn a_bare_pod_is_the_hook_and_has_the_deadline() {
+    let namespace = restricted_namespace();
+    let all = Release::with(
+        "
+        jobs:
+          a:
+            {kind: Pod, timeout: 1s, gates: [{file: /never}],
+             labels: {a: b}, podLabels: {c: d}, annotations: {e: f}, podAnnotations: {g: h}}",
+    )
+    .apply(&namespace);
+    assert_eq!(all.kinds(), ["ConfigMap", "Pod"]);
+    let pod = all.only("Pod");
+    let labels = &pod["metadata"]["labels"];
+    assert_eq!(
+        [&labels["a"], &labels["c"], annotation(pod, "e"), annotation(pod, "g")],
+        ["b", "d", "f", "h"]
+    );
+    assert_eq!(annotation(pod, "argocd.argoproj.io/hook"), "PreSync");
+    assert_eq!(pod["spec"]["activeDeadlineSeconds"], 121);
+
+    let pod = Pod::of(&namespace, pod);
+    pod.start().finish().exits(124);
+    assert!(pod.termination_message().contains("/never"));
+}
+
+#[test]
+fn a_plain_pod_gets_a_new_name_with_a_new_spec() {
+    let name = |timeout: &str| {
+        let all = job(&format!("kind: Pod, hook: none, timeout: {timeout}, {TCP}"));
+        text(&all.only("Pod")["metadata"]["name"]).to_owned()
+    };
+    assert_ne!(name("1m"), name("2m"));
+}
