@@ -9,6 +9,7 @@ PATH=$tools/bin:$PATH:/usr/sbin:/sbin
 conda_package() {
     case $1 in
         actionlint) echo actionlint=1.7.12 ;;
+        argocd) echo argocd-cli=3.4.3 ;;
         cargo-deny) echo cargo-deny=0.19.0 ;;
         etcd) echo etcd=3.4.16 ;;
         helm) echo kubernetes-helm=4.2.0 ;;
@@ -28,6 +29,7 @@ conda_package() {
 debian_package() {
     case $1 in
         dnsmasq) echo dnsmasq-base ;;
+        ip) echo iproute2 ;;
         mariadb) echo mariadb-client-core ;;
         mariadbd) echo mariadb-server-core ;;
         promtool) echo prometheus ;;

@@ -3,6 +3,8 @@
 
 #![cfg_attr(not(feature = "servers"), allow(dead_code, unused_imports, reason = "they are for the servers"))]
 
+#[cfg(feature = "servers")]
+mod argocd;
 mod contract;
 #[cfg(feature = "servers")]
 mod delivery;

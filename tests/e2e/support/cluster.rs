@@ -7,17 +7,20 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::network::{Bridge, Network};
 use super::process::{Server, free_port, scratch_dir, stdout_of, tool, write};
 
 pub const ADMIN_TOKEN: &str = "admin-token-7f3a9c";
 /// Exists only as an object, for pods to name.
 pub const NODE: &str = "node-1";
-const CONTROLLERS: &str = "deployment,replicaset,statefulset,daemonset,job,endpointslice,serviceaccount,resourcequota,persistentvolume-binder";
+pub const CONTROLLERS: &str = "deployment,replicaset,statefulset,daemonset,job,endpointslice,serviceaccount,resourcequota,persistentvolume-binder";
 
 pub struct Cluster {
     _controllers: Option<Server>,
     api_server: Option<Server>,
     _etcd: Server,
+    _bridge: Option<Bridge>,
+    pub network: Network,
     pub port: u16,
     pub etcd_port: u16,
     dir: TempDir,
@@ -26,25 +29,7 @@ pub struct Cluster {
 pub fn shared() -> &'static Cluster {
     static SHARED: LazyLock<Cluster> = LazyLock::new(|| {
         let mut cluster = Cluster::without_controllers();
-        let mut command = tool("kube-controller-manager");
-        command.args([
-            "--leader-elect=false",
-            "--secure-port=0",
-            "--kube-api-qps=200",
-            "--kube-api-burst=200",
-        ]);
-        command.args([
-            format!("--controllers={CONTROLLERS}"),
-            format!("--kubeconfig={}", cluster.kubeconfig(ADMIN_TOKEN, "default")),
-        ]);
-        let has_begun = || {
-            cluster.request("GET", "/api/v1/namespaces/default/serviceaccounts/default", &Value::Null).0
-                == 200
-        };
-        cluster._controllers =
-            Some(Server::start(&mut command, &cluster.dir.path().join("controllers.log")).until(has_begun));
-        cluster.must("POST", "/api/v1/nodes", &json!({"metadata": {"name": NODE}}));
-        cluster.must("PATCH", &format!("/api/v1/nodes/{NODE}"), &json!({"spec": {"taints": null}}));
+        cluster.start_controllers(CONTROLLERS);
         cluster
     });
     &SHARED
@@ -52,10 +37,15 @@ pub fn shared() -> &'static Cluster {
 
 impl Cluster {
     pub fn without_controllers() -> Self {
-        let (dir, etcd_port) = (scratch_dir(), free_port());
+        Self::in_network(Network::Host)
+    }
+
+    /// Without controllers. The API server has the same port in that network and for the tests.
+    pub fn in_network(network: Network) -> Self {
+        let (dir, port, etcd_port) = (scratch_dir(), free_port(), free_port());
         let (clients, peers) =
             (format!("http://127.0.0.1:{etcd_port}"), format!("http://127.0.0.1:{}", free_port()));
-        let mut etcd = tool("etcd");
+        let mut etcd = network.tool("etcd");
         etcd.current_dir(&dir).args([
             "--listen-client-urls",
             &clients,
@@ -71,21 +61,55 @@ impl Cluster {
             &format!("default={peers}"),
             "--unsafe-no-fsync",
         ]);
-        let etcd = Server::start(&mut etcd, &dir.path().join("etcd.log")).until_listening(etcd_port);
+        let etcd = Server::start(&mut etcd, &dir.path().join("etcd.log"))
+            .until_logged("serving insecure client requests");
         stdout_of(
             tool("openssl")
                 .args(["ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", "tokens.key"])
                 .current_dir(&dir),
         );
         write(&dir, "users.csv", format!("{ADMIN_TOKEN},admin,admin,system:masters\n"));
-        let mut cluster =
-            Self { _controllers: None, api_server: None, _etcd: etcd, port: free_port(), etcd_port, dir };
+        let address = format!("127.0.0.1:{port}").parse().unwrap();
+        let _bridge =
+            (network != Network::Host).then(|| Bridge::new((Network::Host, address), (network, address)));
+        let mut cluster = Self {
+            _controllers: None,
+            api_server: None,
+            _etcd: etcd,
+            _bridge,
+            network,
+            port,
+            etcd_port,
+            dir,
+        };
         cluster.start_api_server();
         cluster
     }
 
+    /// Also adds the node.
+    pub fn start_controllers(&mut self, names: &str) {
+        let mut command = self.network.tool("kube-controller-manager");
+        command.args([
+            "--leader-elect=false",
+            "--secure-port=0",
+            "--kube-api-qps=200",
+            "--kube-api-burst=200",
+        ]);
+        command.args([
+            format!("--controllers={names}"),
+            format!("--kubeconfig={}", self.kubeconfig(ADMIN_TOKEN, "default")),
+        ]);
+        let has_begun = || {
+            self.request("GET", "/api/v1/namespaces/default/serviceaccounts/default", &Value::Null).0 == 200
+        };
+        self._controllers =
+            Some(Server::start(&mut command, &self.dir.path().join("controllers.log")).until(has_begun));
+        self.must("POST", "/api/v1/nodes", &json!({"metadata": {"name": NODE}}));
+        self.must("PATCH", &format!("/api/v1/nodes/{NODE}"), &json!({"spec": {"taints": null}}));
+    }
+
     pub fn start_api_server(&mut self) {
-        let mut command = tool("kube-apiserver");
+        let mut command = self.network.tool("kube-apiserver");
         command.current_dir(&self.dir).args([
             format!("--etcd-servers=http://127.0.0.1:{}", self.etcd_port),
             format!("--secure-port={}", self.port),

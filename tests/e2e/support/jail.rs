@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
+use super::network::Network;
 use super::process::{is_root, scratch_dir, stdout_of, tool, write};
 use super::run::{BINARY, Call};
 
@@ -13,11 +14,12 @@ const UID: u32 = 1_000_720_000;
 
 pub struct Jail {
     pub root: TempDir,
+    network: Network,
 }
 
 impl Jail {
     pub fn empty() -> Self {
-        Self { root: scratch_dir() }
+        Self { root: scratch_dir(), network: Network::Host }
     }
 
     /// Holds the binary under test and its libraries. Names are looked up in /etc/hosts only.
@@ -32,9 +34,13 @@ impl Jail {
         jail
     }
 
+    pub fn in_network(self, network: Network) -> Self {
+        Self { network, ..self }
+    }
+
     /// Calls `/waitfor` with no variables at all.
     pub fn waitfor(&self, line: &str) -> Call {
-        let mut command = tool(if is_root() { "chroot" } else { "unshare" });
+        let mut command = self.network.tool(if is_root() { "chroot" } else { "unshare" });
         if is_root() {
             command.arg(format!("--userspec={UID}:0")).arg(self.root.path());
         } else {

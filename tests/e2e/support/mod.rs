@@ -1,13 +1,17 @@
 //! What the tests share: running the binary, and starting servers.
 
+pub mod argocd;
 pub mod certificates;
 pub mod cluster;
 pub mod dnsmasq;
 pub mod grpc;
+pub mod helm;
 pub mod jail;
 pub mod mysql;
 pub mod namespace;
+pub mod network;
 pub mod nginx;
+pub mod pod;
 pub mod postgres;
 pub mod process;
 pub mod redis;

@@ -64,6 +64,13 @@ impl<'a> Namespace<'a> {
         self.cluster.must("GET", &format!("{}/{name}", self.path(kind)), &Value::Null)
     }
 
+    pub fn find(&self, kind: &str, name: &str) -> Option<Value> {
+        let (status, object) =
+            self.cluster.request("GET", &format!("{}/{name}", self.path(kind)), &Value::Null);
+        assert!([200, 404].contains(&status), "{kind} {name}: {status} {object}");
+        (status == 200).then_some(object)
+    }
+
     #[track_caller]
     pub fn list(&self, kind: &str, labels: &str) -> Vec<Value> {
         let list =

@@ -152,6 +152,16 @@ impl Server {
         String::from_utf8_lossy(&fs::read(&self.log).unwrap()).into_owned()
     }
 
+    /// `None` while it runs. A signal counts as in a shell.
+    pub fn exit_code(&self) -> Option<i32> {
+        // It stays a zombie, so that its id is not another process's by the time of the kill.
+        let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+        let mut info: libc::siginfo_t = unsafe { std::mem::zeroed() };
+        assert_eq!(unsafe { libc::waitid(libc::P_PID, self.pid(), &mut info, flags) }, 0);
+        let (pid, status) = unsafe { (info.si_pid(), info.si_status()) };
+        (pid != 0).then_some(if info.si_code == libc::CLD_EXITED { status } else { 128 + status })
+    }
+
     /// Waits for `ready`, and fails with the server's log if it exits first.
     #[track_caller]
     pub fn until(mut self, mut ready: impl FnMut() -> bool) -> Self {
@@ -160,6 +170,12 @@ impl Server {
             ready()
         });
         self
+    }
+
+    #[track_caller]
+    pub fn until_logged(self, text: &str) -> Self {
+        let log = self.log.clone();
+        self.until(|| String::from_utf8_lossy(&fs::read(&log).unwrap()).contains(text))
     }
 
     #[track_caller]

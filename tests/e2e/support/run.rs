@@ -53,6 +53,10 @@ impl Call {
         self
     }
 
+    pub fn into_command(self) -> Command {
+        self.command
+    }
+
     #[track_caller]
     pub fn run(self) -> Finished {
         self.start().finish()

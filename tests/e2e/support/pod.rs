@@ -30,8 +30,12 @@ impl<'a> Pod<'a> {
     #[track_caller]
     pub fn of(namespace: &'a Namespace<'a>, workload: &Value) -> Self {
         let name = format!("pod-{:x}", fastrand::u32(..));
-        let object = namespace.create(PODS, &name, json!({"spec": pod_spec(workload)}));
-        Self { namespace, object, jail: Jail::with_binary(), replacements: Vec::new() }
+        Self::existing(namespace, namespace.create(PODS, &name, json!({"spec": pod_spec(workload)})))
+    }
+
+    pub fn existing(namespace: &'a Namespace<'a>, object: Value) -> Self {
+        let jail = Jail::with_binary().in_network(namespace.cluster.network);
+        Self { namespace, object, jail, replacements: Vec::new() }
     }
 
     /// Changes the arguments, to put a server on loopback in the place of a Service.
@@ -50,6 +54,7 @@ impl<'a> Pod<'a> {
         let spec = &self.object["spec"];
         let mut containers = items(&spec["initContainers"]).chain(items(&spec["containers"]));
         let container = containers.find(|container| container["name"] == name).expect(name);
+        assert_eq!(self.missing_for_variables(container), None);
         items(&container["volumeMounts"]).for_each(|mount| self.mount(mount));
         let termination_log = write(&self.jail.root, "dev/termination-log", "");
         fs::set_permissions(termination_log, fs::Permissions::from_mode(0o666)).unwrap();
@@ -91,9 +96,16 @@ impl<'a> Pod<'a> {
             write(&folder, "namespace", &self.namespace.name);
         }
         let volume = items(&self.object["spec"]["volumes"]).find(|volume| volume["name"] == mount["name"]);
-        let secret = &volume.unwrap()["secret"];
-        for item in items(&secret["items"]) {
-            write(&folder, text(&item["path"]), self.secret(&secret["secretName"], &item["key"]));
+        for source in volume_sources(volume.unwrap()) {
+            let data = source.data(self.namespace).unwrap_or_default();
+            let items: Vec<&Value> = items(&source.reference["items"]).collect();
+            for (key, value) in &data {
+                if items.is_empty() {
+                    write(&folder, key, value);
+                } else if let Some(item) = items.iter().find(|item| item["key"] == *key) {
+                    write(&folder, text(&item["path"]), value);
+                }
+            }
         }
     }
 
@@ -102,27 +114,91 @@ impl<'a> Pod<'a> {
             ("KUBERNETES_SERVICE_HOST".to_owned(), "127.0.0.1".to_owned()),
             ("KUBERNETES_SERVICE_PORT".to_owned(), self.namespace.cluster.port.to_string()),
         ];
-        let own = items(&container["env"]).map(|entry| (text(&entry["name"]).to_owned(), self.value(entry)));
-        api_server.into_iter().chain(own).collect()
+        let imported = items(&container["envFrom"])
+            .filter_map(|entry| Source::named_in(entry)?.data(self.namespace))
+            .flatten();
+        let own = items(&container["env"])
+            .filter_map(|entry| Some((text(&entry["name"]).to_owned(), self.value(entry)?)));
+        api_server.into_iter().chain(imported).chain(own).collect()
     }
 
-    fn value(&self, variable: &Value) -> String {
+    fn value(&self, variable: &Value) -> Option<String> {
         let from = &variable["valueFrom"];
-        if let Some(source) = from.get("secretKeyRef") {
-            self.secret(&source["name"], &source["key"])
-        } else if let Some(source) = from.get("configMapKeyRef") {
-            let config_map = self.namespace.get("v1/configmaps", text(&source["name"]));
-            text(&config_map["data"][text(&source["key"])]).into()
+        if let Some(source) = Source::named_in(from) {
+            source.data(self.namespace)?.remove(text(&source.reference["key"]))
         } else if let Some(source) = from.get("fieldRef") {
-            text(text(&source["fieldPath"]).split('.').fold(&self.object, |object, key| &object[key])).into()
+            let field = text(&source["fieldPath"]).split('.').fold(&self.object, |object, key| &object[key]);
+            Some(text(field).into())
         } else {
-            text(&variable["value"]).into()
+            Some(variable["value"].as_str().unwrap_or_default().into())
         }
     }
 
-    fn secret(&self, name: &Value, key: &Value) -> String {
-        let secret = self.namespace.get(SECRETS, text(name));
-        String::from_utf8(BASE64_STANDARD.decode(text(&secret["data"][text(key)])).unwrap()).unwrap()
+    /// What keeps the kubelet from mounting the volumes.
+    pub fn missing_for_volumes(&self) -> Option<String> {
+        let volumes = items(&self.object["spec"]["volumes"]);
+        // The token's volume is filled from the cluster itself.
+        let own = volumes.filter(|volume| !text(&volume["name"]).starts_with("kube-api-access-"));
+        own.flat_map(volume_sources).find_map(|source| source.missing(self.namespace))
+    }
+
+    /// What keeps the kubelet from giving a container its variables.
+    pub fn missing_for_variables(&self, container: &Value) -> Option<String> {
+        let entries =
+            items(&container["env"]).map(|entry| &entry["valueFrom"]).chain(items(&container["envFrom"]));
+        entries.filter_map(Source::named_in).find_map(|source| source.missing(self.namespace))
+    }
+}
+
+/// A Pod's reference to a Secret or a ConfigMap.
+struct Source<'a> {
+    kind: &'static str,
+    reference: &'a Value,
+}
+
+fn volume_sources(volume: &Value) -> impl Iterator<Item = Source<'_>> {
+    items(&volume["projected"]["sources"]).chain([volume]).filter_map(Source::named_in)
+}
+
+impl<'a> Source<'a> {
+    /// In a volume, a `valueFrom` or an item of `envFrom`.
+    fn named_in(holder: &'a Value) -> Option<Self> {
+        holder.as_object()?.iter().find_map(|(field, reference)| match field.as_str() {
+            "secret" | "secretRef" | "secretKeyRef" => Some(Self { kind: "secret", reference }),
+            "configMap" | "configMapRef" | "configMapKeyRef" => Some(Self { kind: "configmap", reference }),
+            _ => None,
+        })
+    }
+
+    fn name(&self) -> &str {
+        text(self.reference.get("secretName").unwrap_or(&self.reference["name"]))
+    }
+
+    fn data(&self, namespace: &Namespace) -> Option<BTreeMap<String, String>> {
+        let object = namespace.find(&format!("v1/{}s", self.kind), self.name())?;
+        let decode = |value: &Value| match self.kind {
+            "secret" => String::from_utf8(BASE64_STANDARD.decode(text(value)).unwrap()).unwrap(),
+            _ => text(value).to_owned(),
+        };
+        Some(
+            object["data"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, value)| (key.clone(), decode(value)))
+                .collect(),
+        )
+    }
+
+    fn missing(&self, namespace: &Namespace) -> Option<String> {
+        if self.reference["optional"] == true {
+            return None;
+        }
+        let what = format!("{} {:?}", self.kind, self.name());
+        let Some(data) = self.data(namespace) else { return Some(format!("{what} not found")) };
+        let mut keys =
+            items(&self.reference["items"]).chain([self.reference]).filter_map(|item| item["key"].as_str());
+        keys.find(|key| !data.contains_key(*key)).map(|key| format!("no key {key} in {what}"))
     }
 }
 

@@ -1,0 +1,14 @@
+//! A real Argo CD on a real control plane, in a network that has only lo. The tests share one, and
+//! each works in a `Sandbox`: a Git repository, and a namespace whose Pods run.
+//!
+//! `TEST_ARGOCD` is the absolute path of an `argocd` to test in place of the pinned one. A `helm` or
+//! `kustomize` beside it is used too.
+
+mod application;
+mod node;
+mod sandbox;
+mod servers;
+
+pub use application::{Application, Operation};
+pub use sandbox::Sandbox;
+pub use servers::shared;
