@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::SECRET;
 use crate::support::argocd::{self, Application, Sandbox};
 use crate::support::helm::{Manifests, text};
-use crate::support::namespace::DEPLOYMENTS;
+use crate::support::namespace::{DEPLOYMENTS, PODS};
 use crate::support::nginx::Nginx;
 use crate::support::pod::SECRETS;
 use crate::support::postgres;
@@ -53,6 +53,13 @@ fn deployments(sandbox: &Sandbox) -> Vec<Value> {
     sandbox.namespace.list(DEPLOYMENTS, "").iter().map(|it| it["metadata"]["name"].clone()).collect()
 }
 
+#[track_caller]
+fn cause(sandbox: &Sandbox, job: &str) -> String {
+    let pods = sandbox.namespace.list(PODS, &format!("job-name={job}"));
+    let [pod] = &pods[..] else { panic!("{} Pods of {job}\n{}", pods.len(), sandbox.describe()) };
+    text(&pod["status"]["containerStatuses"][0]["state"]["terminated"]["message"]).into()
+}
+
 #[test]
 fn the_tiers_come_up_in_order() {
     let (sandbox, api_server) = (Sandbox::new(), Nginx::start(""));
@@ -74,4 +81,33 @@ fn the_tiers_come_up_in_order() {
     }
     assert_eq!(deployments(&sandbox), ["todo-api", "todo-frontend"]);
     assert_eq!(sandbox.node.exit_codes(""), [0, 0]);
+}
+
+#[test]
+fn a_dead_database_keeps_back_the_api_and_the_frontend() {
+    let sandbox = Sandbox::new();
+    sandbox.node.hold("postgres");
+    let [_, api, frontend] = deploy(&sandbox, &["api", "frontend"]);
+    for (application, gate, target) in
+        [(api, API_GATE, "postgres:5432"), (frontend, FRONTEND_GATE, "/health")]
+    {
+        application.ends("Failed");
+        assert_eq!(sandbox.node.exit_codes(gate), [124, 124]);
+        let cause = cause(&sandbox, gate);
+        assert!(cause.contains(target), "{cause}");
+    }
+    assert!(deployments(&sandbox).is_empty());
+}
+
+#[test]
+fn a_dead_api_keeps_back_the_frontend_and_leaves_the_database_running() {
+    let sandbox = Sandbox::new();
+    sandbox.node.hold("api");
+    let [database, api, frontend] = deploy(&sandbox, &["frontend"]);
+    api.ends("Succeeded");
+    frontend.ends("Failed");
+    let cause = cause(&sandbox, FRONTEND_GATE);
+    assert!(cause.contains("todo-api-service"), "{cause}");
+    assert_eq!(deployments(&sandbox), ["todo-api"]);
+    database.until_healthy();
 }
