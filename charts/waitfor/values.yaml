@@ -1,13 +1,16 @@
-# false renders no Job. A parent chart can use it as the dependency's condition.
+# false renders no Job. If a parent chart includes this chart's templates, do not make this the
+# dependency's `condition`: Helm drops a disabled dependency's templates, and the render fails.
 enabled: true
 
 image:
   # No image is published: build one, push it, and name it here.
+  # While this is left as it is, global.imageRegistry replaces localhost.
   repository: localhost/waitfor
   # Default: the chart's appVersion.
   tag: ""
   # sha256:..., in place of the tag.
   digest: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
 
 # The Jobs, by their exact names. Each has `gates` or `stages`, and any key of `defaults`.
@@ -19,14 +22,15 @@ jobs: {}
 #        args: [--table, todos]    # options of this gate
 #      - tcp: [cache-0:6379, cache-1:6379]
 #        args: [--any]
+#        enabled: "{{ .Values.global.cache }}"
 #  wait-for-terraform:
 #    hook: Sync
 #    timeout: 30m
 #    stages:                       # one after another
 #      - gates:
-#          - k8s-condition: {resource: terraforms.infra.contrib.fluxcd.io, name: agent-core}
+#          - k8s: terraforms.infra.contrib.fluxcd.io/agent-core
 #      - gates:
-#          - k8s-condition: {resource: secrets, name: agent-core-outputs}
+#          - k8s: secret/agent-core-outputs
 #            args: [--for, key=endpoint]
 
 # initContainers, by name, for a parent chart to place with `include "waitfor.container"`.
@@ -64,6 +68,11 @@ defaults:
     # Further rules, for the release's namespace.
     extraRules: []
 
+  # Run the gates in another image, for exec. Raise `resources` to fit its program.
+  runIn: {}
+    # image: registry.example.com/app:1.0.0
+
+  # Sized for waitfor alone.
   resources:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 128Mi}
@@ -74,6 +83,7 @@ defaults:
     readOnlyRootFilesystem: true
     capabilities: {drop: [ALL]}
     seccompProfile: {type: RuntimeDefault}
+  # As in a container.
   env: []
   envFrom: []
   volumeMounts: []
@@ -84,16 +94,21 @@ defaults:
   kind: Job
   # PreSync, Sync or PostSync (Argo CD); helm-pre or helm-post; none for a plain Job.
   # PreSync is for what another Application owns: waiting on its own deadlocks the first sync.
+  # Under Argo CD, a failed plain Job fails every later sync until it is deleted or changed.
   hook: PreSync
-  # Argo CD's sync wave, or Helm's hook weight.
+  # Argo CD's sync wave, or Helm's hook weight. The RBAC is one earlier.
   wave: 0
   # The Job's deadline is the timeout plus this, which must cover scheduling and the image pull.
   deadlineMargin: 2m
   # An existing ServiceAccount. Default: one is created if the Job uses the Kubernetes API.
   serviceAccountName: ""
+  # global.imagePullSecrets are added to these.
   imagePullSecrets: []
+  # On the Job and its RBAC.
   labels: {}
+  # On the Job.
   annotations: {}
+  # The rest is as in a Pod.
   podLabels: {}
   podAnnotations: {}
   podSecurityContext:

@@ -1,3 +1,33 @@
+{{/* All that a planned job renders. */}}
+{{- define "waitfor.jobObjects" }}
+  {{- if .enabled }}
+    {{- $prefix := print .context.Release.Name "-" }}
+    {{- $_ := set . "rbacName" (print $prefix (trimPrefix $prefix .name)) }}
+    {{- if ne .values.hook "none" }}
+      {{- include "waitfor.firstHook" . }}
+    {{- end }}
+    {{- include "waitfor.jobAccess" . }}
+    {{- include "waitfor.workload" . }}
+  {{- end }}
+{{- end }}
+
+{{/*
+If the first step of a sync is to delete an old hook, Argo CD before 3.6 takes over the last sync's
+results, and so skips the gate. This empty ConfigMap is the first step instead. To Helm it is an
+ordinary object. Each Job has its own, as Jobs that a parent includes do not know of each other.
+*/}}
+{{- define "waitfor.firstHook" }}
+  {{- $annotations := dict
+    "argocd.argoproj.io/hook" "PreSync"
+    "argocd.argoproj.io/sync-wave" (min -1000 (sub (int .values.wave) 1) | toString)
+    "argocd.argoproj.io/hook-delete-policy" "HookSucceeded"
+  }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "waitfor.metadata" (dict "wait" . "name" (print .rbacName ".first-hook") "namespace" .context.Release.Namespace "annotations" $annotations) }}
+{{- end }}
+
 {{/* A Job, or the bare Pod that `kind: Pod` puts in its place. */}}
 {{- define "waitfor.workload" }}
   {{- $isPod := eq .values.kind "Pod" }}
@@ -64,7 +94,13 @@ template:
   spec: {{- include "waitfor.podSpec" . | nindent 4 }}
 {{- end }}
 
-{{- define "waitfor.podSpec" -}}
+{{- define "waitfor.podSpec" }}
+  {{- $fields := pick .values "nodeSelector" "tolerations" "affinity" "priorityClassName" "volumes" }}
+  {{- $_ := set $fields "imagePullSecrets" (include "waitfor.pullSecrets" . | fromJsonArray) }}
+  {{- if .values.runIn.image }}
+    {{- $volume := dict "name" (include "waitfor.volumeName" .) "emptyDir" dict }}
+    {{- $_ := set $fields "volumes" (append (.values.volumes | default list) $volume) }}
+  {{- end -}}
 restartPolicy: Never
 enableServiceLinks: false
 automountServiceAccountToken: {{ not (empty .rules) }}
@@ -74,12 +110,21 @@ serviceAccountName: {{ quote . }}
 {{- with .values.podSecurityContext }}
 securityContext: {{- toYaml . | nindent 2 }}
 {{- end }}
-{{- range $key, $value := pick .values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" "volumes" }}
-  {{- if $value }}
-{{ tpl (toYaml (dict $key $value)) $.context }}
-  {{- end }}
+{{- include "waitfor.fields" (list . $fields) }}
+{{- if .values.runIn.image }}
+initContainers: {{- include "waitfor.installStep" . | nindent 2 }}
 {{- end }}
 containers:
   - name: waitfor
     {{- include "waitfor.containerFields" . | nindent 4 }}
+{{- end }}
+
+{{/* The job's own and global.imagePullSecrets, as JSON. Charts write the latter as names or as maps. */}}
+{{- define "waitfor.pullSecrets" }}
+  {{- $secrets := .values.imagePullSecrets | default list }}
+  {{- $global := (.chart.Values.global).imagePullSecrets }}
+  {{- range ternary $global (list $global) (kindIs "slice" $global) | compact }}
+    {{- $secrets = append $secrets (ternary . (dict "name" .) (kindIs "map" .)) }}
+  {{- end }}
+  {{- toJson (uniq $secrets) }}
 {{- end }}

@@ -38,16 +38,13 @@ argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
 {{- end }}
 
 {{/*
-The annotations of what goes before a Job: its RBAC, or an empty ConfigMap.
-
-It is a wave earlier, so that a Role which cannot be created stops the sync before the Job starts.
-It is deleted on success, since Argo CD never prunes a hook. It must not be BeforeHookCreation: if a
-sync's first step deletes a hook, Argo CD before 3.6 takes the last sync's result and skips the Job.
+A Job's RBAC is a wave earlier, so that a Role which cannot be created stops the sync before the Job
+starts. Argo CD never prunes a hook, so it is deleted on success.
 */}}
 {{- define "waitfor.accessAnnotations" }}
   {{- $wave := sub (int .wave) 1 | quote }}
   {{- if eq .hook "helm-pre" }}
-    {{- /* Helm's default policy is before-hook-creation. Argo CD would adopt that if it were written out. */}}
+    {{- /* Helm's default policy is before-hook-creation. Written out, it would apply under Argo CD too. */}}
 helm.sh/hook: pre-install,pre-upgrade
 helm.sh/hook-weight: {{ $wave }}
 argocd.argoproj.io/hook-delete-policy: HookSucceeded

@@ -1,99 +1,100 @@
 {{/* The targets of a k8s-condition gate, and the rules that let it read them. */}}
 {{- define "waitfor.addObjects" }}
-  {{- include "waitfor.checkObjects" . }}
   {{- $wait := .wait }}
-  {{- $resource := .objects.resource }}
-
-  {{- $names := list }}
-  {{- with .objects.name }}
-    {{- range ternary . (list .) (kindIs "slice" .) }}
-      {{- $name := tpl . $wait.context }}
-      {{- if not (regexMatch "^[^/%*\\s]+$" $name) }}
-        {{- fail (printf "%s.name: %q is not the name of one object" $.key $name) }}
-      {{- end }}
-      {{- $names = append $names $name }}
-      {{- include "waitfor.addWords" (list $wait (printf "%s/%s" $resource $name)) }}
-    {{- end }}
-  {{- else }}
-    {{- $selector := tpl .objects.selector $wait.context | required (printf "%s.selector: it is empty" .key) }}
-    {{- include "waitfor.addWords" (list $wait $resource (print "--selector=" $selector)) }}
-  {{- end }}
+  {{- $objects := ternary .objects dict (kindIs "map" .objects) }}
+  {{- $sets := include (ternary "waitfor.setsOfMap" "waitfor.setsOfNames" (kindIs "map" .objects)) . | fromJsonArray }}
 
   {{- $namespace := "" }}
-  {{- if .objects.allNamespaces }}
-    {{- include "waitfor.addWords" (list $wait "--all-namespaces") }}
-  {{- else if not .objects.clusterScoped }}
-    {{- $namespace = tpl (.objects.namespace | default $wait.context.Release.Namespace) $wait.context }}
+  {{- if not $objects.allNamespaces }}
+    {{- $namespace = include "waitfor.render" (list $wait (print .key ".namespace") ($objects.namespace | default $wait.context.Release.Namespace)) }}
     {{- include "waitfor.checkName" (dict "key" (print .key ".namespace") "name" $namespace "limit" 63) }}
-    {{- include "waitfor.addWords" (list $wait (print "--namespace=" $namespace)) }}
   {{- end }}
 
-  {{- include "waitfor.grantObjects" (dict "wait" $wait "namespace" $namespace "resource" $resource "names" $names "args" .args) }}
+  {{- $isNamespaced := false }}
+  {{- range $set := $sets }}
+    {{- range $set.names }}
+      {{- if regexMatch "[/%*\\s]|^-|-$" . }}
+        {{- fail (printf "%s.name: %q is not the name of one object" $.key .) }}
+      {{- end }}
+      {{- include "waitfor.addWords" (list $wait (printf "%s/%s" $set.resource .)) }}
+    {{- else }}
+      {{- include "waitfor.addWords" (list $wait $set.resource (print "--selector=" $set.selector)) }}
+    {{- end }}
+    {{- $isNamespaced = or $isNamespaced (not $set.clusterScoped) }}
+    {{- $where := ternary "" $namespace $set.clusterScoped }}
+    {{- include "waitfor.grantObjects" (dict "wait" $wait "namespace" $where "resource" $set.resource "names" $set.names "args" $.args) }}
+  {{- end }}
+
+  {{- if $isNamespaced }}
+    {{- include "waitfor.addWords" (list $wait (ternary "--all-namespaces" (print "--namespace=" $namespace) (empty $namespace))) }}
+  {{- end }}
   {{- include "waitfor.grantArgocdCm" . }}
 {{- end }}
 
-{{- define "waitfor.grantObjects" }}
-  {{- $verbs := ternary (list "list" "watch") (list "get" "list" "watch") (empty .names) }}
-  {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" .resource "names" .names "verbs" $verbs) }}
+{{/* The next two print sets as JSON. A set is {resource, clusterScoped}, with names or a selector. */}}
 
-  {{- $conditions := include "waitfor.valuesOf" (list "--for" .args) | fromJsonArray }}
-  {{- if and (eq .resource "services") (or (not $conditions) (has "healthy" $conditions)) }}
-    {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" "endpointslices.discovery.k8s.io" "verbs" (list "list" "watch")) }}
-  {{- end }}
-
-  {{- $explained := list "deployments.apps" "statefulsets.apps" "daemonsets.apps" "replicasets.apps" "jobs.batch" "pods" "services" "persistentvolumeclaims" }}
-  {{- if and .wait.values.rbac.causes (has .resource $explained) }}
-    {{- $reads := dict "pods" "list" "events" "list" "persistentvolumeclaims" "get" }}
-    {{- range $resource, $verb := $reads }}
-      {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" $resource "verbs" (list $verb)) }}
+{{/* From TYPE/NAME, or a list of those. */}}
+{{- define "waitfor.setsOfNames" }}
+  {{- $sets := list }}
+  {{- range ternary .objects (list .objects) (kindIs "slice" .objects) }}
+    {{- $parts := include "waitfor.render" (list $.wait $.key .) | splitList "/" }}
+    {{- if has "" $parts }}
+      {{- fail (printf "%s: %q lacks a part. %s" $.key (join "/" $parts) (include "waitfor.valuesHint" $.wait)) }}
+    {{- else if ne (len $parts) 2 }}
+      {{- fail (printf "%s: %q is not TYPE/NAME. For a selector or a namespace, write {resource: TYPE, ...}" $.key (join "/" $parts)) }}
     {{- end }}
-    {{- if not .names }}
-      {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" .resource "verbs" (list "get")) }}
-    {{- end }}
+    {{- $set := include "waitfor.kind" (list $.wait $.key (first $parts)) | fromJson }}
+    {{- $sets = append $sets (set $set "names" (rest $parts)) }}
   {{- end }}
+  {{- toJson $sets }}
 {{- end }}
 
-{{- define "waitfor.grantArgocdCm" }}
-  {{- range include "waitfor.valuesOf" (list "--argocd-cm" .args) | fromJsonArray }}
-    {{- if not (regexMatch "^[-a-z0-9]+/[-.a-z0-9]+$" .) }}
-      {{- fail (printf "%s: --argocd-cm takes NAMESPACE/NAME, written out so that the Role can name it" $.key) }}
-    {{- end }}
-    {{- include "waitfor.grant" (dict "wait" $.wait "namespace" (dir .) "resource" "configmaps" "names" (list (base .)) "verbs" (list "get")) }}
+{{/* From {resource: TYPE, ...}. */}}
+{{- define "waitfor.setsOfMap" }}
+  {{- $objects := .objects }}
+  {{- include "waitfor.checkShape" (dict "key" .key "value" $objects "shape" (.wait.chart.Files.Get "files/keys.yaml" | fromYaml).objects) }}
+  {{- $set := include "waitfor.kind" (list .wait (print .key ".resource") ($objects.resource | default "")) | fromJson }}
+  {{- if eq (empty $objects.name) (empty $objects.selector) }}
+    {{- fail (printf "%s: give either name or selector" .key) }}
+  {{- else if gt (len (compact (list $objects.namespace $objects.allNamespaces $objects.clusterScoped))) 1 }}
+    {{- fail (printf "%s: give only one of namespace, allNamespaces and clusterScoped" .key) }}
+  {{- else if and $objects.allNamespaces $objects.name }}
+    {{- fail (printf "%s.allNamespaces: it goes with selector, not with name" .key) }}
+  {{- else if and $set.clusterScoped $objects.namespace }}
+    {{- fail (printf "%s.namespace: %s have no namespace" .key $set.resource) }}
   {{- end }}
+
+  {{- if $objects.clusterScoped }}
+    {{- $_ := set $set "clusterScoped" true }}
+  {{- end }}
+  {{- with $objects.name }}
+    {{- $names := list }}
+    {{- range ternary . (list .) (kindIs "slice" .) }}
+      {{- $names = append $names (include "waitfor.render" (list $.wait (print $.key ".name") .)) }}
+    {{- end }}
+    {{- $_ := set $set "names" $names }}
+  {{- else }}
+    {{- $_ := set $set "selector" (include "waitfor.render" (list .wait (print .key ".selector") $objects.selector)) }}
+  {{- end }}
+  {{- toJson (list $set) }}
 {{- end }}
 
-{{/* (list OPTION ARGS). The values of an option, in either spelling, as JSON. */}}
-{{- define "waitfor.valuesOf" }}
-  {{- $option := first . }}
-  {{- $values := list }}
-  {{- $previous := "" }}
-  {{- range last . }}
-    {{- $word := include "waitfor.text" . }}
-    {{- if or (eq $previous $option) (hasPrefix (print $option "=") $word) }}
-      {{- $values = append $values (trimPrefix (print $option "=") $word) }}
-    {{- end }}
-    {{- $previous = $word }}
-  {{- end }}
-  {{- toJson $values }}
-{{- end }}
-
-{{/* Each of these mistakes would give a Role that grants nothing, and a Job that waits on a 403. */}}
-{{- define "waitfor.checkObjects" }}
-  {{- $core := list "configmaps" "endpoints" "events" "limitranges" "namespaces" "nodes" "persistentvolumeclaims" "persistentvolumes" "pods" "podtemplates" "replicationcontrollers" "resourcequotas" "secrets" "serviceaccounts" "services" }}
-  {{- $clusterScoped := list "namespaces" "nodes" "persistentvolumes" "apiservices.apiregistration.k8s.io" "customresourcedefinitions.apiextensions.k8s.io" "storageclasses.storage.k8s.io" }}
-  {{- with .objects }}
-    {{- $lacksGroup := not (or (contains "." .resource) (has .resource $core)) }}
-    {{- $isSingularOrVersioned := regexMatch "^[^.]*[^s.]\\.(apps|batch|autoscaling|policy|.*\\.k8s\\.io)$|^[^.]+\\.v[0-9]+((alpha|beta)[0-9]+)?(\\.|$)" .resource }}
-    {{- if or $lacksGroup $isSingularOrVersioned }}
-      {{- fail (printf "%s.resource: write %q as plural.group, such as deployments.apps, or as a core plural, such as secrets" $.key .resource) }}
-    {{- else if eq (empty .name) (empty .selector) }}
-      {{- fail (printf "%s: give either name or selector" $.key) }}
-    {{- else if gt (len (compact (list .namespace .allNamespaces .clusterScoped))) 1 }}
-      {{- fail (printf "%s: give only one of namespace, allNamespaces and clusterScoped" $.key) }}
-    {{- else if and .allNamespaces .name }}
-      {{- fail (printf "%s.allNamespaces: it goes with selector, not with name" $.key) }}
-    {{- else if and (has .resource $clusterScoped) (not .clusterScoped) }}
-      {{- fail (printf "%s.clusterScoped: it must be true for %s" $.key .resource) }}
+{{/* (list WAIT KEY TYPE). {resource, clusterScoped}, as JSON. A Role with any other spelling would grant nothing. */}}
+{{- define "waitfor.kind" }}
+  {{- $type := last . }}
+  {{- $found := dict }}
+  {{- range $scope, $kinds := (first .).chart.Files.Get "files/kinds.yaml" | fromYaml }}
+    {{- range $resource, $names := $kinds }}
+      {{- $group := regexFind "\\..*" $resource }}
+      {{- if has (lower $type | trimSuffix $group) (append $names (trimSuffix $group $resource)) }}
+        {{- $found = dict "resource" $resource "clusterScoped" (eq $scope "cluster") }}
+      {{- end }}
     {{- end }}
   {{- end }}
+  {{- $isQualified := regexMatch "^[a-z][-a-z0-9]*(\\.[-a-z0-9]+)+$" $type }}
+  {{- $isSingularOrVersioned := regexMatch "^[^.]*[^s.]\\.(apps|batch|autoscaling|policy|.*\\.k8s\\.io)$|^[^.]+\\.v[0-9]+((alpha|beta)[0-9]+)?(\\.|$)" $type }}
+  {{- if and (not $found) (or (not $isQualified) $isSingularOrVersioned) }}
+    {{- fail (printf "%s: %q is not a built-in kind. Write it as plural.group, such as certificates.cert-manager.io" (index . 1) $type) }}
+  {{- end }}
+  {{- toJson ($found | default (dict "resource" $type "clusterScoped" false)) }}
 {{- end }}

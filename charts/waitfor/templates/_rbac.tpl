@@ -1,19 +1,4 @@
-{{/* Notes that the wait needs `verbs` on `resource` (plural.group), perhaps only on `names`. */}}
-{{- define "waitfor.grant" }}
-  {{- $parts := splitList "." .resource }}
-  {{- $rule := dict "apiGroups" (list (join "." (rest $parts))) "resources" (list (first $parts)) "verbs" .verbs }}
-  {{- with .names }}
-    {{- $_ := set $rule "resourceNames" . }}
-  {{- end }}
-  {{- include "waitfor.addRule" (dict "wait" .wait "namespace" .namespace "rule" $rule) }}
-{{- end }}
-
-{{/* An empty namespace stands for the whole cluster. */}}
-{{- define "waitfor.addRule" }}
-  {{- $_ := set .wait.rules .namespace (append (get .wait.rules .namespace | default list) .rule | uniq) }}
-{{- end }}
-
-{{/* A Job's ServiceAccount, Roles and bindings. A hook with none of them gets an empty ConfigMap in their place. */}}
+{{/* A Job's ServiceAccount, Roles and bindings. */}}
 {{- define "waitfor.jobAccess" }}
   {{- $annotations := include "waitfor.accessAnnotations" .values | fromYaml }}
   {{- $_ := set . "serviceAccountName" (tpl .values.serviceAccountName .context) }}
@@ -23,11 +8,6 @@
 apiVersion: v1
 kind: ServiceAccount
 {{ include "waitfor.metadata" (dict "wait" . "name" .serviceAccountName "namespace" .context.Release.Namespace "annotations" $annotations) }}
-  {{- else if not (or (and .rules .values.rbac.create) (has .values.hook (list "helm-post" "none"))) }}
----
-apiVersion: v1
-kind: ConfigMap
-{{ include "waitfor.metadata" (dict "wait" . "name" (print .rbacName ".first-hook") "namespace" .context.Release.Namespace "annotations" $annotations) }}
   {{- end }}
   {{- include "waitfor.roles" (dict "wait" . "annotations" $annotations) }}
 {{- end }}

@@ -1,120 +1,105 @@
 {{/*
 A "wait" is the dict that the templates pass around for one Job or container:
 
-  context  what `tpl` renders against     own       its entry in `jobs` or `containers`
-  chart    this chart's own context       values    `own` over `defaults`
-  key      its place in the values        name      its name
-  isJob    unset for a container          rbacName  the name of its Roles
+  context  what `tpl` renders against     own     its entry in `jobs` or `containers`
+  chart    this chart's own context       passed  the keys from a parent's template, if one called
+  key      its place in the values        name    its name
+  isJob    unset for a container
 
-"waitfor.plan" adds the container's `args` and `env`, and `rules`, the RBAC rules by namespace.
+"waitfor.plan" adds:
+
+  values   `passed` over `own` over `defaults`
+  enabled  whether it has a gate to run. If not, the rest is unset
+  args     the container's arguments
+  env      the variables that its references need
+  rules    the RBAC rules, by namespace
+  needsProgram  the key of an exec gate, if it has one
 */}}
 
-{{- define "waitfor.applyDefaults" }}
-  {{- $values := dict "enabled" true }}
-  {{- range $key, $value := deepCopy .chart.Values.defaults }}
-    {{- $_ := set $values $key $value }}
+{{- define "waitfor.plan" }}
+  {{- include "waitfor.mergeValues" . }}
+  {{- $stages := list }}
+  {{- if include "waitfor.isEnabled" (list . .key .values) }}
+    {{- $stages = include "waitfor.enabledStages" . | fromJsonArray }}
   {{- end }}
-  {{- if or .own.gates .own.stages }}
-    {{- $values = omit $values "gates" "stages" }}
+  {{- $_ := set . "enabled" (not (empty $stages)) }}
+  {{- if $stages }}
+    {{- include "waitfor.checkName" (dict "key" .key "name" .name "limit" 63) }}
+    {{- $_ := set . "args" list }}
+    {{- $_ := set . "env" list }}
+    {{- $_ := set . "rules" dict }}
+    {{- include "waitfor.addRunOptions" . }}
+    {{- include "waitfor.addReports" . }}
+    {{- include "waitfor.addStages" (list . $stages) }}
+    {{- range .values.rbac.extraRules }}
+      {{- include "waitfor.addRule" (dict "wait" $ "namespace" $.context.Release.Namespace "rule" .) }}
+    {{- end }}
   {{- end }}
-  {{- /* One level only: a deep merge would blend two references into one. */}}
-  {{- range $key, $value := .own }}
-    {{- if and (kindIs "map" $value) (kindIs "map" (get $values $key)) }}
-      {{- range $innerKey, $innerValue := $value }}
-        {{- $_ := set (get $values $key) $innerKey $innerValue }}
+{{- end }}
+
+{{- define "waitfor.mergeValues" }}
+  {{- $values := dict "runIn" dict }}
+  {{- range $layer := list .chart.Values.defaults .own .passed | compact | deepCopy }}
+    {{- if pick $layer "gates" "stages" }}
+      {{- $values = omit $values "gates" "stages" }}
+    {{- end }}
+    {{- /* One level only: a deep merge would blend two references into one. */}}
+    {{- range $key, $value := $layer }}
+      {{- if and (kindIs "map" $value) (kindIs "map" (get $values $key)) }}
+        {{- range $innerKey, $innerValue := $value }}
+          {{- $_ := set (get $values $key) $innerKey $innerValue }}
+        {{- end }}
+      {{- else }}
+        {{- $_ := set $values $key $value }}
       {{- end }}
-    {{- else }}
-      {{- $_ := set $values $key $value }}
     {{- end }}
   {{- end }}
   {{- $_ := set . "values" $values }}
 {{- end }}
 
-{{- define "waitfor.plan" }}
-  {{- include "waitfor.checkName" (dict "key" .key "name" .name "limit" 63) }}
-  {{- $_ := set . "args" list }}
-  {{- $_ := set . "env" list }}
-  {{- $_ := set . "rules" dict }}
-  {{- include "waitfor.addRunOptions" . }}
-  {{- include "waitfor.addReports" . }}
-  {{- include "waitfor.addStages" . }}
-  {{- range .values.rbac.extraRules }}
-    {{- include "waitfor.addRule" (dict "wait" $ "namespace" $.context.Release.Namespace "rule" .) }}
+{{/* (list WAIT KEY OWNER). Prints nothing if the owner is disabled. A missing value must not turn a gate off. */}}
+{{- define "waitfor.isEnabled" }}
+  {{- $wait := index . 0 }}
+  {{- $key := print (index . 1) ".enabled" }}
+  {{- $enabled := include "waitfor.render" (list $wait $key (dig "enabled" true (index . 2))) | trim }}
+  {{- if eq $enabled "true" }}
+    {{- $enabled }}
+  {{- else if ne $enabled "false" }}
+    {{- fail (printf "%s: it must be true or false, not %q" $key $enabled) }}
   {{- end }}
 {{- end }}
 
-{{- define "waitfor.addRunOptions" }}
-  {{- $labels := dict "release" .context.Release.Name "namespace" .context.Release.Namespace "job" .name }}
-  {{- if .isJob }}
-    {{- $_ := set $labels "wave" (int .values.wave) }}
-  {{- end }}
-  {{- include "waitfor.addWords" (list . (print "--timeout=" (include "waitfor.timeout" .))) }}
-  {{- range $key, $value := $labels }}
-    {{- include "waitfor.addWords" (list $ (printf "--label=%s=%v" $key $value)) }}
-  {{- end }}
-  {{- include "waitfor.addArgs" (dict "wait" . "key" .key "args" .values.args "probe" "") }}
-{{- end }}
-
-{{- define "waitfor.addReports" }}
-  {{- with .values.notify }}
-    {{- if .url }}
-      {{- $url := include "waitfor.addReference" (list $ .url) }}
-      {{- include "waitfor.addWords" (list $ (print "--notify=env:" $url) (print "--notify-format=" .format) (print "--notify-on=" .when)) }}
-    {{- end }}
-  {{- end }}
-  {{- with .values.pushgateway.url }}
-    {{- if kindIs "map" . }}
-      {{- include "waitfor.addWords" (list $ (print "--pushgateway=env:" (include "waitfor.addReference" (list $ .)))) }}
-    {{- else }}
-      {{- include "waitfor.addWords" (list $ (print "--pushgateway=" (tpl . $.context))) }}
-    {{- end }}
-  {{- end }}
-  {{- if .values.events }}
-    {{- include "waitfor.addWords" (list . "--k8s-events") }}
-    {{- include "waitfor.grant" (dict "wait" . "namespace" .context.Release.Namespace "resource" "events" "verbs" (list "create")) }}
-  {{- end }}
-{{- end }}
-
-{{- define "waitfor.addStages" }}
+{{/* As JSON: for each stage that has any, its enabled gates with their keys. */}}
+{{- define "waitfor.enabledStages" }}
   {{- if eq (empty .values.gates) (empty .values.stages) }}
     {{- fail (printf "%s: give either gates or stages" .key) }}
   {{- end }}
+  {{- $stages := list }}
   {{- range $stageIndex, $stage := .values.stages | default (list .values) }}
     {{- $stageKey := ternary $.key (printf "%s.stages[%d]" $.key $stageIndex) (empty $.values.stages) }}
-    {{- range $index, $gate := $stage.gates }}
-      {{- if $index }}
-        {{- include "waitfor.addWords" (list $ "--and") }}
-      {{- else if $stageIndex }}
-        {{- include "waitfor.addWords" (list $ "--then") }}
+    {{- $gates := list }}
+    {{- range $index, $gate := $stage.gates | default "" | required (print $stageKey ": give gates") }}
+      {{- $key := printf "%s.gates[%d]" $stageKey $index }}
+      {{- if include "waitfor.isEnabled" (list $ $key $gate) }}
+        {{- $gates = append $gates (dict "key" $key "gate" $gate) }}
       {{- end }}
-      {{- include "waitfor.addGate" (dict "wait" $ "key" (printf "%s.gates[%d]" $stageKey $index) "gate" $gate) }}
     {{- end }}
+    {{- $stages = append $stages $gates }}
   {{- end }}
+  {{- toJson (compact $stages) }}
 {{- end }}
 
-{{- define "waitfor.timeout" }}
-  {{- if hasKey .values "timeout" }}
-    {{- include "waitfor.text" .values.timeout }}
-  {{- else if and .isJob (hasPrefix "helm-" .values.hook) }}
-    {{- /* Helm gives up on a hook after five minutes, and does not say why. */ -}}
-    4m
-  {{- else -}}
-    5m
-  {{- end }}
-{{- end }}
-
-{{/* A duration that the schema has accepted, in whole seconds, rounded up. */}}
-{{- define "waitfor.seconds" }}
-  {{- $units := dict "" 1 "ms" 0.001 "s" 1 "m" 60 "h" 3600 }}
-  {{- $total := 0.0 }}
-  {{- range regexFindAll "[0-9.]+[a-z]*" (include "waitfor.text" .) -1 }}
-    {{- $total = addf $total (mulf (regexFind "[0-9.]+" .) (get $units (regexFind "[a-z]+" .))) }}
-  {{- end }}
-  {{- ceil $total | int64 }}
-{{- end }}
-
-{{- define "waitfor.checkName" }}
-  {{- if or (gt (len .name) .limit) (not (regexMatch "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$" .name)) }}
-    {{- fail (printf "%s: %q must be at most %d lower-case letters, digits and dashes" .key .name .limit) }}
+{{/* (list WAIT STAGES) */}}
+{{- define "waitfor.addStages" }}
+  {{- $wait := first . }}
+  {{- range $stageIndex, $gates := last . }}
+    {{- range $index, $item := $gates }}
+      {{- if $index }}
+        {{- include "waitfor.addWords" (list $wait "--and") }}
+      {{- else if $stageIndex }}
+        {{- include "waitfor.addWords" (list $wait "--then") }}
+      {{- end }}
+      {{- include "waitfor.addGate" (dict "wait" $wait "key" $item.key "gate" $item.gate) }}
+    {{- end }}
   {{- end }}
 {{- end }}

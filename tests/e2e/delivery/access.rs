@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::helm::{Release, pod_spec, restricted_namespace};
+use super::helm::{Manifests, Release, call, pod_spec, restricted_namespace};
 use super::pod::{Pod, SECRETS};
-use crate::support::cluster::NODE;
+use crate::support::cluster::{self, NODE};
 use crate::support::namespace::{DEPLOYMENTS, Namespace, PODS};
+use crate::support::process::{project_path, stdout_of};
 
 fn one_gate(gate: &str) -> Release {
     Release::with(&format!("jobs: {{a: {{timeout: 1m, gates: [{{{gate}}}]}}}}"))
@@ -60,6 +61,46 @@ fn selectors_and_cluster_scoped_kinds() {
 }
 
 #[test]
+fn type_and_name_are_granted_where_each_kind_lives() {
+    let namespace = restricted_namespace();
+    namespace.widget("w", "True");
+    namespace.create(SECRETS, "shop-tls", json!({}));
+    let gate = "k8s: ['Secret/{{ .Release.Name }}-tls', widgets.test.example/w, ns/default]";
+    let all = one_gate(gate).apply(&namespace);
+    assert_eq!(all.only("Role")["rules"].as_array().unwrap().len(), 2);
+    assert_eq!(all.only("ClusterRole")["rules"][0]["resourceNames"], json!(["default"]));
+    Pod::of(&namespace, all.only("Job")).start().finish().exits(0);
+}
+
+#[test]
+fn the_built_in_kinds_are_those_of_the_api_server() {
+    let kubectl = stdout_of(cluster::shared().kubectl("default").args(["api-resources", "--no-headers"]));
+    let known = &Manifests::read(project_path("charts/waitfor/files/kinds.yaml")).objects[0];
+    let (mut targets, mut expected, mut count) = (Vec::new(), Vec::new(), 0);
+    for line in kubectl.lines() {
+        let columns: Vec<&str> = line.split_whitespace().collect();
+        let [plural, ref short @ .., version, namespaced, kind] = columns[..] else { panic!("{line}") };
+        let group = version.rsplit_once('/').map_or(String::new(), |(group, _)| format!(".{group}"));
+        let resource = format!("{plural}{group}");
+        if known[if namespaced == "true" { "namespaced" } else { "cluster" }].get(&resource).is_some() {
+            count += 1;
+            let names = short.iter().flat_map(|names| names.split(','));
+            for name in names.chain([plural, kind, &format!("{kind}{group}"), &resource]) {
+                targets.push(format!("{name}/x"));
+                expected.push(format!("{resource}/x"));
+            }
+        }
+    }
+    assert_eq!(
+        count,
+        known.as_object().unwrap().values().map(|kinds| kinds.as_object().unwrap().len()).sum::<usize>()
+    );
+    let all = one_gate(&format!("k8s: {}", json!(targets))).render("prod");
+    let rendered = call(&pod_spec(all.only("Job"))["containers"][0]);
+    assert_eq!(rendered, format!("--timeout=1m k8s-condition {} --namespace=prod", expected.join(" ")));
+}
+
+#[test]
 fn a_healthy_service_needs_its_endpoints() {
     let (namespace, other) = (restricted_namespace(), Namespace::new());
     let spec = json!({"clusterIP": "None", "selector": {"app": "api"}, "ports": [{"port": 80}]});
@@ -72,8 +113,17 @@ fn a_healthy_service_needs_its_endpoints() {
     other.run_pods("api", 1);
     run.finish().exits(0);
 
-    let only_exists = one_gate(&format!("{gate}, args: [--for=create]")).render("prod");
-    assert!(!only_exists.yaml.contains("endpointslices"));
+    for (args, is_granted) in [
+        ("--for=create", false),
+        ("--for, condition=Healthy", false),
+        ("--for, Healthy", true),
+        ("--for=create, --for=HEALTHY", true),
+        ("--for, {tpl: '{{ \"healthy\" }}'}", true),
+        ("--for, {configMapKeyRef: {name: facts, key: condition}}", true),
+    ] {
+        let all = one_gate(&format!("{gate}, args: [{args}]")).render("prod");
+        assert_eq!(all.yaml.contains("endpointslices"), is_granted, "{args}");
+    }
 }
 
 #[test]

@@ -38,15 +38,9 @@ spec:
 const CALL: &str = r#""context" $ "name" "gate""#;
 
 fn parent(alias: &str, call: &str) -> Release {
-    let dependency =
-        json!({"name": "waitfor", "alias": alias, "version": "*", "repository": "file://../charts/waitfor"});
-    let chart =
-        json!({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]});
-    Release::of("parent")
-        .file("Chart.yaml", &chart.to_string())
+    Release::parent(alias)
         .file("values.yaml", &VALUES.replace("\nwaitfor:", &format!("\n{alias}:")))
         .file("templates/app.yaml", &TEMPLATE.replace("CALL", call))
-        .with_dependencies()
 }
 
 #[test]

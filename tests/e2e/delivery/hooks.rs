@@ -43,7 +43,6 @@ fn marks_each_kind_of_hook_and_puts_its_rbac_a_wave_earlier() {
         ("helm-post", helm("post-install,post-upgrade"), Value::Null),
     ]) {
         let all = job(&format!("hook: {hook}, wave: -2, {K8S}"));
-        assert_eq!(all.kinds(), ["Job", "Role", "RoleBinding", "ServiceAccount"]);
         assert_eq!(all.only("Job")["metadata"]["annotations"], on_job, "{hook}");
         for kind in ["ServiceAccount", "Role", "RoleBinding"] {
             assert_eq!(all.only(kind)["metadata"]["annotations"], on_rbac, "{kind} of {hook}");
@@ -52,23 +51,18 @@ fn marks_each_kind_of_hook_and_puts_its_rbac_a_wave_earlier() {
 }
 
 #[test]
-fn an_empty_config_map_goes_before_a_hook_that_has_no_rbac() {
-    for hook in ["PreSync", "Sync", "PostSync", "helm-pre"] {
-        let (bare, with_rbac) = (job(&format!("hook: {hook}, {TCP}")), job(&format!("hook: {hook}, {K8S}")));
-        assert_eq!(
-            bare.only("ConfigMap")["metadata"]["annotations"],
-            with_rbac.only("Role")["metadata"]["annotations"]
-        );
+fn an_empty_config_map_goes_before_every_hook() {
+    let first_hook = |keys: &str| job(keys).only("ConfigMap")["metadata"]["annotations"].clone();
+    for hook in ["PreSync", "Sync", "PostSync", "helm-pre", "helm-post"] {
+        for gates in [TCP, K8S] {
+            assert_eq!(
+                first_hook(&format!("hook: {hook}, {gates}")),
+                argo("PreSync", "-1000", "HookSucceeded")
+            );
+        }
     }
-    for (keys, kinds) in [
-        (format!("hook: none, {TCP}"), "Job"),
-        (format!("hook: helm-post, {TCP}"), "Job"),
-        (format!("serviceAccountName: own, {TCP}"), "ConfigMap Job"),
-        (format!("serviceAccountName: own, {K8S}"), "Job Role RoleBinding"),
-        (format!("rbac: {{create: false}}, {K8S}"), "Job ServiceAccount"),
-    ] {
-        assert_eq!(job(&keys).kinds().join(" "), kinds, "{keys}");
-    }
+    assert_eq!(first_hook(&format!("wave: -2000, {TCP}")), argo("PreSync", "-2001", "HookSucceeded"));
+    assert_eq!(job(&format!("hook: none, {TCP}")).kinds(), ["Job"]);
 }
 
 #[test]
@@ -95,6 +89,25 @@ fn a_bare_pod_is_the_hook_and_has_the_deadline() {
     let pod = Pod::of(&namespace, pod);
     pod.start().finish().exits(124);
     assert!(pod.termination_message().contains("/never"));
+}
+
+#[test]
+fn the_notes_warn_of_an_argo_cd_hook_and_of_the_default_image() {
+    let jobs = format!(
+        "defaults: {{{TCP}}}, jobs: {{early: {{}}, late: {{hook: PostSync}}, helm: {{hook: helm-pre}}, idle: {{enabled: false}}}}"
+    );
+    let in_parent = Release::parent("waitfor")
+        .file("templates/NOTES.txt", r#"{{ include "waitfor.notes" (dict "context" $) }}"#)
+        .values(&format!("waitfor: {{{jobs}}}"));
+    for notes in [Release::with(&format!("{{{jobs}}}")).notes(), in_parent.notes()] {
+        let warnings: Vec<&str> = notes.lines().filter_map(|line| line.strip_prefix("WARNING: ")).collect();
+        let starts = ["early has hook: PreSync", "late has hook: PostSync", "the image is localhost/waitfor"];
+        assert_eq!(warnings.len(), starts.len(), "{notes}");
+        assert!(warnings.iter().zip(starts).all(|(warning, start)| warning.starts_with(start)), "{notes}");
+    }
+
+    let sound = format!("{{image: {{repository: example.com/waitfor}}, jobs: {{a: {{hook: none, {TCP}}}}}}}");
+    assert!(!Release::with(&sound).notes().contains("WARNING"));
 }
 
 #[test]

@@ -6,9 +6,13 @@ mod examples;
 mod hooks;
 mod image;
 mod lifecycle;
+mod manual;
+mod passed_keys;
 mod released;
 mod rendering;
 mod reports;
+mod run_in;
+mod schema;
 mod wrong_values;
 
 use crate::support::{helm, pod};

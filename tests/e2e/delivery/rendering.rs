@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::helm::{Manifests, Release, annotation, items, pod_spec, restricted_namespace, text};
+use super::helm::{self, Manifests, Release, annotation, pod_spec, restricted_namespace};
 use super::pod::{Pod, SECRETS};
 use crate::support::nginx::Nginx;
 use crate::support::process::project_path;
@@ -20,10 +20,8 @@ fn container(job: &Value) -> &Value {
     &pod_spec(job)["containers"][0]
 }
 
-/// Without the labels.
 fn call(job: &Value) -> String {
-    let words = items(&container(job)["args"]).map(text).filter(|word| !word.starts_with("--label="));
-    words.collect::<Vec<_>>().join(" ")
+    helm::call(container(job))
 }
 
 #[test]
@@ -35,7 +33,7 @@ fn lints_and_renders_nothing_by_default() {
 
 #[test]
 fn the_jobs_in_the_manual_render() {
-    for page in ["docs/chart.md", "docs/argocd.md"] {
+    for page in ["docs/chart.md", "docs/argocd.md", "charts/waitfor/README.md"] {
         let manual = std::fs::read_to_string(project_path(page)).unwrap();
         let blocks = manual.split("```").filter_map(|block| block.strip_prefix("yaml"));
         let with_jobs: Vec<&str> = blocks.filter(|block| block.contains("\njobs:")).collect();
@@ -57,7 +55,7 @@ fn knows_every_probe_of_the_binary() {
     let help = waitfor("--help").run().stdout;
     let probes = help.lines().filter(|line| line.starts_with("  ") && line.contains("  Wait for "));
     let mut probes: Vec<&str> = probes.filter_map(|line| line.split_whitespace().next()).collect();
-    probes.push("args");
+    probes.extend(["args", "enabled", "k8s"]);
     probes.sort_unstable();
 
     let schema = &Manifests::read(project_path("charts/waitfor/values.schema.json")).objects[0];
@@ -229,4 +227,75 @@ fn expresses_any_invert_stable_for_and_continue_on_timeout() {
     .apply(&namespace);
     let run = Pod::of(&namespace, all.only("Job")).start().finish();
     assert_eq!(run.exits(0).concludes("/never").done()["outcome"], "timeout");
+}
+
+#[test]
+fn a_template_in_args_gives_one_argument() {
+    let all = render(
+        "
+        global: {table: a b, environment: prod}
+        jobs:
+          a:
+            args: [--label, {tpl: 'env={{ .Values.global.environment }}'}]
+            gates: [{postgres: db, args: [--table, {tpl: '{{ .Values.global.table }}$(X)'}]}]",
+    );
+    assert_eq!(call(all.only("Job")), "--timeout=5m --label env=prod postgres db --table a b$$(X)");
+    assert_eq!(container(all.only("Job"))["args"].as_array().unwrap().last().unwrap(), "a b$$(X)");
+}
+
+#[test]
+fn disabled_gates_leave_no_separator_stage_or_role_behind() {
+    let values = |enabled: bool| {
+        render(&format!(
+            "
+            global: {{up: {enabled}}}
+            jobs:
+              a:
+                stages:
+                  - gates: [{{k8s: secret/tls, enabled: '{{{{ .Values.global.up }}}}'}}]
+                  - gates:
+                      - {{tcp: '{{{{ .Values.never.rendered }}}}', enabled: false}}
+                      - {{dns: b, enabled: true}}
+                      - dns: c
+              all-gates-off: {{gates: [{{dns: a, enabled: false}}]}}
+              job-off: {{enabled: '{{{{ eq .Release.Name \"other\" }}}}', {TCP}}}"
+        ))
+    };
+    let (off, on) = (values(false), values(true));
+    assert_eq!(off.kinds(), ["ConfigMap", "Job"]);
+    assert_eq!(call(off.only("Job")), "--timeout=5m dns b --and dns c");
+    assert_eq!(
+        call(on.only("Job")),
+        "--timeout=5m k8s-condition secrets/tls --namespace=prod --then dns b --and dns c"
+    );
+}
+
+#[test]
+fn targets_that_need_no_host_are_kept() {
+    for (probe, target) in [
+        ("postgres", "postgres:///todo"),
+        ("postgres", "postgres://app@:5432/todo"),
+        ("postgres", "postgres://{{ .Release.Name }}@:5432/todo?host=/sockets"),
+        ("tcp", "[::1]:80"),
+        ("dns", "::1"),
+        ("http", "api/@:1"),
+        ("file", ":1"),
+    ] {
+        let all = render(&format!("jobs: {{a: {{gates: [{{{probe}: '{target}'}}]}}}}"));
+        assert!(call(all.only("Job")).ends_with(&target.replace("{{ .Release.Name }}", "shop")));
+    }
+}
+
+#[test]
+fn takes_the_registry_and_the_pull_secrets_from_global() {
+    let release = Release::parent("waitfor")
+        .values("global: {imageRegistry: mirror.example.com/team/, imagePullSecrets: [a, {name: b}]}")
+        .values(&format!("waitfor: {{jobs: {{a: {{imagePullSecrets: [{{name: b}}], {TCP}}}}}}}"));
+    let image = |all: &Manifests| container(all.only("Job"))["image"].clone();
+    let all = release.render("prod");
+    assert_eq!(image(&all), concat!("mirror.example.com/team/waitfor:", env!("CARGO_PKG_VERSION")));
+    assert_eq!(pod_spec(all.only("Job"))["imagePullSecrets"], json!([{"name": "b"}, {"name": "a"}]));
+
+    let own = release.values("waitfor: {image: {repository: own.example.com/waitfor, tag: 7}}");
+    assert_eq!(image(&own.render("prod")), "own.example.com/waitfor:7");
 }

@@ -12,6 +12,11 @@ fn assert_refused(values: &str, expected: &str) {
 fn wrong_keys_of_a_job() {
     for (keys, expected) in [
         ("hook: Presync", "/jobs/a/hook"),
+        ("kind: pod", "/jobs/a/kind"),
+        ("kind: Pod, podAnnotations: {helm.sh/hook: test}", "jobs.a.podAnnotations"),
+        ("enabled: 'no'", "/jobs/a/enabled"),
+        ("runIn: {image: 'app:{{ .Values.unset }}'}", "jobs.a.runIn.image: \"app:\" is not"),
+        ("runIn: {image: '{{ .Values.unset }}'}", "jobs.a.runIn.image: it is empty"),
         ("wave: first", "/jobs/a/wave"),
         ("timeout: 5 minutes", "/jobs/a/timeout"),
         ("timeout: -1", "/jobs/a/timeout"),
@@ -53,6 +58,14 @@ fn wrong_gates() {
         ("http: '{{ .Values.unset }}'", "jobs.a.gates[0].http"),
         ("dns: [db, --then]", "jobs.a.gates[0].dns"),
         ("http: {secretKeyRef: {name: x}}", "/jobs/a/gates/0/http/secretKeyRef"),
+        ("dns: db, enabled: '{{ .Values.unset }}'", "jobs.a.gates[0].enabled: it is empty"),
+        ("dns: db, enabled: '{{ .Release.Name }}'", "jobs.a.gates[0].enabled: it must be true or false"),
+        ("dns: db, args: [{tpl: '{{ .Values.unset }}'}]", "jobs.a.gates[0].args[0]: it is empty"),
+        ("dns: db, args: [{tpl: '--{{ \"then\" }}'}]", "jobs.a.gates[0].args[0]: --then is not allowed"),
+        ("k8s: api", "jobs.a.gates[0].k8s: \"api\" is not TYPE/NAME"),
+        ("k8s: prod/deployment/api", "is not TYPE/NAME"),
+        ("k8s: 'deployment/{{ .Values.unset }}'", "lacks a part"),
+        ("k8s: certificate/api", "plural.group"),
         ("dns: db, args: --any", "/jobs/a/gates/0/args"),
         ("dns: db, args: [--min, 12345678901234567890]", "/jobs/a/gates/0/args/1"),
     ] {
@@ -61,12 +74,33 @@ fn wrong_gates() {
 }
 
 #[test]
+fn a_target_that_lost_a_value_names_global_and_is_not_quoted() {
+    for (probe, target, expected) in [
+        ("tcp", "UNSET", "it is empty"),
+        ("postgres", "UNSET:5432", "the target has no host"),
+        ("postgres", "postgres://app:hunter2@UNSET:5432/todo", "the target has no host"),
+        ("redis", "redis://UNSET:6379", "the target has no host"),
+        ("http", "http://UNSET/health", "the target has no host"),
+        ("http", "UNSET/health", "the target has no host"),
+        ("tcp", "db:UNSET", "the target has no port"),
+        ("dns", "UNSET-postgresql", "a target cannot start with a dash"),
+        ("dns", "{{ .Values.postgresql.host }}", "there is no .Values.postgresql"),
+    ] {
+        let target = target.replace("UNSET", "{{ .Values.unset }}");
+        let refusal = Release::with(&format!("jobs: {{a: {{gates: [{{{probe}: '{target}'}}]}}}}")).refusal();
+        assert!(refusal.contains(&format!("jobs.a.gates[0].{probe}: {expected}")), "{target}: {refusal}");
+        assert!(refusal.contains("`global`") && !refusal.contains("hunter2"), "{target}: {refusal}");
+    }
+    assert_refused("jobs: {a: {gates: [{postgres: ':5432'}]}}", "the target has no host");
+}
+
+#[test]
 fn objects_that_a_role_could_not_match() {
     for (objects, expected) in [
-        ("resource: deployments, name: x", ".resource: "),
-        ("resource: deployment.apps, name: x", ".resource: "),
+        ("resource: certificates, name: x", ".resource: "),
+        ("resource: Certificate.cert-manager.io, name: x", ".resource: "),
+        ("resource: gateway.gateway.networking.k8s.io, name: x", ".resource: "),
         ("resource: deployments.v1.apps, name: x", ".resource: "),
-        ("resource: secret, name: x", ".resource: "),
         ("resource: secrets", ": give either name or selector"),
         ("resource: secrets, name: x, selector: a=b", ": give either name or selector"),
         ("resource: secrets, name: ns/x", ".name: "),
@@ -74,7 +108,8 @@ fn objects_that_a_role_could_not_match() {
         ("resource: secrets, name: x, namespace: '{{ .Values.unset }}'", ".namespace: "),
         ("resource: secrets, name: x, allNamespaces: true", ".allNamespaces: "),
         ("resource: secrets, selector: a=b, namespace: x, allNamespaces: true", ": give only one of"),
-        ("resource: nodes, name: x", ".clusterScoped: "),
+        ("resource: jobs, name: 'seed-{{ .Values.unset }}'", ".name: "),
+        ("resource: nodes, name: x, namespace: x", ".namespace: nodes have no namespace"),
     ] {
         assert_refused(
             &format!("jobs: {{a: {{stages: [{{gates: [{{k8s-condition: {{{objects}}}}}]}}]}}}}"),

@@ -30,6 +30,14 @@ impl Release {
         Self { chart: dir.path().join(chart), dir, name: "shop".into(), value_files: Vec::new() }
     }
 
+    /// An empty chart that has `charts/waitfor` as its dependency, under this name.
+    pub fn parent(alias: &str) -> Self {
+        let dependency = json!({"name": "waitfor", "alias": alias, "version": "*", "repository": "file://../charts/waitfor"});
+        let chart =
+            json!({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]});
+        Self::of("parent").file("Chart.yaml", &chart.to_string()).with_dependencies()
+    }
+
     pub fn named(mut self, name: &str) -> Self {
         self.name = name.into();
         self
@@ -67,6 +75,13 @@ impl Release {
         let output = self.template("prod").output().unwrap();
         assert!(!output.status.success(), "it rendered:\n{}", String::from_utf8_lossy(&output.stdout));
         String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// What `helm install` would print at its end.
+    #[track_caller]
+    pub fn notes(&self) -> String {
+        let output = stdout_of(&mut self.on_chart(&["install", "--dry-run=client", &self.name]));
+        output.split_once("\nNOTES:\n").expect("notes").1.to_owned()
     }
 
     /// As Argo CD does it: render, then apply.
@@ -151,6 +166,12 @@ impl Manifests {
 
 pub fn pod_spec(workload: &Value) -> &Value {
     if workload["kind"] == "Pod" { &workload["spec"] } else { &workload["spec"]["template"]["spec"] }
+}
+
+/// A container's arguments as one line, without the labels.
+pub fn call(container: &Value) -> String {
+    let words = items(&container["args"]).map(text).filter(|word| !word.starts_with("--label="));
+    words.collect::<Vec<_>>().join(" ")
 }
 
 pub fn annotation<'a>(object: &'a Value, name: &str) -> &'a Value {
