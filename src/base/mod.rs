@@ -3,6 +3,7 @@
 pub mod exit;
 pub mod file;
 pub mod invalid;
+pub mod pattern;
 pub mod quote;
 pub mod secret;
 pub mod source;

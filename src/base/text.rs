@@ -72,17 +72,6 @@ pub fn contains(bytes: &[u8], text: &str) -> bool {
     memchr::memmem::find(bytes, text.as_bytes()).is_some()
 }
 
-/// The error leaves out the pattern, which the crate's own message repeats.
-pub fn pattern(text: &str) -> Result<regex::bytes::Regex, String> {
-    regex::bytes::Regex::new(text).map_err(|error| {
-        let error = error.to_string();
-        format!(
-            "invalid regular expression: {}",
-            error.lines().last().unwrap_or_default().trim_start_matches("error: ")
-        )
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,13 +3,14 @@
 use std::error::Error as _;
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 
+use super::typos;
 use crate::base::invalid::Invalid;
 use crate::base::{exit, text};
+use crate::output::stderr::write_briefly;
 use crate::output::termination;
 
 /// Why there is nothing to run.
@@ -30,7 +31,7 @@ impl NoCall {
                 exit::SUCCESS
             }
             Self::NoArguments(help) => {
-                let _ = std::io::stderr().write_all(help.as_bytes());
+                write_briefly(&help);
                 exit::USAGE
             }
             Self::UsageError(problem) => {
@@ -52,9 +53,18 @@ impl From<Invalid> for NoCall {
 
 /// For an error outside a run's log. Returns `exit_code`.
 pub fn print_error(message: impl Display, exit_code: i32) -> i32 {
-    let line = format!("error: {}\n", text::one_line(&message.to_string()));
-    let _ = std::io::stderr().write_all(line.as_bytes());
+    write_briefly(&format!("error: {}\n", text::one_line(&message.to_string())));
     exit_code
+}
+
+/// A panic's own message can hold the data that caused it, so only its place is told.
+pub fn report_panics(arguments: Vec<OsString>) {
+    std::panic::set_hook(Box::new(move |panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let message = format!("internal error at {place}; please report it");
+        let _ = termination::write(termination_log(&arguments).as_deref(), &message);
+        std::process::exit(print_error(message, exit::FAILURE));
+    }));
 }
 
 pub fn describe(error: &clap::Error) -> Invalid {
@@ -76,11 +86,8 @@ pub fn describe(error: &clap::Error) -> Invalid {
             format!("{option} belongs to one gate: put it after the subcommand")
         }
         ErrorKind::UnknownArgument => {
-            let is_option =
-                option.starts_with('-') && option.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
-            let what =
-                if is_option { format!("unknown option {option}") } else { "an unexpected argument".into() };
-            format!("{what} (hint: {})", suggestion(ContextKind::SuggestedArg).unwrap_or("see --help".into()))
+            let near = context(ContextKind::SuggestedArg);
+            return typos::unknown_option(option, near.as_deref());
         }
         ErrorKind::InvalidSubcommand => {
             let hint = suggestion(ContextKind::SuggestedSubcommand);
@@ -115,4 +122,25 @@ fn termination_log(arguments: &[OsString]) -> Option<PathBuf> {
         }
     }
     crate::base::variable::variable("WAITFOR_TERMINATION_LOG").map(Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    /// Runs itself in a second process, which is the one that panics.
+    #[test]
+    fn a_panic_leaves_a_termination_message_without_its_data() {
+        if std::env::var_os("WAITFOR_TERMINATION_LOG").is_some() {
+            super::report_panics(Vec::new());
+            panic!("hunter2");
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        let ran = again.arg("a_panic_leaves").env("WAITFOR_TERMINATION_LOG", file.path()).output().unwrap();
+        let (message, stderr) =
+            (std::fs::read_to_string(file.path()).unwrap(), String::from_utf8(ran.stderr).unwrap());
+        assert!(message.starts_with("internal error at src/cli/error.rs:"), "{message}");
+        assert_eq!((ran.status.code(), stderr), (Some(1), format!("error: {message}\n")));
+    }
 }

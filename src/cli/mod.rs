@@ -10,9 +10,11 @@ mod parsers;
 mod resolve;
 #[cfg(test)]
 mod tests;
+mod typos;
 
 use std::ffi::OsString;
 
+use tokio::runtime::Builder;
 use tokio::time::Instant;
 
 use self::error::{NoCall, print_error};
@@ -21,28 +23,37 @@ use self::resolve::resolve;
 use crate::base::exit;
 use crate::inputs::Inputs;
 use crate::system;
+use crate::system::signals::Signals;
 
 /// Returns the exit code, unless the command after `--` replaces the process.
 pub fn main() -> i32 {
     system::prepare();
     let started = Instant::now();
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => runtime,
-        Err(error) => return print_error(format!("cannot start: {error}"), exit::FAILURE),
-    };
-    let exit_code =
-        runtime.block_on(run(&arguments, started)).unwrap_or_else(|no_call| no_call.print(&arguments));
-    // Dropping the runtime would wait for a stuck name lookup.
-    runtime.shutdown_background();
-    exit_code
+    error::report_panics(arguments.clone());
+    // Each target may have one thread stuck, and the others must still get theirs.
+    let runtime = Builder::new_current_thread().enable_all().max_blocking_threads(1 << 16).build();
+    let result = runtime.and_then(|runtime| {
+        let result = runtime.block_on(async { Ok(run(&arguments, Signals::catch()?, started).await) });
+        // Dropping the runtime would wait for a stuck name lookup.
+        runtime.shutdown_background();
+        result
+    });
+    match result {
+        Ok(Ok(exit_code)) => exit_code,
+        Ok(Err(no_call)) => no_call.print(&arguments),
+        Err(error) => print_error(format!("cannot start: {error}"), exit::FAILURE),
+    }
 }
 
-async fn run(arguments: &[OsString], started: Instant) -> Result<i32, NoCall> {
-    match parse(arguments)? {
-        Invocation::Wait(call) => Ok(resolve(call, Inputs::of_process())?.run(started).await?),
-        Invocation::Tool(tool) => Ok(tool.run(grammar::grammar).await),
-    }
+async fn run(arguments: &[OsString], signals: Signals, started: Instant) -> Result<i32, NoCall> {
+    Ok(match parse(arguments)? {
+        Invocation::Wait(call) => resolve(call, Inputs::of_process())?.run(signals, started).await?,
+        Invocation::Tool(tool) => match signals.exit_on_next().await {
+            Some(signal) => signal.exit_code(),
+            None => tool.run(grammar::grammar).await,
+        },
+    })
 }
 
 #[cfg(any(fuzzing, test))]

@@ -8,13 +8,9 @@ use clap::{ArgMatches, FromArgMatches, Subcommand};
 use super::commands::Tool;
 use super::error::{NoCall, describe};
 use super::grammar::grammar;
+use super::typos;
 use crate::base::invalid::Invalid;
 use crate::system::command::Application;
-
-/// After the first target, one of these means that `--and` was forgotten. The list must not grow: the name
-/// of any later subcommand has been a valid host.
-const RESERVED: [&str; 11] =
-    ["postgres", "http", "k8s-condition", "k8s", "tcp", "dns", "file", "exec", "redis", "mysql", "grpc"];
 
 pub enum Invocation {
     Wait(Call),
@@ -36,7 +32,9 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation, NoCall> {
     let (words, application) = split_off_command(arguments)?;
     let mut stages: Vec<Vec<ArgMatches>> = Vec::new();
     for stage in words.split(|word| word == "--then") {
-        let parse = |segment| parse_segment(&mut grammar, segment);
+        let parse = |segment| {
+            grammar.try_get_matches_from_mut(segment).map_err(|error| without_matches(error, arguments))
+        };
         stages.push(stage.split(|word| word == "--and").map(parse).collect::<Result<_, _>>()?);
     }
 
@@ -44,7 +42,8 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation, NoCall> {
     for segment in &segments {
         let Some((name, own)) = segment.subcommand() else { continue };
         if !Tool::has_subcommand(name) {
-            check_no_and_is_missing(own)?;
+            typos::check_no_and_is_missing(own)?;
+            typos::check_no_secret_is_split(own)?;
         } else if segments.len() > 1 || application.is_some() {
             return Err(Invalid::new(format!(
                 "{name} is not a gate, so --and, --then and -- do not go with it"
@@ -57,29 +56,27 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation, NoCall> {
     Ok(Invocation::Wait(Call { stages, application }))
 }
 
-fn check_no_and_is_missing(gate: &ArgMatches) -> Result<(), Invalid> {
-    let mut later_targets =
-        gate.get_raw("targets").into_iter().flatten().skip(1).filter_map(|word| word.to_str());
-    match later_targets.find(|target| RESERVED.contains(target)) {
-        Some(name) => Err(Invalid::new(format!("{name} is a subcommand"))
-            .hint(format!("join two gates with --and, or write text:{name} for a target of that name"))),
-        None => Ok(()),
-    }
-}
-
-fn parse_segment(grammar: &mut clap::Command, words: &[OsString]) -> Result<ArgMatches, NoCall> {
-    let asks_for_help = words.iter().any(|word| word == "--help" || word == "help")
-        || words.last().is_some_and(|word| word == "-h");
-    grammar.try_get_matches_from_mut(words).map_err(|error| match error.kind() {
-        // Help exits 0, so `redis -h cache` would pass for ready.
-        ErrorKind::DisplayHelp if !asks_for_help => {
-            Invalid::new("-h names a host only after postgres and mysql")
-                .hint("give HOST:PORT as the target")
+/// Help and the version exit 0, which would pass for ready. So they must be what the call is for.
+fn without_matches(error: clap::Error, arguments: &[OsString]) -> NoCall {
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let asks_for_help = match arguments {
+        [first, ..] if first == "help" => true,
+        [last] | [_, last] if last == "-h" => true,
+        _ => arguments.iter().take_while(|word| *word != "--").any(|word| word == "--help"),
+    };
+    match error.kind() {
+        ErrorKind::DisplayHelp if asks_for_help => NoCall::Help(error),
+        ErrorKind::DisplayVersion if arguments.iter().all(is_option) => NoCall::Help(error),
+        ErrorKind::DisplayHelp => Invalid::new("-h names a host only after postgres and mysql")
+            .hint("give HOST:PORT as the target; for help, use --help")
+            .into(),
+        ErrorKind::DisplayVersion => {
+            Invalid::new("--version (-V) checks nothing, so it does not go with a gate")
+                .hint("-v is verbose")
                 .into()
         }
-        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => NoCall::Help(error),
         _ => describe(&error).into(),
-    })
+    }
 }
 
 fn split_off_command(arguments: &[OsString]) -> Result<(&[OsString], Option<Application>), Invalid> {

@@ -7,9 +7,12 @@ use super::error::describe;
 use super::layers;
 use super::options::{GateArgs, OwnGateArgs, RunArgs};
 use super::parse::Call;
+use super::typos::words_of;
 use crate::base::invalid::Invalid;
+use crate::base::pattern::Pattern;
+use crate::base::source::Source;
 use crate::engine::{Gate, Plan};
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Variable};
 use crate::probes;
 use crate::report::Reports;
 
@@ -22,6 +25,10 @@ pub fn resolve(call: Call, inputs: Inputs) -> Result<Wait, Invalid> {
         stage.iter().map(|segment| gate(segment, segments[0], &run, &inputs)).collect()
     };
     let stages = call.stages.iter().map(gates).collect::<Result<_, _>>()?;
+
+    for pattern in Pattern::take_unchecked() {
+        inputs.check_later("compiling a regular expression", move || pattern.check());
+    }
 
     let (log, timeout) = (run.log_settings()?, run.deadline());
     Ok(Wait {
@@ -45,6 +52,26 @@ fn gate(
     let shared: GateArgs = layers::merge(&[vec![own], vec![segment], vec![first_segment]], inputs)?;
     let policy =
         shared.into_policy(&OwnGateArgs::from_arg_matches(own).map_err(|error| describe(&error))?, run)?;
-    let targets = (probe.targets)(own, inputs, &policy).map_err(|problem| problem.about(probe.name))?;
+    let mut targets = (probe.targets)(own, inputs, &policy).map_err(|problem| problem.about(probe.name))?;
+    if let Some(first) = targets.first_mut() {
+        first.warnings.extend(unexpanded_variables(own, inputs));
+    }
     Ok(Gate { probe: probe.name.to_owned(), targets, policy })
+}
+
+/// Only some options read `env:NAME`. Any other looks for that very text, and under `--invert` passes at once.
+fn unexpanded_variables(gate: &ArgMatches, inputs: &Inputs) -> Vec<String> {
+    let expands = |id: &str| ["header", "user"].contains(&id) || gate.try_get_one::<Source>(id).is_ok();
+    let literal_words =
+        gate.ids().map(clap::Id::as_str).filter(|id| !expands(id)).flat_map(|id| words_of(gate, id));
+    let warning = |(_, word): (usize, String)| {
+        let (before, name) = word.rsplit_once("env:")?;
+        let is_value = before.is_empty() || before.ends_with(['=', '~', '<', '>', ' ']);
+        (is_value && matches!(inputs.raw_variable(name), Variable::Set(_))).then(|| {
+            format!("env:{name} is taken as it stands here, not as the variable; in a Pod, write $({name})")
+        })
+    };
+    let mut warnings: Vec<String> = literal_words.filter_map(warning).collect();
+    warnings.dedup();
+    warnings
 }

@@ -13,13 +13,23 @@ use super::pauses::Pauses;
 use super::plan::Policy;
 use super::probe::{Attempt, Probe};
 use super::rules::Rules;
-use crate::base::verdict::{Status, Verdict};
+use crate::base::verdict::Verdict;
+use crate::system::Owner;
 
 pub struct AttemptResult {
     pub verdict: Verdict,
     pub attempt: u64,
-    /// The last request for a recheck that was made before this attempt began.
+    /// Until its first verdict.
+    pub took: Duration,
+    /// The number of the last recheck that was asked for before this attempt began.
     pub answers: u64,
+}
+
+/// A request to check a ready target once more.
+#[derive(Clone, Copy, Default)]
+pub struct Recheck {
+    pub number: u64,
+    pub delay: Duration,
 }
 
 pub struct Attempts<'a> {
@@ -27,35 +37,41 @@ pub struct Attempts<'a> {
     pub policy: &'a Policy,
     pub deadline: Option<Instant>,
     pub slots: &'a Semaphore,
-    /// Counts the requests to check a ready target once more.
-    pub rechecks: watch::Receiver<u64>,
+    pub rechecks: watch::Receiver<Recheck>,
+    pub owner: Owner,
 }
 
 impl<'a> Attempts<'a> {
-    /// Ends only after a failure.
+    /// It goes on after a failure: under `--any` the gate may outlast it, and the target may be replaced.
     pub fn results(mut self) -> impl Stream<Item = AttemptResult> + 'a {
         stream! {
             let mut pauses = Pauses::new(&self.policy.schedule);
             let mut rules = Rules::new(self.policy);
             'attempts: for attempt in 1.. {
-                let answers = *self.rechecks.borrow_and_update();
+                let answers = self.rechecks.borrow_and_update().number;
                 let (started, first, mut later) = self.attempt().await;
-                let mut verdict = rules.apply(first, started);
+                let (mut verdict, took) = (rules.apply(first, started), started.elapsed());
                 loop {
                     pauses.notice(verdict.reason);
-                    yield AttemptResult { verdict: verdict.clone(), attempt, answers };
-                    if verdict.status == Status::Failed {
-                        return;
-                    }
+                    yield AttemptResult { verdict: verdict.clone(), attempt, took, answers };
+                    let next_look = rules.next_look(&verdict);
                     let change = tokio::select! {
                         biased;
                         change = later.next() => change,
                         () = self.recheck_of(&verdict) => continue 'attempts,
-                        // A quiet watch may be a dead one, so a new attempt ends the stretch.
-                        () = until(rules.stable_at(&verdict)) => continue 'attempts,
+                        // A quiet watch may be a dead one, which would hide a break.
+                        () = until(next_look) => {
+                            rules.notice_delay(next_look);
+                            continue 'attempts;
+                        }
                     };
                     let Some(change) = change else { break };
+                    let was_ready = verdict.is_ready();
                     verdict = rules.apply(change, Instant::now());
+                    // The event may have waited in a buffer, with its undoing behind it.
+                    if verdict.is_ready() && !was_ready {
+                        continue 'attempts;
+                    }
                 }
                 drop(later);
 
@@ -63,9 +79,11 @@ impl<'a> Attempts<'a> {
                     self.recheck_of(&verdict).await;
                     continue;
                 }
-                let pause = rules.shorten(pauses.next_pause(), &verdict).max(verdict.retry_after.unwrap_or(Duration::ZERO));
+                let paused_until = Instant::now() + pauses.next_pause();
+                let end = rules.next_look(&verdict).map_or(paused_until, |look| look.min(paused_until));
+                let end = end.max(Instant::now() + verdict.retry_after.unwrap_or_default());
                 tokio::select! {
-                    () = sleep(pause) => {}
+                    () = sleep_until(end) => rules.notice_delay(Some(end)),
                     () = self.recheck_of(&verdict) => {}
                 }
             }
@@ -74,20 +92,31 @@ impl<'a> Attempts<'a> {
 
     /// When it began, its first verdict, and the later ones if it is a watch.
     async fn attempt(&self) -> (Instant, Verdict, LocalBoxStream<'a, Verdict>) {
+        let limit = self.policy.attempt_limit;
+        let no_answer = |started| (started, Verdict::no_answer(limit), stream::empty().boxed_local());
+        // A read that is stuck stays so, and each further one would cost another thread.
+        if timeout(limit, self.owner.idle()).await.is_err() {
+            return no_answer(Instant::now());
+        }
         let _slot = self.slots.acquire().await;
-        let (started, limit) = (Instant::now(), self.policy.attempt_limit);
+        let started = Instant::now();
         let ends = self.deadline.map_or(started + limit, |deadline| deadline.min(started + limit));
         let mut verdicts = self.probe.attempt(Attempt { limit, ends });
-        match timeout(limit, verdicts.next()).await {
+        match timeout(limit, self.owner.own(verdicts.next())).await {
             Ok(Some(first)) => (started, first, verdicts),
-            _ => (started, Verdict::no_answer(limit), stream::empty().boxed_local()),
+            _ => no_answer(started),
         }
     }
 
-    /// Only a ready target answers: the others keep to their pauses.
-    async fn recheck_of(&mut self, last: &Verdict) {
-        if !last.is_ready() || self.rechecks.changed().await.is_err() {
+    /// Only a ready target answers: the others keep to their pauses. If it is cut short, the request stands.
+    async fn recheck_of(&self, last: &Verdict) {
+        let mut rechecks = self.rechecks.clone();
+        if !last.is_ready() || rechecks.changed().await.is_err() {
             pending().await
+        }
+        let delay = rechecks.borrow().delay;
+        if !delay.is_zero() {
+            sleep(delay).await;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What the engine tells the output.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::plan::Plan;
@@ -10,7 +11,7 @@ pub enum Event<'a> {
     /// The call has proved to be no usage error.
     Start(&'a Plan),
     /// The indexes of the targets that are now being checked.
-    Stage(&'a [usize]),
+    Stage(Range<usize>),
     /// A target has a new verdict or a new cause.
     Changed(usize),
     /// Half a minute has passed; these targets keep the stage shut.

@@ -2,6 +2,7 @@
 //! nothing.
 
 mod attempts;
+mod confirming;
 mod event;
 mod pauses;
 mod plan;
@@ -29,7 +30,7 @@ use self::stage::{StageState, Step};
 use crate::base::invalid::Invalid;
 use crate::base::verdict::{Reason, Verdict};
 use crate::system::signals::Signal;
-use crate::system::{blocking, open_files};
+use crate::system::{Owner, blocking, open_files};
 
 const REMIND_EVERY: Duration = Duration::from_secs(30);
 /// The time set aside to find causes for the last line.
@@ -93,8 +94,7 @@ impl<'a> Run<'a> {
                 signal = &mut *interrupt => Outcome::Interrupted(signal),
                 () = until(self.deadline) => Outcome::Timeout,
             };
-            let stuck =
-                Verdict::not_yet(Reason::File, format!("not checked: still reading a file, {}", step.what));
+            let stuck = Verdict::not_yet(Reason::File, format!("not checked: still {}", step.doing));
             self.state
                 .borrow_mut()
                 .targets
@@ -129,29 +129,39 @@ impl<'a> Run<'a> {
     }
 
     async fn stages(&self) -> Outcome {
-        for stage in 0..self.plan.stages.len() {
-            self.state.borrow_mut().stage = stage;
+        for (number, gates) in self.plan.stages.iter().enumerate() {
+            if number > 0 {
+                self.state.borrow_mut().next_stage(gates.len());
+            }
             if !self.stage_opens().await {
                 return Outcome::Failed;
             }
+            tokio::task::consume_budget().await;
         }
         Outcome::Ready
     }
 
     async fn stage_opens(&self) -> bool {
-        let members: Vec<usize> = self.state.borrow().in_stage().collect();
-        self.emit(Event::Stage(&members));
+        let members = self.state.borrow().in_stage();
+        self.emit(Event::Stage(members.clone()));
 
         let slots = Semaphore::new(open_files::attempts());
-        let rechecks: Vec<_> = self.targets.iter().map(|_| watch::Sender::new(0)).collect();
+        let rechecks: Vec<_> = members.clone().map(|_| watch::Sender::default()).collect();
         let max_results = if self.plan.once { 1 } else { usize::MAX };
-        let follow = |&index: &usize| {
+        let follow = |index: usize| {
             let (probe, policy) = self.targets[index];
-            let rechecks = rechecks[index].subscribe();
-            let attempts = Attempts { probe, policy, deadline: self.deadline, slots: &slots, rechecks };
+            let rechecks = rechecks[index - members.start].subscribe();
+            let attempts = Attempts {
+                probe,
+                policy,
+                deadline: self.deadline,
+                slots: &slots,
+                rechecks,
+                owner: Owner::default(),
+            };
             attempts.results().take(max_results).map(move |result| (index, result)).boxed_local()
         };
-        let mut results: SelectAll<_> = members.iter().map(follow).collect();
+        let mut results: SelectAll<_> = members.clone().map(follow).collect();
 
         while let Some((index, result)) = results.next().await {
             let last_reason =
@@ -165,7 +175,7 @@ impl<'a> Run<'a> {
                 Step::Wait => {}
                 Step::Recheck(asked) => {
                     for (index, request) in asked {
-                        rechecks[index].send_replace(request);
+                        rechecks[index - members.start].send_replace(request);
                     }
                 }
                 Step::Open => return true,

@@ -10,6 +10,8 @@ use crate::base::verdict::{Reason, Status, Verdict};
 
 /// While `--stable-for` runs, the target is looked at this many times at least.
 const LOOKS_PER_STRETCH: u32 = 4;
+/// A shorter delay is only a busy machine.
+const MIN_STOP: Duration = Duration::from_secs(1);
 
 pub struct Rules<'a> {
     policy: &'a Policy,
@@ -40,16 +42,21 @@ impl<'a> Rules<'a> {
         Verdict::not_yet(Reason::Stabilizing, format!("ready, but not yet for {}", text::duration(stretch)))
     }
 
-    /// When a target that is stabilizing can pass.
-    pub fn stable_at(&self, last: &Verdict) -> Option<Instant> {
-        if last.is_ready() { None } else { self.stable_at }
+    /// The latest moment for the next attempt at a target that is stabilizing.
+    pub fn next_look(&self, last: &Verdict) -> Option<Instant> {
+        let stable_at = if last.is_ready() { None } else { self.stable_at }?;
+        Some(stable_at.min(Instant::now() + self.longest_gap()))
     }
 
-    /// Shortens a pause that could hide a break, or overshoot the stretch.
-    pub fn shorten(&self, pause: Duration, last: &Verdict) -> Duration {
-        let (Some(at), Some(stretch)) = (self.stable_at(last), self.policy.stable_for) else { return pause };
-        let longest = (stretch / LOOKS_PER_STRETCH).max(self.policy.schedule.first);
-        pause.min(longest).min(at.saturating_duration_since(Instant::now()))
+    /// If the process was stopped well past the moment of a look, the stretch went unwatched.
+    pub fn notice_delay(&mut self, due: Option<Instant>) {
+        if due.is_some_and(|due| due.elapsed() > self.longest_gap().max(MIN_STOP)) {
+            self.stable_at = None;
+        }
+    }
+
+    fn longest_gap(&self) -> Duration {
+        (self.policy.stable_for.unwrap_or_default() / LOOKS_PER_STRETCH).max(self.policy.schedule.first)
     }
 }
 

@@ -1,15 +1,20 @@
 //! The state of every target, and whether that opens the stage.
 //!
-//! A target that was ready a minute ago may be gone by the time the last one is. So when a stage first looks
-//! open, its other targets are asked to confirm. Each request has a number, and a target counts as ready
-//! only once an attempt that began after the latest request has found it so.
+//! A target that was ready a minute ago may be gone by the time the last one is. So when a stage comes to look
+//! open, a round of confirming begins: its other targets are checked once more. A target confirms by an attempt
+//! that began after it was asked. The stage opens when all have, and the round is broken if the stage stops
+//! looking open first. [`Confirming`] decides when each is asked.
 
 use std::ops::Range;
 use std::time::Duration;
 
-use super::attempts::AttemptResult;
+use super::attempts::{AttemptResult, Recheck};
+use super::confirming::Confirming;
 use super::plan::Plan;
 use crate::base::verdict::{Status, Verdict};
+
+/// If nothing had to be waited for, an answer as recent as this needs no confirming.
+const FRESH: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Default)]
 pub struct TargetState {
@@ -22,8 +27,10 @@ pub struct TargetState {
     pub cause: Option<String>,
     /// Into the run, when it last turned ready.
     pub ready_after: Duration,
-    /// It has been other than ready.
+    gate: usize,
     was_unready: bool,
+    /// Into the run, when another attempt would tell more than the last did.
+    stale_after: Duration,
     rechecks_asked: u64,
     rechecks_answered: u64,
 }
@@ -41,110 +48,168 @@ impl TargetState {
     pub fn is_ready(&self) -> bool {
         self.looks_ready() && self.rechecks_answered == self.rechecks_asked
     }
+
+    /// Whether it passes each of the tests.
+    fn passes(&self) -> [bool; 4] {
+        [self.looks_ready(), self.is_ready(), self.status() != Some(Status::Failed), self.verdict.is_some()]
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Test {
+    LooksReady,
+    IsReady,
+    HasNotFailed,
+    WasTried,
 }
 
 pub enum Step {
     Wait,
-    /// Pairs of a target's index and the number of the request.
-    Recheck(Vec<(usize, u64)>),
+    /// Pairs of a target's index and the request.
+    Recheck(Vec<(usize, Recheck)>),
     Open,
     Fail,
 }
 
-struct GateSpan {
-    stage: usize,
+struct GateState {
     targets: Range<usize>,
     any: bool,
+    /// How many of its targets pass each test.
+    passing: [usize; 4],
+}
+
+impl GateState {
+    fn passes(&self, test: usize) -> bool {
+        let needed = if self.any && test != Test::WasTried as usize { 1 } else { self.targets.len() };
+        self.passing[test] >= needed
+    }
 }
 
 pub struct StageState {
     pub targets: Vec<TargetState>,
-    pub stage: usize,
-    gates: Vec<GateSpan>,
+    gates: Vec<GateState>,
+    /// The present stage's.
+    stage_gates: Range<usize>,
+    /// How many of them fail each test. Counts keep the time of a result apart from the number of targets.
+    failing: [usize; 4],
+    confirming: Confirming,
     once: bool,
 }
 
 impl StageState {
     pub fn new(plan: &Plan) -> Self {
         let (mut targets, mut gates) = (Vec::new(), Vec::new());
-        for (stage, members) in plan.stages.iter().enumerate() {
-            for gate in members {
-                let first = targets.len();
-                targets.extend(gate.targets.iter().map(|target| TargetState {
-                    probe: gate.probe.clone(),
-                    name: target.name.clone(),
-                    ..TargetState::default()
-                }));
-                gates.push(GateSpan { stage, targets: first..targets.len(), any: gate.policy.any });
-            }
+        for gate in plan.stages.iter().flatten() {
+            let first = targets.len();
+            targets.extend(gate.targets.iter().map(|target| TargetState {
+                probe: gate.probe.clone(),
+                name: target.name.clone(),
+                gate: gates.len(),
+                ..TargetState::default()
+            }));
+            let passing =
+                TargetState::default().passes().map(|passes| if passes { gate.targets.len() } else { 0 });
+            gates.push(GateState { targets: first..targets.len(), any: gate.policy.any, passing });
         }
-        Self { targets, stage: 0, gates, once: plan.once }
+        let confirming = Confirming::default();
+        let mut state =
+            Self { targets, gates, stage_gates: 0..0, failing: [0; 4], confirming, once: plan.once };
+        state.next_stage(plan.stages.first().map_or(0, Vec::len));
+        state
+    }
+
+    pub fn next_stage(&mut self, gates: usize) {
+        self.stage_gates = self.stage_gates.end..self.stage_gates.end + gates;
+        let gates = &self.gates[self.stage_gates.clone()];
+        self.failing = std::array::from_fn(|test| gates.iter().filter(|gate| !gate.passes(test)).count());
+        self.confirming = Confirming::default();
     }
 
     pub fn record(&mut self, index: usize, result: AttemptResult, elapsed: Duration) -> Step {
-        let looked_open = self.all_gates(TargetState::looks_ready);
-        let target = &mut self.targets[index];
-        if target.verdict.as_ref().map(|last| last.reason) != Some(result.verdict.reason) {
-            target.cause = None;
-            target.ready_after = elapsed;
+        let looked_open = self.passes(Test::LooksReady);
+        if !result.verdict.is_ready() && self.targets[index].looks_ready() {
+            self.confirming.note_refusal(index, &result.verdict);
         }
-        let failed = result.verdict.status == Status::Failed;
-        target.was_unready |= !result.verdict.is_ready();
-        target.rechecks_answered = result.answers;
-        target.attempts = result.attempt;
-        target.verdict = Some(result.verdict);
+        self.update(index, |target| {
+            if target.verdict.as_ref().map(|last| last.reason) != Some(result.verdict.reason) {
+                target.cause = None;
+                target.ready_after = elapsed;
+            }
+            target.was_unready |= !result.verdict.is_ready();
+            target.stale_after = elapsed + result.took.max(FRESH);
+            target.rechecks_answered = result.answers;
+            target.attempts = result.attempt;
+            target.verdict = Some(result.verdict);
+        });
 
-        if !self.all_gates(TargetState::looks_ready) {
-            let hopeless = failed && !self.all_gates(|target| target.status() != Some(Status::Failed));
-            let all_tried =
-                self.once && self.in_stage().rev().all(|index| self.targets[index].verdict.is_some());
-            return if hopeless || all_tried { Step::Fail } else { Step::Wait };
+        if !self.passes(Test::LooksReady) {
+            let is_over = !self.passes(Test::HasNotFailed) || self.once && self.passes(Test::WasTried);
+            return if is_over { Step::Fail } else { Step::Wait };
         }
-        let asked = if looked_open { Vec::new() } else { self.ask_others_again(index) };
-        if self.all_gates(TargetState::is_ready) { Step::Open } else { Step::Recheck(asked) }
+        if !looked_open && !self.once {
+            self.begin_round(index, elapsed);
+        }
+        if self.passes(Test::IsReady) {
+            return Step::Open;
+        }
+        let targets = &self.targets;
+        let (due, delay) =
+            self.confirming.due(|index| targets[index].looks_ready() && !targets[index].is_ready());
+        Step::Recheck(
+            due.into_iter()
+                .map(|index| (index, Recheck { number: targets[index].rechecks_asked, delay }))
+                .collect(),
+        )
     }
 
-    /// What was ready a minute ago may be gone, unless nothing had to be waited for.
-    fn ask_others_again(&mut self, newest: usize) -> Vec<(usize, u64)> {
-        let ready: Vec<usize> = self.in_stage().filter(|&index| self.targets[index].looks_ready()).collect();
-        if !ready.iter().any(|&index| self.targets[index].was_unready) {
-            return Vec::new();
+    fn begin_round(&mut self, newest: usize, elapsed: Duration) {
+        let mut asked: Vec<usize> =
+            self.in_stage().filter(|&index| self.targets[index].looks_ready()).collect();
+        let was_waited_for = asked.iter().any(|&index| self.targets[index].was_unready);
+        asked.retain(|&index| {
+            index != newest && (was_waited_for || elapsed > self.targets[index].stale_after)
+        });
+        for &index in &asked {
+            self.update(index, |target| target.rechecks_asked += 1);
         }
-        let ask = |index: usize| {
-            self.targets[index].rechecks_asked += 1;
-            (index, self.targets[index].rechecks_asked)
-        };
-        ready.into_iter().filter(|&index| index != newest).map(ask).collect()
+        self.confirming.begin_round(asked);
+    }
+
+    fn update(&mut self, index: usize, change: impl FnOnce(&mut TargetState)) {
+        let target = &mut self.targets[index];
+        let (before, gate) = (target.passes(), &mut self.gates[target.gate]);
+        change(target);
+        for (test, passes) in target.passes().into_iter().enumerate() {
+            self.failing[test] -= usize::from(!gate.passes(test));
+            gate.passing[test] = gate.passing[test] + usize::from(passes) - usize::from(before[test]);
+            self.failing[test] += usize::from(!gate.passes(test));
+        }
     }
 
     /// The targets that keep the present stage shut, the worst first.
     pub fn blockers(&self) -> Vec<usize> {
-        let shut = self.stage_gates().filter(|gate| !self.passes(gate, TargetState::is_ready));
+        let shut =
+            self.gates[self.stage_gates.clone()].iter().filter(|gate| !gate.passes(Test::IsReady as usize));
         let mut blockers: Vec<usize> = shut
             .flat_map(|gate| gate.targets.clone())
             .filter(|&index| !self.targets[index].is_ready())
             .collect();
         blockers.sort_by_key(|&index| {
-            std::cmp::Reverse(self.targets[index].status().filter(|s| *s >= Status::Misconfigured))
+            let target = &self.targets[index];
+            (
+                std::cmp::Reverse(target.status().filter(|status| *status >= Status::Misconfigured)),
+                target.looks_ready(),
+            )
         });
         blockers
     }
 
-    pub fn in_stage(&self) -> impl DoubleEndedIterator<Item = usize> {
-        self.stage_gates().flat_map(|gate| gate.targets.clone())
+    pub fn in_stage(&self) -> Range<usize> {
+        let gates = &self.gates[self.stage_gates.clone()];
+        gates.first().map_or(0, |gate| gate.targets.start)..gates.last().map_or(0, |gate| gate.targets.end)
     }
 
-    fn stage_gates(&self) -> impl DoubleEndedIterator<Item = &GateSpan> {
-        self.gates.iter().filter(|gate| gate.stage == self.stage)
-    }
-
-    fn all_gates(&self, test: fn(&TargetState) -> bool) -> bool {
-        self.stage_gates().all(|gate| self.passes(gate, test))
-    }
-
-    fn passes(&self, gate: &GateSpan, test: fn(&TargetState) -> bool) -> bool {
-        // The last targets start last, so a scan from the end stops soonest.
-        let mut targets = self.targets[gate.targets.clone()].iter().rev();
-        if gate.any { targets.any(test) } else { targets.all(test) }
+    fn passes(&self, test: Test) -> bool {
+        self.failing[test as usize] == 0
     }
 }

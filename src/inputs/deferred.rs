@@ -11,8 +11,8 @@ pub struct Deferred<T>(Arc<LazyLock<Result<T, Invalid>, Loader<T>>>);
 /// Loads one [`Deferred`].
 #[derive(Clone)]
 pub struct Setup {
-    /// Such as "the kubeconfig".
-    pub what: String,
+    /// Such as "reading a file, the kubeconfig".
+    pub doing: String,
     /// Blocks.
     pub run: Arc<dyn Fn() -> Result<(), Invalid> + Send + Sync>,
 }
@@ -22,9 +22,9 @@ impl<T: Send + Sync + 'static> Deferred<T> {
         Self(Arc::new(LazyLock::new(Box::new(load))))
     }
 
-    pub(super) fn setup(&self, what: String) -> Setup {
+    pub(super) fn setup(&self, doing: String) -> Setup {
         let same = self.clone();
-        Setup { what, run: Arc::new(move || same.get().map(drop)) }
+        Setup { doing, run: Arc::new(move || same.get().map(drop)) }
     }
 
     /// In an attempt it neither blocks nor fails, since the engine has run its setup.

@@ -110,8 +110,13 @@ impl Inputs {
         load: impl FnOnce() -> Result<T, Invalid> + Send + 'static,
     ) -> Deferred<T> {
         let deferred = Deferred::new(load);
-        self.setup.borrow_mut().push(deferred.setup(what.into()));
+        self.setup.borrow_mut().push(deferred.setup(format!("reading a file, {}", what.into())));
         deferred
+    }
+
+    /// For a check that takes long. `doing` completes "still …".
+    pub fn check_later(&self, doing: &str, check: impl FnOnce() -> Result<(), Invalid> + Send + 'static) {
+        self.setup.borrow_mut().push(Deferred::new(check).setup(doing.into()));
     }
 
     /// For an argument that is a mistake, and perhaps a secret, unless a file of that name exists.

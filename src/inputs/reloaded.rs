@@ -2,13 +2,17 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::Inputs;
 use crate::base::invalid::Invalid;
 use crate::base::source::{Source, read_file};
 use crate::base::verdict::Verdict;
 use crate::system::blocking;
+
+const LARGE_FILE: u64 = 32 << 10;
+/// Parsing makes several copies, which hundreds of attempts must not hold at once.
+static ONE_LARGE_FILE: Mutex<()> = Mutex::new(());
 
 type Parser<T> = dyn Fn(&Inputs) -> Result<Option<T>, Invalid> + Send + Sync;
 
@@ -54,6 +58,8 @@ impl<T: Send + Sync + 'static> Reloaded<T> {
         let (files, parser) = (self.files.clone(), self.parser.clone());
         blocking(move || {
             let mut inputs = Inputs::of_process();
+            let is_large = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > LARGE_FILE);
+            let _turn = files.iter().any(is_large).then(|| ONE_LARGE_FILE.lock());
             for path in files {
                 inputs.files.insert(path.clone(), read_file(&path)?);
             }

@@ -87,3 +87,8 @@ fn check_size(json: &str) -> Result<(), String> {
         Ok(())
     }
 }
+
+/// The most that [`branch`] may build from a document of this length.
+pub fn max_tree_bytes(length: usize) -> usize {
+    length.saturating_mul(OBJECT_COST / 2).min(TREE_LIMIT)
+}

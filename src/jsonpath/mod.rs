@@ -9,11 +9,11 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-use regex::bytes::Regex;
 use serde_json::Value;
 
-pub use self::document::DocumentError;
+pub use self::document::{DocumentError, max_tree_bytes};
 use self::path::Path;
+use crate::base::pattern::Pattern;
 use crate::base::quote::{excerpt, quote};
 use crate::base::text::unquoted;
 
@@ -34,7 +34,7 @@ enum Test {
     Differs(String),
     /// The orderings that pass.
     Compares(String, &'static [Ordering]),
-    Matches(Regex),
+    Matches(Pattern),
 }
 
 /// What stood at the path, fit to print; `None` if nothing did.
@@ -64,7 +64,7 @@ impl FromStr for Expression {
         let test = match operator {
             None if demand.is_empty() => Test::Present,
             None => return Err("the operator must be =, !=, >=, <=, >, < or =~".into()),
-            Some("=~") => Test::Matches(crate::base::text::pattern(&value)?),
+            Some("=~") => Test::Matches(value.parse()?),
             Some("!=") => Test::Differs(value),
             Some(">=") => compares(&[Ordering::Greater, Ordering::Equal])?,
             Some("<=") => compares(&[Ordering::Less, Ordering::Equal])?,

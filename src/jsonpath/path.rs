@@ -1,8 +1,9 @@
 //! From the ways that people spell a path (`status`, `.status`, `{.status}`) to RFC 9535.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use jsonpath_rust::parser::model::JpQuery;
+use jsonpath_rust::parser::model::{JpQuery, Segment, Selector};
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
 use serde_json::Value;
@@ -18,6 +19,8 @@ pub struct Path {
     pub trunk: Vec<String>,
     /// The rest, from the end of the trunk.
     rest: Arc<JpQuery>,
+    /// In a filter, which then needs the whole document.
+    refers_to_root: bool,
 }
 
 impl Path {
@@ -27,8 +30,7 @@ impl Path {
             return Err(INVALID.into());
         }
         let mut rest = if inner == "." { "" } else { inner.strip_prefix('$').unwrap_or(inner) };
-        // A filter that refers to the root needs the whole document.
-        let may_skip = !rest.contains('$');
+        let refers_to_root = rest.contains('$');
         let (mut trunk, mut standard) = (Vec::new(), String::from("$"));
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix("..") {
@@ -38,6 +40,7 @@ impl Path {
             rest = rest.strip_prefix('.').unwrap_or(rest);
             if rest.starts_with('[') {
                 let (brackets, after) = rest.split_at(scan(rest, |_, at| at > 0)?);
+                check_filters(brackets)?;
                 standard.push_str(brackets);
                 rest = after;
                 continue;
@@ -46,17 +49,79 @@ impl Path {
             (name, rest) = take_name(rest)?;
             match name.as_str() {
                 "*" => standard.push_str("[*]"),
-                _ if may_skip && standard == "$" => trunk.push(name),
+                _ if !refers_to_root && standard == "$" => trunk.push(name),
                 _ => standard.push_str(&format!("[{}]", Value::from(name))),
             }
         }
+        if refers_to_root {
+            check_filters(&format!("[{standard}]"))?;
+        }
         let rest = parse_json_path(&standard).map_err(|_| INVALID)?;
-        Ok(Self { text: text.to_owned(), trunk, rest: Arc::new(rest) })
+        Ok(Self { text: text.to_owned(), trunk, rest: Arc::new(rest), refers_to_root })
     }
 
+    /// Each value once. The library alone would list a value for every way to reach it, and with several `..`
+    /// or unions those ways outnumber any memory.
     pub fn matches_in<'a>(&self, branch: &'a Value) -> Vec<&'a Value> {
-        js_path_process(&self.rest, branch).unwrap_or_default().into_iter().map(|found| found.val()).collect()
+        if self.refers_to_root {
+            return run(&self.rest, branch);
+        }
+        self.rest.segments.iter().fold(vec![branch], |values, segment| step(segment, values))
     }
+}
+
+fn step<'a>(segment: &Segment, values: Vec<&'a Value>) -> Vec<&'a Value> {
+    let selectors = match segment {
+        Segment::Descendant(inner) => return step(inner, with_descendants(values)),
+        Segment::Selector(selector) => std::slice::from_ref(selector),
+        Segment::Selectors(selectors) => selectors,
+    };
+    let mut seen = HashSet::new();
+    let alone = |selector: &Selector| JpQuery::new(vec![Segment::Selector(selector.clone())]);
+    let queries: Vec<JpQuery> = selectors.iter().map(alone).collect();
+    let found = values.into_iter().flat_map(|value| queries.iter().flat_map(|query| run(query, value)));
+    found.filter(|value| seen.insert(&raw const **value)).collect()
+}
+
+fn run<'a>(query: &JpQuery, root: &'a Value) -> Vec<&'a Value> {
+    js_path_process(query, root).unwrap_or_default().into_iter().map(|found| found.val()).collect()
+}
+
+/// The lists and objects among `values` and below them, in the document's order.
+fn with_descendants(mut values: Vec<&Value>) -> Vec<&Value> {
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    values.reverse();
+    while let Some(value) = values.pop() {
+        match value {
+            Value::Array(items) if seen.insert(&raw const *value) => values.extend(items.iter().rev()),
+            Value::Object(members) if seen.insert(&raw const *value) => values.extend(members.values().rev()),
+            _ => continue,
+        }
+        all.push(value);
+    }
+    all
+}
+
+/// The library follows the paths inside a filter by itself, so they must not multiply their matches.
+fn check_filters(brackets: &str) -> Result<(), String> {
+    let (mut open, mut descents, mut rest) = (Vec::new(), 0, brackets);
+    while let Some(character) = rest.chars().next() {
+        let mut length = character.len_utf8();
+        match character {
+            '"' | '\'' => length = scan(rest, |_, at| at > 0).unwrap_or(rest.len()),
+            '[' | '(' => open.push(character),
+            ']' | ')' => drop(open.pop()),
+            '.' if rest.starts_with("..") => descents += 1,
+            _ => {}
+        }
+        if descents > 1 || character == ',' && open.len() > 1 && open.last() == Some(&'[') {
+            return Err(
+                "a filter, or a path with $ in a filter, may have .. once, and no list such as [0,1]".into(),
+            );
+        }
+        rest = &rest[length..];
+    }
+    Ok(())
 }
 
 /// Where the path ends: at the first operator outside brackets and quotes.

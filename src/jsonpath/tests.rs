@@ -42,6 +42,9 @@ fn these_pass() {
         "checks[?(@.type=='a=b')].ms=50",
         "checks[?(@.ms>$.count)].type",
         "labels.*",
+        "checks[0,1].ms>1",
+        "checks[?(@..up)].ms",
+        "checks[?match(@.type, 'd,..|db')].ms=5",
     ] {
         assert!(passes(expression), "{expression}");
     }
@@ -83,6 +86,9 @@ fn these_are_usage_errors() {
         "a!==x",
         "a=~",
         "a[?((((((@.b))))))]",
+        "a[?(@..b..c)]",
+        "a[?(@[*,*])]",
+        "..a..b[?(@.c==$.d)]",
         "{range .items[*]}{.a}{end}",
     ] {
         assert!(expression.parse::<Expression>().is_err(), "{expression}");
@@ -95,6 +101,14 @@ fn only_the_branch_counts_toward_the_limits() {
     let check = |expression: &str| expression.parse::<Expression>().unwrap().check_text(deep.as_bytes());
     assert_eq!(check("status=green"), Ok(Ok(())));
     assert_eq!(check("rest"), Err(DocumentError::TooLarge("is nested more than 127 deep".into())));
+}
+
+#[test]
+fn a_value_is_matched_once_however_many_ways_lead_to_it() {
+    let deep = (0..100).fold(json!({"status": "green"}), |inner, _| json!({"a": inner}));
+    for text in ["$..*..*..*..*..*..status", &format!("${}.status", "[*,*]".repeat(100))] {
+        assert_eq!(Path::parse(text).unwrap().matches_in(&deep), ["green"]);
+    }
 }
 
 proptest! {

@@ -1,6 +1,7 @@
 //! Which events become log lines.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -64,7 +65,7 @@ struct Logged {
 pub struct Log {
     stderr: Arc<Queue>,
     /// The targets of the present stage, if there is a live view.
-    live: Option<Vec<usize>>,
+    live: Option<Range<usize>>,
     timeout: Option<Duration>,
     once: bool,
     logged: Vec<Logged>,
@@ -85,7 +86,7 @@ impl Log {
         let colour = is_interactive && crate::base::variable::variable("NO_COLOR").is_none();
         let view =
             (is_interactive && verbosity != Verbosity::Quiet).then(|| LiveView::new(plan.timeout, colour));
-        let live = view.is_some().then(Vec::new);
+        let live = view.is_some().then_some(0..0);
         let stderr = Arc::new(Queue::start(stderr, view)?);
         let level = match verbosity {
             Verbosity::Quiet => Level::ERROR,
@@ -219,10 +220,10 @@ impl Log {
 impl Observer for Log {
     fn observe(&mut self, event: Event<'_>, targets: &[TargetState], elapsed: Duration) {
         if let Some(stage) = &mut self.live {
-            if let Event::Stage(members) = event {
-                *stage = members.to_vec();
+            if let Event::Stage(members) = &event {
+                *stage = members.clone();
             }
-            self.stderr.show(terminal::rows(stage.iter().map(|&index| &targets[index])));
+            self.stderr.show(terminal::rows(targets[stage.clone()].iter()));
         }
         match event {
             Event::Start(plan) => announce(plan),

@@ -3,7 +3,7 @@
 mod ending;
 mod format;
 mod log;
-mod stderr;
+pub mod stderr;
 mod terminal;
 pub mod termination;
 pub mod wording;

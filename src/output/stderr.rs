@@ -7,13 +7,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::terminal::LiveView;
 
 /// Lines beyond this are dropped while the reader is stuck.
 const MAX_QUEUED_BYTES: usize = 8 << 20;
 const LAST_LINE_LIMIT: Duration = Duration::from_millis(40);
+/// A file on a stuck disk never looks full.
+const STALLED_AFTER: Duration = Duration::from_secs(2);
 
 enum Item {
     Line(Vec<u8>),
@@ -62,8 +64,8 @@ impl Queue {
     pub fn drain(&self, patience: Duration) {
         let (done, written) = mpsc::channel();
         self.push(Item::Flush(done));
-        let mut limit = patience;
-        while written.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+        let (mut limit, stalled_at) = (patience, Instant::now() + patience + STALLED_AFTER);
+        while written.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) && Instant::now() < stalled_at {
             if is_full() && self.backlog.skips_to_last_line.swap(true, Relaxed) {
                 return;
             }
@@ -98,6 +100,14 @@ impl Write for &Queue {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// For text outside a run's log. It is dropped if the reader is stuck.
+pub fn write_briefly(text: &str) {
+    if let Ok(queue) = Queue::start(io::stderr(), None) {
+        queue.push(Item::Line(text.into()));
+        queue.drain(Duration::ZERO);
     }
 }
 

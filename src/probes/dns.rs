@@ -17,10 +17,11 @@ use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::source::Source;
 use crate::base::text::{count, list, unquoted};
-use crate::base::verdict::{Reason, Verdict};
+use crate::base::verdict::{Reason, Status, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::syntax::check_host;
+use crate::system::blocking;
 
 const QUERY_LIMIT: Duration = Duration::from_secs(2);
 const EXAMPLES: &str = "\
@@ -93,8 +94,20 @@ struct Dns {
 
 impl Poller for Dns {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        let records = self.records(&self.name.get().await?, attempt).await?;
-        let found = quote(list(&records, 5, ", "));
+        let name = self.name.get().await?;
+        let records = self.records(&name, attempt).await?;
+        let found = self.judge(&records)?;
+        let is_address = name.parse::<IpAddr>().is_ok();
+        let warning = is_address
+            .then(|| "it is an address already, so nothing was looked up; tcp checks a port".into());
+        Ok(Ready { message: format!("resolves to {found}"), warning })
+    }
+}
+
+impl Dns {
+    /// The records, fit to print, if they pass.
+    fn judge(&self, records: &BTreeSet<String>) -> Result<String, Verdict> {
+        let found = quote(list(records, 5, ", "));
         if let Some(wanted) =
             self.args.expect.iter().find(|wanted| !records.iter().any(|record| is_same(record, wanted)))
         {
@@ -108,11 +121,9 @@ impl Poller for Dns {
             );
             return Err(Verdict::absent(Reason::Mismatch, message));
         }
-        Ok(Ready::new(format!("resolves to {found}")))
+        Ok(found)
     }
-}
 
-impl Dns {
     async fn records(&self, name: &str, attempt: Attempt) -> Result<BTreeSet<String>, Verdict> {
         match (self.args.record_type, self.args.nameserver) {
             // As an application would look it up, /etc/hosts included.
@@ -127,6 +138,12 @@ impl Dns {
                 self.ask(name, RecordType::AAAA, attempt)
             ) {
                 (Err(v4), Err(v6)) => Err(std::cmp::max_by_key(v6, v4, |verdict| verdict.status)),
+                // What one of the two lacks, the other might have had.
+                (Ok(records), Err(unknown)) | (Err(unknown), Ok(records))
+                    if unknown.status != Status::Absent && self.judge(&records).is_err() =>
+                {
+                    Err(unknown)
+                }
                 (v4, v6) => Ok(v4.into_iter().chain(v6).flatten().collect()),
             },
         }
@@ -138,7 +155,7 @@ impl Dns {
         record_type: RecordType,
         attempt: Attempt,
     ) -> Result<BTreeSet<String>, Verdict> {
-        let (mut config, mut options) = match (read_system_conf(), self.args.nameserver) {
+        let (mut config, mut options) = match (blocking(read_system_conf).await, self.args.nameserver) {
             (Ok(system), _) => system,
             (Err(_), Some(_)) => (ResolverConfig::from_name_servers(Vec::new()), Default::default()),
             (Err(error), None) => {

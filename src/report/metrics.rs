@@ -28,7 +28,10 @@ pub async fn push(url: &Reloaded<Address>, ending: &Ending, labels: &Labels) -> 
 pub async fn write(path: &Path, ending: &Ending, labels: &Labels) -> Result<(), Verdict> {
     let (path, metrics) = (path.to_owned(), exposition(ending, labels));
     blocking(move || {
-        replace_file(&path, |draft| std::fs::write(draft, metrics)).map_err(|error| {
+        let write = |path: &Path| std::fs::write(path, metrics);
+        // A rename would put a plain file in the place of a link, a pipe or a device.
+        let is_special = path.symlink_metadata().is_ok_and(|file| !file.is_file());
+        if is_special { write(&path) } else { replace_file(&path, write) }.map_err(|error| {
             Verdict::misconfigured(Reason::File, format!("cannot write {}: {error}", path.display()))
         })
     })

@@ -47,7 +47,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "URL")]
     pushgateway: Option<Source>,
 
-    /// Write metrics to this file, atomically
+    /// Write metrics to this file: atomically, or through it if it is a link or a pipe
     #[arg(long, value_name = "PATH")]
     metrics_file: Option<PathBuf>,
 

@@ -36,7 +36,9 @@ impl Application {
 
     /// Replaces this process, and returns only if it cannot.
     pub fn exec(&self) -> CannotRun {
-        self.cannot_run(&std::process::Command::new(&self.program).args(&self.arguments).exec())
+        let mut command = std::process::Command::new(&self.program);
+        super::children::restore_environment(&mut command);
+        self.cannot_run(&command.args(&self.arguments).exec())
     }
 
     fn cannot_run(&self, error: &io::Error) -> CannotRun {

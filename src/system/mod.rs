@@ -1,26 +1,22 @@
 //! This process: the C library, open files, signals, threads and `exec`.
 
+mod blocking;
+pub mod children;
 pub mod command;
 pub mod memory;
 pub mod open_files;
 pub mod signals;
 
-use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use crate::base::exit;
+pub use self::blocking::{Owner, blocking};
 
 /// Call first in `main`.
 pub fn prepare() {
-    // A panic's message can hold the data that caused it.
-    std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        let _ = writeln!(io::stderr(), "error: internal error at {place}; please report it");
-        std::process::exit(exit::FAILURE);
-    }));
     use_built_in_name_services();
+    children::set_own_variables();
     // A heap for each helper thread only slows the start.
     // SAFETY: it takes plain numbers, and no other thread exists yet.
     #[cfg(target_env = "gnu")]
@@ -49,14 +45,6 @@ fn use_built_in_name_services() {
 
 #[cfg(not(all(target_env = "gnu", target_feature = "crt-static")))]
 fn use_built_in_name_services() {}
-
-/// Runs work that may block or take long on another thread, which a time limit simply abandons.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(result) => result,
-        Err(error) => std::panic::resume_unwind(Box::new(error)),
-    }
-}
 
 /// Has `fill` write a draft beside `path`, then renames it, so that no reader sees half a file.
 pub fn replace_file(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {

@@ -4,10 +4,21 @@ use std::io;
 
 use tokio::signal::unix::{self, SignalKind};
 
+use crate::base::exit;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signal {
     Interrupt,
     Terminate,
+}
+
+impl Signal {
+    pub fn exit_code(self) -> i32 {
+        match self {
+            Self::Interrupt => exit::SIGINT,
+            Self::Terminate => exit::SIGTERM,
+        }
+    }
 }
 
 pub struct Signals {
@@ -30,12 +41,17 @@ impl Signals {
         }
     }
 
-    /// Restores default handling, and returns a signal that was caught but not yet seen.
-    pub async fn release(mut self) -> Option<Signal> {
-        // SAFETY: the default action needs no handler to stay alive.
-        unsafe {
-            libc::signal(libc::SIGINT, libc::SIG_DFL);
-            libc::signal(libc::SIGTERM, libc::SIG_DFL);
+    /// From now on a signal ends the process at once, wherever it is. Returns one that was caught but not yet
+    /// seen. `exec` gives the application the default handling.
+    pub async fn exit_on_next(mut self) -> Option<Signal> {
+        extern "C" fn exit_now(number: libc::c_int) {
+            let signal = if number == libc::SIGINT { Signal::Interrupt } else { Signal::Terminate };
+            // SAFETY: `_exit` may be called in a signal handler.
+            unsafe { libc::_exit(signal.exit_code()) }
+        }
+        for number in [libc::SIGINT, libc::SIGTERM] {
+            // SAFETY: the handler has the signature that `signal` expects.
+            unsafe { libc::signal(number, exit_now as extern "C" fn(libc::c_int) as libc::sighandler_t) };
         }
         tokio::task::yield_now().await;
         futures_util::FutureExt::now_or_never(self.next())

@@ -5,7 +5,9 @@
 
 #[cfg(feature = "servers")]
 mod argocd;
+mod confirming;
 mod contract;
+mod deadline;
 #[cfg(feature = "servers")]
 mod delivery;
 #[cfg(feature = "servers")]
@@ -17,6 +19,8 @@ mod health;
 #[cfg(feature = "servers")]
 mod kubernetes;
 mod layout;
+#[cfg(feature = "servers")]
+mod pid_1;
 mod probes;
 mod released;
 mod reports;

@@ -205,3 +205,16 @@ fn events_tell_of_the_wait_and_of_its_end() {
         ]
     );
 }
+
+#[test]
+fn metrics_go_through_a_link_or_a_pipe() {
+    let dir = scratch_dir();
+    let (real, pipe) =
+        (crate::support::process::write(&dir, "real", ""), crate::support::process::fifo(&dir, "pipe"));
+    std::os::unix::fs::symlink("real", dir.path().join("link")).unwrap();
+    waitfor("file / --metrics-file link").dir(&dir).run().exits(0);
+    assert!(std::fs::read_to_string(real).unwrap().contains("waitfor_ready"));
+    let reader = std::thread::spawn(move || std::fs::read_to_string(pipe).unwrap());
+    waitfor("file / --metrics-file pipe").dir(&dir).run().exits(0).never_says("not delivered");
+    assert!(!dir.path().join("pipe").is_file() && reader.join().unwrap().contains("waitfor_ready"));
+}

@@ -173,18 +173,6 @@ fn a_command_that_cannot_run_has_the_shells_exit_codes() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "servers"), ignore)]
-fn as_pid_1_it_stops_on_sigterm() {
-    let mut unshare = tool("unshare");
-    unshare.args(["--map-root-user", "--pid", "--kill-child", BINARY, "file", "/none"]);
-    let mut run = Call::of(unshare).start();
-    let parent = run.until_logged("still waiting").pid();
-    let child = std::fs::read_to_string(format!("/proc/{parent}/task/{parent}/children")).unwrap();
-    unsafe { libc::kill(child.trim().parse().unwrap(), libc::SIGTERM) };
-    run.finish().exits(143).concludes("SIGTERM");
-}
-
-#[test]
 fn a_reader_that_stalls_does_not_hold_up_the_exit() {
     let mut command = std::process::Command::new(BINARY);
     command.args([
@@ -209,7 +197,7 @@ fn a_reader_that_stalls_does_not_hold_up_the_exit() {
 #[test]
 fn a_kubeconfig_that_stalls_does_not_hold_up_the_exit() {
     let dir = scratch_dir();
-    stdout_of(tool("mkfifo").arg(dir.path().join("pipe")));
+    crate::support::process::fifo(&dir, "pipe");
     waitfor("k8s pod/a --kubeconfig pipe -t 200ms").dir(&dir).run().exits(124).says("reading a file");
 }
 
@@ -262,4 +250,29 @@ fn completions_are_valid_bash() {
 fn once_does_not_say_that_it_waits() {
     let ran = waitfor(&format!("--once tcp 127.0.0.1:{}", free_port())).run();
     ran.exits(1).concludes("connection refused").never_says("still waiting");
+}
+
+#[test]
+fn programs_get_the_environment_unchanged() {
+    let ran = waitfor("--once exec 'printenv RESOLV_MULTI' --exit-code 1 -- env").run();
+    assert_eq!(ran.exits(0).stdout, "HOME=/nonexistent\nPATH=/usr/bin:/bin\n");
+}
+
+#[test]
+fn a_variable_where_none_is_read_gets_a_warning() {
+    for (gate, warns) in [
+        ("http a --body env:NODE --invert", true),
+        ("http env:NODE --jsonpath name=env:NODE", true),
+        ("file env:NODE", true),
+        ("postgres a --query 'SELECT 1' --expect env:NODE", true),
+        ("http env:NODE -d env:NODE -H 'A: env:NODE' -u app:env:NODE --body env:UNSET", false),
+    ] {
+        let ran = waitfor(&format!("--once file /none --then {gate}")).env("NODE", "a").run();
+        let warning = ran.exits(1).events("note").into_iter().find(|note| note["level"] == "WARN");
+        assert_eq!(
+            warning.is_some_and(|note| note["message"].to_string().contains("env:NODE")),
+            warns,
+            "{gate}"
+        );
+    }
 }

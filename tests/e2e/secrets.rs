@@ -152,3 +152,71 @@ fn a_password_of_any_characters_logs_in_and_is_never_written() {
         }
     }
 }
+
+#[test]
+fn not_after_a_typo() {
+    for line in [
+        r"http 'http://DOM\app:WORD@127.0.0.1'",
+        "http http//app:WORD@127.0.0.1",
+        "postgres 127.0.0.1 --passwordWORD",
+        "postgres 127.0.0.1 --paswordWORD",
+        "postgres 127.0.0.1 --password my WORD",
+        "http 127.0.0.1 --bearer Bearer WORD",
+        "http --bearer Bearer WORD 127.0.0.1",
+        "http 127.0.0.1 -H Authorization: Bearer WORD",
+        "http -H Authorization:Bearer WORD 127.0.0.1",
+        "http 127.0.0.1 -u app: WORD",
+        "grpc 127.0.0.1:1 -H x-key: WORD",
+        "exec psql postgres://app:WORD@127.0.0.1",
+        "exec true AUTH WORD",
+    ] {
+        for word in ["swordfish", SECRET] {
+            // The first stage never opens, so nothing is looked up even if the call is taken.
+            let ran = waitfor(&format!("--once file /none --then {}", line.replace("WORD", word))).run();
+            ran.never_says(word).exits(2);
+        }
+    }
+    for line in [
+        "http --bearer a one two",
+        "http one --bearer env:HOME two",
+        "http one -H 'A: b' two:80",
+        "exec true false",
+    ] {
+        waitfor(&format!("--once file /none --then {line}")).run().exits(1);
+    }
+}
+
+#[test]
+fn not_when_it_is_echoed_escaped_or_cut_short() {
+    const TOKEN: &str = "Left7/mid+Right7";
+    for echo in [r"Left7\/mid+Right7", r"Left7/mid\u002BRight7", "Left7/mid%2BRight7", "Left7/mid+R..."] {
+        let server = Scripted::http(move |_, _| response("200 OK", &format!("no such login {echo}")));
+        let ran = waitfor(&format!("--once http {} --bearer {TOKEN} --body ok", server.address())).run();
+        ran.concludes("no such login ***").never_says("Left7").never_says("Right7");
+    }
+}
+
+#[test]
+fn not_when_a_program_repeats_it() {
+    for (script, name, value) in [
+        ("echo bad $DB_PW", "DB_PW", "swordfish"),
+        ("echo bad $LOGIN", "LOGIN", SECRET),
+        ("printf \"$TLS_KEY\"", "TLS_KEY", "first\nbad swordfish"),
+        ("set -- -a swordfish; echo bad $2", "OTHER", "swordfish"),
+    ] {
+        let ran = waitfor("--once exec").arg(format!("sh -c '{script} >&2; exit 1'")).env(name, value).run();
+        ran.concludes("***").never_says("swordfish").never_says(SECRET);
+    }
+}
+
+#[test]
+fn masking_leaves_the_cause() {
+    let server = Scripted::http(|_, _| {
+        response("200 OK", r#"{"passed":false,"auth":null,"status":"yellow","x":"swordfish"}"#)
+    });
+    let once = |rest: &str| waitfor(&format!("--once http {}{rest}", server.address())).run();
+    once("/?wait_for_status=yellow --jsonpath status=green").concludes("found \"yellow\"");
+    once("/?api_key=swordfish --body green")
+        .concludes(r#"{"passed":false,"auth":null,"status":"yellow","x":"***"}"#);
+    waitfor("--once exec 'ls missing'").run().concludes("'missing'");
+}

@@ -53,6 +53,8 @@ fn each_is_refused_before_anything_is_contacted() {
         ("--and http api --status 20", "--status"),
         ("--and http api --jsonpath 'a['", "--jsonpath"),
         ("--and http api --body-regex '('", "--body-regex"),
+        (r"--and http api --body-regex '\w{999}'", "10 MiB"),
+        (r"--and http api --jsonpath 'a=~\p{None}'", "unknown class"),
         ("--and http api -I --body x", "-I"),
         ("--and http api -H nocolon", "--header"),
         ("--and http api -H 'X: env:TWO_LINES'", "line break"),
@@ -95,4 +97,39 @@ fn a_wrong_variable_is_named() {
 #[test]
 fn with_no_arguments_it_shows_the_help() {
     waitfor("").run().exits(2).says("Usage:");
+}
+
+#[test]
+fn only_a_request_for_help_or_the_version_exits_0_unchecked() {
+    for line in ["-V", "--version", "-h", "--help", "help", "help redis", "redis -h", "tcp db:5432 --help"] {
+        assert!(waitfor(line).run().exits(0).stdout.contains("waitfor"), "{line}");
+    }
+    for line in [
+        "-V tcp db:5432",
+        "--version tcp db:5432",
+        "-qV file / -- true",
+        "file /none --and -V",
+        "tcp db:5432 --and redis -h",
+        "tcp db:5432 -h",
+        "tcp db:5432 --then help",
+        "redis -h help",
+        "-h redis cache",
+        "redis -h -- app --help",
+    ] {
+        assert_eq!(waitfor(line).run().exits(2).stdout, "", "{line}");
+    }
+}
+
+#[test]
+fn no_suggestion_weakens_a_gate() {
+    for (line, weakening) in [
+        ("http api --connect-timeout 3", "--continue-on-timeout"),
+        ("k8s pod/a --or", "--ignore-generation"),
+        ("k8s pod/a --allow", "--allow-missing"),
+        ("http api --secure", "--insecure"),
+        ("postgres db --do-login", "--no-login"),
+        ("http api --follow", "--no-follow"),
+    ] {
+        waitfor(line).run().exits(2).says("unknown option").never_says(weakening);
+    }
 }

@@ -11,6 +11,7 @@ use crate::cli::error::print_error;
 use crate::engine::{Outcome, Plan, Run};
 use crate::output::{Ending, Log, LogSettings, termination};
 use crate::report::Reports;
+use crate::system::children;
 use crate::system::command::Application;
 use crate::system::signals::Signals;
 
@@ -25,17 +26,16 @@ pub struct Wait {
 
 impl Wait {
     /// Returns the exit code, unless the application replaces the process. An error is a usage error.
-    pub async fn run(self, started: Instant) -> Result<i32, Invalid> {
-        let begin = Signals::catch()
-            .and_then(|signals| Ok((signals, Log::start(self.log, &self.plan, io::stderr())?)));
-        let (mut signals, mut log) = match begin {
-            Ok(both) => both,
+    pub async fn run(self, mut signals: Signals, started: Instant) -> Result<i32, Invalid> {
+        let mut log = match Log::start(self.log, &self.plan, io::stderr()) {
+            Ok(log) => log,
             Err(error) => return Ok(print_error(format!("cannot start: {error}"), exit::FAILURE)),
         };
 
         let run = Run::new(&self.plan, started, &mut log);
         let outcome = tokio::select! {
             outcome = run.wait(signals.next()) => outcome?,
+            never = children::keep_reaping() => match never {},
             never = self.reports.while_waiting(&run) => match never {},
         };
         let mut ending = Ending::new(outcome, run.summary(), self.plan.timeout);
@@ -50,7 +50,7 @@ impl Wait {
 
         self.reports.send(&ending).await;
         // The application must not start in a Pod that was told to stop meanwhile.
-        if let Some(signal) = signals.release().await
+        if let Some(signal) = signals.exit_on_next().await
             && ending.is_success()
             && self.application.is_some()
         {
@@ -70,6 +70,7 @@ impl Wait {
         let (true, Some(application)) = (ending.is_success(), &self.application) else {
             return Ok(ending.exit_code);
         };
+        children::reap_last().await;
         let problem = application.exec();
         leave_message(&problem.message);
         log.after_done(&problem.message);

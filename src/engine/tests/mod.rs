@@ -1,5 +1,6 @@
 //! The engine on a paused clock, with probes that follow a timeline.
 
+mod limits;
 mod properties;
 
 use std::cell::RefCell;
@@ -291,4 +292,87 @@ fn once_makes_one_attempt_each() {
         (ran.outcome, ran.at, up.attempts.borrow().len(), down.attempts.borrow().len()),
         (Outcome::Failed, 0, 1, 1)
     );
+}
+
+#[test]
+fn under_any_a_failed_target_may_be_replaced() {
+    let replaced = polled(&[(0, Failed), (250, Ready)]);
+    assert_eq!(
+        run(Policy { any: true, ..defaults() }, &[&replaced, &polled(&[])], 9_000),
+        (Outcome::Ready, 300)
+    );
+}
+
+/// A watch that says this after its first verdict, whatever the target does.
+struct Lagging(Scripted, Option<Status>);
+
+impl Probe for Lagging {
+    fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict> {
+        let later = stream! {
+            tokio::time::sleep(ms(500)).await;
+            if let Some(status) = self.1 {
+                yield verdict(status);
+            }
+            pending().await
+        };
+        Box::pin(self.0.attempt(attempt).chain(later))
+    }
+}
+
+fn run_probes(policy: Policy, timeout: u64, probes: impl FnOnce(Instant) -> Vec<Target>) -> (Outcome, u64) {
+    on_paused_clock(async {
+        let (mut plan, origin) = plan_of(&[vec![(policy, Vec::new())]], Some(timeout), false);
+        plan.stages[0][0].targets = probes(origin);
+        let mut record = Record::default();
+        let outcome = Run::new(&plan, origin, &mut record).wait(pending()).await.unwrap();
+        (outcome, origin.elapsed().as_millis() as u64)
+    })
+}
+
+#[test]
+fn an_old_event_of_a_watch_opens_nothing() {
+    let target = |origin| vec![Target::new("old", Lagging(Scripted(polled(&[]), origin), Some(Ready)))];
+    assert_eq!(run_probes(defaults(), 3_000, target), (Outcome::Timeout, 3_000));
+}
+
+#[test]
+fn a_silent_watch_does_not_hide_a_break_in_the_stable_stretch() {
+    let script = polled(&[(0, Ready), (600, NotYet), (5_400, Ready)]);
+    let target = |origin| vec![Target::new("silent", Lagging(Scripted(script, origin), None))];
+    assert_eq!(
+        run_probes(Policy { stable_for: Some(ms(6_000)), ..defaults() }, 7_000, target).0,
+        Outcome::Timeout
+    );
+}
+
+struct Slow(u64);
+
+impl Poller for Slow {
+    async fn check(&self, _: Attempt) -> Result<super::Ready, Verdict> {
+        tokio::time::sleep(ms(self.0)).await;
+        Ok(super::Ready::new("up"))
+    }
+}
+
+#[test]
+fn an_answer_that_has_aged_beside_a_slow_target_is_confirmed() {
+    let gone = polled(&[(0, Ready), (1_000, Absent)]);
+    let targets =
+        |origin| vec![Target::new("gone", Scripted(gone, origin)), Target::new("slow", Slow(5_000))];
+    assert_eq!(run_probes(defaults(), 9_000, targets).0, Outcome::Timeout);
+    // A second slow attempt would leave an answer just as old.
+    let both_slow = |_| vec![Target::new("a", Slow(4_000)), Target::new("b", Slow(6_000))];
+    assert_eq!(run_probes(defaults(), 9_000, both_slow), (Outcome::Ready, 6_000));
+}
+
+#[test]
+fn targets_that_are_never_there_together_never_open_the_stage() {
+    let turns = |first: u64| {
+        polled(
+            &(0..2_000)
+                .map(|turn| (turn * 300, [Ready, Absent][((turn + first) % 2) as usize]))
+                .collect::<Vec<_>>(),
+        )
+    };
+    assert_eq!(run(defaults(), &[&turns(0), &turns(1)], 590_000).0, Outcome::Timeout);
 }

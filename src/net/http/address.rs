@@ -5,7 +5,7 @@ use url::{ParseError, Position, Url};
 
 use super::header::basic_login;
 use crate::base::invalid::Invalid;
-use crate::base::secret::remember;
+use crate::base::secret::remember_if_secret;
 use crate::base::text::unquoted;
 use crate::net::syntax::{ambiguous_at_sign, check_host, percent_decoded};
 
@@ -56,10 +56,10 @@ pub fn display(url: &Url) -> String {
 
 fn remember_query(url: &Url) {
     for pair in url.query().unwrap_or_default().split('&') {
-        let value = pair.split_once('=').map_or(pair, |(_, value)| value);
-        remember(value);
-        remember(&percent_decoded(value));
-        remember(&percent_decoded(&value.replace('+', " ")));
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        for spelling in [percent_decoded(value), percent_decoded(&value.replace('+', " "))] {
+            remember_if_secret(name, &spelling);
+        }
     }
 }
 
@@ -75,7 +75,13 @@ fn split_userinfo(text: &str) -> Result<(Option<&str>, &str), Invalid> {
         after[..at].ends_with('/') && standard.0.is_none()
             || after[..at].split_once('?').is_some_and(|(_, query)| query.contains('='))
     };
-    if !after.contains('@') || !authority.contains(':') || authority.starts_with('[') {
+    // As in `DOMAIN\app:password@host`, or after a mistyped scheme. The path would be printed.
+    let path = after.split(['?', '#']).next().unwrap_or_default();
+    let has_login_in_path = path.rsplit_once('@').is_some_and(|(before, _)| before.contains(':'))
+        || after.starts_with('\\') && after.contains('@');
+    if has_login_in_path && !authority.contains(':') {
+        Err(ambiguous_at_sign().hint("write \\ and / in a login as %5C and %2F, and any other @ as %40"))
+    } else if !after.contains('@') || !authority.contains(':') || authority.starts_with('[') {
         Ok(standard)
     } else if Url::parse(&format!("http://{authority}")).is_err() {
         Ok(at_last_sign(text, text.len()))
@@ -124,6 +130,9 @@ mod tests {
             "http://",
             "http://app:123/x@api/",
             "http://app:p@ss/@api/",
+            r"http://DOM\app:pw@api/",
+            r"http://DOM\app:p?w@api/",
+            "http//app:pw@api/",
             "http://a:99999",
             "a b",
             "http://$(HOST)/",

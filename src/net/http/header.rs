@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 
 use crate::base::invalid::Invalid;
-use crate::base::secret::{is_sensitive_name, remember};
+use crate::base::secret::{is_sensitive_name, remember, remember_if_secret};
 
 pub fn basic_login(user: &str, password: &str) -> Result<HeaderValue, Invalid> {
     // With no password, the user is a token.
@@ -16,7 +16,7 @@ pub fn basic_login(user: &str, password: &str) -> Result<HeaderValue, Invalid> {
 
 /// A value that no log of a library shows, and that is masked if a server echoes it.
 pub fn secret_header(name: &HeaderName, value: &str) -> Result<HeaderValue, Invalid> {
-    remember(value);
+    remember_if_secret(name.as_str(), value);
     if is_sensitive_name(name.as_str()) {
         value.split([' ', ';', '=']).skip(1).for_each(remember);
     }

@@ -76,6 +76,8 @@ impl Route {
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_max_headers(1_000)
+            // A body that waits for its turn at the memory must not pile up in HTTP/2's buffers meanwhile.
+            .http2_initial_stream_window_size(128 << 10)
             .no_proxy();
         if let Some(proxy) = proxy {
             client = client.proxy(proxy.setting);

@@ -1,28 +1,22 @@
 //! Programs: one exits with the code that means ready.
 
+mod line;
+mod run;
 mod secrets;
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
 
-use futures_util::stream::LocalBoxStream;
-use futures_util::{FutureExt, StreamExt};
-use regex::bytes::Regex;
-use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
-
+use self::run::{OUTPUT_LIMIT, Output};
 use super::shared::ProbeArgs;
+use crate::base::exit;
 use crate::base::invalid::Invalid;
+use crate::base::pattern::Pattern;
 use crate::base::quote::excerpt;
-use crate::base::text;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Probe, Target};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::Inputs;
+use crate::system::blocking;
 
-const OUTPUT_LIMIT: u64 = 1 << 20;
-/// How long a daemon that left the process group may keep the pipes open.
-const LAST_OUTPUT: Duration = Duration::from_millis(100);
 const EXAMPLES: &str = "\
 Examples:
   waitfor exec './manage.py migrate --check'
@@ -41,8 +35,8 @@ pub struct Args {
     exit_code: u8,
 
     /// Its stdout or its stderr matches this regular expression
-    #[arg(long, value_name = "RE", value_parser = text::pattern, allow_hyphen_values = true)]
-    expect: Option<Regex>,
+    #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+    expect: Option<Pattern>,
 }
 
 impl ProbeArgs for Args {
@@ -50,8 +44,9 @@ impl ProbeArgs for Args {
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         secrets::remember_variables();
-        let target = |line: &String| {
-            let (program, arguments) = split(line.strip_prefix("text:").unwrap_or(line), inputs)?;
+        let target = |(index, line): (usize, &String)| {
+            let (program, arguments) =
+                line::split(line.strip_prefix("text:").unwrap_or(line), index == 0, inputs)?;
             secrets::remember_arguments(&arguments);
             let probe = Exec {
                 program: program.clone(),
@@ -61,144 +56,62 @@ impl ProbeArgs for Args {
             };
             Ok(Target::new(program, probe))
         };
-        self.targets.iter().map(target).collect()
+        self.targets.iter().enumerate().map(target).collect()
     }
-}
-
-fn split(line: &str, inputs: &Inputs) -> Result<(String, Vec<String>), Invalid> {
-    let mut words = shell_words::split(line)
-        .map_err(|_| Invalid::new("a quote in the command is not closed"))?
-        .into_iter();
-    let program = words
-        .next()
-        .filter(|program| !program.is_empty())
-        .ok_or_else(|| Invalid::new("the command is empty"))?;
-    // Passed on as text, `curl … | grep ok` would be ready without the grep.
-    if let Some(operator) = unquoted_operator(line) {
-        return Err(Invalid::new(format!("the command has {operator}, and there is no shell"))
-            .hint("use sh -c, or put quotes around it"));
-    }
-    // The program is printed, and these would make a secret part of its name.
-    let not_a_program = Invalid::new("the command does not start with a program")
-        .hint("drop any second pair of quotes, and put env before an assignment");
-    if program.contains('=') {
-        return Err(not_a_program);
-    } else if program.contains(' ') {
-        inputs.require_file(program.clone().into(), not_a_program);
-    }
-    Ok((program, words.collect()))
-}
-
-fn unquoted_operator(line: &str) -> Option<char> {
-    let (mut quote, mut characters) = (None, line.chars());
-    while let Some(character) = characters.next() {
-        match (character, quote) {
-            ('\\', None | Some('"')) => drop(characters.next()),
-            ('"' | '\'', None) => quote = Some(character),
-            ('|' | '&' | ';' | '<' | '>', None) => return Some(character),
-            _ if quote == Some(character) => quote = None,
-            _ => {}
-        }
-    }
-    None
 }
 
 struct Exec {
     program: String,
     arguments: Vec<String>,
     exit_code: u8,
-    expect: Option<Regex>,
+    expect: Option<Pattern>,
 }
 
-impl Probe for Exec {
-    fn attempt(&self, _: Attempt) -> LocalBoxStream<'_, Verdict> {
-        let verdict = self.run().map(|ran| match ran {
-            Ok((status, stdout, stderr)) => self.judge(status, &stdout, &stderr),
-            Err(error) => Verdict::misconfigured(Reason::NotFound, format!("cannot be run: {error}"))
-                .hint("it must be in this image, and the whole command is one argument"),
-        });
-        verdict.into_stream().boxed_local()
+impl Poller for Exec {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
+        let output = run::run(&self.program, &self.arguments).await.map_err(|error| {
+            Verdict::misconfigured(Reason::NotFound, format!("cannot be run: {error}"))
+                .hint("it must be in this image, and the whole command is one argument")
+        })?;
+        self.check_status(&output)?;
+        if let Some(pattern) = self.expect.clone() {
+            blocking(move || check_output(&output, &pattern)).await?;
+        }
+        Ok(Ready::new(format!("exit code {}", self.exit_code)))
     }
 }
 
 impl Exec {
-    async fn run(&self) -> std::io::Result<(ExitStatus, Vec<u8>, Vec<u8>)> {
-        let mut command = Command::new(&self.program);
-        command
-            .args(&self.arguments)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0);
-        let mut child = command.spawn()?;
-        let group = child.id().map(|id| ProcessGroup(id as i32));
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let pipes = (child.stdout.take(), child.stderr.take());
-        let status = {
-            let mut output = std::pin::pin!(
-                async { tokio::join!(collect(pipes.0, &mut stdout), collect(pipes.1, &mut stderr)) }.fuse()
-            );
-            let status = tokio::select! {
-                status = child.wait() => status,
-                _ = &mut output => child.wait().await,
-            };
-            drop(group);
-            if !futures_util::future::FusedFuture::is_terminated(&output) {
-                let _ = tokio::time::timeout(LAST_OUTPUT, output).await;
-            }
-            status?
-        };
-        Ok((status, stdout, stderr))
-    }
-
-    fn judge(&self, status: ExitStatus, stdout: &[u8], stderr: &[u8]) -> Verdict {
+    fn check_status(&self, Output { status, stderr, .. }: &Output) -> Result<(), Verdict> {
         let Some(code) = status.code() else {
-            return Verdict::not_yet(
-                Reason::ExitCode,
-                format!("was killed by signal {}", status.signal().unwrap_or_default()),
-            );
+            let signal = status.signal().unwrap_or_default();
+            return Err(Verdict::not_yet(Reason::ExitCode, format!("was killed by signal {signal}")));
         };
-        if code != i32::from(self.exit_code) {
-            let last_line =
-                stderr.trim_ascii().rsplit(|byte| *byte == b'\n').next().filter(|line| !line.is_empty());
-            let said = last_line.map(|line| format!(": {}", excerpt(line))).unwrap_or_default();
-            return Verdict::absent(
-                Reason::ExitCode,
-                format!("exit code {code}, expected {}{said}", self.exit_code),
-            );
+        if code == i32::from(self.exit_code) {
+            return Ok(());
         }
-        // Stdout is data, and is never printed.
-        match self.expect.as_ref().filter(|pattern| {
-            ![stdout, stderr].iter().any(|output| pattern.is_match(output.trim_ascii_end()))
-        }) {
-            Some(pattern) => {
-                Verdict::absent(Reason::Mismatch, format!("its output does not match {pattern}"))
-            }
-            None => Verdict::ready(format!("exit code {code}")),
-        }
+        let last_line =
+            stderr.trim_ascii().rsplit(|byte| *byte == b'\n').next().filter(|line| !line.is_empty());
+        let said = last_line.map(|line| format!(": {}", excerpt(line))).unwrap_or_default();
+        let verdict =
+            Verdict::absent(Reason::ExitCode, format!("exit code {code}, expected {}{said}", self.exit_code));
+        // A shell could not run the check, so nothing is known of what it checks.
+        Err(if [exit::CANNOT_EXECUTE, exit::COMMAND_NOT_FOUND].contains(&code) {
+            verdict.indirect()
+        } else {
+            verdict
+        })
     }
 }
 
-/// Keeps the start, and drains the rest so that the program does not block.
-async fn collect(pipe: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {
-    if let Some(mut pipe) = pipe {
-        let _ = (&mut pipe).take(OUTPUT_LIMIT).read_to_end(kept).await;
-        let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
-    }
-}
-
-/// Kills a program and its children when the attempt ends, however it ends.
-struct ProcessGroup(i32);
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        let group = -self.0;
-        // SAFETY: neither call takes a pointer that is not null.
-        if unsafe { libc::kill(group, libc::SIGKILL) } == 0 && std::process::id() == 1 {
-            // PID 1 inherits the orphans, which would stay as zombies.
-            tokio::task::spawn_blocking(move || {
-                while unsafe { libc::waitpid(group, std::ptr::null_mut(), 0) } > 0 {}
-            });
-        }
+/// Stdout is data, and is never printed.
+fn check_output(output: &Output, pattern: &Pattern) -> Result<(), Verdict> {
+    if [&output.stdout, &output.stderr].iter().any(|stream| pattern.is_match(stream.trim_ascii_end())) {
+        Ok(())
+    } else if output.is_cut() {
+        let message = format!("the first {} MiB of its output does not match {pattern}", OUTPUT_LIMIT >> 20);
+        Err(Verdict::not_yet(Reason::Mismatch, message))
+    } else {
+        Err(Verdict::absent(Reason::Mismatch, format!("its output does not match {pattern}")))
     }
 }

@@ -1,18 +1,13 @@
 //! Assertions on an answer's headers and body.
 
-use regex::bytes::Regex;
-use reqwest::Response;
 use reqwest::header::{HeaderMap, HeaderName};
 
+use crate::base::pattern::Pattern;
 use crate::base::quote::{excerpt, quote};
 use crate::base::secret::is_sensitive_name;
 use crate::base::text;
 use crate::base::verdict::{Reason, Verdict};
-use crate::jsonpath::{DocumentError, Expression};
-use crate::net::classify;
-use crate::system::memory::{self, Reservation};
-
-const BODY_LIMIT: usize = 16 << 20;
+use crate::jsonpath::{DocumentError, Expression, max_tree_bytes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Checks")]
@@ -22,8 +17,8 @@ pub struct AssertionArgs {
     body: Vec<String>,
 
     /// The body matches this regular expression; repeatable
-    #[arg(long, value_name = "RE", value_parser = text::pattern)]
-    body_regex: Vec<Regex>,
+    #[arg(long, value_name = "RE")]
+    body_regex: Vec<Pattern>,
 
     /// The answer has this header, with this value; repeatable
     #[arg(long, value_name = "NAME[: VALUE]", value_parser = expected_header)]
@@ -42,6 +37,11 @@ fn expected_header(text: &str) -> Result<(HeaderName, Option<String>), String> {
 impl AssertionArgs {
     pub fn need_body(&self) -> bool {
         !(self.body.is_empty() && self.body_regex.is_empty() && self.jsonpath.is_empty())
+    }
+
+    /// The memory that checking a body of this length may take, beside the body.
+    pub fn working_memory(&self, length: usize) -> usize {
+        if self.jsonpath.is_empty() { 0 } else { max_tree_bytes(length) }
     }
 
     pub fn check_headers(&self, headers: &HeaderMap) -> Result<(), Verdict> {
@@ -80,7 +80,8 @@ impl AssertionArgs {
                     result.map_err(|found| Verdict::absent(Reason::Mismatch, expression.describe(found)))?
                 }
                 Err(DocumentError::NotJson) => {
-                    return Err(mismatch(format!("JSON with {expression}")));
+                    // Such as a gateway's error page, which says nothing of the value.
+                    return Err(mismatch(format!("JSON with {expression}")).indirect());
                 }
                 Err(DocumentError::TooLarge(what)) => {
                     return Err(Verdict::misconfigured(
@@ -99,30 +100,4 @@ impl AssertionArgs {
             None => Ok(()),
         }
     }
-}
-
-pub async fn reserve_body(response: &Response) -> Reservation {
-    memory::reserve(response.content_length().map_or(BODY_LIMIT, |length| BODY_LIMIT.min(length as usize)))
-        .await
-}
-
-pub async fn read_body(mut response: Response) -> Result<Vec<u8>, Verdict> {
-    let mut body = Vec::new();
-    while let Some(chunk) =
-        response.chunk().await.map_err(|error| classify(&error.without_url()).about("in the body"))?
-    {
-        if body.len() + chunk.len() > BODY_LIMIT {
-            return Err(Verdict::misconfigured(
-                Reason::TooLarge,
-                format!("the body is over the limit of {} MiB", BODY_LIMIT >> 20),
-            )
-            .hint("check a smaller page, or only the status"));
-        }
-        // Growing by doubling would hold a large body twice.
-        if body.len() > BODY_LIMIT / 16 {
-            body.reserve_exact(BODY_LIMIT - body.len());
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }

@@ -1,6 +1,7 @@
 //! HTTP endpoints.
 
 mod assertions;
+mod body;
 mod request;
 mod status;
 
@@ -79,7 +80,15 @@ impl ProbeArgs for Args {
                 own.request.read(inputs.parse(&url, Address::parse)?, inputs)
             })?;
             let name = request.name(source, |request| display(&request.url));
-            Ok(Target::new(name, Http { request, route: route.clone(), args: args.clone() }))
+            let is_plain = request.preview().is_some_and(|request| request.url.scheme() == "http");
+            let asks_for_tls =
+                args.tls.cacert.is_some() || args.tls.cert.is_some() || args.tls.tls_server_name.is_some();
+            let warning = "the URL is not https://, so the TLS options apply only after a redirect";
+            let warnings = Vec::from_iter((is_plain && asks_for_tls).then(|| warning.into()));
+            Ok(Target {
+                warnings,
+                ..Target::new(name, Http { request, route: route.clone(), args: args.clone() })
+            })
         };
         args.targets.iter().map(target).collect()
     }
@@ -140,9 +149,10 @@ impl Http {
         let args = self.args.clone();
         args.assertions.check_headers(response.headers())?;
         if args.assertions.need_body() {
-            let room = assertions::reserve_body(&response).await;
-            let body = assertions::read_body(response).await?;
-            blocking(move || (args.assertions.check_body(&body), room).0).await?;
+            let unreadable = body::unreadable(response.headers());
+            let (body, room) = body::read(response, |length| args.assertions.working_memory(length)).await?;
+            let checked = blocking(move || (args.assertions.check_body(&body), room).0).await;
+            checked.map_err(|mismatch| unreadable.unwrap_or(mismatch))?;
         }
         Ok(found)
     }

@@ -1,7 +1,9 @@
 //! What is sent, from curl's flags.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
+use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use url::Url;
@@ -54,6 +56,9 @@ pub struct RequestArgs {
 
     #[arg(short = 'o', long = "output", value_parser = ["/dev/null"], hide = true)]
     _output: Option<String>,
+
+    #[arg(skip)]
+    last_body: Mutex<Bytes>,
 }
 
 fn data(text: &str) -> Result<Source, &'static str> {
@@ -76,7 +81,7 @@ pub struct Outgoing {
     /// `-X` holds through redirects, as in curl.
     keeps_method: bool,
     headers: HeaderMap,
-    body: Option<String>,
+    body: Option<Bytes>,
 }
 
 impl RequestArgs {
@@ -91,7 +96,7 @@ impl RequestArgs {
             .filter_map(|part| inputs.read(part).transpose())
             .collect::<Result<Vec<_>, _>>()?;
         parts.iter().for_each(|part| remember_data(part));
-        let body = (!self.data.is_empty()).then(|| parts.join("&"));
+        let body = (!self.data.is_empty()).then(|| self.shared_body(parts.join("&")));
         if body.is_some() {
             headers
                 .entry(CONTENT_TYPE)
@@ -109,6 +114,15 @@ impl RequestArgs {
             headers,
             body,
         }))
+    }
+
+    /// One copy for all the gate's targets.
+    fn shared_body(&self, body: String) -> Bytes {
+        let mut last = self.last_body.lock().unwrap_or_else(PoisonError::into_inner);
+        if *last != body {
+            *last = body.into();
+        }
+        last.clone()
     }
 
     fn authorization(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {

@@ -39,6 +39,9 @@ pub fn read_all(headers: &[Header], inputs: &Inputs) -> Result<HeaderMap, Invali
     let mut map = HeaderMap::new();
     for header in headers {
         if let Some(value) = inputs.read(&header.value)? {
+            if !matches!(header.value, Source::Text(_)) {
+                crate::base::secret::remember(&value);
+            }
             map.append(&header.name, secret_header(&header.name, &value)?);
         }
     }

@@ -41,12 +41,13 @@ fn it_watches_one_name_where_it_may_and_else_polls() {
         namespace.widget("a", "False");
         namespace.grant("gate", rule(verbs));
         let mut run = namespace.waitfor_as(&token, "k8s widget/a").start();
-        run.until_logged("Ready=False").keeps_waiting(millis(1_000));
+        run.until_logged("Ready=False").keeps_waiting(millis(2_000));
         namespace.set_ready("a", "True");
         let ran = run.finish();
+        // What a watch saw takes one more attempt to confirm.
         let attempt = |line: &serde_json::Value| line["attempt"].as_u64().unwrap();
         assert_eq!(
-            attempt(&ran.exits(0).events("ready")[0]) > attempt(&ran.events("waiting").pop().unwrap()),
+            attempt(&ran.exits(0).events("ready")[0]) > attempt(&ran.events("waiting").pop().unwrap()) + 1,
             polls,
             "{verbs:?}"
         );

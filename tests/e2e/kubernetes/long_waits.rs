@@ -70,6 +70,7 @@ fn closes_410_and_429_are_waited_out() {
         response("200 OK", "{}"),
         list("Pending"),
         event("MODIFIED", pod("Succeeded")),
+        list("Succeeded"),
     ]);
     let server = Scripted::http(move |_, request| match request.line.split(' ').nth(1).unwrap() {
         "/api" => response("200 OK", r#"{"kind":"APIVersions","versions":["v1"]}"#),
@@ -91,5 +92,5 @@ fn closes_410_and_429_are_waited_out() {
         ran.exits(0).waited_for("closed").waited_for("throttled").waited_for("protocol").elapsed
             >= millis(2_000)
     );
-    assert!(server.requests().last().unwrap().line.contains("watch=true&resourceVersion=7"));
+    assert!(server.requests().iter().nth_back(1).unwrap().line.contains("watch=true&resourceVersion=7"));
 }

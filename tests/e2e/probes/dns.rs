@@ -34,3 +34,8 @@ fn the_search_path_is_used() {
     );
     jail.waitfor(&format!("--once dns db --nameserver 127.0.0.1:{port}")).run().exits(0).says("192.0.2.1");
 }
+
+#[test]
+fn an_address_gets_a_warning() {
+    waitfor("--once dns 127.0.0.1").run().exits(0).says("nothing was looked up");
+}

@@ -35,3 +35,9 @@ fn children_are_killed_with_the_program() {
         });
     }
 }
+
+#[test]
+fn a_check_that_could_not_tell_is_not_absent() {
+    waitfor("--once exec 'sh -c no-such-program' --invert").run().exits(1).concludes("exit code 127");
+    waitfor("--once exec 'seq 300000' --expect 299999 --invert").run().exits(1).concludes("the first 1 MiB");
+}

@@ -189,3 +189,28 @@ fn a_proxy_gets_its_login_and_tunnels_https() {
         .concludes("through the proxy")
         .never_says(SECRET);
 }
+
+#[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
+fn a_body_that_cannot_be_read_is_not_absent() {
+    let server = Nginx::start("gzip on; gzip_types *; gzip_min_length 1;");
+    server.serve("page", "in maintenance ".repeat(50));
+    let gate = format!("{} --invert", server.url("/page"));
+    once(&format!("{gate} --body 'in maintenance' -H 'Accept-Encoding: gzip'"))
+        .exits(1)
+        .concludes("compressed (gzip)");
+    once(&format!("{gate} --jsonpath maintenance")).exits(1).concludes("expected JSON");
+}
+
+#[test]
+fn a_path_with_many_ways_to_one_value_is_answered() {
+    let deep = format!(r#"{}{{"status":"green"}}{}"#, r#"{"a":"#.repeat(120), "}".repeat(120));
+    let server = Scripted::http(move |_, _| response("200 OK", &deep));
+    once(&format!("{} --jsonpath '$..*..*..*..status=green'", server.address())).exits(0);
+}
+
+#[test]
+fn tls_options_on_a_plain_url_get_a_warning() {
+    let server = recorder();
+    once(&format!("{} --cacert ca.crt", server.address())).exits(0).says("the URL is not https://");
+}

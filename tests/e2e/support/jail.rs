@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::network::Network;
 use super::process::{is_root, scratch_dir, stdout_of, tool, write};
-use super::run::{BINARY, Call};
+use super::run::{Call, binary};
 
 /// As OpenShift gives out; no passwd file has it.
 const UID: u32 = 1_000_720_000;
@@ -25,11 +25,11 @@ impl Jail {
     /// Holds the binary under test and its libraries. Names are looked up in /etc/hosts only.
     pub fn with_binary() -> Self {
         let jail = Self::empty();
-        let libraries = stdout_of(tool("ldd").arg(BINARY));
+        let libraries = stdout_of(tool("ldd").arg(binary()));
         for library in libraries.split_whitespace().filter(|word| word.starts_with('/')) {
             jail.copy(library.as_ref(), &library[1..]);
         }
-        jail.copy(BINARY.as_ref(), "waitfor");
+        jail.copy(binary().as_ref(), "waitfor");
         write(&jail.root, "etc/nsswitch.conf", "hosts: files\npasswd: files\n");
         jail
     }

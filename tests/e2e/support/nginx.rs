@@ -34,7 +34,7 @@ impl Nginx {
             .concat();
         let config = format!(
             "user root; daemon off; master_process off; pid {root}/pid; events {{ worker_connections 4000; }}
-             http {{ access_log {root}/access.log; {temporary}
+             http {{ access_log {root}/access.log; {temporary} limit_req_zone $server_port zone=ten_a_second:1m rate=10r/s;
                server {{ listen 127.0.0.1:{port} {listen_options} backlog=2048; listen unix:{root}/socket; http2 on; root {root};
                  location / {{ try_files $uri =503; }}
                  location = /ok {{ return 200 ok; }}

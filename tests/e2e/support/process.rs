@@ -203,3 +203,20 @@ fn when_stdin_closes(script: &str, argument: impl AsRef<std::ffi::OsStr>) -> Chi
         .spawn()
         .unwrap()
 }
+
+/// A named pipe, on which a read blocks until something writes.
+pub fn fifo(dir: impl AsRef<Path>, name: &str) -> String {
+    let path = dir.as_ref().join(name).display().to_string();
+    stdout_of(tool("mkfifo").arg(&path));
+    path
+}
+
+/// A pipe that takes no more bytes. Keep the reading end for as long as it should block.
+pub fn full_pipe() -> (std::io::PipeReader, std::io::PipeWriter) {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let capacity = unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_GETPIPE_SZ) };
+    writer.write_all(&vec![b'x'; capacity as usize]).unwrap();
+    (reader, writer)
+}

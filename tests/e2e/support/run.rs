@@ -13,10 +13,14 @@ use super::process::PATIENCE;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_waitfor");
 
-/// A call of `waitfor`, its arguments split as a shell would, in an environment of only a PATH.
 /// `STATIC_WAITFOR` names a release binary to test in place of the debug one.
+pub fn binary() -> String {
+    std::env::var("STATIC_WAITFOR").unwrap_or(BINARY.into())
+}
+
+/// A call of `waitfor`, its arguments split as a shell would, in an environment of only a PATH.
 pub fn waitfor(line: &str) -> Call {
-    let mut command = Command::new(std::env::var("STATIC_WAITFOR").as_deref().unwrap_or(BINARY));
+    let mut command = Command::new(binary());
     command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", "/nonexistent");
     command.args(shell_words::split(line).unwrap());
     Call::of(command)

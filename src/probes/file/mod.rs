@@ -1,12 +1,15 @@
 //! Files: a path or a glob exists, and perhaps has some content.
 
+mod expand;
+
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use self::expand::{expand, is_missing};
 use super::shared::ProbeArgs;
-use crate::base::file::{FileError, Problem};
+use crate::base::file::FileError;
 use crate::base::invalid::Invalid;
 use crate::base::text::contains;
 use crate::base::verdict::{Reason, Verdict};
@@ -14,7 +17,7 @@ use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::Inputs;
 use crate::system::blocking;
 
-const CHUNK: u64 = 256 << 10;
+const CHUNK: u64 = 32 << 10;
 const EXAMPLES: &str = "\
 Examples:
   waitfor file /vault/secrets/config --non-empty
@@ -61,15 +64,13 @@ impl Args {
             return literal;
         }
         let mut worst = Verdict::absent(Reason::NotFound, "nothing matches");
-        // As in a shell, `*` skips hidden files, such as the `..data` of an empty Secret volume.
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        for found in glob::glob_with(pattern, options).into_iter().flatten() {
+        for found in expand(pattern) {
             let checked = match found {
                 Ok(path) => self
                     .check_path(&path)
                     .map(|_| format!("{} matches", path.display()))
                     .map_err(|problem| problem.about(path.display())),
-                Err(error) => Err(FileError(error.path().into(), Problem::Io(error.into())).into()),
+                Err(unreadable) => Err(unreadable.into()),
             };
             match checked {
                 Ok(found) => return Ok(found),
@@ -80,21 +81,31 @@ impl Args {
     }
 
     fn check_path(&self, path: &Path) -> Result<String, Verdict> {
-        let failure = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
+        let failure = |error: io::Error| {
+            if is_missing(&error) {
                 Verdict::absent(Reason::NotFound, "does not exist")
+            } else {
+                FileError::io(path, error).into()
             }
-            _ => FileError::io(path, error).into(),
         };
         let file = fs::metadata(path).map_err(failure)?;
+        // Opening a pipe would block, and reading it would take what is another program's.
+        if (self.non_empty || self.contains.is_some()) && !file.is_file() && !file.is_dir() {
+            return Err(Verdict::not_yet(Reason::Mismatch, "is not a regular file"));
+        }
+        // Files in /proc and /sys have content, and a length of 0.
+        let has_no_byte = || {
+            io::Result::Ok(
+                file.len() == 0 && File::open(path).map_or(Ok(0), |mut open| open.read(&mut [0]))? == 0,
+            )
+        };
         let is_empty =
-            || Ok(if file.is_dir() { fs::read_dir(path)?.next().is_none() } else { file.len() == 0 });
+            || if file.is_dir() { Ok(fs::read_dir(path)?.next().is_none()) } else { has_no_byte() };
         if self.non_empty && is_empty().map_err(failure)? {
             return Err(Verdict::absent(Reason::Mismatch, "is empty"));
         }
         match &self.contains {
-            // Opening a pipe would block.
-            Some(_) if !file.is_file() => Err(Verdict::absent(Reason::Mismatch, "is not a regular file")),
+            Some(_) if file.is_dir() => Err(Verdict::absent(Reason::Mismatch, "is a folder")),
             // Neither text is printed: the file may be a secret.
             Some(text) if !file_contains(path, text).map_err(failure)? => {
                 Err(Verdict::absent(Reason::Mismatch, "does not hold the text of --contains"))
