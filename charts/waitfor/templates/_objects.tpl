@@ -53,7 +53,14 @@
 {{- define "waitfor.setsOfMap" }}
   {{- $objects := .objects }}
   {{- include "waitfor.checkShape" (dict "key" .key "value" $objects "shape" (.wait.chart.Files.Get "files/keys.yaml" | fromYaml).objects) }}
-  {{- $set := include "waitfor.kind" (list .wait (print .key ".resource") ($objects.resource | default "")) | fromJson }}
+  {{- $parts := regexSplit "/" ($objects.resource | default "") 2 }}
+  {{- if rest $parts }}
+    {{- if or $objects.name $objects.selector }}
+      {{- fail (printf "%s.resource: TYPE/NAME goes with neither name nor selector" .key) }}
+    {{- end }}
+    {{- $objects = merge (dict "name" (rest $parts)) $objects }}
+  {{- end }}
+  {{- $set := include "waitfor.kind" (list .wait (print .key ".resource") (first $parts)) | fromJson }}
   {{- if eq (empty $objects.name) (empty $objects.selector) }}
     {{- fail (printf "%s: give either name or selector" .key) }}
   {{- else if gt (len (compact (list $objects.namespace $objects.allNamespaces $objects.clusterScoped))) 1 }}

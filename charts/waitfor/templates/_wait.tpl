@@ -8,11 +8,11 @@ A "wait" is the dict that the templates pass around for one Job or container:
 
 "waitfor.plan" adds:
 
-  values   `passed` over `own` over `defaults`
-  enabled  whether it has a gate to run. If not, the rest is unset
-  args     the container's arguments
-  env      the variables that its references need
-  rules    the RBAC rules, by namespace
+  values        `passed` over `own` over `defaults`
+  enabled       whether it has a gate to run. If not, the rest is unset
+  args          the container's arguments
+  env           the variables that its references need
+  rules         the RBAC rules, by namespace
   needsProgram  the key of an exec gate, if it has one
 */}}
 

@@ -8,8 +8,8 @@
   {{- $wait := index . 0 }}
   {{- $key := index . 1 }}
   {{- $text := kindIs "invalid" (index . 2) | ternary "" (include "waitfor.text" (index . 2)) }}
-  {{- /* For .Values.db.host in an entry of `jobs`, `tpl` would say only "nil pointer". */}}
-  {{- if not (hasKey $wait "passed") }}
+  {{- /* For an unguarded .Values.db.host in an entry of `jobs`, `tpl` would say only "nil pointer". */}}
+  {{- if not (or (hasKey $wait "passed") (regexMatch "{{-? *(if|with) " $text)) }}
     {{- range regexFindAll "{{-? *\\$?\\.Values\\.\\w+\\." $text -1 }}
       {{- $name := regexFind "\\w+\\.$" . | trimSuffix "." }}
       {{- if not (hasKey $wait.context.Values $name) }}

@@ -23,7 +23,7 @@ fn a_job_with_no_kubernetes_gate_has_no_role_and_no_token() {
 #[test]
 fn a_name_grants_only_that_object_in_its_own_namespace() {
     let (namespace, other) = (restricted_namespace(), Namespace::new());
-    let objects = format!("{{resource: secrets, name: wanted, namespace: {}}}", other.name);
+    let objects = format!("{{resource: secret/wanted, namespace: {}}}", other.name);
     let all = one_gate(&format!("k8s-condition: {objects}")).apply(&namespace);
     let pod = Pod::of(&namespace, all.only("Job"));
     let mut run = pod.start();

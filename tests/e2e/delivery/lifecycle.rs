@@ -33,15 +33,18 @@ fn an_evicted_pod_is_replaced_and_a_timeout_fails_the_job_with_its_code() {
 
 #[test]
 fn helm_runs_a_hook_with_its_rbac_in_place_on_install_and_on_upgrade() {
-    for hook in ["helm-pre", "helm-post"] {
+    for (hook, kind, path) in
+        [("helm-pre", "Job", JOBS), ("helm-post", "Job", JOBS), ("helm-pre", "Pod", PODS)]
+    {
         let namespace = restricted_namespace();
         namespace.create(SECRETS, "tls", json!({}));
-        let release = Release::with(JOB).values(&format!("defaults: {{hook: {hook}, args: [--once]}}"));
+        let release =
+            Release::with(JOB).values(&format!("defaults: {{hook: {hook}, kind: {kind}, args: [--once]}}"));
         for _ in ["install", "upgrade"] {
             let mut helm = release.install(&namespace);
             let helm = thread::spawn(move || stdout_of(&mut helm));
             namespace.new_pod("gate");
-            Pod::of(&namespace, &namespace.get(JOBS, "gate")).start().finish().exits(0);
+            Pod::of(&namespace, &namespace.get(path, "gate")).start().finish().exits(0);
             assert!(!helm.is_finished());
             namespace.end_pod("gate", "Succeeded");
             helm.join().unwrap();

@@ -271,6 +271,13 @@ fn disabled_gates_leave_no_separator_stage_or_role_behind() {
 }
 
 #[test]
+fn a_template_may_guard_a_value_that_is_missing() {
+    let target = "{{ if .Values.global }}{{ .Values.global.host }}{{ else }}db{{ end }}";
+    let all = render(&format!("jobs: {{a: {{gates: [{{dns: '{target}'}}]}}}}"));
+    assert_eq!(call(all.only("Job")), "--timeout=5m dns db");
+}
+
+#[test]
 fn targets_that_need_no_host_are_kept() {
     for (probe, target) in [
         ("postgres", "postgres:///todo"),

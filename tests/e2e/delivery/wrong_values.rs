@@ -103,6 +103,8 @@ fn objects_that_a_role_could_not_match() {
         ("resource: deployments.v1.apps, name: x", ".resource: "),
         ("resource: secrets", ": give either name or selector"),
         ("resource: secrets, name: x, selector: a=b", ": give either name or selector"),
+        ("resource: secrets/x, name: z", ".resource: TYPE/NAME goes with neither"),
+        ("resource: secrets/", ".name: it is empty"),
         ("resource: secrets, name: ns/x", ".name: "),
         ("resource: secrets, name: '{{ .Values.unset }}'", ".name: "),
         ("resource: secrets, name: x, namespace: '{{ .Values.unset }}'", ".namespace: "),
