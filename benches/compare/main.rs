@@ -3,6 +3,7 @@
 mod already_ready;
 mod long_wait;
 mod measure;
+mod memory;
 mod noticing;
 mod plot;
 mod scale;
@@ -16,29 +17,49 @@ use std::fs;
 use support::cluster::Cluster;
 use support::process::project_path;
 
-const BEGIN: &str = "<!-- scripts/benchmark writes from here -->\n";
 const END: &str = "<!-- to here -->";
+const PARTS: [&str; 6] = ["ready", "noticing", "watching", "scale", "memory", "long"];
 
+/// Arguments name the parts to run. With none, all run.
 fn main() {
-    let long_wait = long_wait::LongWait::start();
-    let mut cluster = Cluster::without_controllers();
-    let mut sections = Vec::new();
-    let mut add = |section: String| {
-        println!("{section}");
-        sections.push(section);
-    };
-    add(measure::binary_and_machine());
-    add(already_ready::measure(&cluster));
-    let points = noticing::measure();
-    fs::write(project_path("docs/noticing.svg"), plot::draw(&points)).unwrap();
-    add(noticing::table(&points));
-    add(watching::measure(&mut cluster));
-    add(scale::measure(&cluster));
-    drop(cluster);
-    add(long_wait.finish());
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    assert!(asked.iter().all(|part| PARTS.contains(&part.as_str())), "the parts are {PARTS:?}");
+    let runs = |part: &str| asked.is_empty() || asked.iter().any(|own| own == part);
 
+    let long_wait = runs("long").then(long_wait::LongWait::start);
+    let mut cluster = Cluster::without_controllers();
+    publish(&measure::binary_and_machine());
+    if runs("ready") {
+        publish(&already_ready::measure(&cluster));
+    }
+    if runs("noticing") {
+        let points = noticing::measure();
+        fs::write(project_path("docs/noticing.svg"), plot::draw(&points)).unwrap();
+        publish(&noticing::table(&points));
+    }
+    if runs("watching") {
+        publish(&watching::measure(&mut cluster));
+    }
+    if runs("scale") {
+        publish(&scale::measure(&cluster));
+    }
+    if runs("memory") {
+        publish(&memory::measure());
+    }
+    drop(cluster);
+    if let Some(long_wait) = long_wait {
+        publish(&long_wait.finish());
+    }
+}
+
+/// Replaces the section of the same title in docs/figures.md, or adds it.
+fn publish(section: &str) {
+    println!("{section}");
     let path = project_path("docs/figures.md");
-    let page = fs::read_to_string(&path).unwrap();
-    let (before, after) = (page.split_once(BEGIN).unwrap().0, page.split_once(END).unwrap().1);
-    fs::write(path, format!("{before}{BEGIN}\n{}\n{END}{after}", sections.join("\n"))).unwrap();
+    let mut page = fs::read_to_string(&path).unwrap();
+    let last = page.find(END).unwrap();
+    let start = page[..last].find(section.split_inclusive('\n').next().unwrap()).unwrap_or(last);
+    let end = page[start..last].find("\n### ").map_or(last, |length| start + length + 1);
+    page.replace_range(start..end, &format!("{section}\n"));
+    fs::write(path, page).unwrap();
 }

@@ -25,6 +25,7 @@ pub fn measure(cluster: &Cluster) -> String {
             (0..count).map(|number| web.url(&format!("/ok?n={number} "))).collect::<String>()
         )
     };
+    let stages = |count: usize| format!("waitfor file / {}", "--then file / ".repeat(count - 1));
     let kubeconfig = cluster.kubeconfig(ADMIN_TOKEN, "many");
     let pods = |selector: &str| {
         format!(
@@ -35,6 +36,7 @@ pub fn measure(cluster: &Cluster) -> String {
     let mut rows = Vec::new();
     for (cases, most_mib) in [
         ([("100 URLs", urls(100)), ("1,000 URLs", urls(1_000))], None),
+        ([("1,000 stages", stages(1_000)), ("10,000 stages", stages(10_000))], None),
         (
             [
                 ("1,000 Pods under a selector", pods("tenth=0")),
