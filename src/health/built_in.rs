@@ -20,7 +20,7 @@ pub fn assess(object: Object<'_>) -> Option<Health> {
         ("", "Service") if object.text("spec.type") != "LoadBalancer" => Healthy.because("it exists"),
         ("", "Service") | ("networking.k8s.io" | "extensions", "Ingress") => load_balancer(object),
         ("autoscaling", "HorizontalPodAutoscaler") => autoscaler(object),
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => by_condition(object, "Established"),
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => definition(object),
         ("apiregistration.k8s.io", "APIService") => by_condition(object, "Available"),
         ("argoproj.io", "Workflow") => workflow(object),
         ("argoproj.io", "Application") => application(object),
@@ -70,6 +70,14 @@ fn by_condition(object: Object<'_>, name: &str) -> Health {
         Some(condition) if condition.has_status("True") => Healthy.because(condition.to_string()),
         Some(condition) => Progressing.because(condition.to_string()),
         None => Progressing.because(format!("it has no {name} condition yet")),
+    }
+}
+
+fn definition(object: Object<'_>) -> Health {
+    let health = by_condition(object, "Established");
+    match object.condition("NamesAccepted").filter(|names| names.has_status("False")) {
+        Some(conflict) if health.state != Healthy => Degraded.because(conflict.to_string()),
+        _ => health,
     }
 }
 

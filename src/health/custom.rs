@@ -9,14 +9,14 @@ pub fn assess(object: Object<'_>) -> Health {
     if is_paused(object) || first_true(&["Paused", "Suspended"]).is_some() {
         return Suspended.because("it is paused or suspended");
     }
-    let ready = object
-        .conditions()
-        .filter(|condition| condition.name() == "Ready")
-        .min_by_key(|ready| ready.has_status("True"));
-    if let Some(stale) = object.staleness().or_else(|| object.staleness_of(ready?)) {
+    let ready = object.condition("Ready").filter(|ready| ready.name() == "Ready");
+    let trouble = first_true(&["Stalled", "Degraded", "Failed", "Error"]);
+    // Trouble at this generation is worth more than a stale `Ready`.
+    let newest = trouble.filter(|trouble| object.staleness_of(*trouble).is_none()).or(ready);
+    if let Some(stale) = newest.map_or_else(|| object.staleness(), |newest| object.staleness_of(newest)) {
         return Progressing.because(stale);
     }
-    if let Some(trouble) = first_true(&["Stalled", "Degraded", "Failed", "Error"]) {
+    if let Some(trouble) = trouble {
         return Degraded.because(trouble.to_string());
     }
     let unsettled = first_true(&["Reconciling"])

@@ -1,7 +1,6 @@
 //! Running one of Argo CD's Lua health checks, with no files, processes or network.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use mlua::{HookTriggers, Lua, LuaOptions, StdLib, VmState};
@@ -12,7 +11,10 @@ use crate::manifest::Object;
 
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 const MEMORY_LIMIT: usize = 32 << 20;
-/// A pattern match cannot be interrupted, so its thread is left behind; but only this many.
+/// What one call may take, with the allocator's overhead.
+pub const SCRIPT_MEMORY: usize = MEMORY_LIMIT + MEMORY_LIMIT / 4;
+/// A pattern match cannot be interrupted, so its thread is left behind with its memory: one for each script,
+/// and this many in all.
 const MAX_STUCK: usize = 2;
 
 /// Argo CD's dialect is Lua 5.1 with `goto`; this is what 5.4 needs to run the same scripts.
@@ -31,16 +33,15 @@ local function handled(handler, ok, ...) if ok then return ok, ... end return fa
 function xpcall(work, handler, ...) return handled(handler, pcall(work, ...)) end
 "#;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Script {
     name: String,
     source: Arc<str>,
-    stuck: Arc<AtomicUsize>,
 }
 
 impl Script {
     pub fn new(name: impl Into<String>, source: &str) -> Self {
-        Self { name: name.into(), source: source.into(), stuck: Arc::default() }
+        Self { name: name.into(), source: source.into() }
     }
 
     pub fn check_syntax(&self) -> Result<(), String> {
@@ -52,14 +53,16 @@ impl Script {
     pub fn run(&self, object: &Value) -> Health {
         let too_slow =
             || failure(&format!("it ran for more than {}", crate::base::text::duration(TIME_LIMIT)));
-        if self.stuck.load(Ordering::Relaxed) >= MAX_STUCK {
+        if stuck().contains(self) {
             return too_slow();
+        } else if stuck().len() >= MAX_STUCK {
+            return failure("it was not run, because other scripts are stuck");
         }
         let (script, object) = (self.clone(), object.clone());
         let (sender, answer) = mpsc::channel();
         let ends = Instant::now() + TIME_LIMIT;
         let spawned = std::thread::Builder::new().spawn(move || {
-            drop(sender.send(script.evaluate(&object, ends).map_err(|error| describe(&error))))
+            drop(sender.send(script.evaluate(object, ends).map_err(|error| describe(&error))))
         });
         match (answer.recv_timeout(TIME_LIMIT + TIME_LIMIT / 10), spawned) {
             (Ok(Ok(health)), _) => health,
@@ -67,20 +70,24 @@ impl Script {
             (Ok(Err(error)), _) => failure(&error),
             (Err(_), Err(error)) => failure(&error.to_string()),
             (Err(_), Ok(thread)) => {
-                let stuck = self.stuck.clone();
-                stuck.fetch_add(1, Ordering::Relaxed);
-                let _ = std::thread::Builder::new()
-                    .spawn(move || (thread.join().ok(), stuck.fetch_sub(1, Ordering::Relaxed)));
+                let script = self.clone();
+                stuck().push(script.clone());
+                let _ = std::thread::Builder::new().spawn(move || {
+                    let _ = thread.join();
+                    stuck().retain(|other| *other != script);
+                });
                 too_slow()
             }
         }
     }
 
-    fn evaluate(&self, object: &Value, ends: Instant) -> mlua::Result<Health> {
+    fn evaluate(&self, object: Value, ends: Instant) -> mlua::Result<Health> {
         let lua =
             Lua::new_with(StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::OS, LuaOptions::default())?;
         lua.load(PRELUDE).call::<()>(lua.create_function(move |_, ()| Ok(Instant::now() >= ends))?)?;
-        lua.globals().set("obj", to_lua(&lua, object)?)?;
+        lua.globals().set("obj", to_lua(&lua, &object)?)?;
+        let is_going_away = Object::new(&object).is_going_away();
+        drop(object);
         lua.set_memory_limit(lua.used_memory() + MEMORY_LIMIT)?;
         lua.set_hook(HookTriggers::new().every_nth_instruction(1_000), move |_, _| {
             if Instant::now() < ends { Ok(VmState::Continue) } else { Err(mlua::Error::runtime("overdue")) }
@@ -95,7 +102,7 @@ impl Script {
                 .map(|text| text.map(|text| text.to_string_lossy()).unwrap_or_default())
         };
         let (status, deletion_message) = (text("status")?, text("deletionMessage")?);
-        if Object::new(object).is_being_deleted() && !deletion_message.is_empty() {
+        if is_going_away && !deletion_message.is_empty() {
             return Ok(State::Progressing.because(deletion_message));
         }
         Ok(match serde_json::from_value::<State>(status.as_str().into()) {
@@ -110,6 +117,11 @@ impl Script {
             .set_mode(mlua::chunk::ChunkMode::Text)
             .into_function()
     }
+}
+
+fn stuck() -> MutexGuard<'static, Vec<Script>> {
+    static STUCK: Mutex<Vec<Script>> = Mutex::new(Vec::new());
+    STUCK.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn failure(cause: &str) -> Health {

@@ -5,13 +5,32 @@ mod custom;
 mod lua;
 mod pod;
 mod scripts;
+mod serving;
 #[cfg(test)]
 mod tests;
 mod workloads;
 
-pub use self::pod::container_trouble;
+pub use self::lua::SCRIPT_MEMORY;
+pub use self::pod::{container_trouble, is_stopped_server};
 pub use self::scripts::{ScriptArgs, Scripts};
-use crate::manifest::Object;
+pub use self::serving::{needs_endpoint, slice_serves};
+pub use self::workloads::missed_deadline;
+use crate::manifest::{Fields, Object};
+
+/// All that the rules read, by the path that leads there. A gate builds no more of an object.
+const FIELDS: [(&str, &str); 6] = [
+    ("", "apiVersion kind endpoints subsets operation.sync"),
+    ("metadata.", "name namespace uid generation annotations deletionTimestamp finalizers ownerReferences"),
+    ("spec.", "replicas minReadySeconds updateStrategy paused suspend suspended restartPolicy selector type"),
+    ("status.", "observedGeneration conditions phase state status message loadBalancer"),
+    (
+        "status.",
+        "replicas updatedReplicas readyReplicas availableReplicas currentRevision updateRevision active \
+         succeeded failed desiredNumberScheduled updatedNumberScheduled numberAvailable containerStatuses \
+         initContainerStatuses",
+    ),
+    ("status.", "health.status sync.status operationState.phase operationState.message"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum State {
@@ -27,6 +46,7 @@ pub enum State {
 pub struct Health {
     pub state: State,
     pub message: String,
+    /// On Healthy, a warning.
     pub hint: Option<String>,
     /// It will not recover unless it is replaced.
     pub is_terminal: bool,
@@ -52,16 +72,34 @@ impl Health {
 pub fn assess(object: Object<'_>, scripts: &Scripts) -> Health {
     match scripts.find(object.group(), object.kind()) {
         Some(script) => by_script(object, script),
-        None if object.is_being_deleted() => being_deleted(),
+        None if object.is_going_away() => being_deleted(),
         None => built_in::assess(object).unwrap_or_else(|| custom::assess(object)),
     }
+}
+
+/// As [`assess`], but stricter where no script decides.
+pub fn assess_for_gate(object: Object<'_>, scripts: &Scripts) -> Health {
+    let health = assess(object, scripts);
+    if scripts.find(object.group(), object.kind()).is_some() || object.is_going_away() {
+        return health;
+    }
+    serving::tighten(object, health)
+}
+
+/// What is read of an object that no script matches.
+pub fn fields() -> Fields {
+    let mut fields = Fields::of([]);
+    for (parent, names) in FIELDS {
+        names.split(' ').for_each(|name| fields.add(format!("{parent}{name}").split('.')));
+    }
+    fields
 }
 
 fn by_script(object: Object<'_>, script: &lua::Script) -> Health {
     let health = script.run(object.json);
     match health.state {
         // A script may say what the deletion waits for, but cannot overrule it.
-        state if object.is_being_deleted() && (state != State::Progressing || health.message.is_empty()) => {
+        state if object.is_going_away() && (state != State::Progressing || health.message.is_empty()) => {
             being_deleted()
         }
         // Its message or its error could spell out the data.

@@ -44,6 +44,11 @@ pub fn assess(pod: Object<'_>) -> Health {
     }
 }
 
+/// A Pod that was meant to run for ever. Even Succeeded means only that it shut down cleanly.
+pub fn is_stopped_server(object: Object<'_>) -> bool {
+    object.is("", "Pod") && object.text("spec.restartPolicy") == "Always" && object.has_finished()
+}
+
 /// What is wrong with the first container that is stuck or has crashed. A termination message is
 /// left out: it can be the end of the container's log.
 pub fn container_trouble(pod: Object<'_>) -> Option<String> {

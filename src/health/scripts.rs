@@ -43,9 +43,10 @@ fn config_map_name(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// Scripts by `group/Kind` (`Kind` alone for the core group), where `*` is a wildcard.
+/// So `*/*` does not match the core group, as in Argo CD.
 type Table = BTreeMap<String, Script>;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Scripts {
     for_all: Option<Script>,
     config_map: Table,
@@ -111,10 +112,7 @@ fn from_config_map(config_map: &Value) -> Result<Table, Invalid> {
         let documents = manifest::documents(yaml).map_err(|problem| problem.about(OLD_KEY))?;
         for (key, settings) in documents.iter().filter_map(Value::as_object).flatten() {
             if let Some(source) = settings["health.lua"].as_str().filter(|source| !source.trim().is_empty()) {
-                table.insert(
-                    if key == "*/*" { "*".into() } else { key.trim_start_matches('/').into() },
-                    Script::new(key, source),
-                );
+                table.insert(key.trim_start_matches('/').into(), Script::new(key, source));
             }
         }
     }
@@ -123,7 +121,7 @@ fn from_config_map(config_map: &Value) -> Result<Table, Invalid> {
             (key.strip_prefix(SPLIT_KEY), source.as_str().filter(|source| !source.trim().is_empty()))
         {
             table.insert(
-                if name == "all" { "*".into() } else { name.replacen('_', "/", 1) },
+                if name == "all" { "*/*".into() } else { name.replacen('_', "/", 1) },
                 Script::new(name, source),
             );
         }

@@ -5,20 +5,104 @@ use super::State::{Degraded, Healthy, Progressing, Suspended, Unknown};
 use super::lua::Script;
 use super::*;
 
-/// `rest` is the rest of the object, in YAML's flow style.
-fn health(api_version: &str, kind: &str, rest: &str) -> Health {
-    let object = crate::manifest::parse(&format!("{{apiVersion: {api_version}, kind: {kind}, {rest}}}"))
+/// `rest` is the rest of the object, in YAML's flow style. `fields` must have all that the rule reads.
+fn judged(rule: fn(Object<'_>, &Scripts) -> Health, api_version: &str, kind: &str, rest: &str) -> Health {
+    let rest = rest.replace("status: {SEEN", "metadata: {generation: 2}, status: {observedGeneration: 2");
+    let whole = crate::manifest::parse(&format!("{{apiVersion: {api_version}, kind: {kind}, {rest}}}"))
         .unwrap()
         .remove(0);
-    assess(Object::new(&object), &Scripts::default())
+    let part = fields().parse(&serde_json::value::to_raw_value(&whole).unwrap()).unwrap();
+    let [health, of_part] = [&whole, &part].map(|json| rule(Object::new(json), &Scripts::default()));
+    assert_eq!(health, of_part, "{kind} {rest}");
+    health
+}
+
+fn health(api_version: &str, kind: &str, rest: &str) -> Health {
+    judged(assess, api_version, kind, rest)
 }
 
 #[track_caller]
 fn check(api_version: &str, kind: &str, rows: &[(&str, State)]) {
     for (rest, state) in rows {
-        let rest = rest.replace("status: {SEEN", "metadata: {generation: 2}, status: {observedGeneration: 2");
-        assert_eq!(health(api_version, kind, &rest).state, *state, "{kind} {rest}");
+        assert_eq!(health(api_version, kind, rest).state, *state, "{kind} {rest}");
     }
+}
+
+#[test]
+fn a_gate_is_stricter_than_argo_cd() {
+    let surplus = "status: {SEEN, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}";
+    let synced = "sync: {status: Synced}, health: {status: Healthy}";
+    let endpoint = |conditions| format!("endpoints: [{{conditions: {{{conditions}}}}}]");
+    for (api_version, kind, rest, states) in [
+        ("apps/v1", "Deployment", surplus, [Healthy, Progressing]),
+        ("apps/v1", "ReplicaSet", surplus, [Healthy, Progressing]),
+        ("v1", "ReplicationController", surplus, [Healthy, Progressing]),
+        (
+            "apps/v1",
+            "StatefulSet",
+            "spec: {minReadySeconds: 5}, status: {SEEN, readyReplicas: 1}",
+            [Healthy, Progressing],
+        ),
+        (
+            "batch/v1",
+            "Job",
+            "status: {conditions: [{type: FailureTarget, status: 'True'}]}",
+            [Progressing, Degraded],
+        ),
+        ("v1", "Pod", "spec: {restartPolicy: Always}, status: {phase: Succeeded}", [Healthy, Degraded]),
+        ("v1", "Pod", "spec: {restartPolicy: Never}, status: {phase: Succeeded}", [Healthy, Healthy]),
+        ("v1", "Endpoints", "", [Healthy, Progressing]),
+        ("discovery.k8s.io/v1", "EndpointSlice", &endpoint(""), [Healthy, Healthy]),
+        (
+            "discovery.k8s.io/v1",
+            "EndpointSlice",
+            &endpoint("ready: true, terminating: true"),
+            [Healthy, Progressing],
+        ),
+        ("argoproj.io/v1alpha1", "Application", &format!("status: {{{synced}}}"), [Healthy, Healthy]),
+        (
+            "argoproj.io/v1alpha1",
+            "Application",
+            &format!("operation: {{sync: {{}}}}, status: {{{synced}}}"),
+            [Healthy, Progressing],
+        ),
+        (
+            "argoproj.io/v1alpha1",
+            "Application",
+            &format!("status: {{{synced}, operationState: {{phase: Error}}}}"),
+            [Healthy, Degraded],
+        ),
+    ] {
+        let found = [assess, assess_for_gate].map(|rule| judged(rule, api_version, kind, rest).state);
+        assert_eq!(found, states, "{kind} {rest}");
+    }
+}
+
+#[test]
+fn the_newest_of_a_condition_counts() {
+    let with = |first: &str, second: &str| format!("status: {{conditions: [{{{first}}}, {{{second}}}]}}");
+    let (old, new) =
+        ("lastTransitionTime: '2020-01-01T03:00:00+05:00'", "lastTransitionTime: '2020-01-01T00:00:00Z'");
+    let (ready, unready) = ("type: Ready, status: 'True'", "type: Ready, status: 'False'");
+    let recovered = format!("type: Failed, status: 'True', {old}}}, {{type: Failed, status: 'False', {new}");
+    check(
+        "example.com/v1",
+        "Thing",
+        &[
+            (&with(&format!("{unready}, {old}"), &format!("{ready}, {new}")), Healthy),
+            (&with(&format!("{unready}, {new}"), &format!("{ready}, {old}")), Progressing),
+            (
+                &with(
+                    &format!("{unready}, observedGeneration: 1"),
+                    &format!("{ready}, observedGeneration: 2"),
+                ),
+                Healthy,
+            ),
+            (&with(ready, unready), Progressing),
+            (&with(unready, ready), Progressing),
+            (&with(ready, &recovered), Healthy),
+        ],
+    );
 }
 
 #[test]
@@ -190,7 +274,11 @@ fn other_built_in_kinds() {
     check(
         "apiextensions.k8s.io/v1",
         "CustomResourceDefinition",
-        &[("", Progressing), ("status: {conditions: [{type: Established, status: 'True'}]}", Healthy)],
+        &[
+            ("", Progressing),
+            ("status: {conditions: [{type: Established, status: 'True'}]}", Healthy),
+            ("status: {conditions: [{type: NamesAccepted, status: 'False'}]}", Degraded),
+        ],
     );
     check(
         "apiregistration.k8s.io/v1",
@@ -358,7 +446,7 @@ proptest! {
     fn no_shape_of_object_panics(spec in odd_json(), status in odd_json()) {
         for (version, kind) in [("apps/v1", "Deployment"), ("apps/v1", "StatefulSet"), ("batch/v1", "Job"), ("v1", "Pod"), ("a/v1", "B")] {
             let object = json!({"apiVersion": version, "kind": kind, "spec": spec, "status": status});
-            prop_assert!(!assess(Object::new(&object), &Scripts::default()).message.is_empty());
+            prop_assert!(!assess_for_gate(Object::new(&object), &Scripts::default()).message.is_empty());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Health;
 use super::State::{Degraded, Healthy, Progressing, Suspended};
-use crate::manifest::Object;
+use crate::manifest::{Condition, Object};
 
 pub fn deployment(object: Object<'_>) -> Health {
     if object.field("spec.paused") == true {
@@ -11,9 +11,7 @@ pub fn deployment(object: Object<'_>) -> Health {
     if let Some(stale) = object.staleness() {
         return Progressing.because(stale);
     }
-    if let Some(stuck) =
-        object.condition("Progressing").filter(|condition| condition.reason() == "ProgressDeadlineExceeded")
-    {
+    if let Some(stuck) = missed_deadline(object) {
         return Degraded.because(format!("the rollout is past its progress deadline: {stuck}")).terminal();
     }
     // `Available=True` proves nothing: it holds throughout a rollout.
@@ -29,6 +27,11 @@ pub fn deployment(object: Object<'_>) -> Health {
     } else {
         enough(available, updated, "replicas available")
     }
+}
+
+pub fn missed_deadline(object: Object<'_>) -> Option<Condition<'_>> {
+    let progress = object.condition("Progressing")?;
+    (object.is("apps", "Deployment") && progress.reason() == "ProgressDeadlineExceeded").then_some(progress)
 }
 
 pub fn stateful_set(object: Object<'_>) -> Health {
@@ -87,7 +90,7 @@ pub fn job(object: Object<'_>) -> Health {
     }
 }
 
-fn wanted(object: Object<'_>) -> i64 {
+pub fn wanted(object: Object<'_>) -> i64 {
     object.number("spec.replicas").unwrap_or(1)
 }
 
@@ -95,6 +98,6 @@ fn updates_on_delete(object: Object<'_>) -> bool {
     object.text("spec.updateStrategy.type") == "OnDelete"
 }
 
-fn enough(have: i64, need: i64, what: &str) -> Health {
+pub fn enough(have: i64, need: i64, what: &str) -> Health {
     if have < need { Progressing } else { Healthy }.because(format!("{have} of {need} {what}"))
 }

@@ -94,6 +94,11 @@ impl Expression {
         self.path.trunk.first().map(String::as_str)
     }
 
+    /// The path's leading plain names. Nothing outside them is read.
+    pub fn trunk(&self) -> &[String] {
+        &self.path.trunk
+    }
+
     pub fn check(&self, document: &Value) -> Result<(), Mismatch> {
         self.check_branch(self.path.trunk.iter().try_fold(document, |value, name| value.get(name)))
     }

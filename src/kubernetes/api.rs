@@ -1,25 +1,26 @@
 //! Requests: get, list and create.
 
-use std::fmt::Display;
-
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use http::{Request, Response};
 use http_body_util::{BodyExt, Limited};
 use kube::client::Body;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::answer::Answer;
 use super::cluster::Cluster;
 use super::collection::Collection;
-use super::error::{ApiError, classify_client, classify_transport};
+use super::digest::{Digest, Output, Untyped, typed};
+use super::error::{ApiError, classify_client, not_understood};
 use crate::base::verdict::{Reason, Verdict};
+use crate::manifest::Fields;
 use crate::net::http::{USER_AGENT as OUR_AGENT, retry_after};
 
-const ANSWER_LIMIT: usize = 128 << 20;
-/// Only one page of objects is in memory at a time.
 const PAGE_SIZE: &str = "250";
+/// Of a longer error, only the HTTP status is told.
+const STATUS_LIMIT: usize = 32 << 10;
+pub(super) const JSON: &str = "application/json";
 
 pub struct Api<'a> {
     cluster: &'a Cluster,
@@ -29,8 +30,9 @@ pub struct Api<'a> {
 #[derive(Deserialize)]
 struct Page {
     metadata: PageMetadata,
-    #[serde(deserialize_with = "null_as_empty")]
-    items: Vec<Box<RawValue>>,
+    /// An answer without this member is no list, and must not pass for an empty one.
+    #[serde(rename = "items", deserialize_with = "Option::deserialize")]
+    _items: Option<Vec<IgnoredAny>>,
 }
 
 #[derive(Deserialize)]
@@ -43,12 +45,6 @@ struct PageMetadata {
     next: String,
 }
 
-pub fn null_as_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
-    from: D,
-) -> Result<Vec<T>, D::Error> {
-    Option::deserialize(from).map(Option::unwrap_or_default)
-}
-
 impl<'a> Api<'a> {
     /// It has no connection yet, so each attempt resolves and connects afresh.
     pub async fn new(cluster: &'a Cluster) -> Result<Self, Verdict> {
@@ -56,80 +52,114 @@ impl<'a> Api<'a> {
     }
 
     /// `None` if the type exists and the object does not.
-    pub async fn get(&self, collection: &Collection, name: &str) -> Result<Option<Value>, ApiError> {
-        match self
-            .read::<Value>(&collection.object_path(name), "application/json", format!("get {collection}"))
-            .await
-        {
-            Ok(object) if object["metadata"]["name"] == name => Ok(Some(object)),
-            Ok(_) => Err(not_understood().into()),
-            Err(error) if error.names_missing_object => Ok(None),
-            Err(error) => Err(error),
-        }
+    pub async fn get<T: 'static>(
+        &self,
+        collection: &Collection,
+        name: &str,
+        digest: &Digest<T>,
+    ) -> Result<Option<T>, ApiError> {
+        Ok(self.get_untyped(collection, name, digest.untyped.clone()).await?.map(typed))
     }
 
-    pub async fn config_map(&self, namespace: &str, name: &str) -> Result<Value, Verdict> {
+    async fn get_untyped(
+        &self,
+        collection: &Collection,
+        name: &str,
+        Untyped { mut fields, memory, run }: Untyped,
+    ) -> Result<Option<Output>, ApiError> {
+        let response = match self.ask(&collection.object_path(name), JSON, &format!("get {collection}")).await
+        {
+            Err(error) if error.names_missing_object => return Ok(None),
+            response => response?,
+        };
+        fields.add(["metadata", "name"]);
+        let name = name.to_owned();
+        let if_named = move |object: Value| (object["metadata"]["name"] == name).then(|| run(object));
+        let (digest, mut found) = (Digest::new(fields, if_named).needing(memory), None::<Output>);
+        Answer::new(response, &[]).read(&digest.untyped, &mut |object| found = typed(object)).await?;
+        Ok(Some(found.ok_or_else(not_understood)?))
+    }
+
+    /// What `read` makes of a ConfigMap's `data`.
+    pub async fn config_map<T: Send + 'static>(
+        &self,
+        namespace: &str,
+        name: &str,
+        read: impl Fn(Value) -> T + Send + Sync + 'static,
+    ) -> Result<T, Verdict> {
         let missing = || {
             Verdict::misconfigured(
                 Reason::Config,
                 format!("there is no ConfigMap {name} in namespace {namespace}"),
             )
         };
-        self.get(&Collection::core("configmaps", namespace), name).await?.ok_or_else(missing)
+        let digest = Digest::new(Fields::of(["data"]), read);
+        self.get(&Collection::core("configmaps", namespace), name, &digest).await?.ok_or_else(missing)
     }
 
-    /// Hands over the objects a page at a time, and returns the version to watch from.
-    pub async fn list_all(
+    /// Returns the version to watch from.
+    pub async fn list_all<T: 'static>(
         &self,
         collection: &Collection,
-        mut take: impl AsyncFnMut(Vec<Box<RawValue>>) -> Result<(), Verdict>,
+        digest: &Digest<T>,
+        mut take: impl FnMut(T),
     ) -> Result<String, ApiError> {
-        let mut from = String::new();
-        loop {
-            let page = self.page(collection, &from).await?;
-            take(page.items).await?;
-            if page.metadata.next.is_empty() {
-                return Ok(page.metadata.resource_version);
-            }
-            from = page.metadata.next;
-        }
+        self.list(collection, true, &digest.untyped, &mut |output| take(typed(output))).await
     }
 
     /// The first page only.
-    pub async fn list_some(&self, collection: &Collection) -> Result<Vec<Value>, ApiError> {
-        let items = self.page(collection, "").await?.items;
-        Ok(items.iter().filter_map(|item| serde_json::from_str(item.get()).ok()).collect())
+    pub async fn list_some<T: 'static>(
+        &self,
+        collection: &Collection,
+        digest: &Digest<T>,
+        mut take: impl FnMut(T),
+    ) -> Result<(), ApiError> {
+        self.list(collection, false, &digest.untyped, &mut |output| take(typed(output))).await.map(drop)
     }
 
-    async fn page(&self, collection: &Collection, from: &str) -> Result<Page, ApiError> {
-        let path = collection.query_path(&[("limit", PAGE_SIZE), ("continue", from)]);
-        self.read(&path, "application/json", format!("list {collection}")).await
+    async fn list(
+        &self,
+        collection: &Collection,
+        every_page: bool,
+        digest: &Untyped,
+        take: &mut dyn FnMut(Output),
+    ) -> Result<String, ApiError> {
+        let mut from = String::new();
+        loop {
+            let path = collection.query_path(&[("limit", PAGE_SIZE), ("continue", &from)]);
+            let response = self.ask(&path, JSON, &format!("list {collection}")).await?;
+            let envelope = Answer::new(response, &["items"]).read(digest, take).await?;
+            let Page { metadata, .. } = serde_json::from_slice(&envelope).map_err(|_| not_understood())?;
+            if metadata.next.is_empty() || !every_page {
+                return Ok(metadata.resource_version);
+            }
+            from = metadata.next;
+        }
     }
 
     pub async fn create(&self, collection: &Collection, object: &Value) -> Result<(), ApiError> {
-        let request = Request::post(collection.path()).header(CONTENT_TYPE, "application/json");
-        self.send(request, object.to_string().into_bytes(), format!("create {collection}")).await.map(drop)
+        let request = Request::post(collection.path()).header(CONTENT_TYPE, JSON);
+        self.send(request, object.to_string().into_bytes(), &format!("create {collection}")).await.map(drop)
     }
 
-    pub(super) async fn read<T: DeserializeOwned>(
+    /// A GET. `action` completes "not allowed to …".
+    pub(super) async fn ask(
         &self,
         path: &str,
         accept: &str,
-        action: impl Display,
-    ) -> Result<T, ApiError> {
-        let response = self.send(Request::get(path).header(ACCEPT, accept), Vec::new(), action).await?;
-        Ok(serde_json::from_slice(&whole_body(response).await?).map_err(|_| not_understood())?)
+        action: &str,
+    ) -> Result<Response<Body>, ApiError> {
+        self.send(Request::get(path).header(ACCEPT, accept), Vec::new(), action).await
     }
 
-    /// `action` completes "not allowed to …".
-    pub(super) async fn send(
+    async fn send(
         &self,
         request: http::request::Builder,
         body: Vec<u8>,
-        action: impl Display,
+        action: &str,
     ) -> Result<Response<Body>, ApiError> {
         let mut request = request.header(USER_AGENT, OUR_AGENT);
-        if let Some(token) = self.cluster.token_from_file().await? {
+        if let Some(token) = self.cluster.authorization().await? {
             request = request.header(AUTHORIZATION, token);
         }
         let request = request.body(Body::from(body)).map_err(|_| not_understood())?;
@@ -142,18 +172,8 @@ impl<'a> Api<'a> {
             self.cluster.forget_credentials();
         }
         // A 429 or a 503 may be plain text.
-        let status = serde_json::from_slice(&whole_body(response).await?).unwrap_or_default();
-        Err(ApiError::new(code, &status, pause, action))
+        let body = Limited::new(response.into_body(), STATUS_LIMIT).collect().await;
+        let status = body.ok().and_then(|body| serde_json::from_slice(&body.to_bytes()).ok());
+        Err(ApiError::new(code, &status.unwrap_or_default(), pause, action))
     }
-}
-
-async fn whole_body(response: Response<Body>) -> Result<bytes::Bytes, Verdict> {
-    match Limited::new(response.into_body(), ANSWER_LIMIT).collect().await {
-        Ok(body) => Ok(body.to_bytes()),
-        Err(error) => Err(classify_transport(&*error)),
-    }
-}
-
-pub fn not_understood() -> Verdict {
-    Verdict::not_yet(Reason::Protocol, "the API server's answer is not what Kubernetes sends")
 }

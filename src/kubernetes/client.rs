@@ -13,7 +13,10 @@ use tower::{BoxError, ServiceBuilder};
 use crate::net::http::Address;
 use crate::net::resolve;
 
-/// May run a credential plugin.
+/// hyper would let each connection's buffer grow to 400 KiB.
+const READ_BUFFER: usize = 32 << 10;
+
+/// Blocks: it may read certificates.
 pub fn build(config: Config) -> Result<Client, Error> {
     let lookup = tower::service_fn(|name: Name| {
         Box::pin(async move { resolve(name.as_str(), 0).await.map(Vec::into_iter) })
@@ -38,6 +41,6 @@ fn over(connector: impl Connect + Clone + Send + Sync + 'static, config: &Config
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(legacy::Builder::new(TokioExecutor::new()).build(connector));
+        .service(legacy::Builder::new(TokioExecutor::new()).http1_max_buf_size(READ_BUFFER).build(connector));
     Ok(Client::new(service, &config.default_namespace))
 }

@@ -1,15 +1,19 @@
 //! Which cluster, and as whom.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::FutureExt;
+use http::Uri;
 use http::header::{AUTHORIZATION, HeaderValue};
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{AuthInfo, KubeConfigOptions};
 use kube::{Client, Config};
+use secrecy::{ExposeSecret, SecretString};
 
 use super::client;
 use super::error::classify_client;
+use super::kubeconfig::{self, describe};
+use super::plugin::{Credentials, Plugin};
 use crate::base::invalid::Invalid;
 use crate::base::source::read_file;
 use crate::base::variable::variable;
@@ -30,16 +34,23 @@ pub struct ClusterArgs {
 
 pub struct Cluster {
     config: Config,
+    login: Login,
+}
+
+/// The credentials that are taken out of kube's hands.
+enum Login {
+    /// kube panics on one that is not fit for a header.
+    Token(SecretString),
     /// Read for each request: kube would go on using a replaced token for a minute.
-    token_file: Option<PathBuf>,
-    /// Kept only if a plugin gives the credentials, which can take a second each time.
-    kept_client: Mutex<Option<Client>>,
+    TokenFile(PathBuf),
+    Plugin(Box<Plugin>),
+    Other,
 }
 
 impl Cluster {
     /// Blocks.
     pub fn load(args: &ClusterArgs) -> Result<Self, Invalid> {
-        let mut config = match (kubeconfig(args).map_err(describe)?, &args.context) {
+        let mut config = match (kubeconfig::find(args.kubeconfig.as_deref())?, &args.context) {
             (Some(file), context) => {
                 let options = KubeConfigOptions { context: context.clone(), ..KubeConfigOptions::default() };
                 let loaded = Config::from_custom_kubeconfig(file, &options).now_or_never();
@@ -58,81 +69,84 @@ impl Cluster {
         };
         // It would retry 15 times within one call.
         config.default_retry = false;
-        let token_file = config.auth_info.token_file.take().map(PathBuf::from);
-        if token_file.is_some() {
-            config.auth_info.token = None;
-        }
-        Ok(Self { config, token_file, kept_client: Mutex::default() })
+        config.cluster_url = server_url(&config)?;
+        let login = Login::take_from(&mut config.auth_info)?;
+        Ok(Self { config, login })
     }
 
     pub fn namespace(&self) -> &str {
         self.config.default_namespace.trim()
     }
 
-    pub(super) async fn client(&self) -> Result<Client, Verdict> {
-        if let Some(client) = self.kept_client.lock().ok().and_then(|kept| kept.clone()) {
-            return Ok(client);
-        }
-        let config = self.config.clone();
-        let client = blocking(move || client::build(config).map_err(|error| classify_client(&error))).await?;
-        if self.config.auth_info.exec.is_some() {
-            self.keep(Some(client.clone()));
-        }
-        Ok(client)
+    pub fn has_plugin(&self) -> bool {
+        matches!(self.login, Login::Plugin(_))
     }
 
-    pub(super) async fn token_from_file(&self) -> Result<Option<HeaderValue>, Verdict> {
-        let Some(path) = self.token_file.clone() else { return Ok(None) };
-        let token = blocking(move || read_file(&path)).await?;
-        Ok(Some(secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim()))?))
+    pub(super) async fn client(&self) -> Result<Client, Verdict> {
+        let mut config = self.config.clone();
+        if let Login::Plugin(plugin) = &self.login
+            && let Credentials {
+                client_certificate_data: Some(certificate), client_key_data: Some(key), ..
+            } = plugin.credentials().await?
+        {
+            config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
+            config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(key + "\n").into());
+        }
+        blocking(move || client::build(config).map_err(|error| classify_client(&error))).await
+    }
+
+    pub(super) async fn authorization(&self) -> Result<Option<HeaderValue>, Verdict> {
+        let token = match &self.login {
+            Login::Token(token) => Some(token.expose_secret().to_owned()),
+            Login::TokenFile(path) => {
+                let path = path.clone();
+                Some(blocking(move || read_file(&path)).await?)
+            }
+            Login::Plugin(plugin) => plugin.credentials().await?.token,
+            Login::Other => None,
+        };
+        let header = |token: String| secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim()));
+        Ok(token.map(header).transpose()?)
     }
 
     pub(super) fn forget_credentials(&self) {
-        self.keep(None);
-    }
-
-    fn keep(&self, client: Option<Client>) {
-        if let Ok(mut kept) = self.kept_client.lock() {
-            *kept = client;
+        if let Login::Plugin(plugin) = &self.login {
+            plugin.forget();
         }
     }
 }
 
-fn kubeconfig(args: &ClusterArgs) -> Result<Option<Kubeconfig>, KubeconfigError> {
-    let exists = |path: &PathBuf| path.exists();
-    let paths: Vec<PathBuf> = match (&args.kubeconfig, variable("KUBECONFIG")) {
-        (Some(path), _) => vec![path.clone()],
-        // kubectl skips the files of the list that are missing.
-        (None, Some(list)) if std::env::split_paths(&list).any(|path| exists(&path)) => {
-            std::env::split_paths(&list).filter(exists).collect()
+impl Login {
+    fn take_from(user: &mut AuthInfo) -> Result<Self, Invalid> {
+        let mut settings = user.auth_provider.iter().flat_map(|provider| &provider.config);
+        if settings.any(|(name, value)| name.ends_with("-token") && value.contains(char::is_control)) {
+            return Err(Invalid::new("the kubeconfig's token has a line break or a control character"));
         }
-        (None, Some(list)) => vec![list.into()],
-        (None, None) => variable("HOME")
-            .map(|home| PathBuf::from(home).join(".kube/config"))
-            .into_iter()
-            .filter(exists)
-            .collect(),
+        let has_other = user.auth_provider.is_some() || user.username.is_some() && user.password.is_some();
+        Ok(match (user.token_file.take(), user.token.take(), user.exec.take()) {
+            (Some(path), ..) => Self::TokenFile(path.into()),
+            _ if has_other => Self::Other,
+            (_, Some(token), _) => Self::Token(token),
+            (.., Some(plugin)) => Self::Plugin(Box::new(Plugin::new(plugin))),
+            _ => Self::Other,
+        })
+    }
+}
+
+/// A server with no scheme gets TLS, unless there is nothing to verify or protect, as with `kubectl proxy`.
+fn server_url(config: &Config) -> Result<Uri, Invalid> {
+    let (url, user) = (&config.cluster_url, &config.auth_info);
+    let needs_tls = config.root_cert.is_some()
+        || config.accept_invalid_certs
+        || [&user.token, &user.password, &user.client_key_data].iter().any(|secret| secret.is_some())
+        || user.token_file.is_some()
+        || user.client_key.is_some()
+        || user.exec.is_some()
+        || user.auth_provider.is_some();
+    let whole = match (url.scheme(), url.authority()) {
+        (Some(_), _) => Some(url.clone()),
+        (None, Some(host)) => format!("{}://{host}", if needs_tls { "https" } else { "http" }).parse().ok(),
+        (None, None) => None,
     };
-    paths.iter().map(Kubeconfig::read_from).reduce(|first, next| first?.merge(next?)).transpose()
-}
-
-fn describe(error: KubeconfigError) -> Invalid {
-    Invalid::new(match error {
-        // The parser's message quotes the file, credentials and all.
-        KubeconfigError::Parse(error) => match error.location() {
-            Some(place) => format!("the kubeconfig is not valid, at line {}", place.line()),
-            None => "the kubeconfig is not valid".into(),
-        },
-        KubeconfigError::ReadConfig(_, path) if path.to_string_lossy().contains('\n') => {
-            "the kubeconfig must be given as a file's path".into()
-        }
-        KubeconfigError::ReadConfig(error, path) => {
-            format!("cannot read the kubeconfig {}: {error}", path.display())
-        }
-        KubeconfigError::LoadContext(name) => format!("the kubeconfig has no context named {name}"),
-        KubeconfigError::CurrentContextNotSet => {
-            "the kubeconfig has no current context; give --context".into()
-        }
-        other => format!("cannot use the kubeconfig: {other}"),
-    })
+    whole.ok_or_else(|| Invalid::new("the kubeconfig's server is not a URL, or a host and a port"))
 }

@@ -1,15 +1,25 @@
 //! From a type's name, in any form that kubectl takes, to its place in the API.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
 use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2 as AGGREGATED;
 use serde::Deserialize;
-use tokio::sync::Mutex;
-use tokio::time::Instant;
 
-use super::api::{Api, null_as_empty};
+use super::answer::Answer;
+use super::api::{Api, JSON};
+use super::cached::Cached;
+use super::digest::{Digest, typed};
+use super::error::not_understood;
+use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
+use crate::manifest::Fields;
+
+const ACTION: &str = "discover the API's types";
+const MAX_SUGGESTIONS: usize = 3;
+/// For a server that is asked for each version of each group.
+const REQUESTS_AT_ONCE: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -42,120 +52,133 @@ impl Resource {
 
 /// What the targets of one gate have found. A type that is missing is asked for again.
 #[derive(Default)]
-pub struct Discovery(Mutex<HashMap<String, Search>>);
-
-/// When it ended, and with what.
-type Search = (Instant, Result<Resource, Verdict>);
+pub struct Discovery(Mutex<HashMap<String, Arc<Cached<Resource>>>>);
 
 impl Discovery {
     pub async fn find(&self, api: &Api<'_>, name: &str) -> Result<Resource, Verdict> {
-        let arrived = Instant::now();
-        let mut known = self.0.lock().await;
-        // A failure is reused only if it came while this call waited for the lock, and so is fresh.
-        if let Some((_, result)) =
-            known.get(name).filter(|(ended, result)| result.is_ok() || *ended > arrived)
-        {
-            return result.clone();
-        }
-        let result = search(api, &name.to_lowercase()).await;
-        known.insert(name.to_owned(), (Instant::now(), result.clone()));
-        result
+        self.entry(name).get(|_, _| true, search(api, &name.to_lowercase())).await
     }
 
-    pub async fn forget(&self, name: &str) {
-        self.0.lock().await.remove(name);
+    pub fn forget(&self, name: &str) {
+        self.entry(name).forget();
+    }
+
+    fn entry(&self, name: &str) -> Arc<Cached<Resource>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_owned()).or_default().clone()
     }
 }
 
-/// Takes the first match in the server's order, and a short name only if no full name matches.
+/// The first match of each sort, in the server's order. No other type is kept.
+#[derive(Default)]
+struct Search<'a> {
+    name: &'a str,
+    qualifier: &'a str,
+    by_full_name: Option<Resource>,
+    by_short_name: Option<Resource>,
+    by_start_of_group: Option<Resource>,
+    /// Similar names, with their distances.
+    near: BTreeSet<(usize, String)>,
+}
+
+impl Search<'_> {
+    fn consider(&mut self, resource: Resource) {
+        // Such as `pods/log`.
+        if resource.plural.contains('/') {
+            return;
+        }
+        let distance = strsim::damerau_levenshtein(self.name, &resource.plural)
+            .min(strsim::damerau_levenshtein(self.name, &resource.kind.to_lowercase()));
+        if distance <= (self.name.len() / 4).clamp(1, 3) {
+            let name = format!("{}.{}", resource.plural, resource.group);
+            self.near.insert((distance, quote(name.trim_end_matches('.'))));
+            if self.near.len() > MAX_SUGGESTIONS {
+                self.near.pop_last();
+            }
+        }
+        let is_called = resource.is_called(self.name);
+        if !is_called && !resource.short_names.iter().any(|short| short == self.name) {
+            return;
+        }
+        let first = match resource.is_in(self.qualifier) {
+            true if is_called => &mut self.by_full_name,
+            true => &mut self.by_short_name,
+            false if resource.group.starts_with(&format!("{}.", self.qualifier)) => {
+                &mut self.by_start_of_group
+            }
+            false => return,
+        };
+        first.get_or_insert(resource);
+    }
+}
+
 async fn search(api: &Api<'_>, typed: &str) -> Result<Resource, Verdict> {
     let (name, qualifier) = typed.split_once('.').unwrap_or((typed, ""));
-    let mut all = Vec::new();
+    let mut search = Search { name, qualifier, ..Search::default() };
     for root in ["/api", "/apis"] {
-        all.extend(resources(api, root).await?);
-        if let Some(found) = all.iter().find(|resource| resource.is_called(name) && resource.is_in(qualifier))
-        {
-            return Ok(found.clone());
+        each_resource(api, root, |resource| search.consider(resource)).await?;
+        if let Some(found) = search.by_full_name {
+            return Ok(found);
         }
     }
-    let has_short_name = |resource: &Resource| resource.short_names.iter().any(|short| short == name);
-    let by_short_name = all.iter().find(|resource| has_short_name(resource) && resource.is_in(qualifier));
-    let by_start_of_group = || {
-        let in_group = |resource: &&Resource| resource.group.starts_with(&format!("{qualifier}."));
-        all.iter().filter(in_group).find(|resource| resource.is_called(name) || has_short_name(resource))
-    };
-    by_short_name.or_else(by_start_of_group).cloned().ok_or_else(|| unknown(typed, name, &all))
+    search.by_short_name.or(search.by_start_of_group).ok_or_else(|| {
+        let names: Vec<String> = search.near.into_iter().map(|(_, name)| name).collect();
+        let hint = if names.is_empty() {
+            "its CRD may not be installed yet".into()
+        } else {
+            format!("did you mean {}?", names.join(" or "))
+        };
+        Verdict::not_yet(Reason::UnknownType, format!("the cluster has no type \"{typed}\"")).hint(hint)
+    })
 }
 
-fn unknown(typed: &str, name: &str, all: &[Resource]) -> Verdict {
-    let distance = |resource: &Resource| {
-        strsim::damerau_levenshtein(name, &resource.plural)
-            .min(strsim::damerau_levenshtein(name, &resource.kind.to_lowercase()))
-    };
-    let mut near: Vec<(usize, String)> = all
-        .iter()
-        .map(|resource| {
-            (
-                distance(resource),
-                format!("{}.{}", resource.plural, resource.group).trim_end_matches('.').to_owned(),
-            )
-        })
-        .filter(|(distance, _)| *distance <= (name.len() / 4).clamp(1, 3))
-        .collect();
-    near.sort();
-    near.dedup();
-    let names: Vec<String> =
-        near.into_iter().take(3).map(|(_, name)| crate::base::quote::quote(name)).collect();
-    let hint = if names.is_empty() {
-        "its CRD may not be installed yet".into()
-    } else {
-        format!("did you mean {}?", names.join(" or "))
-    };
-    Verdict::not_yet(Reason::UnknownType, format!("the cluster has no type \"{typed}\"")).hint(hint)
-}
-
-async fn resources(api: &Api<'_>, root: &str) -> Result<Vec<Resource>, Verdict> {
-    let document: Document = api.read(root, AGGREGATED, "discover the API's types").await?;
-    let mut all = Vec::new();
-    for group in document.items {
-        for version in group.versions {
-            all.extend(
-                version
-                    .resources
-                    .into_iter()
-                    .map(|entry| entry.resource(&group.metadata.name, &version.version)),
-            );
+/// From 1.27 one answer has every group with its types, as `items`. Older servers list only `versions`
+/// and `groups`. kube has a type for each form; those below read both.
+async fn each_resource(api: &Api<'_>, root: &str, mut take: impl FnMut(Resource)) -> Result<(), Verdict> {
+    let groups = Digest::new(Fields::All, |json| serde_json::from_value::<Group>(json).ok());
+    let (mut to_ask, mut is_understood) = (Vec::new(), true);
+    let mut take_group = |output| {
+        let group: Option<Group> = typed(output);
+        is_understood &= group.is_some();
+        let Group { name, metadata, versions } = group.unwrap_or_default();
+        for Version { version, resources } in versions {
+            if !name.is_empty() {
+                to_ask.push((name.clone(), version.clone()));
+            }
+            resources.into_iter().flatten().for_each(|entry| take(entry.resource(&metadata.name, &version)));
         }
+    };
+    let answer = Answer::new(api.ask(root, AGGREGATED, ACTION).await?, &["items", "groups"]);
+    let envelope = answer.read(&groups.untyped, &mut take_group).await?;
+    let (Ok(core @ CoreVersions { .. }), true) = (serde_json::from_slice(&envelope), is_understood) else {
+        return Err(not_understood());
+    };
+    for version in core.versions {
+        resources_of(api, "", &version).await?.into_iter().for_each(&mut take);
     }
-
-    let core = document.versions.iter().map(|version| ("", version.as_str()));
-    let named = document.groups.iter().flat_map(|group| {
-        group.versions.iter().map(|version| (group.name.as_str(), version.version.as_str()))
-    });
-    let one_by_one = core.chain(named).map(async |(group, version)| {
-        let path = format!("{root}/{group}/{version}").replace("//", "/");
+    let answers = stream::iter(&to_ask).map(|(group, version)| resources_of(api, group, version));
+    let mut answers = answers.buffered(REQUESTS_AT_ONCE);
+    while let Some(resources) = answers.next().await {
         // One broken aggregated API must not hide the rest.
-        let listed = api
-            .read::<Version>(&path, "application/json", "discover the API's types")
-            .await
-            .unwrap_or_default();
-        listed.resources.into_iter().map(|entry| entry.resource(group, version)).collect::<Vec<_>>()
-    });
-    all.extend(
-        join_all(one_by_one).await.into_iter().flatten().filter(|resource| !resource.plural.contains('/')),
-    );
+        resources.into_iter().flatten().for_each(&mut take);
+    }
+    Ok(())
+}
+
+async fn resources_of(api: &Api<'_>, group: &str, version: &str) -> Result<Vec<Resource>, Verdict> {
+    let path = if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") };
+    let (entries, mut all) =
+        (Digest::new(Fields::All, |json| serde_json::from_value::<Entry>(json).ok()), Vec::new());
+    let mut take =
+        |output| all.extend(typed::<Option<Entry>>(output).map(|entry| entry.resource(group, version)));
+    let answer = Answer::new(api.ask(&path, JSON, ACTION).await?, &["resources"]);
+    answer.read(&entries.untyped, &mut take).await?;
     Ok(all)
 }
 
-/// From 1.27 one answer has every group, as `items`. Older servers list only `versions` and `groups`.
-/// kube has a type for each form; these read both.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Document {
-    #[serde(deserialize_with = "null_as_empty")]
-    items: Vec<Group>,
+struct CoreVersions {
     versions: Vec<String>,
-    groups: Vec<Group>,
 }
 
 #[derive(Default, Deserialize)]
@@ -176,8 +199,7 @@ struct Metadata {
 #[serde(default)]
 struct Version {
     version: String,
-    #[serde(deserialize_with = "null_as_empty")]
-    resources: Vec<Entry>,
+    resources: Option<Vec<Entry>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,7 +1,6 @@
 //! From the API server's errors to verdicts. None is ever "absent": they say nothing of an object.
 
 use std::error::Error;
-use std::fmt::Display;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -23,7 +22,7 @@ pub struct ApiError {
 
 impl ApiError {
     /// `status` is the `Status` object, or null.
-    pub fn new(code: u16, status: &Value, pause: Option<Duration>, action: impl Display) -> Self {
+    pub fn new(code: u16, status: &Value, pause: Option<Duration>, action: &str) -> Self {
         let message = status["message"].as_str().unwrap_or_default();
         let answered = format!("the API server answered {code} {}", quote(message)).trim_end().to_owned();
         let verdict = match code {
@@ -73,23 +72,23 @@ impl From<ApiError> for Verdict {
     }
 }
 
-pub fn classify_client(error: &kube::Error) -> Verdict {
-    use kube::client::AuthError;
-    // The errors of a credential plugin hold its output, and so perhaps a token.
-    let problem = match causes(error).find_map(|cause| cause.downcast_ref::<AuthError>()) {
-        Some(AuthError::AuthExecStart(cause)) => {
-            format!("cannot run the kubeconfig's credential plugin: {cause}")
-        }
-        Some(AuthError::AuthExecRun { out, .. }) => {
-            format!("the kubeconfig's credential plugin failed ({})", out.status)
-        }
-        Some(_) => "the kubeconfig's credentials cannot be used".into(),
-        None if matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_)) => {
-            return classify_transport(error);
-        }
-        None => "the kubeconfig's certificates or proxy cannot be used".into(),
-    };
+pub fn not_understood() -> Verdict {
+    Verdict::not_yet(Reason::Protocol, "the API server's answer is not what Kubernetes sends")
+}
+
+pub fn bad_credentials(problem: impl Into<String>) -> Verdict {
     Verdict::misconfigured(Reason::Auth, problem).hint("see what kubectl says with this kubeconfig")
+}
+
+pub fn classify_client(error: &kube::Error) -> Verdict {
+    // kube's own words could hold a token.
+    if causes(error).any(|cause| cause.is::<kube::client::AuthError>()) {
+        bad_credentials("the kubeconfig's credentials cannot be used")
+    } else if matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_)) {
+        classify_transport(error)
+    } else {
+        bad_credentials("the kubeconfig's certificates or proxy cannot be used")
+    }
 }
 
 pub fn classify_transport(error: &(dyn Error + 'static)) -> Verdict {

@@ -3,39 +3,64 @@
 use std::time::Duration;
 
 use async_stream::try_stream;
-use futures_util::Stream;
-use http::Request;
-use http_body_util::BodyExt;
+use futures_util::stream::LocalBoxStream;
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
-use tokio_util::codec::{Decoder, LinesCodec};
 
-use super::api::{Api, not_understood};
+use super::answer::Answer;
+use super::api::{Api, JSON};
 use super::collection::Collection;
-use super::error::{ApiError, classify_transport};
+use super::digest::{Digest, Output, Untyped, typed};
+use super::error::{ApiError, not_understood};
 use crate::base::verdict::{Reason, Verdict};
+use crate::manifest::{Key, Object};
 
 const MAX_GRACE: Duration = Duration::from_secs(5);
-const EVENT_LIMIT: usize = 16 << 20;
 
-pub enum Change {
-    Put(Value),
-    Gone(Value),
+pub enum Change<T> {
+    Put(T),
+    /// It was deleted, or no longer matches the selector.
+    Gone(Key),
+}
+
+struct Event {
+    version: Option<String>,
+    /// `None` for a bookmark.
+    change: Option<Change<Output>>,
 }
 
 impl Api<'_> {
     /// A dead connection looks like a quiet one. So the server is asked to end each request after
     /// twice `limit`, and one that it does not end is an error. The stream ends without an error
     /// if the server closes a request early.
-    pub fn watch(
+    pub fn watch<T: 'static>(
+        &self,
+        collection: Collection,
+        version: String,
+        limit: Duration,
+        digest: &Digest<T>,
+    ) -> LocalBoxStream<'_, Result<Change<T>, ApiError>> {
+        let changes = self.watch_untyped(collection, version, limit, digest.untyped.clone());
+        let changes = changes.map_ok(|change| match change {
+            Change::Put(output) => Change::Put(typed(output)),
+            Change::Gone(key) => Change::Gone(key),
+        });
+        changes.boxed_local()
+    }
+
+    fn watch_untyped(
         &self,
         collection: Collection,
         mut version: String,
         limit: Duration,
-    ) -> impl Stream<Item = Result<Change, ApiError>> {
+        digest: Untyped,
+    ) -> impl Stream<Item = Result<Change<Output>, ApiError>> {
         let seconds = (2 * limit).as_secs().clamp(2, 300);
         let period = Duration::from_secs(seconds);
         let silent = |_| Verdict::not_yet(Reason::Timeout, "the watch on the API server went silent");
+        let action = format!("watch {collection}");
+        let events = events(digest, action.clone());
         try_stream! {
             loop {
                 let started = Instant::now();
@@ -46,13 +71,13 @@ impl Api<'_> {
                     ("allowWatchBookmarks", "true"),
                     ("timeoutSeconds", &seconds.to_string()),
                 ]);
-                let request = self.send(Request::get(path), Vec::new(), format!("watch {collection}"));
-                let mut body = timeout_at(overdue, request).await.map_err(silent)??.into_body();
-                let (mut lines, mut buffer) = (LinesCodec::new_with_max_length(EVENT_LIMIT), bytes::BytesMut::new());
-                while let Some(frame) = timeout_at(overdue, body.frame()).await.map_err(silent)? {
-                    buffer.extend_from_slice(&frame.map_err(|error| classify_transport(&error))?.into_data().unwrap_or_default());
-                    while let Some(line) = lines.decode(&mut buffer).map_err(|_| not_understood())? {
-                        if let Some(change) = read_event(&line, &mut version, &collection)? {
+                let response = timeout_at(overdue, self.ask(&path, JSON, &action)).await.map_err(silent)??;
+                let mut answer = Answer::new(response, &[]);
+                while let Some(batch) = timeout_at(overdue, answer.next_batch()).await.map_err(silent)?? {
+                    for event in batch.digest(&events.untyped).await? {
+                        let event = typed::<Result<Event, ApiError>>(event)?;
+                        version = event.version.unwrap_or(version);
+                        if let Some(change) = event.change {
                             yield change;
                         }
                     }
@@ -65,22 +90,28 @@ impl Api<'_> {
     }
 }
 
-fn read_event(line: &str, version: &mut String, collection: &Collection) -> Result<Option<Change>, ApiError> {
-    let mut event: Value = serde_json::from_str(line).map_err(|_| not_understood())?;
-    let object =
-        event.get_mut("object").filter(|object| object.is_object()).ok_or_else(not_understood)?.take();
-    if let Some(newer) = object["metadata"]["resourceVersion"].as_str() {
-        newer.clone_into(version);
+fn events(Untyped { mut fields, memory, run }: Untyped, action: String) -> Digest<Result<Event, ApiError>> {
+    for path in ["metadata.name", "metadata.namespace", "metadata.resourceVersion", "code", "message"] {
+        fields.add(path.split('.'));
     }
-    match event["type"].as_str() {
-        Some("ADDED" | "MODIFIED") => Ok(Some(Change::Put(object))),
-        Some("DELETED") => Ok(Some(Change::Gone(object))),
-        Some("BOOKMARK") => Ok(None),
-        // A 410 usually comes this way, inside a 200.
-        Some("ERROR") => {
-            let code = object["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(500);
-            Err(ApiError::new(code, &object, None, format!("watch {collection}")))
-        }
-        _ => Err(not_understood().into()),
-    }
+    let mut fields = fields.under("object");
+    fields.add(["type"]);
+    let read = move |mut event: Value| {
+        let object =
+            event.get_mut("object").filter(|object| object.is_object()).ok_or_else(not_understood)?.take();
+        let version = object["metadata"]["resourceVersion"].as_str().map(Into::into);
+        let change = match event["type"].as_str() {
+            Some("ADDED" | "MODIFIED") => Some(Change::Put(run(object))),
+            Some("DELETED") => Some(Change::Gone(Key::of(Object::new(&object)))),
+            Some("BOOKMARK") => None,
+            // A 410 usually comes this way, inside a 200.
+            Some("ERROR") => {
+                let code = object["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(500);
+                return Err(ApiError::new(code, &object, None, &action));
+            }
+            _ => return Err(not_understood().into()),
+        };
+        Ok(Event { version, change })
+    };
+    Digest::new(fields, read).needing(memory)
 }

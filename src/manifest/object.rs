@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 /// Kinds whose controller always writes `status.observedGeneration`.
 const WORKLOADS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"];
+/// Argo CD keeps a hook with this until it has read the result.
+const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 
 #[derive(Clone, Copy)]
 pub struct Object<'a> {
@@ -15,6 +18,19 @@ pub struct Object<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Condition<'a>(pub &'a Value);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    /// Empty for a cluster-scoped object.
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn of(object: Object<'_>) -> Self {
+        Self { namespace: object.text("metadata.namespace").into(), name: object.name().into() }
+    }
+}
 
 impl<'a> Object<'a> {
     pub fn new(json: &'a Value) -> Self {
@@ -66,17 +82,48 @@ impl<'a> Object<'a> {
         !self.field("metadata.deletionTimestamp").is_null()
     }
 
+    /// It is being deleted, and is not a finished hook that is only kept for its result.
+    pub fn is_going_away(self) -> bool {
+        self.is_being_deleted()
+            && !(self.has_finished() && self.list("metadata.finalizers") == [HOOK_FINALIZER])
+    }
+
+    /// It is a Job, a Pod or a Workflow that has run to its end.
+    pub fn has_finished(self) -> bool {
+        self.has_ended_with("Failed", &["Failed", "Error"]) || self.has_succeeded()
+    }
+
+    pub fn has_succeeded(self) -> bool {
+        self.has_ended_with("Complete", &["Succeeded"])
+    }
+
+    fn has_ended_with(self, job_condition: &str, phases: &[&str]) -> bool {
+        match (self.group(), self.kind()) {
+            ("batch", "Job") => self.true_condition(job_condition).is_some(),
+            ("", "Pod") | ("argoproj.io", "Workflow") => phases.contains(&self.text("status.phase")),
+            _ => false,
+        }
+    }
+
     pub fn conditions(self) -> impl Iterator<Item = Condition<'a>> {
         self.list("status.conditions").iter().map(Condition).filter(|condition| !condition.name().is_empty())
     }
 
+    /// The newest of that type. Of several that are equally new, one that is not `True`.
     pub fn condition(self, name: &str) -> Option<Condition<'a>> {
-        self.conditions().find(|condition| condition.name().eq_ignore_ascii_case(name))
+        self.newest(name).min_by_key(|condition| condition.has_status("True"))
     }
 
     pub fn true_condition(self, name: &str) -> Option<Condition<'a>> {
-        self.conditions()
-            .find(|condition| condition.name().eq_ignore_ascii_case(name) && condition.has_status("True"))
+        self.newest(name).find(|condition| condition.has_status("True"))
+    }
+
+    /// Some controllers add a condition in place of changing the one that is there.
+    fn newest(self, name: &str) -> impl Iterator<Item = Condition<'a>> {
+        let named =
+            move || self.conditions().filter(move |condition| condition.name().eq_ignore_ascii_case(name));
+        let newest = named().map(Condition::recency).max();
+        named().filter(move |condition| Some(condition.recency()) == newest)
     }
 
     /// For a message about a condition that is missing.
@@ -100,8 +147,12 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// A condition's own generation outranks that of the status, as in `kubectl wait`.
     pub fn staleness_of(self, condition: Condition<'_>) -> Option<String> {
-        self.lag(&format!("{} condition", condition.name()), number(&condition.0["observedGeneration"]))
+        match condition.generation() {
+            None => self.staleness(),
+            observed => self.lag(&format!("{} condition", condition.name()), observed),
+        }
     }
 
     fn lag(self, what: &str, observed: Option<i64>) -> Option<String> {
@@ -131,6 +182,15 @@ impl<'a> Condition<'a> {
 
     pub fn has_status(self, status: &str) -> bool {
         self.status().eq_ignore_ascii_case(status)
+    }
+
+    fn generation(self) -> Option<i64> {
+        number(&self.0["observedGeneration"])
+    }
+
+    fn recency(self) -> (Option<i64>, Option<Timestamp>) {
+        let times = ["lastTransitionTime", "lastUpdateTime"].map(|field| self.text(field).parse().ok());
+        (self.generation(), times.into_iter().flatten().max())
     }
 
     fn text(self, field: &str) -> &'a str {

@@ -93,12 +93,13 @@ fn argocd_cm_has_two_forms_and_an_order() {
         ("c.example.io/v1", "Thing"),
         ("v1", "Pod"),
         ("apps/v1", "Deployment"),
+        ("v1", "ConfigMap"),
     ];
     let input: String =
         kinds.map(|(version, kind)| json!({"apiVersion": version, "kind": kind}).to_string()).concat();
     assert_eq!(
         field(&waitfor("health --argocd-cm-file cm.json").dir(&dir).stdin(input).run(), "message"),
-        ["split", "old", "wildcard", "core", "all"]
+        ["split", "old", "wildcard", "core", "all", "it exists"]
     );
 }
 

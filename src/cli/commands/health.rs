@@ -76,10 +76,11 @@ impl Args {
         let scripts = self.scripts.load()?;
         let Some((namespace, name)) = &self.scripts.argocd_cm else { return Ok(scripts) };
         let cluster = Cluster::load(&self.cluster)?;
-        let fetch = async { Api::new(&cluster).await?.config_map(namespace, name).await };
+        let read = move |config_map| scripts.with_config_map(&config_map);
+        let fetch = async { Api::new(&cluster).await?.config_map(namespace, name, read).await };
         let fetched = tokio::time::timeout(CLUSTER_LIMIT, fetch).await;
         let fetched = fetched.unwrap_or_else(|_| Err(Verdict::no_answer(CLUSTER_LIMIT).about("API server")));
-        scripts.with_config_map(&fetched.map_err(|failure| Invalid::new(failure.to_string()))?)
+        fetched.map_err(|failure| Invalid::new(failure.to_string()))?
     }
 }
 

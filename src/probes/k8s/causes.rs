@@ -1,13 +1,15 @@
 //! Why a workload is stuck. Each read is optional: what RBAC denies is simply not said.
 
+use std::cmp::Reverse;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::Selector;
 use serde_json::{Value, json};
 
 use crate::base::quote::quote;
-use crate::health::container_trouble;
-use crate::kubernetes::{Api, Collection};
-use crate::manifest::Object;
+use crate::health::{self, container_trouble};
+use crate::kubernetes::{Api, Collection, Digest};
+use crate::manifest::{Fields, Object};
 
 const MAX_PODS_INSPECTED: usize = 3;
 const KINDS_WITH_CAUSES: [(&str, &[&str]); 3] = [
@@ -23,7 +25,7 @@ pub fn has_causes(collection: &Collection) -> bool {
 }
 
 pub async fn find(api: &Api<'_>, collection: &Collection, name: &str) -> Option<String> {
-    let json = api.get(collection, name).await.ok()??;
+    let json = api.get(collection, name, &objects()).await.ok()??;
     let object = Object::new(&json);
     let cause = match object.kind() {
         // Its own verdict has the trouble of its containers.
@@ -38,9 +40,9 @@ pub async fn find(api: &Api<'_>, collection: &Collection, name: &str) -> Option<
 
 async fn cause_in_service(api: &Api<'_>, service: Object<'_>) -> Option<String> {
     let selector = label_selector(json!({"matchLabels": service.field("spec.selector")}))?;
-    match pods(api, service, &selector).await?.as_slice() {
-        [] => Some(format!("its selector {selector} matches no pod")),
-        pods => cause_in_pods(api, pods).await,
+    match troubled_pods(api, service, &selector).await? {
+        (0, _) => Some(format!("its selector {selector} matches no pod")),
+        (_, pods) => cause_in_pods(api, &pods).await,
     }
 }
 
@@ -52,7 +54,7 @@ async fn cause_in_workload(api: &Api<'_>, workload: Object<'_>) -> Option<String
         ));
     }
     let selector = label_selector(workload.field("spec.selector").clone()).unwrap_or_default();
-    let pods = pods(api, workload, &selector).await.unwrap_or_default();
+    let (_, pods) = troubled_pods(api, workload, &selector).await.unwrap_or_default();
     if let Some(cause) = cause_in_pods(api, &pods).await {
         return Some(cause);
     }
@@ -67,16 +69,7 @@ async fn cause_in_workload(api: &Api<'_>, workload: Object<'_>) -> Option<String
 }
 
 async fn cause_in_pods(api: &Api<'_>, pods: &[Value]) -> Option<String> {
-    let is_fine = |pod: &Object<'_>| {
-        pod.true_condition("Ready").is_some()
-            || pod.text("status.phase") == "Succeeded"
-            || pod.is_being_deleted()
-    };
-    let mut troubled: Vec<Object<'_>> = pods.iter().map(Object::new).filter(|pod| !is_fine(pod)).collect();
-    troubled.sort_by_key(|pod| {
-        std::cmp::Reverse((container_trouble(*pod).is_some(), pod.text("metadata.creationTimestamp")))
-    });
-    for pod in troubled.into_iter().take(MAX_PODS_INSPECTED) {
+    for pod in pods.iter().map(Object::new) {
         if let Some(cause) = cause_in_pod(api, pod).await {
             return Some(format!("pod {}: {cause}", pod.name()));
         }
@@ -109,7 +102,7 @@ async fn unbound_claim(api: &Api<'_>, pod: Object<'_>) -> Option<String> {
         .iter()
         .filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
     {
-        let Some(json) = api.get(&claims, name).await.ok()? else {
+        let Some(json) = api.get(&claims, name, &objects()).await.ok()? else {
             return Some(format!("volume claim {name} does not exist"));
         };
         let claim = Object::new(&json);
@@ -122,28 +115,58 @@ async fn unbound_claim(api: &Api<'_>, pod: Object<'_>) -> Option<String> {
     None
 }
 
-async fn pods(api: &Api<'_>, owner: Object<'_>, selector: &str) -> Option<Vec<Value>> {
+/// How many pods match, and the few that are likeliest to show the cause.
+async fn troubled_pods(api: &Api<'_>, owner: Object<'_>, selector: &str) -> Option<(usize, Vec<Value>)> {
     let labels = Some(crate::base::text::non_empty(selector)?.to_owned());
-    api.list_some(&Collection { labels, ..Collection::core("pods", owner.text("metadata.namespace")) })
-        .await
-        .ok()
+    let collection = Collection { labels, ..Collection::core("pods", owner.text("metadata.namespace")) };
+    let is_fine = |pod: Object<'_>| {
+        pod.true_condition("Ready").is_some() || pod.has_succeeded() || pod.is_being_deleted()
+    };
+    let rank = |pod: Object<'_>| {
+        let created = pod.text("metadata.creationTimestamp").to_owned();
+        Reverse((!health::is_stopped_server(pod), container_trouble(pod).is_some(), created))
+    };
+    let (mut count, mut troubled) = (0, Vec::new());
+    let take = |pod: Value| {
+        count += 1;
+        if !is_fine(Object::new(&pod)) {
+            troubled.push(pod);
+            troubled.sort_by_cached_key(|pod| rank(Object::new(pod)));
+            troubled.truncate(MAX_PODS_INSPECTED);
+        }
+    };
+    api.list_some(&collection, &objects(), take).await.ok()?;
+    Some((count, troubled))
 }
 
 /// `Reason: message` of the newest Event that counts.
 async fn last_event(api: &Api<'_>, about: Object<'_>, counts: fn(&Value) -> bool) -> Option<String> {
+    const TIMES: [&str; 3] = ["lastTimestamp", "series.lastObservedTime", "metadata.creationTimestamp"];
     let fields = Some(format!("involvedObject.uid={}", about.text("metadata.uid")));
-    let events = api
-        .list_some(&Collection { fields, ..Collection::core("events", about.text("metadata.namespace")) })
-        .await
-        .ok()?;
-    let time = |event: &Object<'_>| {
-        ["lastTimestamp", "series.lastObservedTime", "metadata.creationTimestamp"]
-            .map(|path| event.text(path).to_owned())
-            .into_iter()
-            .max()
-    };
-    let last = events.iter().filter(|event| counts(event)).map(Object::new).max_by_key(time)?;
-    Some(format!("{}: {}", last.text("reason"), last.text("message")))
+    let collection = Collection { fields, ..Collection::core("events", about.text("metadata.namespace")) };
+    let events =
+        Digest::new(Fields::of(TIMES.into_iter().chain(["type", "reason", "message"])), move |json| {
+            let event = Object::new(&json);
+            let time = TIMES.map(|path| event.text(path).to_owned()).into_iter().max();
+            counts(&json).then(|| (time, format!("{}: {}", event.text("reason"), event.text("message"))))
+        });
+    let mut last: Option<(Option<String>, String)> = None;
+    let take = |event| last = last.take().into_iter().chain(event).max_by(|one, other| one.0.cmp(&other.0));
+    api.list_some(&collection, &events, take).await.ok()?;
+    last.map(|(_, words)| words)
+}
+
+fn objects() -> Digest<Value> {
+    let mut fields = health::fields();
+    fields.add(["metadata", "creationTimestamp"]);
+    fields.add(["spec", "volumes"]);
+    Digest::new(fields, |mut json| {
+        // The items of a list come without it, and only pods are listed.
+        if let Some(members) = json.as_object_mut() {
+            members.entry("kind").or_insert("Pod".into());
+        }
+        json
+    })
 }
 
 fn label_selector(selector: Value) -> Option<String> {

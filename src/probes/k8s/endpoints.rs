@@ -1,20 +1,39 @@
 //! Which Services have a ready endpoint.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::members::Key;
-use crate::kubernetes::{Api, ApiError, Change, Collection};
-use crate::manifest::Object;
+use crate::health::slice_serves;
+use crate::kubernetes::{Api, ApiError, Change, Collection, Digest};
+use crate::manifest::{Fields, Key, Object};
 
 const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 
 pub struct Endpoints {
     pub collection: Collection,
     pub version: String,
-    /// For each Service, the names of its slices that have a ready endpoint.
-    ready_slices: HashMap<Key, HashSet<String>>,
+    /// The slices that have a ready endpoint, each with its Service.
+    ready_slices: HashMap<Key, Key>,
+    /// How many of those each Service has.
+    counts: HashMap<Key, usize>,
+}
+
+pub struct Slice {
+    key: Key,
+    /// Its Service, if it has a ready endpoint.
+    serves: Option<Key>,
+}
+
+impl Slice {
+    pub fn digest() -> Digest<Self> {
+        let fields = Fields::of(["metadata.name", "metadata.namespace", "metadata.labels", "endpoints"]);
+        Digest::new(fields, |json: Value| {
+            let slice = Object::new(&json);
+            let name = slice.field("metadata.labels")[SERVICE_LABEL].as_str().unwrap_or_default().into();
+            Self { key: Key::of(slice), serves: slice_serves(slice).then(|| Key { name, ..Key::of(slice) }) }
+        })
+    }
 }
 
 impl Endpoints {
@@ -30,46 +49,27 @@ impl Endpoints {
             labels: Some(service.map_or(SERVICE_LABEL.into(), |name| format!("{SERVICE_LABEL}={name}"))),
             fields: None,
         };
-        let mut endpoints =
-            Self { collection: collection.clone(), version: String::new(), ready_slices: HashMap::new() };
-        let version = api.list_all(&collection, async |slices| {
-            slices
-                .iter()
-                .filter_map(|slice| serde_json::from_str(slice.get()).ok())
-                .for_each(|slice| endpoints.apply(Change::Put(slice)));
-            Ok(())
-        });
-        endpoints.version = version.await?;
+        let (version, ready_slices, counts) = Default::default();
+        let mut endpoints = Self { collection: collection.clone(), version, ready_slices, counts };
+        endpoints.version =
+            api.list_all(&collection, &Slice::digest(), |slice| endpoints.apply(Change::Put(slice))).await?;
         Ok(endpoints)
     }
 
-    pub fn apply(&mut self, change: Change) {
-        // The API says to read a missing `ready` as true.
-        let is_ready = |slice: &Value| {
-            Object::new(slice)
-                .list("endpoints")
-                .iter()
-                .any(|endpoint| endpoint["conditions"]["ready"] != false)
+    pub fn apply(&mut self, change: Change<Slice>) {
+        let served_before = match change {
+            Change::Put(Slice { key, serves: Some(service) }) => {
+                *self.counts.entry(service.clone()).or_default() += 1;
+                self.ready_slices.insert(key, service)
+            }
+            Change::Put(Slice { key, serves: None }) | Change::Gone(key) => self.ready_slices.remove(&key),
         };
-        let (slice, ready) = match &change {
-            Change::Put(slice) => (Object::new(slice), is_ready(slice)),
-            Change::Gone(slice) => (Object::new(slice), false),
-        };
-        let name = slice.field("metadata.labels")[SERVICE_LABEL].as_str().unwrap_or_default().into();
-        let slices = self.ready_slices.entry(Key { name, ..Key::of(slice) }).or_default();
-        if ready {
-            slices.insert(slice.name().into());
-        } else {
-            slices.remove(slice.name());
+        if let Some(count) = served_before.and_then(|service| self.counts.get_mut(&service)) {
+            *count -= 1;
         }
     }
 
     pub fn serve(&self, service: &Key) -> bool {
-        self.ready_slices.get(service).is_some_and(|slices| !slices.is_empty())
+        self.counts.get(service).is_some_and(|count| *count > 0)
     }
-}
-
-pub fn are_needed_by(object: Object<'_>) -> bool {
-    let selects = object.field("spec.selector").as_object().is_some_and(|labels| !labels.is_empty());
-    object.is("", "Service") && selects && object.text("spec.type") != "ExternalName"
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::criteria::Criteria;
-use crate::health::Scripts;
+use super::scripts::GateScripts;
 use crate::kubernetes::{Cluster, Discovery};
 
 pub struct GateContext {
@@ -14,10 +14,10 @@ pub struct GateContext {
     pub labels: Option<String>,
     pub fields: Option<String>,
     pub criteria: Arc<Criteria>,
-    pub scripts: Arc<Scripts>,
-    pub argocd_cm: Option<(String, String)>,
+    pub scripts: GateScripts,
     pub min: usize,
     pub allow_missing: bool,
-    /// Under `--invert`, a deleted Job must count as absent.
-    pub keeps_completed_jobs: bool,
+    /// For `--for delete`: a new object of the same name proves that the old one is gone.
+    pub accepts_replacement: bool,
+    pub is_inverted: bool,
 }

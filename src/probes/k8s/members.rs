@@ -4,26 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::base::verdict::{Status, Verdict};
-use crate::manifest::Object;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Key {
-    /// Empty for a cluster-scoped object.
-    pub namespace: String,
-    pub name: String,
-}
-
-impl Key {
-    pub fn of(object: Object<'_>) -> Self {
-        Self { namespace: object.text("metadata.namespace").into(), name: object.name().into() }
-    }
-}
+use crate::manifest::Key;
 
 #[derive(Default)]
 pub struct Members {
     ready: HashSet<Key>,
     /// The worst first.
     waiting: BTreeMap<(Reverse<Status>, Key), Verdict>,
+    /// Pods that have stopped for good. They do not count.
+    stopped: HashSet<Key>,
     /// Ready Services that also need an endpoint.
     pub services: BTreeSet<Key>,
     /// Of the member that turned ready last.
@@ -41,8 +30,14 @@ impl Members {
         }
     }
 
+    pub fn put_stopped(&mut self, key: Key) {
+        self.remove(&key);
+        self.stopped.insert(key);
+    }
+
     pub fn remove(&mut self, key: &Key) {
         self.ready.remove(key);
+        self.stopped.remove(key);
         self.services.remove(key);
         for status in [Status::Absent, Status::NotYet, Status::Misconfigured, Status::Failed] {
             self.waiting.remove(&(Reverse(status), key.clone()));
@@ -55,6 +50,10 @@ impl Members {
 
     pub fn count_ready(&self) -> usize {
         self.ready.len()
+    }
+
+    pub fn count_stopped(&self) -> usize {
+        self.stopped.len()
     }
 
     pub fn count(&self) -> usize {

@@ -4,16 +4,22 @@ mod causes;
 mod criteria;
 mod endpoints;
 mod gate;
+mod history;
+mod judge;
 mod members;
+mod scripts;
 mod subject;
 mod view;
+mod want;
 mod watcher;
 
 use std::sync::Arc;
 
-use self::criteria::{Criteria, Want};
+use self::criteria::Criteria;
 use self::gate::GateContext;
+use self::scripts::GateScripts;
 use self::subject::Written;
+use self::want::Want;
 use self::watcher::Watcher;
 use super::shared::ProbeArgs;
 use crate::base::invalid::Invalid;
@@ -130,9 +136,12 @@ impl ProbeArgs for Args {
         ]
         .concat();
 
-        let keeps_completed_jobs = !policy.invert;
+        // `--stable-for` asks that the name stays free.
+        let accepts_replacement =
+            criteria.wants_deletion() && !selects && !policy.invert && policy.stable_for.is_none();
+        let is_inverted = policy.invert;
         let gate = inputs.defer("the kubeconfig or a health script", move || {
-            let (scripts, cluster) = (Arc::new(self.scripts.load()?), Cluster::load(&self.cluster)?);
+            let (scripts, cluster) = (self.scripts.load()?, Cluster::load(&self.cluster)?);
             Ok(GateContext {
                 namespace: (!self.all_namespaces)
                     .then(|| self.namespace.unwrap_or_else(|| cluster.namespace().to_owned())),
@@ -141,11 +150,11 @@ impl ProbeArgs for Args {
                 labels: self.selector,
                 fields: self.field_selector,
                 criteria: Arc::new(criteria),
-                scripts,
-                argocd_cm: self.scripts.argocd_cm,
+                scripts: GateScripts::new(scripts, self.scripts.argocd_cm),
                 min: self.min.unwrap_or(1),
                 allow_missing: self.allow_missing,
-                keeps_completed_jobs,
+                accepts_replacement,
+                is_inverted,
             })
         });
         let target = |written: Written| {

@@ -6,6 +6,7 @@ use crate::base::text::unquoted;
 use crate::inputs::Inputs;
 use crate::manifest::check_name;
 
+#[derive(Clone, PartialEq)]
 pub struct Subject {
     pub kind: String,
     /// `None` with a selector.

@@ -1,88 +1,38 @@
-//! What one attempt has seen of a target's objects, and the verdict on them all.
+//! What one list, and the watch after it, have shown of a target's objects; and the verdict on them all.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use serde_json::Value;
-use serde_json::value::RawValue;
-
-use super::criteria::Criteria;
-use super::endpoints::{self, Endpoints};
+use super::endpoints::Endpoints;
 use super::gate::GateContext;
-use super::members::{Key, Members};
+use super::history::{Done, History};
+use super::judge::Judged;
+use super::members::Members;
 use crate::base::quote::quote;
+use crate::base::text::{count, non_empty};
 use crate::base::verdict::{Reason, Verdict};
-use crate::health::Scripts;
-use crate::kubernetes::{Change, Collection, Resource, not_understood};
-use crate::manifest::Object;
-use crate::system::blocking;
-
-/// What outlasts an attempt.
-#[derive(Default)]
-pub struct History {
-    /// Jobs seen complete, with their uids. They stay ready when their TTL removes them.
-    completed: HashMap<Key, String>,
-    /// The object that the last verdict blamed.
-    pub blocker: Option<(Collection, String)>,
-}
+use crate::kubernetes::{Api, ApiError, Change, Collection, Digest, Resource};
+use crate::manifest::{Fields, Key};
 
 pub struct View<'a> {
     gate: &'a GateContext,
     history: &'a RefCell<History>,
-    judge: Arc<Judge>,
     members: Members,
+    /// Done objects that are missing from the selection: they were deleted, or no longer match.
+    missing: BTreeSet<Key>,
+    /// A verdict will change with time alone, which no watch tells of.
+    pub must_poll: bool,
     pub collection: Collection,
     pub name: Option<String>,
     pub endpoints: Option<Endpoints>,
-}
-
-/// Runs on another thread: a script may take a second.
-struct Judge {
-    resource: Resource,
-    criteria: Arc<Criteria>,
-    scripts: Arc<Scripts>,
-}
-
-struct Judged {
-    key: Key,
-    uid: String,
-    verdict: Verdict,
-    is_completed_job: bool,
-    is_being_deleted: bool,
-    needs_endpoint: bool,
-}
-
-impl Judge {
-    fn judge(&self, mut json: Value) -> Judged {
-        // The items of a list come without these.
-        if let Some(fields) = json.as_object_mut() {
-            fields.insert("kind".into(), self.resource.kind.as_str().into());
-            fields.insert("apiVersion".into(), self.resource.api_version().into());
-        }
-        let (object, verdict) = (Object::new(&json), self.criteria.judge(&json, &self.scripts));
-        Judged {
-            key: Key::of(object),
-            uid: object.text("metadata.uid").into(),
-            is_completed_job: verdict.is_ready()
-                && object.is("batch", "Job")
-                && object.true_condition("Complete").is_some(),
-            is_being_deleted: object.is_being_deleted(),
-            needs_endpoint: verdict.is_ready()
-                && self.criteria.wants_health()
-                && endpoints::are_needed_by(object),
-            verdict,
-        }
-    }
 }
 
 impl<'a> View<'a> {
     pub fn new(
         gate: &'a GateContext,
         history: &'a RefCell<History>,
-        resource: Resource,
+        resource: &Resource,
         name: Option<String>,
-        scripts: Arc<Scripts>,
     ) -> Self {
         let collection = Collection {
             api_version: resource.api_version(),
@@ -90,47 +40,20 @@ impl<'a> View<'a> {
             namespace: if resource.namespaced { gate.namespace.clone() } else { None },
             labels: gate.labels.clone(),
             // A Role with `resourceNames` allows list and watch only with this selector.
-            fields: name.as_ref().map(|name| format!("metadata.name={name}")).or(gate.fields.clone()),
+            fields: name.as_deref().map(by_name).or(gate.fields.clone()),
         };
-        let mut members = Members::default();
-        for key in
-            history.borrow().completed.keys().filter(|key| name.as_ref().is_none_or(|name| *name == key.name))
-        {
-            members.put(key.clone(), completed_earlier());
-        }
-        let judge = Arc::new(Judge { resource, criteria: gate.criteria.clone(), scripts });
-        Self { gate, history, judge, members, collection, name, endpoints: None }
+        let (members, missing) = Default::default();
+        let mut view =
+            Self { gate, history, members, missing, must_poll: false, collection, name, endpoints: None };
+        let done: Vec<Key> = history.borrow().done.keys().cloned().collect();
+        done.into_iter().for_each(|key| view.remove(key));
+        view
     }
 
-    pub async fn add_page(&mut self, page: Vec<Box<RawValue>>) -> Result<(), Verdict> {
-        let judge = self.judge.clone();
-        let judged = blocking(move || {
-            page.into_iter()
-                .map(|item| serde_json::from_str(item.get()).map(|json| judge.judge(json)))
-                .collect::<Result<Vec<_>, _>>()
-        });
-        judged.await.map_err(|_| not_understood())?.into_iter().for_each(|judged| self.record(judged));
-        Ok(())
-    }
-
-    pub async fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: Change<Judged>) {
         match change {
-            Change::Put(object) => {
-                let judge = self.judge.clone();
-                self.record(blocking(move || judge.judge(object)).await);
-            }
-            Change::Gone(object) => {
-                let key = Key::of(Object::new(&object));
-                if !self.history.borrow().completed.contains_key(&key) {
-                    self.members.remove(&key);
-                }
-            }
-        }
-    }
-
-    pub fn apply_slice(&mut self, change: Change) {
-        if let Some(endpoints) = &mut self.endpoints {
-            endpoints.apply(change);
+            Change::Put(judged) => self.put(judged),
+            Change::Gone(key) => self.remove(key),
         }
     }
 
@@ -139,24 +62,68 @@ impl<'a> View<'a> {
         self.endpoints.is_none() && !self.members.services.is_empty()
     }
 
-    fn record(&mut self, judged: Judged) {
-        let Judged { key, uid, mut verdict, .. } = judged;
+    /// Call before [`Self::conclude`]. A watch reports a deletion and a lost label alike, so this asks by name.
+    pub async fn look_for_missing(&mut self, api: &Api<'_>) -> Result<(), ApiError> {
+        while let Some(key) = self.missing.pop_first() {
+            let named = Collection { labels: None, fields: Some(by_name(&key.name)), ..self.place_of(&key) };
+            let mut exists = false;
+            api.list_some(&named, &Digest::new(Fields::of([]), drop), |()| exists = true).await?;
+            let done = &mut self.history.borrow_mut().done;
+            if exists {
+                done.remove(&key);
+                self.members.remove(&key);
+            } else if let Some(done) = done.get_mut(&key) {
+                done.is_deleted = true;
+            }
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, key: Key) {
+        let Some(is_deleted) = self.history.borrow().done.get(&key).map(|done| done.is_deleted) else {
+            return self.members.remove(&key);
+        };
+        if !is_deleted && (self.gate.labels.is_some() || self.gate.fields.is_some()) {
+            self.missing.insert(key.clone());
+        }
+        self.members.put(key, done_earlier());
+    }
+
+    fn put(&mut self, judged: Judged) {
+        let Judged { key, uid, .. } = judged;
         // Some aggregated APIs ignore the field selector.
         if self.name.as_ref().is_some_and(|name| *name != key.name) {
             return;
         }
-        let completed = &mut self.history.borrow_mut().completed;
-        if judged.is_being_deleted && completed.get(&key) == Some(&uid) {
-            verdict = completed_earlier();
-        } else if judged.is_completed_job && self.gate.keeps_completed_jobs {
-            completed.insert(key.clone(), uid);
-        } else {
-            completed.remove(&key);
+        self.missing.remove(&key);
+        let history = &mut *self.history.borrow_mut();
+        let was_done = history.done.remove(&key).is_some_and(|done| done.uid == uid);
+        let Some(mut verdict) = judged.verdict else { return self.members.put_stopped(key) };
+
+        if history.doubts_deadline(&key, &uid, judged.overdue_at) {
+            self.must_poll = true;
+            verdict = Verdict::not_yet(Reason::Progressing, verdict.message)
+                .hint("that may be left from the rollout before, so it gets a few seconds to clear");
+        }
+        if self.gate.accepts_replacement && *history.first_uid.get_or_insert_with(|| uid.clone()) != uid {
+            verdict = Verdict::ready("it was deleted, and a new one has its name");
+        }
+        let is_cleaned_up = was_done && judged.is_being_deleted;
+        if is_cleaned_up {
+            verdict = done_earlier();
+        }
+        // Under `--invert`, what is deleted must count as absent.
+        if is_cleaned_up || judged.is_done && !self.gate.is_inverted {
+            history.done.insert(key.clone(), Done { uid, is_deleted: false });
         }
         self.members.put(key.clone(), verdict);
         if judged.needs_endpoint {
             self.members.services.insert(key);
         }
+    }
+
+    fn place_of(&self, key: &Key) -> Collection {
+        Collection { namespace: non_empty(&key.namespace).map(Into::into), ..self.collection.clone() }
     }
 
     /// The verdict on them all. The object that it blames is noted, for `find_cause`.
@@ -167,53 +134,62 @@ impl<'a> View<'a> {
         let unserved: Vec<&Key> =
             self.members.services.iter().filter(|service| !is_served(service)).collect();
         let worst = self.members.worst().or(unserved.first().map(|key| (*key, &no_endpoint)));
-        self.history.borrow_mut().blocker = match worst {
-            Some((key, _)) if !self.gate.criteria.wants_deletion() => {
-                let namespace = crate::base::text::non_empty(&key.namespace).map(Into::into);
-                Some((Collection { namespace, ..self.collection.clone() }, key.name.clone()))
-            }
-            _ => None,
-        };
+        let wants_deletion = self.gate.criteria.wants_deletion();
+        self.history.borrow_mut().blocker =
+            worst.filter(|_| !wants_deletion).map(|(key, _)| (self.place_of(key), key.name.clone()));
 
-        let (count, place) = (self.members.count(), self.collection.place());
-        let (is_named, wants_deletion) = (self.name.is_some(), self.gate.criteria.wants_deletion());
         match worst {
-            Some((_, verdict)) if is_named => verdict.clone(),
+            Some((_, verdict)) if self.name.is_some() => verdict.clone(),
+            None if self.name.is_some() => self.about_name(),
             Some((key, verdict)) => {
                 let name = if self.gate.namespace.is_none() && !key.namespace.is_empty() {
                     format!("{}/{}", key.namespace, key.name)
                 } else {
                     key.name.clone()
                 };
-                let ready = self.members.count_ready() - unserved.len();
-                let tally = if wants_deletion {
-                    format!("{count} left")
-                } else {
-                    format!("{ready} of {count} ready")
-                };
+                let (all, ready) = (self.members.count(), self.members.count_ready() - unserved.len());
+                let tally =
+                    if wants_deletion { format!("{all} left") } else { format!("{ready} of {all} ready") };
                 verdict.clone().about(format!("{tally}; {}", quote(name)))
             }
-            None if wants_deletion => {
-                Verdict::ready(format!("{}{place}", if is_named { "not found" } else { "0 match" }))
+            None => self.about_selection(),
+        }
+    }
+
+    /// When the object is ready or is not there.
+    fn about_name(&self) -> Verdict {
+        let not_found = format!("not found{}", self.collection.place());
+        match self.members.last_ready.as_ref().filter(|_| self.members.count() > 0) {
+            Some(_) if !self.members.services.is_empty() => Verdict::ready("it has a ready endpoint"),
+            Some(ready) => ready.clone(),
+            None if self.gate.criteria.wants_deletion() => Verdict::ready(not_found),
+            None if self.gate.allow_missing => {
+                Verdict::ready(not_found).hint("that passes only because of --allow-missing")
             }
-            None if is_named && count == 0 && self.gate.allow_missing => {
-                Verdict::ready(format!("not found{place}"))
-                    .hint("that passes only because of --allow-missing")
-            }
-            None if is_named && count == 0 => Verdict::absent(Reason::NotFound, format!("not found{place}")),
-            None if is_named && !self.members.services.is_empty() => {
-                Verdict::ready("it has a ready endpoint")
-            }
-            None if is_named => self.members.last_ready.clone().unwrap_or_else(completed_earlier),
-            None if count < self.gate.min => Verdict::absent(
-                Reason::NotFound,
-                format!("{count} match{place}, and at least {} must", self.gate.min),
+            None => Verdict::absent(Reason::NotFound, not_found),
+        }
+    }
+
+    /// When every member is ready.
+    fn about_selection(&self) -> Verdict {
+        let (all, min, place) = (self.members.count(), self.gate.min, self.collection.place());
+        let too_few = format!("{all} match{place}, and at least {min} must");
+        match self.members.count_stopped() {
+            _ if self.gate.criteria.wants_deletion() => Verdict::ready(format!("0 match{place}")),
+            _ if all >= min => Verdict::ready(format!("{all} of {all} ready")),
+            0 => Verdict::absent(Reason::NotFound, too_few),
+            stopped => Verdict::not_yet(
+                Reason::Progressing,
+                format!("{too_few}, not counting {}", count(stopped, "stopped pod")),
             ),
-            None => Verdict::ready(format!("{count} of {count} ready")),
         }
     }
 }
 
-fn completed_earlier() -> Verdict {
-    Verdict::ready("the Job was complete when it was last seen")
+fn by_name(name: &str) -> String {
+    format!("metadata.name={name}")
+}
+
+fn done_earlier() -> Verdict {
+    Verdict::ready("it was complete when it was last seen")
 }

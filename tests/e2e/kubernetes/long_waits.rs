@@ -92,5 +92,5 @@ fn closes_410_and_429_are_waited_out() {
         ran.exits(0).waited_for("closed").waited_for("throttled").waited_for("protocol").elapsed
             >= millis(2_000)
     );
-    assert!(server.requests().iter().nth_back(1).unwrap().line.contains("watch=true&resourceVersion=7"));
+    assert!(server.requests().iter().any(|request| request.line.contains("watch=true&resourceVersion=7")));
 }

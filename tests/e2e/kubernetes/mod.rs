@@ -1,6 +1,10 @@
 mod access;
 mod causes;
+mod endings;
+mod evidence;
 mod kubectl;
+mod limits;
 mod long_waits;
 mod objects;
+mod serving;
 mod workloads;

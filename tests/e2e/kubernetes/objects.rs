@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::support::namespace::{Namespace, WIDGETS};
-use crate::support::process::{scratch_dir, write};
+use crate::support::process::{project_path, scratch_dir, write};
 use crate::support::{SECRET, millis};
 
 #[test]
@@ -198,6 +198,27 @@ fn absent_means_a_known_type_and_no_object() {
     run.until_logged("finalizers example.com/hold").keeps_waiting(millis(100));
     namespace.patch("v1/configmaps", "held", json!({"metadata": {"finalizers": null}}));
     run.finish().exits(0);
+}
+
+#[test]
+fn the_docs_say_what_invert_passes_on() {
+    let namespace = Namespace::new();
+    namespace.widget("a", "False");
+    namespace.create("v1/configmaps", "a", json!({}));
+    let docs = std::fs::read_to_string(project_path("docs/kubernetes.md")).unwrap();
+    for (want, target, rest) in [
+        ("healthy", "widget/a", ""),
+        ("condition=", "widget/a", "Ready"),
+        ("create", "widget/a", ""),
+        ("jsonpath=", "widget/a", "status.phase=Up"),
+        ("key=", "cm/a", "none"),
+    ] {
+        let ran = namespace.waitfor(&format!("--once k8s {target} --invert --for {want}{rest}")).run();
+        let row = docs
+            .lines()
+            .find(|row| row.contains(&format!("`{want}`")) && row.contains("| The object is gone"));
+        assert_eq!(row.unwrap().contains("gone, or"), ran.code == Some(0), "{want}");
+    }
 }
 
 #[test]

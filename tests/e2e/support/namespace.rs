@@ -9,6 +9,7 @@ use super::run::{Call, waitfor};
 /// A custom type that every test may use.
 pub const WIDGETS: &str = "test.example/v1/widgets";
 pub const DEPLOYMENTS: &str = "apps/v1/deployments";
+pub const STATEFUL_SETS: &str = "apps/v1/statefulsets";
 pub const JOBS: &str = "batch/v1/jobs";
 pub const PODS: &str = "v1/pods";
 
@@ -143,6 +144,32 @@ impl<'a> Namespace<'a> {
             found.is_some()
         });
         found.unwrap()["metadata"]["name"].as_str().unwrap().into()
+    }
+
+    /// Waits until a workload's controller has seen this generation, and its status has these fields.
+    pub fn until_status(&self, kind: &str, name: &str, fields: Value) {
+        eventually(&format!("{name} to reach {fields}"), || {
+            let object = self.get(kind, name);
+            object["status"]["observedGeneration"] == object["metadata"]["generation"]
+                && fields.as_object().unwrap().iter().all(|(field, value)| object["status"][field] == *value)
+        });
+    }
+
+    pub fn until_condition(&self, kind: &str, name: &str, condition: &str) {
+        eventually(condition, || {
+            let object = self.get(kind, name);
+            let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+            conditions.any(|own| own["type"] == condition && own["status"] == "True")
+        });
+    }
+
+    /// Waits until the first endpoint of a Service has this condition.
+    pub fn until_endpoint(&self, service: &str, condition: &str) {
+        let label = format!("kubernetes.io/service-name={service}");
+        eventually("an endpoint", || {
+            let slices = self.list("discovery.k8s.io/v1/endpointslices", &label);
+            slices.iter().any(|slice| slice["endpoints"][0]["conditions"][condition] == true)
+        });
     }
 
     /// Does the kubelet's part for the next `count` pods.
