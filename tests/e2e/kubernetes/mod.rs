@@ -2,6 +2,7 @@ mod access;
 mod causes;
 mod endings;
 mod evidence;
+mod judge;
 mod kubectl;
 mod limits;
 mod long_waits;
