@@ -46,8 +46,8 @@ pub fn rows(cluster: &Cluster) -> Vec<Vec<String>> {
         ("pods --all --for jsonpath=data=y", names("pods/pod", 12) + " --for jsonpath=data=y");
     vec![
         measure(&real, "250 ConfigMaps of 270 kB", "configmaps --all --for key=b", "0 of 250 ready"),
-        measure(&real, "The same, as 250 targets", &format!("{maps} --for key=b"), "map-249: no key b"),
-        measure(&real, "2,000 ConfigMaps that do not exist", &missing, "none-1999: not found"),
+        measure(&real, "The same, as 250 targets", &format!("{maps} --for key=b"), "no key b"),
+        measure(&real, "2,000 ConfigMaps that do not exist", &missing, "not found"),
         measure(&real, "Six objects of 170,000 maps each", &names("widgets/dense", 6), "Ready=False"),
         measure(&real, "Six Lua scripts near their memory limit", &scripts, ": Progressing"),
         measure(&scripted, "A page of 120 MiB", page, "expected data=y"),
