@@ -63,6 +63,15 @@ install_from_debian() {
     "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "$@" >&2
 }
 
+# Its package would start a service, so only its libraries are installed.
+unpack_pgpool() {
+    local folder=$root/.tools/pgpool
+    install_from_debian libpgpool2 libpq5 libmemcached11
+    mkdir -p "$folder" "$tools/bin"
+    (cd "$folder" && apt-get download -qq pgpool2 && dpkg-deb --extract pgpool2_*.deb . && rm pgpool2_*.deb)
+    ln -sf ../../pgpool/usr/sbin/pgpool "$tools/bin/pgpool"
+}
+
 # need PROGRAM...
 need() {
     local program package conda=() debian=()
@@ -70,10 +79,13 @@ need() {
         package=$(conda_package "$program")
         if [ -n "$package" ]; then
             [ -x "$tools/bin/$program" ] || conda+=("$package")
-        else
+        elif [ "$program" = galera ]; then
+            [ -e /usr/lib/galera/libgalera_smm.so ] || debian+=(galera-4)
+        elif [ "$program" != pgpool ]; then
             type -P "$program" >/dev/null || debian+=("$(debian_package "$program")")
         fi
     done
     [ ${#conda[@]} -eq 0 ] || install_from_conda "${conda[@]}"
     [ ${#debian[@]} -eq 0 ] || install_from_debian "${debian[@]}"
+    [[ " $* " != *" pgpool "* ]] || [ -x "$tools/bin/pgpool" ] || unpack_pgpool
 }

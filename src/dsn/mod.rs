@@ -3,11 +3,15 @@
 
 mod hosts;
 mod keywords;
+mod names;
+pub mod schemes;
 #[cfg(test)]
 mod tests;
 mod tls;
 mod url;
 
+pub use self::names::check_name;
+pub use self::tls::is_false;
 use crate::base::invalid::Invalid;
 use crate::base::secret::{self, Secret};
 use crate::base::text::{non_empty, normalized, unquoted};
@@ -31,6 +35,8 @@ pub struct Dsn {
     pub password: Option<Secret>,
     pub database: Option<String>,
     parameters: Vec<Parameter>,
+    /// Only its host and port will be used, and it may be any kind of URL.
+    is_address: bool,
 }
 
 struct Parameter {
@@ -42,8 +48,16 @@ struct Parameter {
 
 impl Dsn {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
+        Self::fill(Self::default(), text)
+    }
+
+    /// For a probe that takes any URL. Only in a database's URL can a parameter name the host or the port.
+    pub fn parse_address(text: &str) -> Result<Self, Invalid> {
+        Self::fill(Self { is_address: true, ..Self::default() }, text)
+    }
+
+    fn fill(mut dsn: Self, text: &str) -> Result<Self, Invalid> {
         let text = unquoted(text);
-        let mut dsn = Self::default();
         if text.is_empty() {
             return Err(Invalid::new("the connection string is empty"));
         } else if text.contains('\0') {
@@ -64,7 +78,7 @@ impl Dsn {
     }
 
     pub fn expect_scheme(&self, known: &[&str]) -> Result<(), Invalid> {
-        if self.scheme.is_empty() || known.iter().any(|word| self.has_scheme(word)) {
+        if self.scheme.is_empty() || self.has_any_scheme(known) {
             return Ok(());
         }
         Err(Invalid::new(format!("the URL is for another kind of server; expected {}://", known[0])))
@@ -72,6 +86,15 @@ impl Dsn {
 
     pub fn has_scheme(&self, word: &str) -> bool {
         self.scheme.iter().any(|own| own == word)
+    }
+
+    pub fn has_any_scheme(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.has_scheme(word))
+    }
+
+    /// Gives a parameter the value of a client's variable, unless the string has its own.
+    pub fn set_default(&mut self, key: &str, value: String) {
+        self.parameters.insert(0, Parameter { key: key.into(), value, may_be_named: true });
     }
 
     /// Removes the parameters of these names, and returns the last value that is not empty.
@@ -120,10 +143,12 @@ impl Dsn {
         } else if is(&PORT_KEYS) {
             self.set_ports(&value)?;
         } else if is(&USER_KEYS) {
+            self.check_name(&value, "the user")?;
             self.user = given;
         } else if is(&PASSWORD_KEYS) {
             self.password = given.map(Secret::new);
         } else if is(&DATABASE_KEYS) {
+            self.check_name(&value, "the database")?;
             self.database = given;
         } else {
             if secret::is_sensitive_name(&key) {
@@ -135,10 +160,15 @@ impl Dsn {
         }
         Ok(())
     }
+
+    fn check_name(&self, name: &str, what: &str) -> Result<(), Invalid> {
+        if self.is_address { Ok(()) } else { check_name(name, what) }
+    }
 }
 
 fn is_known(key: &str) -> bool {
-    const OTHERS: [&str; 26] = [
+    const OTHERS: [&str; 29] = [
+        "allowpublickeyretrieval",
         "applicationname",
         "channelbinding",
         "charset",
@@ -158,6 +188,8 @@ fn is_known(key: &str) -> bool {
         "pgbouncer",
         "pooling",
         "pooltimeout",
+        "requireauth",
+        "requirepeer",
         "schema",
         "searchpath",
         "servertimezone",

@@ -1,8 +1,8 @@
 //! URLs: libpq's, JDBC's, SQLAlchemy's and Prisma's, and `[user:password@]host[:port][/database]`.
 
-use super::{Dsn, PASSWORD_KEYS, hosts, is_known};
+use super::{Dsn, HOST_KEYS, PASSWORD_KEYS, PORT_KEYS, hosts, is_known, names, schemes};
 use crate::base::invalid::Invalid;
-use crate::base::text::normalized;
+use crate::base::text::{non_empty, normalized};
 use crate::net::syntax::{ambiguous_at_sign, percent_decoded};
 
 pub fn parse(text: &str, dsn: &mut Dsn) -> Result<(), Invalid> {
@@ -26,20 +26,38 @@ pub fn parse(text: &str, dsn: &mut Dsn) -> Result<(), Invalid> {
     // Without a scheme it is not a URL, and Go's MySQL driver takes `%` as it stands.
     let unescape = |text: &str| if scheme.is_empty() { text.to_owned() } else { percent_decoded(text) };
     let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
-    dsn.set("user", unescape(user))?;
     dsn.set("password", unescape(password))?;
+
+    dsn.user = name(unescape(user))?;
+    if scheme.is_empty() {
+        names::check_no_broken_scheme(text)?;
+    }
 
     let (authority, path, query) = split_location(rest);
     if authority.is_empty() && (dsn.has_scheme("unix") || dsn.has_scheme("socket")) {
         dsn.set_hosts(&format!("/{}", percent_decoded(path)))?;
         return parse_query(query, dsn);
     }
+    if !dsn.is_address || is_database(dsn) {
+        names::check_unescaped(user, path)?;
+    }
     match authority.strip_prefix(':') {
         Some(port) if !port.contains(':') => dsn.set_ports(port)?,
         _ => dsn.set_hosts(&percent_decoded(authority))?,
     }
-    dsn.set("dbname", percent_decoded(path))?;
+    dsn.database = name(percent_decoded(path))?;
     parse_query(query, dsn)
+}
+
+fn name(decoded: String) -> Result<Option<String>, Invalid> {
+    if decoded.contains('\0') {
+        return Err(Invalid::new("the connection string holds a NUL character"));
+    }
+    Ok(non_empty(&decoded).map(str::to_owned))
+}
+
+fn is_database(dsn: &Dsn) -> bool {
+    dsn.scheme.iter().any(|word| schemes::is_database(word))
 }
 
 fn parse_query(query: &str, dsn: &mut Dsn) -> Result<(), Invalid> {
@@ -55,6 +73,10 @@ fn parse_query(query: &str, dsn: &mut Dsn) -> Result<(), Invalid> {
             None => continue,
         };
         after_password |= PASSWORD_KEYS.contains(&normalized(&key).as_str());
+        let is_location = [&HOST_KEYS[..], &PORT_KEYS].concat().contains(&normalized(&key).as_str());
+        if is_location && dsn.is_address && !is_database(dsn) {
+            continue;
+        }
         dsn.set(
             &key,
             if plus_is_space { percent_decoded(&value.replace('+', " ")) } else { percent_decoded(value) },

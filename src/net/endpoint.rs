@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use tokio::net::UnixStream;
 
 use super::failure::classify;
+use super::limit::limited;
 use super::lookup::resolve;
-use super::socket::{Connection, connect_any, limited};
+use super::socket::{Connection, connect_any};
 use super::tls::Tls;
 use crate::base::verdict::Verdict;
 

@@ -3,6 +3,7 @@
 mod endpoint;
 mod failure;
 pub mod http;
+mod limit;
 mod lookup;
 mod socket;
 pub mod syntax;
@@ -10,5 +11,6 @@ pub mod tls;
 
 pub use self::endpoint::Endpoint;
 pub use self::failure::{causes, classify, closed};
+pub use self::limit::READ_LIMIT;
 pub use self::lookup::resolve;
 pub use self::socket::Connection;

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
 use super::failure::classify;
@@ -13,8 +13,6 @@ use crate::base::verdict::Verdict;
 
 /// How long an address may stay silent before the next is tried beside it (RFC 8305).
 const HEAD_START: Duration = Duration::from_millis(250);
-/// Client libraries buffer whatever length a packet claims, so the socket ends after this much.
-const READ_LIMIT: u64 = 16 << 20;
 
 pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
@@ -55,9 +53,4 @@ async fn connect_one(address: SocketAddr) -> io::Result<TcpStream> {
     }
     stream.set_nodelay(true)?;
     Ok(stream)
-}
-
-pub fn limited(stream: impl Stream + 'static) -> Connection {
-    let (reader, writer) = tokio::io::split(stream);
-    Box::new(tokio::io::join(reader.take(READ_LIMIT), writer))
 }

@@ -19,8 +19,8 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
-use crate::net::{Endpoint, classify};
+use crate::net::tls::{OptionalTlsArgs, Tls};
+use crate::net::{Endpoint, READ_LIMIT, classify};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,8 +56,7 @@ impl ProbeArgs for Args {
             let (address, own) = (source.clone(), args.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
                 let headers = header::read_all(&own.header, inputs)?;
-                let route = inputs.parse(&address, |text| own.route(text))?;
-                Ok(route.map(|(endpoint, tls)| Settings { endpoint, tls, headers }))
+                inputs.parse(&address, |text| own.settings(text, headers))
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
             let name = args.service.as_ref().map_or(name.clone(), |service| format!("{name}/{service}"));
@@ -68,12 +67,20 @@ impl ProbeArgs for Args {
 }
 
 impl Args {
-    fn route(&self, text: &str) -> Result<(Endpoint, Option<Tls>), Invalid> {
-        let dsn = Dsn::parse(text.strip_prefix("dns:///").unwrap_or(text))?;
+    fn settings(&self, text: &str, headers: http::HeaderMap) -> Result<Settings, Invalid> {
+        let mut dsn = Dsn::parse_address(text.strip_prefix("dns:///").unwrap_or(text))?;
         dsn.expect_scheme(&["grpc", "grpcs", "http", "https", "h2c", "tcp", "unix"])?;
-        let is_secure = dsn.has_scheme("grpcs") || dsn.has_scheme("https");
+        let is_secure = dsn.has_any_scheme(&["grpcs", "https"]);
         let endpoint = dsn.endpoint(is_secure.then_some(443).or(dsn.has_scheme("http").then_some(80)))?;
-        Ok((endpoint, self.tls.if_wanted(TlsParams::default(), is_secure)?))
+        let mut warnings = Vec::new();
+        if dsn.user.is_some() || dsn.password.is_some() {
+            warnings.push("the URL's login was not sent; give it with -H");
+        }
+        if dsn.database.is_some() {
+            warnings.push("the URL's path was not used; name a service with --service");
+        }
+        let warning = (!warnings.is_empty()).then(|| warnings.join("; "));
+        Ok(Settings { endpoint, tls: self.tls.if_wanted(dsn.take_tls()?, is_secure)?, headers, warning })
     }
 }
 
@@ -81,6 +88,7 @@ struct Settings {
     endpoint: Endpoint,
     tls: Option<Tls>,
     headers: http::HeaderMap,
+    warning: Option<String>,
 }
 
 struct Grpc {
@@ -90,7 +98,7 @@ struct Grpc {
 
 impl Poller for Grpc {
     async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
-        let Settings { endpoint, tls, headers } = &*self.settings.get().await?;
+        let Settings { endpoint, tls, headers, warning } = &*self.settings.get().await?;
         let mut request =
             Request::new(HealthCheckRequest { service: self.args.service.clone().unwrap_or_default() });
         *request.metadata_mut() = MetadataMap::from_headers(headers.clone());
@@ -112,13 +120,14 @@ impl Poller for Grpc {
         let channel = channel.connect_with_connector(hand_over).await.map_err(|error| classify(&error))?;
 
         match HealthClient::new(channel)
+            .max_decoding_message_size(READ_LIMIT)
             .check(request)
             .await
             .map_err(|status| self.classify_status(&status))?
             .into_inner()
             .status()
         {
-            ServingStatus::Serving => Ok(Ready::new("SERVING")),
+            ServingStatus::Serving => Ok(Ready { message: "SERVING".into(), warning: warning.clone() }),
             ServingStatus::ServiceUnknown => Err(self.unknown_service()),
             other => Err(Verdict::not_yet(Reason::Status, other.as_str_name())),
         }

@@ -1,7 +1,10 @@
 //! TCP and Unix sockets: one accepts a connection, and perhaps gives an answer.
 
+use std::future::pending;
+use std::time::Duration;
+
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::shared::ProbeArgs;
 use crate::base::invalid::Invalid;
@@ -9,13 +12,19 @@ use crate::base::quote::excerpt;
 use crate::base::source::Source;
 use crate::base::text::contains;
 use crate::base::verdict::{Reason, Verdict};
-use crate::dsn::Dsn;
+use crate::dsn::{Dsn, schemes};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
+use crate::net::tls::{Mode, OptionalTlsArgs, Tls, TlsParams};
 use crate::net::{Connection, Endpoint, classify};
 
 const ANSWER_LIMIT: usize = 64 << 10;
+/// A server that has been silent for this long, or for half of the attempt, has given its whole answer.
+const SILENCE: Duration = Duration::from_secs(1);
+const TLS_SCHEMES: [&str; 16] = [
+    "amqps", "falkors", "ftps", "grpcs", "https", "imaps", "ldaps", "mqtts", "rediss", "s", "smtps", "ssc",
+    "ssl", "tls", "valkeys", "wss",
+];
 const EXAMPLES: &str = r"Examples:
   waitfor tcp rabbitmq:5672
   waitfor tcp env:BROKER_URL
@@ -78,14 +87,17 @@ impl ProbeArgs for Args {
         self.tls.flags.check(inputs);
         let tls = self.tls.if_wanted(TlsParams::default(), false)?;
         let target = |source: &Source| {
-            let (address, send) = (source.clone(), self.send.clone());
+            let (address, send, has_tls) = (source.clone(), self.send.clone(), tls.is_some());
             let settings = Reloaded::new(inputs, move |inputs| {
                 let request = inputs.read_option(&send)?.as_deref().map(unescape);
                 request
                     .iter()
                     .flat_map(|text| text.split_whitespace().skip(1))
                     .for_each(crate::base::secret::remember);
-                Ok(inputs.parse(&address, endpoint)?.map(|endpoint| Settings { endpoint, request }))
+                inputs.parse(&address, |text| {
+                    let dsn = Dsn::parse_address(text)?;
+                    Ok(Settings { endpoint: endpoint(&dsn)?, request, warning: unchecked(dsn, has_tls) })
+                })
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
             Ok(Target::new(name, Tcp { settings, tls: tls.clone(), expect: self.expect.clone() }))
@@ -94,24 +106,38 @@ impl ProbeArgs for Args {
     }
 }
 
-fn endpoint(text: &str) -> Result<Endpoint, Invalid> {
-    let dsn = Dsn::parse(text)?;
+fn endpoint(dsn: &Dsn) -> Result<Endpoint, Invalid> {
     if dsn.has_scheme("srv") {
         return Err(
             Invalid::new("an SRV name has no port of its own").hint("wait for it with dns --type SRV")
         );
     }
-    dsn.endpoint(
-        DEFAULT_PORTS
-            .iter()
-            .find(|(_, schemes)| schemes.iter().any(|word| dsn.has_scheme(word)))
-            .map(|(port, _)| *port),
-    )
+    dsn.endpoint(DEFAULT_PORTS.iter().find(|(_, schemes)| dsn.has_any_scheme(schemes)).map(|(port, _)| *port))
+}
+
+/// Says what the URL asks for beyond a port, and which probe checks that.
+fn unchecked(mut dsn: Dsn, has_tls: bool) -> Option<String> {
+    let asks_for_tls = dsn.has_any_scheme(&TLS_SCHEMES)
+        || dsn.take_tls().map_or(true, |params| params.is_switched_on || params.mode >= Some(Mode::Require));
+    let what = match (dsn.user.is_some() || dsn.password.is_some(), asks_for_tls && !has_tls) {
+        (true, true) => "login or TLS",
+        (true, false) => "login",
+        (false, true) => "TLS",
+        (false, false) => return None,
+    };
+    let probes = [schemes::POSTGRES, schemes::MYSQL, schemes::REDIS, &["http", "https"], &["grpc", "grpcs"]];
+    let advice = match probes.iter().find(|schemes| dsn.has_any_scheme(schemes)) {
+        Some(schemes) => format!("; the {} probe checks more", schemes[0]),
+        None if asks_for_tls && !has_tls => "; --tls checks the handshake".into(),
+        None => String::new(),
+    };
+    Some(format!("only the port was checked, not the URL's {what}{advice}"))
 }
 
 struct Settings {
     endpoint: Endpoint,
     request: Option<String>,
+    warning: Option<String>,
 }
 
 struct Tcp {
@@ -122,44 +148,65 @@ struct Tcp {
 
 impl Poller for Tcp {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        let started = Instant::now();
         let settings = self.settings.get().await?;
         let mut connection = settings.endpoint.connect_with(self.tls.as_ref(), &[]).await?;
         if let Some(request) = &settings.request {
             connection.write_all(request.as_bytes()).await.map_err(|error| classify(&error))?;
         }
         connection.flush().await.map_err(|error| classify(&error))?;
+        let ready = |message: String| Ok(Ready { message, warning: settings.warning.clone() });
         let Some(wanted) = &self.expect else {
-            return Ok(Ready::new(if self.tls.is_some() { "connected with TLS" } else { "connected" }));
+            return ready(if self.tls.is_some() { "connected with TLS" } else { "connected" }.into());
         };
 
         // Stops a little early, to say what did arrive.
-        let mut answer = Vec::new();
+        let (text, mut answer) = (unescape(wanted), Answer { bytes: Vec::new(), last_heard: Instant::now() });
         let found =
-            timeout(attempt.limit.mul_f64(0.95), read_until(&mut connection, &unescape(wanted), &mut answer))
-                .await;
-        let mismatch = format!("expected \"{wanted}\", found {}", excerpt(&answer));
-        match found {
-            Ok(Ok(true)) => Ok(Ready::new(format!("answered \"{wanted}\""))),
-            Ok(Err(verdict)) if answer.is_empty() => Err(verdict),
-            Ok(Ok(false)) if !answer.is_empty() => Err(Verdict::absent(Reason::Mismatch, mismatch)),
-            _ => Err(Verdict::not_yet(Reason::Mismatch, mismatch)),
+            timeout(attempt.time_left().mul_f64(0.95), answer.read_until(&mut connection, &text)).await;
+        let mismatch = format!("expected \"{wanted}\", found {}", excerpt(&answer.bytes));
+        let is_whole = match found {
+            Ok(Ok(true)) => return ready(format!("answered \"{wanted}\"")),
+            Ok(Err(verdict)) if answer.bytes.is_empty() => return Err(verdict),
+            Ok(result) => result.is_ok(),
+            // The run's deadline is near, and the verdict of an earlier attempt says more.
+            Err(_) if answer.bytes.is_empty() && started.elapsed() < attempt.limit.mul_f64(0.9) => {
+                pending().await
+            }
+            Err(_) => {
+                answer.last_heard.elapsed() >= SILENCE.min(attempt.limit / 2)
+                    && !answer.ends_in_start_of(&text)
+            }
+        };
+        if is_whole && !answer.bytes.is_empty() {
+            return Err(Verdict::absent(Reason::Mismatch, mismatch));
         }
+        Err(Verdict::not_yet(Reason::Mismatch, mismatch))
     }
 }
 
-async fn read_until(
-    connection: &mut Connection,
-    wanted: &str,
-    answer: &mut Vec<u8>,
-) -> Result<bool, Verdict> {
-    while answer.len() < ANSWER_LIMIT
-        && connection.read_buf(answer).await.map_err(|error| classify(&error))? > 0
-    {
-        if contains(answer, wanted) {
-            return Ok(true);
+struct Answer {
+    bytes: Vec<u8>,
+    last_heard: Instant,
+}
+
+impl Answer {
+    async fn read_until(&mut self, connection: &mut Connection, wanted: &str) -> Result<bool, Verdict> {
+        while self.bytes.len() < ANSWER_LIMIT
+            && connection.read_buf(&mut self.bytes).await.map_err(|error| classify(&error))? > 0
+        {
+            self.last_heard = Instant::now();
+            if contains(&self.bytes, wanted) {
+                return Ok(true);
+            }
         }
+        Ok(false)
     }
-    Ok(false)
+
+    /// Whether it may have stalled in the middle of the text.
+    fn ends_in_start_of(&self, wanted: &str) -> bool {
+        (1..wanted.len()).any(|length| self.bytes.ends_with(&wanted.as_bytes()[..length]))
+    }
 }
 
 /// With no shell, there is no other way to type a line end.

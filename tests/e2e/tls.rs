@@ -131,3 +131,35 @@ fn postgres_binds_the_channel_and_says_when_tls_is_missing() {
             .concludes("does not support TLS");
     }
 }
+
+#[test]
+fn a_changed_ca_file_is_noticed() {
+    let (server, dir) = (Nginx::with_certificate("server", ""), scratch_dir());
+    let file = write(&dir, "ca.crt", std::fs::read(pem("other-ca.crt")).unwrap());
+    let mut run = waitfor(&format!("tcp localhost:{} --cacert {file}", server.port)).start();
+    run.until_logged("not trusted");
+    write(&dir, "ca.crt", std::fs::read(pem("ca.crt")).unwrap());
+    run.finish().exits(0);
+}
+
+#[test]
+fn postgres_honours_sslsni_and_refuses_a_revocation_list_at_home() {
+    let (sender, names_host) = std::sync::mpsc::channel();
+    let server = Scripted::start(move |_, mut stream| {
+        let mut hello = [0; 4096];
+        let length = std::io::Read::read(&mut stream, &mut hello).unwrap();
+        sender.send(String::from_utf8_lossy(&hello[..length]).contains("localhost")).unwrap();
+    });
+    let gate = format!("--once postgres 'localhost:{}?sslmode=require&sslnegotiation=direct'", server.port);
+    for (value, is_sent) in [("1", true), ("0", false)] {
+        waitfor(&gate).env("PGSSLSNI", value).run().exits(1);
+        assert_eq!(names_host.recv().unwrap(), is_sent);
+    }
+    let home = scratch_dir();
+    write(&home, ".postgresql/root.crl", "a list");
+    waitfor(&format!("{gate} --cacert {}", pem("ca.crt")))
+        .env("HOME", home.path())
+        .run()
+        .exits(1)
+        .concludes("root.crl");
+}

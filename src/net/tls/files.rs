@@ -1,7 +1,7 @@
 //! Reading CAs, client certificates and keys.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustls::RootCertStore;
 use rustls::pki_types::pem::PemObject;
@@ -49,8 +49,9 @@ impl Roots {
 
     /// `SSL_CERT_FILE`, else the system's, else the built-in ones.
     pub fn of_system() -> Result<Arc<Self>, Verdict> {
-        static LOADED: OnceLock<Arc<Roots>> = OnceLock::new();
-        if let Some(roots) = LOADED.get() {
+        static LOADED: Mutex<Option<Arc<Roots>>> = Mutex::new(None);
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(roots) = &*loaded {
             return Ok(roots.clone());
         }
         let mut roots = Self::default();
@@ -63,7 +64,7 @@ impl Roots {
         if roots.certificates.is_empty() {
             roots.authorities.roots = webpki_roots::TLS_SERVER_ROOTS.to_vec();
         }
-        Ok(LOADED.get_or_init(|| Arc::new(roots)).clone())
+        Ok(loaded.insert(Arc::new(roots)).clone())
     }
 }
 

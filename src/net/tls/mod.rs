@@ -1,9 +1,11 @@
 //! The one TLS configuration, for every probe but Kubernetes, whose kubeconfig has its own.
 
+mod cache;
 mod certificate;
 mod files;
 mod options;
 mod verify;
+mod versions;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,13 +14,15 @@ use rustls::ClientConfig;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{ServerName, UnixTime};
-use rustls::sign::SingleCertAndKey;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio_rustls::client::TlsStream;
 
+use self::cache::Cache;
 pub use self::certificate::end_point_digest;
 use self::files::Roots;
-pub use self::options::{Mode, OptionalTlsArgs, TlsArgs, TlsParams};
+pub use self::options::{Mode, OptionalTlsArgs, Subject, TlsArgs, TlsParams, Unsupported};
 use self::verify::Verifier;
+pub use self::versions::Versions;
 use super::failure::{classify, classify_tls};
 use super::socket::Connection;
 use crate::base::invalid::Invalid;
@@ -39,11 +43,25 @@ pub struct Tls {
     cert: Option<PathBuf>,
     key: Option<PathBuf>,
     pub server_name: Option<String>,
+    versions: Versions,
+    omits_sni: bool,
 }
 
 impl Tls {
     pub fn verifying(verify: Verify) -> Self {
-        Self { verify, ca: None, cert: None, key: None, server_name: None }
+        Self {
+            verify,
+            ca: None,
+            cert: None,
+            key: None,
+            server_name: None,
+            versions: Versions::default(),
+            omits_sni: false,
+        }
+    }
+
+    pub fn checks_certificate(&self) -> bool {
+        self.verify != Verify::Nothing
     }
 
     /// For another server: the same trust, but neither our identity nor the first server's name.
@@ -53,26 +71,30 @@ impl Tls {
 
     /// For a client that insists on one. It trusts nothing.
     pub fn unused_config() -> Result<ClientConfig, Verdict> {
-        config(Arc::new(Verifier { verify: Verify::ChainAndName, roots: Arc::default(), name: None }), None)
+        let verifier = Verifier { verify: Verify::ChainAndName, roots: Arc::default(), name: None };
+        config(Arc::new(verifier), None, Versions::default())
     }
 
-    /// Reads the files anew, since a mounted certificate can appear late or be renewed.
+    /// Notices changed files, since a mounted certificate can appear late or be renewed.
     pub async fn load(&self) -> Result<Connector, Verdict> {
+        static ROOTS: Cache<Roots> = Cache::new();
+        static IDENTITIES: Cache<CertifiedKey> = Cache::new();
         let tls = self.clone();
         blocking(move || {
             let roots = match (&tls.ca, tls.verify) {
                 (_, Verify::Nothing) => Arc::default(),
-                (Some(path), _) => Arc::new(Roots::from_file(path)?),
+                (Some(path), _) => ROOTS.get(&[path], || Roots::from_file(path))?,
                 (None, _) => Roots::of_system()?,
             };
             let name = tls.server_name.as_deref().map(server_name).transpose()?;
             let verifier = Arc::new(Verifier { verify: tls.verify, roots, name });
-            let identity =
-                tls.cert.as_deref().map(|cert| files::identity(cert, tls.key.as_deref().unwrap_or(cert)));
-            Ok(Connector {
-                config: config(verifier.clone(), identity.transpose()?.map(Into::into))?,
-                verifier,
-            })
+            let identity = tls.cert.as_deref().map(|cert| {
+                let key = tls.key.as_deref().unwrap_or(cert);
+                IDENTITIES.get(&[cert, key], || files::identity(cert, key))
+            });
+            let mut config = config(verifier.clone(), identity.transpose()?.map(Into::into), tls.versions)?;
+            config.enable_sni = !tls.omits_sni;
+            Ok(Connector { config, verifier })
         })
         .await
     }
@@ -111,9 +133,13 @@ impl Connector {
     }
 }
 
-fn config(verifier: Arc<Verifier>, identity: Option<SingleCertAndKey>) -> Result<ClientConfig, Verdict> {
+fn config(
+    verifier: Arc<Verifier>,
+    identity: Option<SingleCertAndKey>,
+    versions: Versions,
+) -> Result<ClientConfig, Verdict> {
     let builder = ClientConfig::builder_with_provider(provider().clone())
-        .with_safe_default_protocol_versions()
+        .with_protocol_versions(&versions.allowed())
         .map_err(|error| classify_tls(&error))?
         .dangerous()
         .with_custom_certificate_verifier(verifier);

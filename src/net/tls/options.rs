@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Tls, Verify, server_name};
+use super::{Tls, Verify, Versions, server_name};
 use crate::base::invalid::Invalid;
 use crate::base::text::normalized;
 use crate::inputs::Inputs;
@@ -62,6 +62,28 @@ pub struct TlsParams {
     pub ca: Option<PathBuf>,
     pub cert: Option<PathBuf>,
     pub key: Option<PathBuf>,
+    pub server_name: Option<String>,
+    pub versions: Versions,
+    pub omits_sni: bool,
+    /// Each is an error if TLS may be used, unless a flag takes its place.
+    pub unsupported: Vec<Unsupported>,
+}
+
+/// A parameter about TLS that cannot be honoured.
+#[derive(Clone)]
+pub struct Unsupported {
+    pub name: &'static str,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Copy)]
+pub enum Subject {
+    /// Whom to trust, such as a Java trust store.
+    Trust,
+    /// Who we are, such as a PKCS #12 file.
+    Identity,
+    /// A further demand on the server, such as a revocation list.
+    Demand,
 }
 
 impl TlsArgs {
@@ -99,7 +121,22 @@ impl TlsArgs {
         if self.key.is_some() && cert.is_none() {
             return Err(Invalid::new("--key needs --cert"));
         }
-        Ok((mode, Tls { verify, ca, cert, key, server_name: self.tls_server_name.clone() }))
+        if mode != Mode::Disable {
+            params.unsupported.iter().try_for_each(|parameter| self.check_replaces(parameter))?;
+        }
+        let server_name = self.tls_server_name.clone().or(params.server_name);
+        let TlsParams { versions, omits_sni, .. } = params;
+        Ok((mode, Tls { verify, ca, cert, key, server_name, versions, omits_sni }))
+    }
+
+    fn check_replaces(&self, parameter: &Unsupported) -> Result<(), Invalid> {
+        let hint = match parameter.subject {
+            Subject::Trust if self.cacert.is_none() && !self.insecure => "give the CA as PEM, with --cacert",
+            Subject::Identity if self.cert.is_none() => "give the certificate as PEM, with --cert and --key",
+            Subject::Demand if !self.insecure => "give the gate a connection string without it",
+            _ => return Ok(()),
+        };
+        Err(Invalid::new(format!("{} is not supported", parameter.name)).hint(hint))
     }
 }
 

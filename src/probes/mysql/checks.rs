@@ -2,25 +2,32 @@
 
 use std::time::Duration;
 
+use mysql_async::consts::ColumnType;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, Row, Value};
 
-use super::errors::{UNKNOWN_VARIABLE, classify_statement, classify_user_query};
+use super::errors::{NOT_PREPARED, UNKNOWN_VARIABLE, classify_statement, classify_user_query};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Attempt;
 use crate::probes::shared::sql::{self, SqlArgs, Table};
 
 /// MySQL lets an interrupted `SLEEP()` return 1, so its limit must fall after ours.
 const AFTER_OUR_LIMIT: Duration = Duration::from_millis(100);
-const READ_ONLY_SETTINGS: &str = "SHOW VARIABLES WHERE Variable_name IN ('read_only', 'innodb_read_only')";
+const READ_ONLY_SETTINGS: &str = "SHOW VARIABLES WHERE Variable_name IN \
+    ('read_only', 'innodb_read_only', 'innodb_force_recovery', 'transaction_read_only', 'tx_read_only')";
+const GALERA_SETTINGS: &str =
+    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('wsrep_on', 'wsrep_provider', 'wsrep_reject_queries')";
 
 pub async fn run(connection: &mut Conn, checks: &SqlArgs, attempt: Attempt) -> Result<(), Verdict> {
     if connection.query_first::<Row, _>("SELECT 1").await.map_err(classify_statement)?.is_none() {
         return Err(Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row"));
     }
+    galera(connection).await?;
     if checks.writable {
         let settings: Vec<Row> = connection.query(READ_ONLY_SETTINGS).await.map_err(classify_statement)?;
-        if settings.is_empty() || settings.iter().any(|row| text(row, 1).as_deref() != Some("OFF")) {
+        if settings.is_empty()
+            || settings.iter().any(|row| !matches!(text(row, 1).as_deref(), Some("OFF" | "0")))
+        {
             return Err(Verdict::absent(Reason::ReadOnly, "the server is read-only"));
         }
     }
@@ -41,6 +48,38 @@ pub async fn run(connection: &mut Conn, checks: &SqlArgs, attempt: Attempt) -> R
     }
     let row: Option<Row> = connection.query_first(query).await.map_err(classify_user_query)?;
     checks.judge(row.map(|row| text(&row, 0)).as_ref().map(Option::as_deref))
+}
+
+/// A Galera node that has lost its cluster still answers `SELECT 1`, and queries of `information_schema`.
+async fn galera(connection: &mut Conn) -> Result<(), Verdict> {
+    let settings: Vec<Row> = match connection.query(GALERA_SETTINGS).await {
+        // Some proxies, and other servers that speak the protocol, lack this statement.
+        Err(Error::Server(error)) if error.code != NOT_PREPARED => return Ok(()),
+        settings => settings.map_err(classify_statement)?,
+    };
+    let is = |name: &str, expected: &str| {
+        let row = settings.iter().find(|row| text(row, 0).as_deref() == Some(name));
+        row.and_then(|row| text(row, 1)).map(|value| value.eq_ignore_ascii_case(expected))
+    };
+    // Without Galera, MariaDB has `wsrep_ready=OFF` too.
+    if is("wsrep_provider", "none") != Some(false) || is("wsrep_on", "OFF") == Some(true) {
+        return Ok(());
+    }
+    if is("wsrep_reject_queries", "NONE") == Some(false) {
+        return Err(Verdict::not_yet(
+            Reason::Starting,
+            "the Galera node rejects queries (wsrep_reject_queries)",
+        ));
+    }
+    let status: Option<Row> =
+        connection.query_first("SHOW GLOBAL STATUS LIKE 'wsrep_ready'").await.map_err(classify_statement)?;
+    if status.and_then(|row| text(&row, 1)).as_deref() != Some("ON") {
+        return Err(Verdict::not_yet(
+            Reason::Starting,
+            "the Galera node does not serve queries (wsrep_ready=OFF)",
+        ));
+    }
+    Ok(())
 }
 
 async fn exists(connection: &mut Conn, table: Table) -> Result<bool, Verdict> {
@@ -75,5 +114,8 @@ async fn confine(connection: &mut Conn, limit: Duration) -> Result<(), Error> {
 
 fn text(row: &Row, column: usize) -> Option<String> {
     let Value::Bytes(bytes) = row.as_ref(column)? else { return None };
+    if row.columns_ref().get(column)?.column_type() == ColumnType::MYSQL_TYPE_BIT {
+        return Some(bytes.iter().fold(0_u64, |number, byte| number << 8 | u64::from(*byte)).to_string());
+    }
     Some(String::from_utf8_lossy(bytes).into_owned())
 }

@@ -9,30 +9,27 @@ use crate::net::{classify, closed};
 use crate::probes::shared::sql;
 
 const ACCESS_DENIED: [u16; 2] = [1045, 1698];
-/// A locked account in MySQL and in MariaDB, an expired password, and a demand for TLS.
-const OTHER_LOGIN_PROBLEMS: [u16; 5] = [3118, 4151, 1820, 1862, 3159];
+/// An account that is locked, or blocked after failed logins, in MySQL and in MariaDB; an expired password; a
+/// demand for TLS; and a plugin that the client lacks.
+const OTHER_LOGIN_PROBLEMS: [u16; 8] = [3118, 3955, 4151, 4150, 1820, 1862, 3159, 1251];
+/// What a Galera node answers while it does not serve.
+pub const NOT_PREPARED: u16 = 1047;
 pub const UNKNOWN_VARIABLE: u16 = 1193;
 
 /// Whether the server is up and has only turned this login away.
-pub fn refuses_login(error: &Error) -> bool {
-    match error {
-        Error::Server(error) => {
-            ACCESS_DENIED.contains(&error.code) || OTHER_LOGIN_PROBLEMS.contains(&error.code)
-        }
-        Error::Driver(DriverError::UnknownAuthPlugin { .. } | DriverError::CleartextPluginDisabled) => true,
-        _ => false,
-    }
+pub fn refuses_login(code: u16) -> bool {
+    ACCESS_DENIED.contains(&code) || OTHER_LOGIN_PROBLEMS.contains(&code)
 }
 
 pub fn classify_login(error: &Error, settings: &Settings) -> Verdict {
     match error {
         Error::Server(error) if ACCESS_DENIED.contains(&error.code) => match settings.password {
-            Some(_) => sql::password_rejected(&settings.user, error.code),
+            Some(_) => settings.variables.explain(sql::password_rejected(&settings.user, error.code)),
             None => sql::password_wanted(&settings.user),
         },
-        Error::Driver(cause) if refuses_login(error) => {
-            Verdict::misconfigured(Reason::Auth, format!("cannot log in: {}", quote(cause)))
-        }
+        Error::Driver(
+            cause @ (DriverError::UnknownAuthPlugin { .. } | DriverError::CleartextPluginDisabled),
+        ) => Verdict::misconfigured(Reason::Auth, format!("cannot log in: {}", quote(cause))),
         _ => classify_any(error),
     }
 }
@@ -67,7 +64,7 @@ pub fn classify_server(code: u16, message: &str) -> Verdict {
     let words = words(code, message);
     match code {
         1040 | 1203 | 1226 => Verdict::not_yet(Reason::Throttled, words),
-        1047 | 1053 | 3032 => Verdict::not_yet(Reason::Starting, words),
+        NOT_PREPARED | 1053 | 3032 => Verdict::not_yet(Reason::Starting, words),
         // A database, table, column or function that a migration has yet to create.
         1049 | 1146 | 1054 | 1305 => Verdict::absent(Reason::NotFound, words),
         1044 | 1142 | 1143 | 1227 | 1370 => Verdict::misconfigured(Reason::Forbidden, words)

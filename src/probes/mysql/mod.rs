@@ -2,23 +2,27 @@
 
 mod checks;
 mod errors;
+mod knock;
 mod listener;
 mod packet;
+mod rejections;
 mod relay;
 mod screen;
 mod settings;
 
 use mysql_async::{Conn, OptsBuilder};
 
-use self::relay::Relay;
+use self::rejections::Rejections;
+use self::relay::{Greeted, Relay};
 use self::settings::Settings;
 use super::shared::ProbeArgs;
 use super::shared::database::Sources;
+use super::shared::line_break;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
-use crate::base::verdict::Verdict;
+use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::OptionalTlsArgs;
@@ -71,6 +75,7 @@ impl ProbeArgs for Args {
         tls.flags.check(inputs);
         let target = |sources: Sources| {
             let (placeholder, names_database) = (sources.placeholder(inputs), sources.database.is_some());
+            let warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
             let tls = tls.clone();
             let settings = Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs))?;
             let known = settings.preview().filter(|known| known.database.is_none() && !names_database);
@@ -79,7 +84,8 @@ impl ProbeArgs for Args {
             }
             let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            Ok(Target { notes, ..Target::new(name, Mysql { settings, checks: checks.clone() }) })
+            let probe = Mysql { settings, checks: checks.clone(), rejections: Rejections::default() };
+            Ok(Target { notes, warnings, ..Target::new(name, probe) })
         };
         let sources = Sources { connection: None, host, port, user, database, password };
         sources.for_each(&targets, "MYSQL_HOST", inputs)?.into_iter().map(target).collect()
@@ -89,36 +95,46 @@ impl ProbeArgs for Args {
 struct Mysql {
     settings: Reloaded<Settings>,
     checks: SqlArgs,
+    rejections: Rejections,
 }
 
 impl Poller for Mysql {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
-        let logs_in = self.checks.logs_in(settings.password.is_some());
-        // Even with no login to check, one is tried: a handshake left unfinished counts toward
-        // max_connect_errors, and a refused login does not.
-        let (password, database) =
-            if logs_in { (settings.password.as_ref(), settings.database.as_ref()) } else { (None, None) };
+        if !self.checks.logs_in(settings.password.is_some()) {
+            return Greeted::connect(&settings).await?.knock().await.map(|()| Ready::new(NO_LOGIN));
+        }
+        if let Some(rejection) = self.rejections.standing(&settings) {
+            return Err(rejection);
+        }
+        let checked = self.log_in(&settings, attempt).await;
+        if let Err(verdict) = &checked
+            && verdict.reason == Some(Reason::Auth)
+        {
+            self.rejections.record(&settings, verdict);
+        }
+        checked.map(Ready::new)
+    }
+}
+
+impl Mysql {
+    async fn log_in(&self, settings: &Settings, attempt: Attempt) -> Result<String, Verdict> {
         let options = OptsBuilder::default()
             .user(Some(&settings.user))
-            .pass(password.map(Secret::expose))
-            .db_name(database)
+            .pass(settings.password.as_ref().map(Secret::expose))
+            .db_name(settings.database.as_ref())
             .prefer_socket(false)
             .max_allowed_packet(Some(16 << 20))
             .wait_timeout(Some(28_800));
-        let relay = Relay::open(&settings).await?;
+        let relay = Relay::open(Greeted::connect(settings).await?, settings).await?;
         let options = relay.listener.aim(options);
         let session = async {
-            let mut connection = match Conn::new(options).await {
-                Ok(connection) => connection,
-                Err(error) if !logs_in && errors::refuses_login(&error) => return Ok(NO_LOGIN.into()),
-                Err(error) => return Err(errors::classify_login(&error, &settings)),
-            };
-            let checked =
-                if logs_in { checks::run(&mut connection, &self.checks, attempt).await } else { Ok(()) };
+            let mut connection =
+                Conn::new(options).await.map_err(|error| errors::classify_login(&error, settings))?;
+            let checked = checks::run(&mut connection, &self.checks, attempt).await;
             let _ = connection.disconnect().await;
-            checked.map(|()| if logs_in { self.checks.passed(&settings.user) } else { NO_LOGIN.into() })
+            checked.map(|()| self.checks.passed(&settings.user))
         };
-        relay.serve(session).await.map(Ready::new)
+        relay.serve(session).await
     }
 }

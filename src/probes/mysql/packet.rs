@@ -7,9 +7,12 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::net::classify;
 
 pub const OK: u8 = 0x00;
+pub const SWITCH_PLUGIN: u8 = 0xfe;
 pub const ERROR: u8 = 0xff;
 /// In the second byte of the capability flags.
-pub const CLIENT_SSL: u8 = 0x08;
+const CLIENT_SSL: u8 = 0x08;
+/// The start of a login packet, which is also the whole request for TLS.
+pub const LOGIN_HEADER: usize = 32;
 /// Text from another kind of server reads as a length of megabytes.
 const MAX_PACKET_BYTES: usize = 1 << 20;
 
@@ -23,7 +26,10 @@ impl Packet {
         let header = from.read_u32_le().await.map_err(|error| classify(&error))?;
         let length = (header & 0xff_ffff) as usize;
         if length > MAX_PACKET_BYTES {
-            return Err(Verdict::not_yet(Reason::Protocol, "the answer is not MySQL's, or is over 1 MiB"));
+            return Err(Verdict::not_yet(
+                Reason::Protocol,
+                "the answer is not MySQL's, or a row is over the limit of 1 MiB",
+            ));
         }
         let mut payload = vec![0; length];
         from.read_exact(&mut payload).await.map_err(|error| classify(&error))?;
@@ -34,6 +40,11 @@ impl Packet {
         let header = self.payload.len() as u32 | u32::from(self.sequence) << 24;
         let bytes = [&header.to_le_bytes(), self.payload.as_slice()].concat();
         to.write_all(&bytes).await.and(to.flush().await).map_err(|error| classify(&error))
+    }
+
+    /// For a login packet.
+    pub fn ask_for_tls(&mut self) {
+        self.payload[1] |= CLIENT_SSL;
     }
 
     pub fn ends_login(&self) -> bool {

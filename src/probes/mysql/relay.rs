@@ -10,8 +10,9 @@ use std::time::Duration;
 
 use futures_util::future::{Either, select};
 
+use super::knock::{self, knock};
 use super::listener::Listener;
-use super::packet::{CLIENT_SSL, Packet};
+use super::packet::{LOGIN_HEADER, Packet};
 use super::screen::Screen;
 use super::settings::Settings;
 use crate::base::verdict::{Reason, Verdict};
@@ -19,17 +20,13 @@ use crate::net::tls::{Connector, Mode};
 use crate::net::{Connection, classify};
 use crate::probes::shared::sql;
 
-const CLIENT_CONNECT_WITH_DB: u8 = 0x08;
-/// The start of a login packet, which is also the whole request for TLS.
-const LOGIN_HEADER: usize = 32;
 const GOODBYE_LIMIT: Duration = Duration::from_millis(20);
 
-pub struct Relay {
-    pub listener: Listener,
+/// A server that has sent its greeting.
+pub struct Greeted {
     server: Connection,
     greeting: Packet,
     security: Security,
-    screen: Screen,
 }
 
 enum Security {
@@ -38,8 +35,8 @@ enum Security {
     Missing,
 }
 
-impl Relay {
-    pub async fn open(settings: &Settings) -> Result<Self, Verdict> {
+impl Greeted {
+    pub async fn connect(settings: &Settings) -> Result<Self, Verdict> {
         let may_encrypt = settings.mode >= Mode::Prefer && !settings.endpoint.is_socket();
         let connector = if may_encrypt { Some(settings.tls.load().await?) } else { None };
         let mut server = settings.endpoint.connect().await?;
@@ -49,18 +46,57 @@ impl Relay {
             (Some(_), false) if settings.mode >= Mode::Require => Security::Missing,
             _ => Security::Plain,
         };
-        let is_secure = settings.endpoint.is_socket() || matches!(security, Security::Tls(..));
+        Ok(Self { server, greeting, security })
+    }
+
+    /// Only sees that the server answers a login.
+    pub async fn knock(self) -> Result<(), Verdict> {
+        let (is_encrypted, mut login) = (self.is_encrypted(), knock::login());
+        knock(self.secure(&mut login).await?, is_encrypted).await
+    }
+
+    fn is_encrypted(&self) -> bool {
+        matches!(self.security, Security::Tls(..))
+    }
+
+    /// Starts TLS if it is to be used, and makes `login` fit to be sent next.
+    async fn secure(self, login: &mut Packet) -> Result<Connection, Verdict> {
+        let (is_encrypted, mut server) = (self.is_encrypted(), self.server);
+        let checked = match self.security {
+            Security::Plain => Ok(()),
+            Security::Missing => Err(sql::no_tls()),
+            Security::Tls(connector, host) => {
+                login.ask_for_tls();
+                Packet { sequence: 1, payload: login.payload[..LOGIN_HEADER].to_vec() }
+                    .write(&mut server)
+                    .await?;
+                login.sequence = 2;
+                let (encrypted, checked) = connector.connect_then_check(&host, server).await?;
+                server = Box::new(encrypted);
+                checked
+            }
+        };
+        let Err(refusal) = checked else { return Ok(server) };
+        let _ = knock(server, is_encrypted).await;
+        Err(refusal)
+    }
+}
+
+pub struct Relay {
+    pub listener: Listener,
+    greeted: Greeted,
+    screen: Screen,
+}
+
+impl Relay {
+    pub async fn open(greeted: Greeted, settings: &Settings) -> Result<Self, Verdict> {
+        let is_secure = settings.endpoint.is_socket() || greeted.is_encrypted();
         let listener = Listener::bind(is_secure).await.map_err(|error| {
             Verdict::not_yet(Reason::Unreachable, format!("cannot open a local socket: {error}"))
         })?;
         let password_bytes = settings.password.as_ref().map_or(0, |password| password.expose().len());
-        Ok(Self {
-            listener,
-            server,
-            greeting,
-            security,
-            screen: Screen::new((!is_secure).then_some(password_bytes)),
-        })
+        let screen = Screen::new((!is_secure).then_some(password_bytes), settings.may_fetch_key);
+        Ok(Self { listener, greeted, screen })
     }
 
     /// Carries the session's traffic until it ends.
@@ -81,28 +117,13 @@ impl Relay {
     }
 
     async fn carry(self) -> Result<(), Verdict> {
-        let Self { listener, mut server, greeting, security, screen } = self;
+        let Self { listener, greeted, screen } = self;
         let mut client = listener.accept().await.map_err(|error| classify(&error))?;
-        greeting.write(&mut client).await?;
+        greeted.greeting.write(&mut client).await?;
         // If the client cannot read the greeting, its own error says why.
         let Ok(mut login) = Packet::read(&mut client).await else { return Ok(()) };
-        let skipped = u8::from(matches!(security, Security::Tls(..)));
-        match security {
-            Security::Plain => {}
-            Security::Missing => return Err(decline(server, login, sql::no_tls()).await),
-            Security::Tls(connector, host) => {
-                login.payload[1] |= CLIENT_SSL;
-                Packet { sequence: 1, payload: login.payload[..LOGIN_HEADER].to_vec() }
-                    .write(&mut server)
-                    .await?;
-                login.sequence = 2;
-                let (encrypted, checked) = connector.connect_then_check(&host, server).await?;
-                server = Box::new(encrypted);
-                if let Err(untrusted) = checked {
-                    return Err(decline(server, login, untrusted).await);
-                }
-            }
-        }
+        let skipped = u8::from(greeted.is_encrypted());
+        let mut server = greeted.secure(&mut login).await?;
         login.write(&mut server).await?;
         pump(client, server, screen, skipped).await
     }
@@ -146,19 +167,4 @@ async fn pump(
         ended = requests => ended,
         ended = answers => ended,
     }
-}
-
-/// Finishes the handshake with a login that holds nothing of the user's, and returns `why`.
-async fn decline(mut server: Connection, mut login: Packet, why: Verdict) -> Verdict {
-    let database: &[u8] = if login.payload[0] & CLIENT_CONNECT_WITH_DB == 0 { b"" } else { b"\0" };
-    login.payload.truncate(LOGIN_HEADER);
-    // The user, no password, no database, the plugin, no attributes.
-    login.payload.extend([b"waitfor\0\0", database, b"mysql_native_password\0\0"].concat());
-    let mut next = login;
-    for _ in 0..4 {
-        let answer = async { next.write(&mut server).await.and(Packet::read(&mut server).await) }.await;
-        let Some(answer) = answer.ok().filter(|answer| !answer.ends_login()) else { break };
-        next = Packet { sequence: answer.sequence.wrapping_add(1), payload: Vec::new() };
-    }
-    why
 }

@@ -1,14 +1,13 @@
-//! Stops the packets on which mysql_async would panic.
+//! Stops the packets on which mysql_async would panic, or fetch a key that it may not.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use x509_cert::der::Decode;
 use x509_cert::der::asn1::UintRef;
 use x509_cert::spki::SubjectPublicKeyInfoRef;
 
-use super::packet::{ERROR, Packet, malformed};
+use super::packet::{ERROR, Packet, SWITCH_PLUGIN, malformed};
 use crate::base::verdict::{Reason, Verdict};
 
-const SWITCH_PLUGIN: u8 = 0xfe;
 const WANTS_WHOLE_PASSWORD: [u8; 2] = [0x01, 0x04];
 const NONCE_BYTES: usize = 20;
 /// RSA-OAEP's padding, and the password's final NUL.
@@ -17,12 +16,13 @@ const PADDING_BYTES: usize = 43;
 pub struct Screen {
     /// Set if the password would be encrypted with the server's key.
     password_bytes: Option<usize>,
+    may_fetch_key: bool,
     expects_key: bool,
 }
 
 impl Screen {
-    pub fn new(password_bytes: Option<usize>) -> Self {
-        Self { password_bytes, expects_key: false }
+    pub fn new(password_bytes: Option<usize>, may_fetch_key: bool) -> Self {
+        Self { password_bytes, may_fetch_key, expects_key: false }
     }
 
     pub fn during_login(&mut self, packet: &Packet) -> Result<(), Verdict> {
@@ -31,6 +31,11 @@ impl Screen {
         match (packet.payload.as_slice(), self.password_bytes) {
             ([], _) => Err(malformed()),
             ([ERROR, ..], _) => Ok(()),
+            (_, Some(_)) if self.expects_key && !self.may_fetch_key => Err(Verdict::misconfigured(
+                Reason::Auth,
+                "the server wants the password itself, and the connection string forbids fetching its public key",
+            )
+            .hint("use TLS")),
             ([_, pem @ ..], Some(password_bytes)) if expects_key => match modulus_bytes(pem) {
                 Some(bytes) if bytes >= password_bytes + PADDING_BYTES => Ok(()),
                 Some(_) => {

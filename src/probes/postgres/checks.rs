@@ -1,6 +1,9 @@
 //! What is asked after a login. No statement is prepared under a name, and no setting outlives its
 //! transaction, so that it all works through PgBouncer in transaction mode.
 
+use std::pin::pin;
+
+use futures_util::TryStreamExt;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
@@ -13,6 +16,8 @@ use crate::probes::shared::sql::{self, SqlArgs, Table};
 /// From version 14, a server can notice within a query that its client is gone. Not on Windows.
 const STOP_WHEN_CLIENT_LEAVES: &str = "SELECT pg_catalog.set_config(name, '100', true) FROM pg_catalog.pg_settings \
     WHERE name = 'client_connection_check_interval' AND pg_catalog.version() !~* 'windows|mingw|visual c'";
+/// Pgpool sends any other `SELECT` to a standby, though it sends the application's writes to the primary.
+const ON_PRIMARY: &str = "/*NO LOAD BALANCE*/";
 const FIND_TABLE: &str = "SELECT 1 FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') \
     AND oid IN (pg_catalog.to_regclass($1), pg_catalog.to_regclass($2))";
 
@@ -21,9 +26,13 @@ pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Ver
         return Ok(());
     }
     let is_true = async |statement| {
-        Ok::<_, Verdict>(
-            first_value(client, statement).await.map_err(classify_statement)? == Some(Some("t".into())),
-        )
+        let value =
+            first_value(client, &format!("{ON_PRIMARY} {statement}")).await.map_err(classify_statement)?;
+        match value.flatten().as_deref() {
+            Some("t") => Ok(true),
+            Some("f") => Ok(false),
+            _ => Err(Verdict::not_yet(Reason::Protocol, "the server did not say whether it is writable")),
+        }
     };
     let standby = is_true("SELECT pg_catalog.pg_is_in_recovery()").await?;
     let read_only =
@@ -94,10 +103,13 @@ async fn first_value(
     client: &Client,
     statement: &str,
 ) -> Result<Option<Option<String>>, tokio_postgres::Error> {
-    Ok(client.simple_query(statement).await?.iter().find_map(|message| match message {
-        SimpleQueryMessage::Row(row) => Some(row.try_get(0).ok().flatten().map(str::to_owned)),
-        _ => None,
-    }))
+    let (mut messages, mut first) = (pin!(client.simple_query_raw(statement).await?), None);
+    while let Some(message) = messages.try_next().await? {
+        if let (SimpleQueryMessage::Row(row), None) = (message, &first) {
+            first = Some(row.try_get(0).ok().flatten().map(str::to_owned));
+        }
+    }
+    Ok(first)
 }
 
 fn qualified(table: &Table) -> String {

@@ -1,28 +1,31 @@
 //! Opening a session, with or without TLS as `sslmode` says.
 
-use std::cell::Cell;
-use std::io;
-use std::pin::{Pin, pin};
-use std::task::{Context, Poll};
+use std::pin::pin;
 
 use futures_util::FutureExt;
-use futures_util::future::LocalBoxFuture;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio_postgres::config::{ChannelBinding, SslMode};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::tls::{self, TlsConnect};
 use tokio_postgres::{Client, Config, Error};
 
 use super::errors::{self, ConnectError};
 use super::servers::Server;
 use super::settings::Settings;
+use super::stream::{Settled, Stream};
 use crate::base::verdict::Verdict;
-use crate::net::Connection;
-use crate::net::tls::{Mode, Tls, end_point_digest};
+use crate::net::tls::{Mode, end_point_digest};
+use crate::net::{Connection, classify};
+use crate::probes::shared::sql;
+use crate::system::blocking;
+
+/// Its length, and the code 80877103.
+const TLS_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 
 pub struct Session {
     client: Client,
-    connection: tokio_postgres::Connection<Connection, Encrypted>,
+    connection: tokio_postgres::Connection<Stream, Stream>,
 }
 
 impl Session {
@@ -48,126 +51,134 @@ impl Session {
 
 pub async fn open(settings: &Settings, server: &Server, logs_in: bool) -> Result<Session, ConnectError> {
     let mode = if server.endpoint.is_socket() { Mode::Disable } else { server.mode };
-    let began_tls = Cell::new(false);
-    let try_with = async |ssl_mode| {
-        let stream = server.endpoint.connect().await.map_err(ConnectError::Unavailable)?;
-        let handshake = Handshake {
-            tls: &server.tls,
-            host: &server.host,
-            began: &began_tls,
-            binds: settings.binds_channel,
-        };
-        let opened =
-            config(settings, server, logs_in).ssl_mode(ssl_mode).connect_raw(stream, handshake).await;
-        Ok(opened.map(|(client, connection)| Session { client, connection }))
-    };
-    let classify = |error: Error| errors::classify_login(&error, &server.user, settings.database.as_deref());
-
-    let first = match mode {
-        Mode::Disable | Mode::Allow => SslMode::Disable,
-        Mode::Prefer => SslMode::Prefer,
-        _ => SslMode::Require,
-    };
-    let error = match try_with(first).await? {
+    let mut opener = Opener { settings, server, logs_in, began_tls: false };
+    let first = match opener.open(if mode == Mode::Allow { Mode::Disable } else { mode }).await {
         Ok(session) => return Ok(session),
-        Err(error) => error,
+        Err(failure) => failure,
     };
-    let second = match mode {
-        Mode::Allow if is_about_encryption(&error) => SslMode::Prefer,
+    let second_mode = match mode {
+        Mode::Allow if first.is_about_encryption() => Mode::Prefer,
         Mode::Prefer
-            if began_tls.get() && (logs_in && is_about_encryption(&error) || !errors::is_answer(&error)) =>
+            if opener.began_tls && (logs_in && first.is_about_encryption() || !first.is_answer()) =>
         {
-            SslMode::Disable
+            Mode::Disable
         }
-        _ => return Err(classify(error)),
+        _ => return Err(opener.classify(first)),
     };
-    try_with(second)
-        .await?
-        .map_err(|later| classify(if logs_in && is_about_encryption(&later) { error } else { later }))
+    let second = opener.open(second_mode).await;
+    second
+        .map_err(|later| opener.classify(if logs_in && later.is_about_encryption() { first } else { later }))
 }
 
-/// pg_hba.conf, or PgBouncer, may take the same login the other way.
-fn is_about_encryption(error: &Error) -> bool {
-    error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
-        || error.as_db_error().is_some_and(|error| error.message() == "SSL required")
+struct Opener<'a> {
+    settings: &'a Settings,
+    server: &'a Server,
+    logs_in: bool,
+    began_tls: bool,
 }
 
-fn config(settings: &Settings, server: &Server, logs_in: bool) -> Config {
-    let mut config = Config::new();
-    config.user(&server.user).application_name("waitfor");
-    if let Some(database) = &settings.database {
-        config.dbname(database);
+impl Opener<'_> {
+    async fn open(&mut self, mode: Mode) -> Result<Session, Failure> {
+        let (connection, binding) = self.connect(mode).await.map_err(Failure::Transport)?;
+        let required_auth = if self.logs_in { self.settings.security.required_auth.clone() } else { None };
+        log_in(self.config(), Stream::new(connection, binding, required_auth)).await.map_err(Failure::Login)
     }
-    if let Some(options) = &settings.options {
-        config.options(options);
+
+    /// The connection, and its channel binding if one is wanted.
+    async fn connect(&mut self, mode: Mode) -> Result<(Connection, Option<Vec<u8>>), Verdict> {
+        let (server, security) = (self.server, &self.settings.security);
+        let mut connection = server.endpoint.connect().await?;
+        if mode == Mode::Disable {
+            return Ok((connection, None));
+        }
+        if !security.starts_with_tls {
+            connection.write_all(&TLS_REQUEST).await.map_err(|error| classify(&error))?;
+            if connection.read_u8().await.map_err(|error| classify(&error))? != b'S' {
+                return if mode == Mode::Prefer { Ok((connection, None)) } else { Err(sql::no_tls()) };
+            }
+        }
+        self.began_tls = true;
+        let mut connector = server.tls.load().await?;
+        if security.starts_with_tls {
+            connector.config.alpn_protocols = vec![b"postgresql".into()];
+        }
+        let stream = connector.connect(&server.host, connection).await?;
+        let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
+        let binding =
+            if security.binds_channel { leaf.and_then(|leaf| end_point_digest(leaf)) } else { None };
+        Ok((Box::new(stream), binding))
     }
-    if logs_in && let Some(password) = &server.password {
-        config.password(password.expose());
+
+    fn config(&self) -> Config {
+        let Self { settings, server, logs_in, .. } = *self;
+        let mut config = Config::new();
+        // So it sends no request for TLS of its own, and takes the stream from `Settled`.
+        config.ssl_mode(SslMode::Require).ssl_negotiation(SslNegotiation::Direct);
+        config.user(&server.user).application_name("waitfor");
+        if let Some(database) = &settings.database {
+            config.dbname(database);
+        }
+        if let Some(options) = &settings.options {
+            config.options(options);
+        }
+        if logs_in && let Some(password) = &server.password {
+            config.password(password.expose());
+        }
+        if logs_in && settings.security.binds_channel {
+            config.channel_binding(ChannelBinding::Require);
+        }
+        config
     }
-    if settings.binds_channel && logs_in {
-        config.channel_binding(ChannelBinding::Require);
+
+    fn classify(&self, failure: Failure) -> ConnectError {
+        match failure {
+            Failure::Transport(verdict) => ConnectError::Unavailable(verdict),
+            Failure::Login(error) => {
+                errors::classify_login(&error, &self.server.user, self.settings.database.as_deref())
+            }
+        }
     }
-    config
 }
 
-struct Handshake<'a> {
-    tls: &'a Tls,
-    host: &'a str,
-    began: &'a Cell<bool>,
-    binds: bool,
-}
-
-impl<'a> TlsConnect<Connection> for Handshake<'a> {
-    type Stream = Encrypted;
-    type Error = Verdict;
-    type Future = LocalBoxFuture<'a, Result<Encrypted, Verdict>>;
-
-    fn connect(self, connection: Connection) -> Self::Future {
-        self.began.set(true);
-        Box::pin(async move {
-            let stream = self.tls.load().await?.connect(self.host, connection).await?;
-            let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
-            let binding = if self.binds { leaf.and_then(|leaf| end_point_digest(leaf)) } else { None };
-            Ok(Encrypted { binding, stream: Box::new(stream) })
+/// SCRAM hashes a password up to 100,000 times without yielding, so a login with one runs on another thread.
+async fn log_in(config: Config, stream: Stream) -> Result<Session, Error> {
+    let has_password = config.get_password().is_some();
+    let login = async move {
+        let (client, connection) = config.connect_raw(stream, Settled).await?;
+        Ok(Session { client, connection })
+    };
+    if !has_password {
+        return login.await;
+    }
+    // The thread ends when this future is dropped, and the sender with it.
+    let (_wanted, abandoned) = oneshot::channel::<()>();
+    let runtime = Handle::current();
+    let finished = blocking(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                biased;
+                _ = abandoned => None,
+                result = login => Some(result),
+            }
         })
-    }
+    });
+    finished.await.expect("the sender is still alive")
 }
 
-struct Encrypted {
-    stream: Connection,
-    binding: Option<Vec<u8>>,
+enum Failure {
+    Transport(Verdict),
+    Login(Error),
 }
 
-impl tls::TlsStream for Encrypted {
-    fn channel_binding(&self) -> tls::ChannelBinding {
-        self.binding.clone().map_or_else(tls::ChannelBinding::none, tls::ChannelBinding::tls_server_end_point)
-    }
-}
-
-impl AsyncRead for Encrypted {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for Encrypted {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(context, bytes)
+impl Failure {
+    fn is_answer(&self) -> bool {
+        matches!(self, Self::Login(error) if errors::is_answer(error))
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
+    /// pg_hba.conf, or PgBouncer, may take the same login the other way.
+    fn is_about_encryption(&self) -> bool {
+        let Self::Login(error) = self else { return false };
+        error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
+            || error.as_db_error().is_some_and(|error| error.message() == "SSL required")
     }
 }

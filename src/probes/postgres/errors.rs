@@ -12,7 +12,7 @@ use crate::probes::shared::sql;
 
 /// tokio-postgres gives these no code.
 const PASSWORD_MISSING: &str = "password missing";
-const NO_TLS: &str = "server does not support TLS";
+const TOO_MANY_ITERATIONS: &str = "SCRAM iteration count exceeds the maximum allowed";
 const CANNOT_AUTHENTICATE: [&str; 3] =
     ["unsupported authentication method", "unsupported SASL mechanism", "server did not use channel binding"];
 
@@ -26,7 +26,8 @@ pub enum ConnectError {
 /// Whether a PostgreSQL server was heard: an error of its own, or a demand for credentials.
 pub fn is_answer(error: &Error) -> bool {
     error.code().is_some()
-        || detail(error) == PASSWORD_MISSING
+        || [PASSWORD_MISSING, TOO_MANY_ITERATIONS].contains(&detail(error).as_str())
+        || classify(error).reason == Some(Reason::Auth)
         || CANNOT_AUTHENTICATE.contains(&detail(error).as_str())
 }
 
@@ -34,10 +35,17 @@ pub fn classify_login(error: &Error, user: &str, database: Option<&str>) -> Conn
     let Some(error) = error.as_db_error() else {
         return match detail(error).as_str() {
             PASSWORD_MISSING => ConnectError::Login(sql::password_wanted(user)),
-            NO_TLS => ConnectError::Unavailable(sql::no_tls()),
-            other if is_answer(error) => {
+            TOO_MANY_ITERATIONS => ConnectError::Login(
+                Verdict::misconfigured(
+                    Reason::Auth,
+                    "the password's SCRAM iterations are over the limit of 100,000",
+                )
+                .hint("lower scram_iterations, and set the password again"),
+            ),
+            other if CANNOT_AUTHENTICATE.contains(&other) => {
                 ConnectError::Login(Verdict::misconfigured(Reason::Auth, format!("cannot log in: {other}")))
             }
+            _ if is_answer(error) => ConnectError::Login(classify(error)),
             _ => ConnectError::Unavailable(classify(error)),
         };
     };

@@ -4,8 +4,10 @@ mod checks;
 mod connect;
 mod errors;
 mod passfile;
+mod security;
 mod servers;
 mod settings;
+mod stream;
 
 use tokio::time::timeout;
 
@@ -77,7 +79,8 @@ impl ProbeArgs for Args {
                 Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs).map(Some))?;
             let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            Ok(Target { notes, ..Target::new(name, Postgres { settings, checks: checks.clone() }) })
+            let warnings = settings.preview().map(|settings| settings.warnings.clone()).unwrap_or_default();
+            Ok(Target { notes, warnings, ..Target::new(name, Postgres { settings, checks: checks.clone() }) })
         };
         let sources = Sources { connection: None, host, port, user: username, database: dbname, password };
         sources.for_each(&targets, "PGHOST", inputs)?.into_iter().map(target).collect()
@@ -97,7 +100,7 @@ impl Poller for Postgres {
         let servers = blocking(move || servers::load(&own)).await?;
         if let [server] = servers.as_slice() {
             return match self.check_server(&settings, server, attempt).await {
-                Answer::Final(result) => result.map(Ready::new),
+                Answer::Final(result) => result,
                 Answer::TryNext(verdict) => Err(verdict),
             };
         }
@@ -110,7 +113,10 @@ impl Poller for Postgres {
             match self.check_server(&settings, server, attempt).await {
                 Answer::Final(result) => {
                     return result
-                        .map(|found| Ready::new(format!("{}: {found}", server.endpoint)))
+                        .map(|found| Ready {
+                            message: format!("{}: {}", server.endpoint, found.message),
+                            ..found
+                        })
                         .map_err(about);
                 }
                 Answer::TryNext(verdict) => passed_over.push(about(verdict)),
@@ -124,7 +130,7 @@ impl Poller for Postgres {
 
 /// What one host says for the whole list.
 enum Answer {
-    Final(Result<String, Verdict>),
+    Final(Result<Ready, Verdict>),
     /// It is down or has the wrong role, so libpq would pass over it.
     TryNext(Verdict),
 }
@@ -132,10 +138,16 @@ enum Answer {
 impl Postgres {
     async fn check_server(&self, settings: &Settings, server: &Server, attempt: Attempt) -> Answer {
         let logs_in = self.checks.logs_in(server.password.is_some());
+        let no_login = |knows_role| Ready {
+            message: NO_LOGIN.into(),
+            warning: settings.unchecked_without_login(knows_role),
+        };
         let session = match timeout(attempt.limit, connect::open(settings, server, logs_in)).await {
             Ok(Ok(session)) => session,
-            Ok(Err(ConnectError::Login(verdict))) if logs_in => return Answer::Final(Err(verdict)),
-            Ok(Err(ConnectError::Login(_))) => return Answer::Final(Ok(NO_LOGIN.into())),
+            Ok(Err(ConnectError::Login(verdict))) if logs_in => {
+                return Answer::Final(Err(settings.variables.explain(verdict)));
+            }
+            Ok(Err(ConnectError::Login(_))) => return Answer::Final(Ok(no_login(false))),
             Ok(Err(ConnectError::Unavailable(verdict))) => return Answer::TryNext(verdict),
             Err(_) => return Answer::TryNext(Verdict::no_answer(attempt.limit)),
         };
@@ -145,9 +157,9 @@ impl Postgres {
         });
         match checked.await {
             Err(verdict) if verdict.reason == Some(Reason::ReadOnly) => Answer::TryNext(verdict),
-            checked => Answer::Final(
-                checked.map(|()| if logs_in { self.checks.passed(&server.user) } else { NO_LOGIN.into() }),
-            ),
+            checked => Answer::Final(checked.map(|()| {
+                if logs_in { Ready::new(self.checks.passed(&server.user)) } else { no_login(true) }
+            })),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::passfile;
 use super::settings::{DEFAULT_CERTIFICATE, Host, SYSTEM_ROOTS, Settings};
+use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::read_file;
 use crate::base::variable::variable;
@@ -28,7 +29,15 @@ pub fn load(settings: &Settings) -> Result<Vec<Server>, Verdict> {
     params.ca = params.ca.or_else(|| in_home(".postgresql/root.crt")).filter(|ca| ca != SYSTEM_ROOTS);
     params.cert = params.cert.or_else(|| in_home(DEFAULT_CERTIFICATE));
     params.key = params.key.or_else(|| in_home(".postgresql/postgresql.key"));
+    if settings.security.withholds_certificate {
+        (params.cert, params.key) = (None, None);
+    }
     let (mode, tls) = settings.tls_flags.over(params, Mode::Prefer)?;
+    if mode != Mode::Disable && tls.checks_certificate() && in_home(".postgresql/root.crl").is_some() {
+        return Err(Invalid::new("the revocation list ~/.postgresql/root.crl is not supported")
+            .hint("give the gate another HOME")
+            .into());
+    }
 
     // With no user, tokio-postgres would fail for a uid that has no passwd entry.
     let user = settings.user.clone().or_else(|| whoami::username().ok()).unwrap_or_else(|| "postgres".into());

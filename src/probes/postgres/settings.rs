@@ -3,17 +3,31 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::security::Security;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
-use crate::dsn::Dsn;
+use crate::dsn::{Dsn, check_name, schemes};
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
 use crate::net::tls::{Mode, TlsArgs, TlsParams};
 use crate::probes::shared::database::{self, Sources};
+use crate::probes::shared::line_break::{self, ClientVariables};
 
-const SCHEMES: [&str; 10] =
-    ["postgres", "postgresql", "pgsql", "pg", "psql", "pgx", "pgx5", "postgis", "cockroachdb", "ecto"];
+/// The variables that stand in for parameters about security.
+const SECURITY_VARIABLES: [(&str, &str); 11] = [
+    ("channelbinding", "PGCHANNELBINDING"),
+    ("gssencmode", "PGGSSENCMODE"),
+    ("requireauth", "PGREQUIREAUTH"),
+    ("requirepeer", "PGREQUIREPEER"),
+    ("sslcertmode", "PGSSLCERTMODE"),
+    ("sslcrl", "PGSSLCRL"),
+    ("sslcrldir", "PGSSLCRLDIR"),
+    ("sslmaxprotocolversion", "PGSSLMAXPROTOCOLVERSION"),
+    ("sslminprotocolversion", "PGSSLMINPROTOCOLVERSION"),
+    ("sslnegotiation", "PGSSLNEGOTIATION"),
+    ("sslsni", "PGSSLSNI"),
+];
 /// Where Debian's and Red Hat's builds put the socket, and where the others do.
 const SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
 pub const DEFAULT_CERTIFICATE: &str = ".postgresql/postgresql.crt";
@@ -27,13 +41,15 @@ pub struct Settings {
     pub database: Option<String>,
     pub tls_flags: TlsArgs,
     pub tls_params: TlsParams,
-    pub binds_channel: bool,
+    pub security: Security,
     pub role: Role,
     /// Without the search path, which is set later: PgBouncer refuses `options`.
     pub options: Option<String>,
     pub search_path: Option<String>,
     pub connect_timeout: Option<Duration>,
     pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    pub variables: ClientVariables,
     pub password_file: Option<PathBuf>,
 }
 
@@ -58,17 +74,37 @@ impl Settings {
     /// It has no hosts while they are in a file that has not been read.
     pub fn new(sources: &Sources, tls: &TlsArgs, inputs: &Inputs) -> Result<Self, Invalid> {
         let (mut dsn, partial) = (sources.read(inputs)?, sources.placeholder(inputs).is_some());
-        dsn.expect_scheme(&SCHEMES)?;
+        dsn.expect_scheme(schemes::POSTGRES)?;
         if dsn.take(&["service"]).is_some()
             || dsn.hosts.is_empty() && !partial && inputs.variable("PGSERVICE").is_some()
         {
             return Err(Invalid::new("service files are not supported").hint("give the host"));
         }
-        dsn.user = dsn.user.or_else(|| inputs.variable("PGUSER"));
-        dsn.database = dsn.database.or_else(|| inputs.variable("PGDATABASE"));
-        dsn.password = dsn.password.or_else(|| inputs.variable("PGPASSWORD").map(Secret::new));
+        let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
+        if inputs.variable("PGSERVICE").is_some() {
+            warnings.push("PGSERVICE is ignored, with any TLS settings in its file".into());
+        }
+        if dsn.hosts.is_empty() && !partial {
+            warnings.extend(line_break::warning(inputs, "PGHOST"));
+        }
+        let mut variables = ClientVariables::default();
+        for (own, name) in [(&mut dsn.user, "PGUSER"), (&mut dsn.database, "PGDATABASE")] {
+            if own.is_none()
+                && let Some(value) = variables.read(inputs, name)
+            {
+                let what = if name == "PGUSER" { "the user" } else { "the database" };
+                check_name(&value, what).map_err(|problem| problem.about(name))?;
+                *own = Some(value);
+            }
+        }
+        dsn.password = dsn.password.or_else(|| variables.read(inputs, "PGPASSWORD").map(Secret::new));
         database::check_names(&dsn)?;
 
+        for (key, name) in SECURITY_VARIABLES {
+            if let Some(value) = inputs.variable(name) {
+                dsn.set_default(key, value);
+            }
+        }
         let tls_params = tls_params(&mut dsn, inputs)?;
         if tls.key.is_some() && tls.cert.is_none() && tls_params.cert.is_none() {
             let home = PathBuf::from(inputs.variable("HOME").unwrap_or_default());
@@ -79,7 +115,6 @@ impl Settings {
             &["targetsessionattrs", "targetsessionattributes", "targetservertype"],
             "PGTARGETSESSIONATTRS",
         );
-        let binding = setting(&["channelbinding"], "PGCHANNELBINDING");
         let seconds =
             setting(&["connecttimeout"], "PGCONNECT_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
         let password_file = setting(&["passfile"], "PGPASSFILE").map(PathBuf::from);
@@ -87,23 +122,45 @@ impl Settings {
         let (options, path_option) =
             split_search_path(&setting(&["options"], "PGOPTIONS").unwrap_or_default());
         let prisma_schema = dsn.take(&["schema"]).map(|schema| identifier(&schema));
+        let search_path = dsn.take(&["currentschema", "searchpath"]).or(prisma_schema).or(path_option);
+        let hosts = if partial { Vec::new() } else { hosts(&mut dsn, addresses, inputs)? };
+        let security = Security::take(&mut dsn, hosts.iter().any(|host| host.endpoint.is_socket()))?;
+        // The key may belong to a certificate in the home folder, which only an attempt looks for.
+        let (mode, _) = TlsArgs { key: None, ..tls.clone() }.over(tls_params.clone(), Mode::Prefer)?;
+        if security.starts_with_tls && mode < Mode::Require && !partial {
+            return Err(Invalid::new("sslnegotiation=direct needs sslmode=require, or a stricter one"));
+        }
         Ok(Self {
-            search_path: dsn.take(&["currentschema", "searchpath"]).or(prisma_schema).or(path_option),
-            hosts: if partial { Vec::new() } else { hosts(&mut dsn, addresses, inputs)? },
+            search_path,
+            hosts,
             user: dsn.user.take(),
             password: dsn.password.take(),
             database: dsn.database.take(),
             tls_flags: tls.clone(),
             tls_params,
-            binds_channel: binding.is_some_and(|binding| normalized(&binding) == "require"),
+            security,
             role: role.as_deref().map_or(Ok(Role::Any), Role::parse)?,
             options,
             connect_timeout: seconds
                 .filter(|seconds| *seconds > 0)
                 .map(|seconds| Duration::from_secs(seconds.into())),
             notes: dsn.ignored(),
+            warnings,
+            variables,
             password_file,
         })
+    }
+
+    /// The parameters that only a login can check.
+    pub fn unchecked_without_login(&self, knows_role: bool) -> Option<String> {
+        let given = [
+            ("target_session_attrs", self.role != Role::Any && !knows_role),
+            ("require_auth", self.security.required_auth.is_some()),
+            ("channel_binding", self.security.binds_channel),
+        ];
+        let names: Vec<&str> =
+            given.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| *name).collect();
+        (!names.is_empty()).then(|| format!("{} cannot be checked without a login", names.join(" and ")))
     }
 
     pub fn name(&self) -> String {
@@ -155,12 +212,13 @@ fn tls_params(dsn: &mut Dsn, inputs: &Inputs) -> Result<TlsParams, Invalid> {
             .variable("PGSSLMODE")
             .map(|mode| Mode::parse(&mode).map_err(|problem| problem.about("PGSSLMODE")))
     };
+    let is_required = inputs.variable("PGREQUIRESSL").is_some_and(|value| value.starts_with('1'));
     let mut params = TlsParams {
-        mode: own.mode.map(Ok).or_else(from_variable).transpose()?,
-        is_switched_on: own.is_switched_on,
+        mode: own.mode.map(Ok).or_else(from_variable).transpose()?.or(is_required.then_some(Mode::Require)),
         ca: file(own.ca, "PGSSLROOTCERT"),
         cert: file(own.cert, "PGSSLCERT"),
         key: file(own.key, "PGSSLKEY"),
+        ..own
     };
     if params.ca.as_ref().is_some_and(|ca| ca == SYSTEM_ROOTS) {
         params.mode = Some(Mode::VerifyFull);

@@ -4,7 +4,7 @@ use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::text::{non_empty, unquoted};
-use crate::dsn::Dsn;
+use crate::dsn::{Dsn, check_name};
 use crate::inputs::{Inputs, Variable};
 
 #[derive(Clone)]
@@ -73,9 +73,11 @@ impl Sources {
             dsn.set_ports(filled(&ports, "--port")?).map_err(|problem| problem.about("--port"))?;
         }
         if let Some(user) = inputs.read_option(&self.user)? {
+            check_name(&user, "the user")?;
             dsn.user = Some(filled(&user, "the user")?.to_owned());
         }
         if let Some(database) = database {
+            check_name(&database, "the database")?;
             dsn.database = Some(filled(&database, "the database")?.to_owned());
         }
         match inputs.read_option(&self.password)? {

@@ -2,6 +2,7 @@
 
 pub mod database;
 pub mod header;
+pub mod line_break;
 pub mod sql;
 mod subcommand;
 

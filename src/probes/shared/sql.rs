@@ -23,7 +23,7 @@ pub struct SqlArgs {
     #[arg(long, value_name = "[SCHEMA.]NAME")]
     pub table: Vec<Table>,
 
-    /// This read-only query returns a row whose first value is not false, 0 or NULL
+    /// This read-only query returns a row whose first value is not false, off, zero, empty or NULL
     #[arg(long, value_name = "SQL", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub query: Option<String>,
 
@@ -46,7 +46,7 @@ impl SqlArgs {
     pub fn judge(&self, first: Option<Option<&str>>) -> Result<(), Verdict> {
         let passes = match (first.flatten(), self.expect.as_deref()) {
             (None, _) => false,
-            (Some(value), None) => !["f", "false", "\0"].contains(&value) && value.parse() != Ok(0.0),
+            (Some(value), None) => !is_false(value),
             (Some(value), Some(wanted)) => {
                 value == wanted
                     || matches!((value, wanted.to_lowercase().as_str()), ("t", "true") | ("f", "false"))
@@ -69,6 +69,16 @@ impl SqlArgs {
         parts.extend(self.query.as_ref().map(|_| "the query passed".into()));
         parts.join(", ")
     }
+}
+
+/// The ways in which a server prints "no", or zero of some type: `$0.00`, `00:00:00`, `\x00`.
+fn is_false(value: &str) -> bool {
+    let value = value.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+    let digits = value.strip_prefix(r"\x").unwrap_or(value);
+    let is_zero = digits.contains('0') && digits.chars().all(|c| c == '0' || !c.is_alphanumeric());
+    is_zero
+        || value.parse() == Ok(0.0)
+        || ["", "f", "false", "n", "no", "off", "null"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
 /// Whether a statement's first word is `keyword`.
@@ -152,6 +162,20 @@ impl fmt::Display for Table {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn tells_false_from_true() {
+        for value in [
+            "", " ", "f", "False", "OFF", "no", "N", "null", "-0.0", "0e0", "$0.00", "0,00 €", "00:00:00",
+            r"\x00", "\0\0",
+        ] {
+            assert!(is_false(value), "{value:?}");
+        }
+        for value in ["t", "on", "YES", "10", "0.01", "$0.10", "v0", "node-0", "-", r"\x01", "offline", "零0"]
+        {
+            assert!(!is_false(value), "{value:?}");
+        }
+    }
 
     #[test]
     fn reads_table_names() {

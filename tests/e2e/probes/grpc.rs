@@ -52,3 +52,14 @@ fn a_web_server_is_not_a_health_service() {
     let server = Nginx::start("location /grpc { return 200; }");
     once(&format!("127.0.0.1:{}", server.port)).exits(1).never_says("refused");
 }
+
+#[test]
+fn no_part_of_a_url_is_lost_in_silence() {
+    let port = free_port();
+    let _server = Grpc::on(port);
+    once(&format!("grpc://app:word@127.0.0.1:{port}/shop.Orders?port=1"))
+        .exits(0)
+        .says("login was not sent")
+        .says("path was not used");
+    once(&format!("grpc://127.0.0.1:{port}?tls=true")).exits(1).concludes("TLS");
+}

@@ -1,3 +1,4 @@
+mod connection_strings;
 #[cfg(feature = "servers")]
 mod dns;
 mod exec;

@@ -1,8 +1,8 @@
-use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::mysql::{Mysql, mariadb, mysql};
-use crate::support::process::eventually;
+use crate::support::process::{eventually, scratch_dir, write};
 use crate::support::run::{Finished, waitfor};
+use crate::support::{SECRET, millis};
 
 fn once(rest: &str) -> Finished {
     waitfor(&format!("--once mysql {rest}")).run()
@@ -79,6 +79,9 @@ fn tables_and_queries() {
         once(&format!("{url} --query 'SELECT 6 * 7;' --expect 42")).exits(0);
         once(&format!("{url} --query \"SHOW TABLES LIKE 'plain'\"")).exits(0);
         once(&format!("{url} --query 'SELECT count(*) FROM plain'")).exits(1).concludes("returned \"0\"");
+        server.sql("CREATE TABLE bits (a BIT(16)); INSERT INTO bits VALUES (0), (48)");
+        once(&format!("{url} --query 'SELECT a FROM bits WHERE a = 0'")).exits(1).concludes("returned \"0\"");
+        once(&format!("{url} --query 'SELECT a FROM bits WHERE a > 0'")).exits(0);
         once(&format!("{url} --query 'SELECT * FROM later'")).exits(1).waited_for("not_found");
         for sql in [
             "SELEKT",
@@ -122,15 +125,7 @@ fn no_check_leaves_a_handshake_unfinished() {
     ]);
     for server in [&without_tls, &with_tls] {
         let unfinished = || {
-            let status = |name: &str| {
-                server
-                    .sql(&format!("SHOW GLOBAL STATUS LIKE '{name}'"))
-                    .split('\t')
-                    .nth(1)
-                    .unwrap()
-                    .parse::<i64>()
-                    .unwrap()
-            };
+            let status = |name: &str| server.status(name).parse::<i64>().unwrap();
             status("Aborted_connects") - status("Access_denied_errors")
         };
         let (url, before) = (server.url(), unfinished());
@@ -147,4 +142,72 @@ fn no_check_leaves_a_handshake_unfinished() {
         waitfor(&format!("tcp {}", server.address())).run().exits(0);
         eventually("a bare connection to be counted", || unfinished() == before + 1);
     }
+}
+
+#[test]
+fn with_no_login_no_account_is_touched() {
+    let server = mysql();
+    server.sql(&format!("CREATE USER fragile, waitfor; ALTER USER fragile IDENTIFIED BY '{SECRET}', waitfor IDENTIFIED BY '{SECRET}' FAILED_LOGIN_ATTEMPTS 1 PASSWORD_LOCK_TIME 1"));
+    for user in ["fragile", "waitfor"] {
+        let gate = format!("{} -u {user}", server.address());
+        once(&gate).exits(0);
+        once(&format!("{gate} --password {SECRET} --no-login")).exits(0);
+        once(&format!("{gate} --password {SECRET} --cacert {}", pem("other-ca.crt"))).exits(1);
+        once(&format!("{gate} --password {SECRET}")).exits(0);
+    }
+}
+
+/// MySQL answers an unknown name by a plugin that it picks at random.
+#[test]
+fn with_no_login_the_handshake_ends_under_any_plugin() {
+    for plugin in ["sha256_password", "caching_sha2_password"] {
+        mysql().sql(&format!("CREATE USER 'waitfor-no-such-user' IDENTIFIED WITH {plugin} BY '{SECRET}'"));
+        for mode in ["DISABLED", "REQUIRED"] {
+            once(&format!("{}?ssl-mode={mode}", mysql().address())).exits(0);
+        }
+        mysql().sql("DROP USER 'waitfor-no-such-user'");
+    }
+}
+
+#[test]
+fn a_rejected_password_is_not_tried_again_until_it_changes() {
+    let (server, dir) = (mysql(), scratch_dir());
+    server.sql(&format!(
+        "CREATE USER wary IDENTIFIED BY '{SECRET}' FAILED_LOGIN_ATTEMPTS 3 PASSWORD_LOCK_TIME 1"
+    ));
+    let file = write(&dir, "password", "wrong");
+    let gate = format!(
+        "mysql {} -u wary --password file:{file} --interval 10ms --max-interval 10ms -t 30s",
+        server.address()
+    );
+    let mut run = waitfor(&gate).start();
+    run.until_logged("password rejected").keeps_waiting(millis(1_000));
+    std::fs::rename(write(&dir, "new", SECRET), file).unwrap();
+    run.finish().exits(0);
+}
+
+#[test]
+fn a_user_that_comes_late_is_noticed() {
+    let mut run = waitfor(&format!("mysql {} -u late --password {SECRET}", mariadb().address())).start();
+    run.until_logged("password rejected");
+    mariadb().sql(&format!("CREATE USER late IDENTIFIED BY '{SECRET}'"));
+    run.finish().exits(0);
+}
+
+#[test]
+fn the_hint_names_a_line_break_in_mysql_pwd() {
+    let gate = waitfor(&format!("--once mysql {} -u app", mariadb().address()));
+    gate.env("MYSQL_PWD", format!("{SECRET}\n")).run().exits(1).says("MYSQL_PWD ends in a line break");
+}
+
+#[test]
+fn parameters_about_security_are_honoured() {
+    mysql().sql(&format!("CREATE USER uncached IDENTIFIED BY '{SECRET}'"));
+    let url = format!("mysql://uncached:{SECRET}@{}", mysql().address());
+    once(&format!("'{url}?useSSL=false&allowPublicKeyRetrieval=false'")).exits(1).concludes("public key");
+    for version in ["TLSv1.2", "TLSv1.3"] {
+        let query = "SELECT variable_value FROM performance_schema.session_status WHERE variable_name = 'Ssl_version'";
+        once(&format!("{url}?tls-version={version} --query \"{query}\" --expect {version}")).exits(0);
+    }
+    once(&format!("'{url}?SslMode=Required&TrustServerCertificate=false'")).exits(1).concludes("not trusted");
 }

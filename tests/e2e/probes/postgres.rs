@@ -1,3 +1,8 @@
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::sync::mpsc::channel;
+use std::sync::{Arc, Barrier};
+
 use crate::support::jail::Jail;
 use crate::support::postgres::{PgBouncer, Postgres, shared};
 use crate::support::process::{eventually, free_port, scratch_dir, write};
@@ -34,7 +39,7 @@ fn it_reads_the_string_that_the_application_has() {
     let (server, dead, silent) = (shared(), free_port(), Scripted::silent());
     for connection in [
         "postgresql://app:PW@127.0.0.1:DEAD,127.0.0.1:PORT/todo?target_session_attrs=read-write",
-        "postgresql://app:PW@127.0.0.1:SILENT,127.0.0.1:PORT/todo?connect_timeout=1",
+        "postgresql://app:PW@127.0.0.1:SILENT,127.0.0.1:PORT/todo?connect_timeout=3",
         " 'postgresql+psycopg2://app:PW@localhost:PORT/todo'\n",
         "postgresql://app:PW@127.0.0.1:PORT/todo?schema=public&pgbouncer=true",
         "jdbc:postgresql://127.0.0.1:PORT/todo?user=app&password=PW",
@@ -193,6 +198,10 @@ fn a_query_is_judged_by_its_first_value() {
     for (sql, found) in [
         ("SELECT false", "\"f\""),
         ("SELECT 0.00", "\"0.00\""),
+        ("SHOW in_hot_standby", "\"off\""),
+        ("SELECT 'False'", "\"False\""),
+        ("SELECT ''", "nothing"),
+        ("SELECT 0::money", "\"$0.00\""),
         ("SELECT NULL", "NULL"),
         ("SELECT 1 WHERE false", "no row"),
     ] {
@@ -259,4 +268,91 @@ fn it_all_works_through_pgbouncer() {
     once(&format!("{} --table orders", bouncer.url())).exits(1).concludes("table orders does not exist");
     once(&format!("{} --password wrong", bouncer.url())).exits(1).concludes("password rejected");
     once(&format!("{} -d other", bouncer.url())).exits(1).concludes("database \"other\" does not exist");
+}
+
+#[test]
+fn require_auth_sends_no_password_by_another_method() {
+    let (sender, received) = channel();
+    let server = Scripted::start(move |_, mut stream| {
+        read_message(&mut stream);
+        ask_to_authenticate(&mut stream, 3, "");
+        sender.send(stream.read(&mut [0; 100]).unwrap_or(0)).unwrap();
+    });
+    let ran = once(&format!(
+        "'postgres://app:{SECRET}@{}?sslmode=disable&require_auth=scram-sha-256'",
+        server.address()
+    ));
+    assert_eq!(received.recv().unwrap(), 0);
+    ran.exits(1).waited_for("auth").concludes("require_auth does not allow");
+}
+
+#[test]
+fn what_needs_a_login_is_named_without_one() {
+    let ran = once(&format!("'{}?target_session_attrs=standby&require_auth=md5'", shared().address()));
+    ran.exits(0).says("target_session_attrs and require_auth cannot be checked without a login").says("WARN");
+}
+
+#[test]
+fn the_hint_names_a_line_break_in_pgpassword() {
+    let gate = |rest: &str| {
+        waitfor(&format!("--once postgres {}/todo -U app {rest}", shared().address()))
+            .env("PGPASSWORD", format!("{SECRET}\n"))
+            .run()
+    };
+    gate("").exits(1).says("PGPASSWORD ends in a line break").never_says(SECRET);
+    gate("--password env:PGPASSWORD").exits(0).says("which was dropped");
+}
+
+/// Every login gets its challenge at the same moment, and the run must end before they have all been hashed.
+#[test]
+fn slow_logins_do_not_hold_up_the_deadline_or_a_signal() {
+    const LOGINS: usize = 40;
+    let (sender, answered) = channel();
+    let challenged = Arc::new(Barrier::new(LOGINS + 1));
+    let together = challenged.clone();
+    let server = Scripted::start(move |_, mut stream| {
+        read_message(&mut stream);
+        ask_to_authenticate(&mut stream, 10, "SCRAM-SHA-256\0\0");
+        stream.read_exact(&mut [0]).unwrap();
+        let first = read_message(&mut stream);
+        together.wait();
+        let nonce = first.rsplit_once("r=").unwrap().1;
+        ask_to_authenticate(&mut stream, 11, &format!("r={nonce}x,s=c2FsdA==,i=100000"));
+        sender.send(stream.read_exact(&mut [0]).is_ok()).unwrap();
+    });
+    let targets = format!("postgres://app:{SECRET}@{}?sslmode=disable ", server.address()).repeat(LOGINS);
+    let mut run = waitfor(&format!("postgres {targets} --attempt-timeout 1h")).start();
+    challenged.wait();
+    run.keeps_waiting(millis(20)).signal(libc::SIGTERM).finish().exits(143);
+    let hashed = answered.iter().take(LOGINS).filter(|has_answered| *has_answered).count();
+    assert!(hashed < LOGINS / 2, "{hashed} logins were hashed before the signal was seen");
+
+    shared().sql(&format!("SET scram_iterations = 100000; CREATE ROLE slow LOGIN PASSWORD '{SECRET}'"));
+    let targets = format!("{} ", shared().url()).repeat(LOGINS);
+    waitfor(&format!("postgres {targets} -U slow --query 'SELECT false' -t 500ms")).run().exits(124).done();
+}
+
+/// From its length on.
+fn read_message(stream: &mut TcpStream) -> String {
+    let mut length = [0; 4];
+    stream.read_exact(&mut length).unwrap();
+    let mut body = vec![0; u32::from_be_bytes(length) as usize - 4];
+    stream.read_exact(&mut body).unwrap();
+    String::from_utf8_lossy(&body).into()
+}
+
+fn ask_to_authenticate(stream: &mut TcpStream, code: u32, data: &str) {
+    let length = data.len() as u32 + 8;
+    let _ =
+        stream.write_all(&[&b"R"[..], &length.to_be_bytes(), &code.to_be_bytes(), data.as_bytes()].concat());
+}
+
+#[test]
+fn a_message_names_the_limit_that_was_passed() {
+    shared().sql(&format!("SET scram_iterations = 100001; CREATE ROLE slower LOGIN PASSWORD '{SECRET}'"));
+    once(&format!("{} -U slower", shared().url())).exits(1).concludes("limit of 100,000");
+    let large = |bytes: usize| format!("--query \"SELECT repeat('x', {bytes})\" --attempt-timeout 1m");
+    once(&format!("{} {}", shared().url(), large(17 << 20))).exits(1).concludes("limit of 16 MiB");
+    // They take turns, and each gets one.
+    once(&format!("{}{}", format!("{} ", shared().url()).repeat(3), large(15 << 20))).exits(0);
 }

@@ -3,7 +3,7 @@ use crate::support::certificates::pem;
 use crate::support::process::free_port;
 use crate::support::redis::{Redis, Stunnel};
 use crate::support::run::{Finished, waitfor};
-use crate::support::scripted::Scripted;
+use crate::support::scripted::{Scripted, stay_silent};
 
 fn once(rest: &str) -> Finished {
     waitfor(&format!("--once redis {rest}")).run()
@@ -80,4 +80,55 @@ fn behind_stunnel_an_open_port_is_not_enough() {
             .concludes("not trusted");
     }
     once(&format!("localhost:{}", tunnel.port)).exits(1);
+}
+
+#[test]
+fn ping_only_skips_what_a_server_cannot_serve() {
+    let (master, node) = (Scripted::silent(), Redis::cluster_node());
+    let replica = Redis::start(&format!("--replicaof 127.0.0.1 {}", master.port));
+    let lonely = Redis::start("--min-replicas-to-write 1");
+    once(&node.address()).exits(0).says("has not joined a cluster").says("WARN");
+    node.cli("CLUSTER ADDSLOTS 1");
+    for (gate, problem) in [
+        (node.address(), "cluster_state:fail"),
+        (replica.address(), "never synced"),
+        (format!("{} --role master", lonely.address()), "NOREPLICAS"),
+    ] {
+        once(&gate).exits(1).concludes(problem);
+        once(&format!("{gate} --ping-only")).exits(0);
+    }
+    once(&format!("{} --cluster", lonely.address())).exits(1).concludes("cluster support disabled");
+}
+
+#[test]
+fn the_check_for_writes_makes_none_and_says_when_it_cannot_tell() {
+    let server = Redis::start("");
+    let gate = format!("{} --role master", server.address());
+    once(&gate).exits(0).never_says("WARN");
+    let statistics = server.cli("INFO commandstats errorstats");
+    assert!(!statistics.contains("setrange") && !statistics.contains("errorstat_"), "{statistics}");
+    server.cli("ACL SETUSER default resetkeys ~app:*");
+    once(&gate).exits(0).says("could not check that it takes writes");
+    server.cli("ACL SETUSER default -@dangerous");
+    once(&server.address()).exits(0).says("INFO was refused");
+}
+
+#[test]
+fn the_hint_names_a_line_break_in_rediscli_auth() {
+    let server = Redis::start(&format!("--requirepass {SECRET}"));
+    let gate = waitfor(&format!("--once redis {}", server.address()));
+    gate.env("REDISCLI_AUTH", format!("{SECRET}\n"))
+        .run()
+        .exits(1)
+        .says("REDISCLI_AUTH ends in a line break");
+}
+
+#[test]
+fn an_endless_answer_names_the_limit() {
+    let server = Scripted::start(|_, mut stream| {
+        let _ =
+            std::io::Write::write_all(&mut stream, &[b"$99999999\r\n", &vec![b'x'; 17 << 20][..]].concat());
+        stay_silent(stream);
+    });
+    once(&format!("{} --attempt-timeout 1m", server.address())).exits(1).concludes("limit of 16 MiB");
 }

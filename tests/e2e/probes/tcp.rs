@@ -1,7 +1,11 @@
+use std::io::Write;
+
+use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::nginx::Nginx;
 use crate::support::redis::Redis;
 use crate::support::run::{Finished, waitfor};
+use crate::support::scripted::{Scripted, stay_silent};
 
 fn once(rest: &str) -> Finished {
     waitfor(&format!("--once tcp {rest}")).run()
@@ -43,4 +47,45 @@ fn tls_is_a_checked_handshake() {
     once(&format!("127.0.0.1:{} --cacert {}", secure.port, pem("ca.crt"))).exits(0).says("with TLS");
     once(&format!("127.0.0.1:{} --tls", secure.port)).exits(1).concludes("not trusted");
     once(&format!("127.0.0.1:{} --tls -k", plain.port)).exits(1).concludes("not TLS");
+}
+
+#[test]
+fn only_in_a_databases_url_is_the_port_a_parameter() {
+    waitfor("--once file /none --then tcp 'http://a:1/health?port=2&host=x' 'b:1/c?port=x' postgres://c:1/d?port=2")
+        .run()
+        .says("tcp a:1, tcp b:1, tcp c:2");
+}
+
+#[test]
+fn it_says_what_of_a_url_was_not_checked() {
+    let server = Scripted::silent();
+    let ready = |url: &str| once(&url.replace("HOST", &server.address()).replace("PW", SECRET));
+    for (url, warning) in [
+        ("postgres://app:PW@HOST/todo", "not the URL's login; the postgres probe checks more"),
+        ("mysql://HOST?ssl-mode=REQUIRED", "not the URL's TLS; the mysql probe checks more"),
+        ("https://HOST", "not the URL's TLS; the http probe checks more"),
+        ("amqps://app:PW@HOST", "not the URL's login or TLS; --tls checks the handshake"),
+    ] {
+        ready(url).exits(0).says("only the port was checked").says(warning).never_says(SECRET);
+    }
+    ready("http://HOST/health").exits(0).never_says("WARN");
+}
+
+#[test]
+fn another_answer_on_an_open_connection_is_absent() {
+    let answering = |answer: &'static str| {
+        Scripted::start(move |_, mut stream| {
+            let _ = stream.write_all(answer.as_bytes());
+            stay_silent(stream);
+        })
+    };
+    let gate = |server: &Scripted| {
+        format!("tcp {} --send role --expect leader --invert --attempt-timeout 1s", server.address())
+    };
+    let follower = answering("follower\n");
+    waitfor(&format!("{} -t 20s", gate(&follower))).run().exits(0);
+    for unknown in ["", "lead", "leader\n"] {
+        let server = answering(unknown);
+        waitfor(&format!("{} --once", gate(&server))).run().exits(1).never_says("refused");
+    }
 }

@@ -11,6 +11,7 @@ pub mod mysql;
 pub mod namespace;
 pub mod network;
 pub mod nginx;
+pub mod pgpool;
 pub mod pod;
 pub mod postgres;
 pub mod process;

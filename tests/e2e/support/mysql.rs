@@ -17,18 +17,7 @@ pub struct Mysql {
 
 /// With TLS, by the certificate `server`.
 pub fn mysql() -> &'static Mysql {
-    static SHARED: LazyLock<Mysql> = LazyLock::new(|| {
-        let dir = scratch_dir();
-        stdout_of(server("mysqld", &dir).args(["--initialize-insecure", "--innodb-redo-log-capacity=8M"]));
-        let mut command = server("mysqld", &dir);
-        command.args(["--mysqlx=off", "--skip-log-bin", "--innodb-redo-log-capacity=8M"]);
-        command.args([
-            format!("--ssl-cert={}", pem("server.crt")),
-            format!("--ssl-key={}", pem("server.key")),
-            format!("--ssl-ca={}", pem("ca.crt")),
-        ]);
-        Mysql::start(command, dir)
-    });
+    static SHARED: LazyLock<Mysql> = LazyLock::new(Mysql::own_mysql);
     &SHARED
 }
 
@@ -48,6 +37,35 @@ fn server(program: &str, dir: &TempDir) -> Command {
 }
 
 impl Mysql {
+    pub fn own_mysql() -> Self {
+        let dir = scratch_dir();
+        stdout_of(server("mysqld", &dir).args(["--initialize-insecure", "--innodb-redo-log-capacity=8M"]));
+        let mut command = server("mysqld", &dir);
+        command.args(["--mysqlx=off", "--skip-log-bin", "--innodb-redo-log-capacity=8M"]);
+        command.args([
+            format!("--ssl-cert={}", pem("server.crt")),
+            format!("--ssl-key={}", pem("server.key")),
+            format!("--ssl-ca={}", pem("ca.crt")),
+        ]);
+        Self::start(command, dir)
+    }
+
+    /// MariaDB as the only node of a Galera cluster.
+    pub fn galera() -> Self {
+        let (group, transfer) = (free_port(), free_port());
+        Self::own_mariadb_with(&[
+            "--wsrep-on=ON".into(),
+            "--wsrep-provider=/usr/lib/galera/libgalera_smm.so".into(),
+            "--wsrep-cluster-address=gcomm://".into(),
+            "--wsrep-node-address=127.0.0.1".into(),
+            "--binlog-format=ROW".into(),
+            format!(
+                "--wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:{group};\
+                 ist.recv_addr=127.0.0.1:{transfer};gcache.size=4M"
+            ),
+        ])
+    }
+
     pub fn own_mariadb() -> Self {
         Self::own_mariadb_with(&[])
     }
@@ -95,6 +113,10 @@ impl Mysql {
 
     pub fn url(&self) -> String {
         format!("mysql://app:{SECRET}@{}/todo", self.address())
+    }
+
+    pub fn status(&self, name: &str) -> String {
+        self.sql(&format!("SHOW GLOBAL STATUS LIKE '{name}'")).split('\t').nth(1).unwrap().to_owned()
     }
 
     /// As root, in `todo`.

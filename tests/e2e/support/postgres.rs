@@ -10,6 +10,7 @@ use super::certificates::pem;
 use super::process::{Server, free_port, scratch_dir, stdout_of, tool, unprivileged, write};
 
 pub const BY_PASSWORD: &str = "host all all all scram-sha-256";
+pub const BY_TRUST: &str = "host all all all trust";
 pub const ONLY_WITH_TLS: &str = "hostssl all all all scram-sha-256";
 
 static TEMPLATE: LazyLock<TempDir> = LazyLock::new(|| {
@@ -161,7 +162,7 @@ impl PgBouncer {
         let config = format!(
             "[databases]\ntodo = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
              unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = {users}\npool_mode = transaction\n\
-             default_pool_size = 1\nserver_login_retry = 0.2\n",
+             admin_users = app\ndefault_pool_size = 1\nserver_login_retry = 0.2\n",
             postgres.port
         );
         let server = Server::start(

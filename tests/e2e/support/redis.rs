@@ -17,6 +17,11 @@ impl Redis {
         Self::on(free_port(), options)
     }
 
+    /// A node that has joined no cluster.
+    pub fn cluster_node() -> Self {
+        Self::start(&format!("--cluster-enabled yes --cluster-port {}", free_port()))
+    }
+
     pub fn on(port: u16, options: &str) -> Self {
         let mut redis = Self { server: None, port, dir: scratch_dir() };
         redis.restart(options);
@@ -47,6 +52,11 @@ impl Redis {
 
     pub fn address(&self) -> String {
         format!("127.0.0.1:{}", self.port)
+    }
+
+    /// Waits until the answer to a command holds `text`.
+    pub fn until(&self, line: &str, text: &str) {
+        super::process::eventually(text, || self.cli(line).contains(text));
     }
 
     /// `line` is redis-cli's arguments.

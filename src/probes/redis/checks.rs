@@ -1,0 +1,168 @@
+//! What is asked of a server. Many that answer `PING` cannot serve an application.
+
+use redis::cmd;
+
+use super::client::Client;
+use super::{Args, Role, Settings};
+use crate::base::quote::quote;
+use crate::base::text::list;
+use crate::base::verdict::{Reason, Verdict};
+use crate::engine::Ready;
+
+/// A cluster's node judges a write only for a key in its own slots, so this many keys are offered.
+const MAX_KEYS: usize = 64;
+
+/// What a check that passed could not make sure of.
+type Warning = Option<String>;
+
+pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
+    let Args { exists, role, module, cluster, ping_only, .. } = args;
+    if let Some(password) = &settings.password {
+        let login = client.require(cmd("AUTH").arg(&settings.user).arg(password.expose())).await;
+        login.map_err(|verdict| settings.variables.explain(verdict))?;
+    }
+    let asserts_nothing = exists.is_empty() && role.is_none() && module.is_empty() && !cluster;
+    match client.ask(&cmd("PING")).await? {
+        Ok(answer) if answer == "PONG" => {}
+        Ok(answer) => {
+            return Err(Verdict::not_yet(
+                Reason::Protocol,
+                format!("expected PONG, found \"{}\"", quote(answer)),
+            ));
+        }
+        Err(refusal) if refusal.code() == "NOAUTH" && settings.password.is_none() && asserts_nothing => {
+            return Ok(Ready::new("it asks for a password, so it is up; no login was checked"));
+        }
+        Err(refusal) => return Err(refusal.verdict()),
+    }
+    if settings.database != 0 {
+        client.require(cmd("SELECT").arg(settings.database)).await?;
+    }
+    if let Some(role) = role {
+        check_role(*role, &client.require(cmd("INFO").arg("replication")).await?)?;
+    }
+    let mut warnings = Vec::new();
+    if !ping_only {
+        warnings.extend(check_cluster(client, *cluster).await?);
+        match role {
+            None => warnings.extend(check_synced(client).await?),
+            Some(Role::Master) => warnings.extend(check_takes_writes(client).await?),
+            Some(Role::Replica) => {}
+        }
+    }
+    if !module.is_empty() {
+        check_modules(module, &client.require(cmd("INFO").arg("modules")).await?)?;
+    }
+    for key in exists {
+        match client.require(cmd("EXISTS").arg(key)).await?.as_str() {
+            "1" => {}
+            "0" => return Err(Verdict::absent(Reason::NotFound, format!("the key {key} does not exist"))),
+            _ => return Err(Verdict::not_yet(Reason::Protocol, "unexpected answer to EXISTS")),
+        }
+    }
+    let message = if asserts_nothing { "answers PING" } else { "answers PING, and the checks passed" };
+    Ok(Ready { message: message.into(), warning: (!warnings.is_empty()).then(|| warnings.join("; ")) })
+}
+
+/// A line of the answer to `INFO` or `CLUSTER INFO`.
+fn field<'a>(info: &'a str, name: &str) -> Option<&'a str> {
+    info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
+}
+
+async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning, Verdict> {
+    // `INFO` comes first because an error would show in the server's statistics at each attempt.
+    let info = client.ask(cmd("INFO").arg("cluster")).await?;
+    if !is_required && info.is_ok_and(|info| field(&info, "cluster_enabled") != Some("1")) {
+        return Ok(None);
+    }
+    let info = match client.ask(cmd("CLUSTER").arg("INFO")).await? {
+        Ok(info) => info,
+        Err(refusal) if is_required || !refusal.is_unavailable() => return Err(refusal.verdict()),
+        Err(refusal) if refusal.code() == "ERR" => return Ok(None),
+        Err(_) => {
+            return Ok(Some("this user may not run CLUSTER INFO, so no cluster's state was checked".into()));
+        }
+    };
+    let is_alone = field(&info, "cluster_known_nodes") == Some("1")
+        && field(&info, "cluster_slots_assigned") == Some("0");
+    match field(&info, "cluster_state") {
+        // Scripts wait for this before they create the cluster.
+        _ if is_alone && !is_required => Ok(Some(
+            "the node has not joined a cluster, so it serves no key; --cluster waits for that".into(),
+        )),
+        _ if is_alone => Err(Verdict::not_yet(Reason::Starting, "the node has not joined a cluster")),
+        Some("ok") => Ok(None),
+        state => {
+            let message = format!("the cluster is down (cluster_state:{})", quote(state.unwrap_or_default()));
+            Err(Verdict::not_yet(Reason::Starting, message))
+        }
+    }
+}
+
+async fn check_synced(client: &mut Client) -> Result<Warning, Verdict> {
+    let info = match client.ask(cmd("INFO").arg("replication")).await? {
+        Ok(info) => info,
+        Err(refusal) if refusal.is_unavailable() => {
+            return Ok(Some("INFO was refused, so it may be a replica that has not synced".into()));
+        }
+        Err(refusal) => return Err(refusal.verdict()),
+    };
+    match (field(&info, "master_link_status"), field(&info, "master_link_down_since_seconds")) {
+        (None | Some("up"), _) => Ok(None),
+        (_, None | Some("-1")) => {
+            Err(Verdict::not_yet(Reason::Starting, "the replica has never synced with its master"))
+        }
+        _ => Ok(Some("the replica has lost its master, so its data may be old".into())),
+    }
+}
+
+/// A server refuses a write as it is queued, so one that is then discarded shows whether it would be taken.
+/// Even if it ran, this `SETRANGE` would change nothing.
+async fn check_takes_writes(client: &mut Client) -> Result<Warning, Verdict> {
+    let unchecked = Some("could not check that it takes writes".to_owned());
+    match client.ask(&cmd("MULTI")).await? {
+        Ok(_) => {}
+        Err(refusal) if refusal.is_unavailable() => return Ok(unchecked),
+        Err(refusal) => return Err(refusal.verdict()),
+    }
+    let mut result = Ok(unchecked);
+    for number in 0..MAX_KEYS {
+        match client.ask(cmd("SETRANGE").arg(format!("waitfor:{number}")).arg(0).arg("")).await? {
+            Ok(_) => result = Ok(None),
+            Err(refusal) if refusal.code() == "MOVED" => continue,
+            // A cluster's state has been judged already.
+            Err(refusal) if refusal.is_unavailable() || refusal.code() == "CLUSTERDOWN" => {}
+            Err(refusal) => result = Err(refusal.verdict().about("the master refuses writes")),
+        }
+        break;
+    }
+    let _ = client.ask(&cmd("DISCARD")).await?;
+    result
+}
+
+fn check_role(wanted: Role, info: &str) -> Result<(), Verdict> {
+    let has = |line: &str| info.lines().any(|own| own == line);
+    match wanted {
+        Role::Master if !has("role:master") => {
+            Err(Verdict::absent(Reason::ReadOnly, "the server is a replica, not a master"))
+        }
+        Role::Replica if has("role:master") => {
+            Err(Verdict::absent(Reason::Mismatch, "the server is a master, not a replica"))
+        }
+        Role::Replica if !has("master_link_status:up") => {
+            Err(Verdict::not_yet(Reason::Starting, "the replica is not linked to its master"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_modules(wanted: &[String], info: &str) -> Result<(), Verdict> {
+    let loaded: Vec<&str> =
+        info.lines().filter_map(|line| line.strip_prefix("module:name=")?.split(',').next()).collect();
+    let Some(missing) = wanted.iter().find(|name| !loaded.iter().any(|own| own.eq_ignore_ascii_case(name)))
+    else {
+        return Ok(());
+    };
+    let found = if loaded.is_empty() { "none".into() } else { quote(list(loaded, 10, ", ")) };
+    Err(Verdict::absent(Reason::NotFound, format!("the module {missing} is not loaded; it has {found}")))
+}

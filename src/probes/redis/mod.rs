@@ -1,0 +1,138 @@
+//! Redis, and the servers that speak its protocol.
+
+mod checks;
+mod client;
+
+use std::sync::Arc;
+
+use self::client::Client;
+use super::shared::ProbeArgs;
+use super::shared::line_break::{self, ClientVariables};
+use crate::base::invalid::Invalid;
+use crate::base::secret::Secret;
+use crate::base::source::Source;
+use crate::base::verdict::Verdict;
+use crate::dsn::{Dsn, schemes};
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::Endpoint;
+use crate::net::tls::{OptionalTlsArgs, Tls};
+
+const EXAMPLES: &str = "\
+Examples:
+  waitfor redis cache
+  waitfor redis env:REDIS_URL --role master
+  waitfor redis rediss://falkordb:6380 --cacert /tls/ca.crt --password env:PASSWORD --module graph";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// redis://, rediss://, HOST[:PORT] or a socket's path
+    #[arg(value_name = "URL", required = true)]
+    targets: Vec<Source>,
+
+    /// The password; best as env:NAME or file:PATH [default: $REDISCLI_AUTH]
+    #[arg(long, allow_hyphen_values = true)]
+    password: Option<Source>,
+
+    /// This key exists; repeatable
+    #[arg(long, value_name = "KEY", help_heading = "Checks")]
+    exists: Vec<String>,
+
+    /// The server has this role; a master must take writes, and a replica must be linked to its master
+    #[arg(long, ignore_case = true, help_heading = "Checks")]
+    role: Option<Role>,
+
+    /// This module is loaded; repeatable
+    #[arg(long, value_name = "NAME", help_heading = "Checks")]
+    module: Vec<String>,
+
+    /// The server is a node of a cluster whose state is ok
+    #[arg(long, help_heading = "Checks")]
+    cluster: bool,
+
+    /// Do not ask whether its cluster is up, it has synced, or it takes writes
+    #[arg(long, conflicts_with = "cluster", help_heading = "Checks")]
+    ping_only: bool,
+
+    #[command(flatten)]
+    tls: OptionalTlsArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Role {
+    #[value(alias = "primary")]
+    Master,
+    #[value(alias = "slave")]
+    Replica,
+}
+
+struct Settings {
+    endpoint: Endpoint,
+    tls: Option<Tls>,
+    user: Option<String>,
+    password: Option<Secret>,
+    database: u32,
+    notes: Vec<String>,
+    variables: ClientVariables,
+}
+
+impl ProbeArgs for Args {
+    const ABOUT: &str = "Wait for Redis, Valkey or FalkorDB to serve, with its data loaded";
+
+    fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
+        self.tls.flags.check(inputs);
+        let args = Arc::new(self);
+        let target = |source: &Source| {
+            let (url, own) = (source.clone(), args.clone());
+            let settings = Reloaded::new(inputs, move |inputs| own.settings(&url, inputs))?;
+            let name = settings.name(source, |settings| settings.endpoint.to_string());
+            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
+            Ok(Target { notes, warnings, ..Target::new(name, Redis { settings, args: args.clone() }) })
+        };
+        args.targets.iter().map(target).collect()
+    }
+}
+
+impl Args {
+    fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<Settings>, Invalid> {
+        let given = inputs.read_option(&self.password)?;
+        let Some(mut dsn) = inputs.parse(url, Dsn::parse)? else { return Ok(None) };
+        dsn.expect_scheme(&[schemes::REDIS, &["unix", "tcp", "tls"]].concat())?;
+        let is_secure = dsn.has_any_scheme(&["rediss", "valkeys", "tls", "falkors"]);
+        let tls = self.tls.if_wanted(dsn.take_tls()?, is_secure)?;
+        let mut variables = ClientVariables::default();
+        if dsn.password.is_none() && self.password.is_none() {
+            // As for redis-cli, `redis://word@host` is a password.
+            dsn.password =
+                variables.read(inputs, "REDISCLI_AUTH").or_else(|| dsn.user.take()).map(Secret::new);
+        }
+        if given.as_deref() == Some("") {
+            return Err(Invalid::new("--password is empty"));
+        }
+        let database = dsn.database.as_deref().map_or(Ok(0), str::parse);
+        Ok(Some(Settings {
+            endpoint: dsn.endpoint(Some(6379))?,
+            notes: dsn.ignored(),
+            tls,
+            password: given.map(Secret::new).or(dsn.password),
+            variables,
+            user: dsn.user,
+            database: database.map_err(|_| Invalid::new("the database is not a number"))?,
+        }))
+    }
+}
+
+struct Redis {
+    settings: Reloaded<Settings>,
+    args: Arc<Args>,
+}
+
+impl Poller for Redis {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
+        let settings = self.settings.get().await?;
+        let stream = settings.endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
+        checks::run(&mut Client::new(stream), &settings, &self.args).await
+    }
+}

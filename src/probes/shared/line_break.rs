@@ -1,0 +1,50 @@
+//! A Secret that was made with `echo` ends in a line break. A database's own client sends that with the
+//! password and is refused, so the gate must not pass in silence where the application will not.
+
+use crate::base::source::Source;
+use crate::base::text::non_empty;
+use crate::base::verdict::{Reason, Verdict};
+use crate::inputs::{Inputs, Variable};
+
+/// Reads a client's own variables as that client does, and remembers one that ends in a line break.
+#[derive(Default)]
+pub struct ClientVariables {
+    with_line_break: Option<&'static str>,
+}
+
+impl ClientVariables {
+    pub fn read(&mut self, inputs: &Inputs, name: &'static str) -> Option<String> {
+        let Variable::Set(value) = inputs.raw_variable(name) else { return None };
+        if ends_in_line_break(inputs, name) {
+            self.with_line_break = Some(name);
+        }
+        non_empty(&value.to_string_lossy()).map(Into::into)
+    }
+
+    /// Names the line break in the hint of a failed login.
+    pub fn explain(&self, verdict: Verdict) -> Verdict {
+        match (self.with_line_break, verdict.reason) {
+            (Some(name), Some(Reason::Auth | Reason::NotFound | Reason::Forbidden)) => verdict.hint(format!(
+                "{name} ends in a line break, which counts as a part of it; make the Secret with echo -n"
+            )),
+            _ => verdict,
+        }
+    }
+}
+
+/// For `--password env:NAME`, which drops it.
+pub fn password_warning(inputs: &Inputs, password: &Option<Source>) -> Option<String> {
+    let Some(Source::Variable(name)) = password else { return None };
+    warning(inputs, name)
+}
+
+/// For a variable that is read without its line break.
+pub fn warning(inputs: &Inputs, name: &str) -> Option<String> {
+    ends_in_line_break(inputs, name).then(|| {
+        format!("{name} ends in a line break, which was dropped; an application that keeps it will fail")
+    })
+}
+
+fn ends_in_line_break(inputs: &Inputs, name: &str) -> bool {
+    matches!(inputs.raw_variable(name), Variable::Set(value) if value.to_string_lossy().ends_with(['\n', '\r']))
+}
