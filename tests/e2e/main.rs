@@ -17,6 +17,8 @@ mod docs;
 mod faults;
 mod health;
 #[cfg(feature = "servers")]
+mod judges;
+#[cfg(feature = "servers")]
 mod kubernetes;
 mod layout;
 #[cfg(feature = "servers")]
