@@ -5,6 +5,8 @@ resources:
   - terraform.yaml
   - wait.yaml
   - consumer.yaml
+configurations:
+  - name-references.yaml
 images:
   - name: waitfor
     newName: registry.example.com/waitfor

@@ -1,12 +1,22 @@
+# The RBAC is a hook in the wave before the Job, and is deleted when the sync succeeds. Don't give it
+# BeforeHookCreation: Argo CD can skip the Job if the first step of a sync deletes a hook.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: wait-for-terraform
+  annotations:
+    argocd.argoproj.io/hook: Sync
+    argocd.argoproj.io/hook-delete-policy: HookSucceeded
+    argocd.argoproj.io/sync-wave: "0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: wait-for-terraform
+  annotations:
+    argocd.argoproj.io/hook: Sync
+    argocd.argoproj.io/hook-delete-policy: HookSucceeded
+    argocd.argoproj.io/sync-wave: "0"
 rules:
   - apiGroups: [infra.contrib.fluxcd.io]
     resources: [terraforms]
@@ -21,6 +31,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: wait-for-terraform
+  annotations:
+    argocd.argoproj.io/hook: Sync
+    argocd.argoproj.io/hook-delete-policy: HookSucceeded
+    argocd.argoproj.io/sync-wave: "0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: wait-for-terraform}
 subjects:
   - {kind: ServiceAccount, name: wait-for-terraform}
@@ -56,7 +70,9 @@ spec:
           args:
             - --timeout=30m
             - k8s-condition
-            - terraforms.infra.contrib.fluxcd.io/agent-core
+            - terraforms.infra.contrib.fluxcd.io
+            # An argument of its own, so that Kustomize can rename it.
+            - agent-core
             - --then
             - k8s-condition
             - secrets/agent-core-outputs
