@@ -4,11 +4,12 @@ use std::fs;
 
 use serde_json::json;
 
+use super::fixtures::terraform;
 use crate::support::SECRET;
 use crate::support::argocd::{self, Sandbox};
 use crate::support::certificates::pem;
 use crate::support::helm::restricted;
-use crate::support::namespace::Namespace;
+use crate::support::namespace::{DEPLOYMENTS, Namespace};
 use crate::support::pod::SECRETS;
 use crate::support::postgres::{self, Postgres};
 use crate::support::process::{free_port, project_path, stdout_of};
@@ -17,6 +18,25 @@ use crate::support::redis::{Redis, Stunnel};
 fn create_database_secret(sandbox: &Sandbox, name: &str) {
     let url = format!("postgres://app:{SECRET}@{name}/todo");
     sandbox.namespace.create(SECRETS, name, json!({"stringData": {"DATABASE_URL": url}}));
+}
+
+#[test]
+fn terraform_holds_its_consumer_until_the_outputs_exist() {
+    let sandbox = Sandbox::in_namespace("agents");
+    terraform::define(&sandbox);
+    let application = sandbox.application("examples/terraform");
+    application.sync();
+    sandbox.until_logged("wait-for-terraform", "waiting");
+    terraform::report(&sandbox, "agent-core", "False", "error running Apply");
+    sandbox.until_logged("wait-for-terraform", "error running Apply");
+    terraform::report(&sandbox, "agent-core", "True", "Applied successfully");
+    sandbox.until_logged("wait-for-terraform", "not_found");
+    assert!(sandbox.deployments().is_empty());
+
+    terraform::write_outputs(&sandbox);
+    application.ends("Succeeded");
+    application.until_healthy();
+    assert_eq!(sandbox.deployments(), ["agent"]);
 }
 
 #[test]
@@ -74,7 +94,7 @@ fn entrypoint_starts_its_worker_once_the_table_exists() {
         "todo-db",
         json!({"spec": {"selector": {"app": "db"}, "ports": [{"port": 5432}]}}),
     );
-    sandbox.namespace.workload(crate::support::namespace::DEPLOYMENTS, "db", json!({}));
+    sandbox.namespace.workload(DEPLOYMENTS, "db", json!({}));
     sandbox.node.serve("todo-db", postgres.port);
     let application = sandbox.application("examples/entrypoint");
     application.sync().ends("Succeeded");

@@ -1,5 +1,8 @@
 //! The chart, the examples and the advice of docs/argocd.md, under a real Argo CD.
 
+mod every_sync;
 mod examples;
+mod failures;
+mod fixtures;
 mod ordering;
 mod three_tier;

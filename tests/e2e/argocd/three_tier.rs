@@ -2,12 +2,11 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::SECRET;
 use crate::support::argocd::{self, Application, Sandbox};
 use crate::support::helm::{Manifests, text};
-use crate::support::namespace::{DEPLOYMENTS, PODS};
 use crate::support::nginx::Nginx;
 use crate::support::pod::SECRETS;
 use crate::support::postgres;
@@ -49,17 +48,6 @@ fn deploy<'a>(sandbox: &'a Sandbox, hasty: &[&str]) -> [Application<'a>; 3] {
     applications
 }
 
-fn deployments(sandbox: &Sandbox) -> Vec<Value> {
-    sandbox.namespace.list(DEPLOYMENTS, "").iter().map(|it| it["metadata"]["name"].clone()).collect()
-}
-
-#[track_caller]
-fn cause(sandbox: &Sandbox, job: &str) -> String {
-    let pods = sandbox.namespace.list(PODS, &format!("job-name={job}"));
-    let [pod] = &pods[..] else { panic!("{} Pods of {job}\n{}", pods.len(), sandbox.describe()) };
-    text(&pod["status"]["containerStatuses"][0]["state"]["terminated"]["message"]).into()
-}
-
 #[test]
 fn the_tiers_come_up_in_order() {
     let (sandbox, api_server) = (Sandbox::new(), Nginx::start(""));
@@ -68,18 +56,18 @@ fn the_tiers_come_up_in_order() {
     let applications = deploy(&sandbox, &[]);
     sandbox.until_logged(API_GATE, "refused");
     sandbox.until_logged(FRONTEND_GATE, "waiting");
-    assert!(deployments(&sandbox).is_empty());
+    assert!(sandbox.deployments().is_empty());
 
     sandbox.node.release("postgres");
     sandbox.until_logged(FRONTEND_GATE, "503");
-    assert_eq!(deployments(&sandbox), ["todo-api"]);
+    assert_eq!(sandbox.deployments(), ["todo-api"]);
 
     api_server.serve("health", "ok");
     for application in &applications {
         assert_eq!(application.ends("Succeeded").retries, 0);
         application.until_healthy();
     }
-    assert_eq!(deployments(&sandbox), ["todo-api", "todo-frontend"]);
+    assert_eq!(sandbox.deployments(), ["todo-api", "todo-frontend"]);
     assert_eq!(sandbox.node.exit_codes(""), [0, 0]);
 }
 
@@ -91,12 +79,13 @@ fn a_dead_database_keeps_back_the_api_and_the_frontend() {
     for (application, gate, target) in
         [(api, API_GATE, "postgres:5432"), (frontend, FRONTEND_GATE, "/health")]
     {
+        sandbox.until_runs(gate, 2);
         application.ends("Failed");
         assert_eq!(sandbox.node.exit_codes(gate), [124, 124]);
-        let cause = cause(&sandbox, gate);
+        let cause = sandbox.cause(gate);
         assert!(cause.contains(target), "{cause}");
     }
-    assert!(deployments(&sandbox).is_empty());
+    assert!(sandbox.deployments().is_empty());
 }
 
 #[test]
@@ -105,9 +94,10 @@ fn a_dead_api_keeps_back_the_frontend_and_leaves_the_database_running() {
     sandbox.node.hold("api");
     let [database, api, frontend] = deploy(&sandbox, &["frontend"]);
     api.ends("Succeeded");
+    sandbox.until_runs(FRONTEND_GATE, 2);
     frontend.ends("Failed");
-    let cause = cause(&sandbox, FRONTEND_GATE);
+    let cause = sandbox.cause(FRONTEND_GATE);
     assert!(cause.contains("todo-api-service"), "{cause}");
-    assert_eq!(deployments(&sandbox), ["todo-api"]);
+    assert_eq!(sandbox.deployments(), ["todo-api"]);
     database.until_healthy();
 }

@@ -29,6 +29,32 @@ impl Application<'_> {
         json!({"initiatedBy": {"username": "test"}, "sync": {"revision": self.sandbox.revision(), "prune": true}})
     }
 
+    /// Ends the running sync, as `argocd app terminate-op` does. The controller can overwrite the
+    /// request as it schedules a retry, so this asks until the sync is over.
+    pub fn terminate(&self) -> &Self {
+        let argocd = shared().namespace();
+        let revision = |object: &Value| object["operation"]["sync"]["revision"].clone();
+        let running = revision(&self.object());
+        assert!(running.is_string(), "no sync is running");
+        self.sandbox.until("the sync to be terminated", || {
+            let object = argocd.find(APPLICATIONS, &self.name).unwrap_or_default();
+            let is_over = revision(&object) != running;
+            if !is_over && object["status"]["operationState"]["phase"] == "Running" {
+                let patch = json!({
+                    "metadata": {"resourceVersion": object["metadata"]["resourceVersion"]},
+                    "status": {"operationState": {"phase": "Terminating"}},
+                });
+                argocd.cluster.request(
+                    "PATCH",
+                    &format!("{}/{}", argocd.path(APPLICATIONS), self.name),
+                    &patch,
+                );
+            }
+            is_over.then_some(())
+        });
+        self
+    }
+
     pub fn patch(&self, patch: Value) -> &Self {
         shared().namespace().patch(APPLICATIONS, &self.name, patch);
         self

@@ -9,6 +9,6 @@ mod node;
 mod sandbox;
 mod servers;
 
-pub use application::{Application, Operation};
+pub use application::{APPLICATIONS, Application, Operation};
 pub use sandbox::Sandbox;
 pub use servers::shared;

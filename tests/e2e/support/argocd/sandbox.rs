@@ -7,12 +7,12 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::application::APPLICATIONS;
 use super::node::{Node, Run};
-use super::{Application, Operation, shared};
+use super::{APPLICATIONS, Application, Operation, shared};
 use crate::support::cluster::ADMIN_TOKEN;
+use crate::support::helm::text;
 use crate::support::millis;
-use crate::support::namespace::Namespace;
+use crate::support::namespace::{DEPLOYMENTS, Namespace, PODS};
 use crate::support::process::{PATIENCE, project_path, scratch_dir, stdout_of, tool, write};
 
 pub struct Sandbox {
@@ -107,9 +107,10 @@ impl Sandbox {
             if let Some(found) = find() {
                 return found;
             }
+            shared().assert_running();
             assert!(self.node.is_running(), "the node has panicked");
             assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}\n{}", self.describe());
-            std::thread::sleep(millis(100));
+            std::thread::sleep(millis(200));
         }
     }
 
@@ -119,6 +120,26 @@ impl Sandbox {
         self.until(&format!("{pod} to log {text:?}"), || {
             self.node.runs(pod).into_iter().find(|run| run.log.contains(text))
         })
+    }
+
+    /// Waits for `count` containers of the Pods whose names start with `pod` to have started.
+    #[track_caller]
+    pub fn until_runs(&self, pod: &str, count: usize) {
+        for index in 0..count {
+            self.until(&format!("run {} of {pod}", index + 1), || self.node.runs(pod).into_iter().nth(index));
+        }
+    }
+
+    /// The termination message of the Job's Pod, which must be the only one, and must have ended.
+    #[track_caller]
+    pub fn cause(&self, job: &str) -> String {
+        let pods = self.namespace.list(PODS, &format!("job-name={job}"));
+        let [pod] = &pods[..] else { panic!("{job} has {} Pods\n{}", pods.len(), self.describe()) };
+        text(&pod["status"]["containerStatuses"][0]["state"]["terminated"]["message"]).into()
+    }
+
+    pub fn deployments(&self) -> Vec<String> {
+        self.namespace.list(DEPLOYMENTS, "").iter().map(|it| text(&it["metadata"]["name"]).into()).collect()
     }
 
     pub fn describe(&self) -> String {

@@ -10,12 +10,12 @@ use tempfile::TempDir;
 use crate::support::cluster::{ADMIN_TOKEN, CONTROLLERS, Cluster};
 use crate::support::namespace::Namespace;
 use crate::support::network::Network;
-use crate::support::process::{Server, eventually, free_port, program, scratch_dir};
+use crate::support::process::{Server, eventually, free_port, program, scratch_dir, stdout_of};
 
 const REDIS: &str = "--redis=127.0.0.1:6379";
 
 pub struct ArgoCd {
-    _servers: Vec<Server>,
+    servers: Vec<Server>,
     pub cluster: Cluster,
     dir: TempDir,
 }
@@ -35,7 +35,7 @@ impl ArgoCd {
         cluster
             .start_controllers(&format!("{CONTROLLERS},garbagecollector,ttl-after-finished,pvc-protection"));
 
-        let mut argocd = Self { _servers: Vec::new(), cluster, dir };
+        let mut argocd = Self { servers: Vec::new(), cluster, dir };
         let mut redis = network.tool("redis-server");
         redis.current_dir(&argocd.dir).args(["--bind", "127.0.0.1", "--save", ""]);
         let redis =
@@ -68,14 +68,29 @@ impl ArgoCd {
                 "--webhook-addr=127.0.0.1:7003",
             ],
         );
-        argocd._servers =
-            vec![set_controller.until_logged("Starting workers"), controller, repo_server, redis, keeper];
+        argocd.servers =
+            vec![set_controller.until_logged("Starting manager"), controller, repo_server, redis, keeper];
         argocd
     }
 
     /// Where the Applications are.
     pub fn namespace(&self) -> Namespace<'_> {
         Namespace { cluster: &self.cluster, name: "argocd".into() }
+    }
+
+    /// Major and minor.
+    pub fn version(&self) -> (u32, u32) {
+        let output = stdout_of(self.command().args(["version", "--client", "--short"]));
+        let mut numbers =
+            output.trim_start_matches("argocd: v").split('.').map(|part| part.parse().expect(&output));
+        (numbers.next().unwrap(), numbers.next().unwrap())
+    }
+
+    #[track_caller]
+    pub(super) fn assert_running(&self) {
+        for server in &self.servers {
+            assert!(server.exit_code().is_none(), "a server exited:\n{}", server.log());
+        }
     }
 
     fn server(&self, name: &str, arguments: &[&str]) -> Server {
@@ -99,8 +114,8 @@ impl ArgoCd {
         // Then https://kubernetes.default.svc means the cluster of KUBECONFIG.
         command.env("ARGOCD_FAKE_IN_CLUSTER", "true");
         command.env("KUBECONFIG", self.cluster.kubeconfig(ADMIN_TOKEN, "argocd"));
-        // The pause between two waves, which is 2 s by default.
-        command.env("ARGOCD_SYNC_WAVE_DELAY", "0");
+        // The pause after each wave, in seconds. With none, an object can be judged by its old status.
+        command.env("ARGOCD_SYNC_WAVE_DELAY", "1");
         command
     }
 }

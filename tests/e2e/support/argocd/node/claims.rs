@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::cached_list;
 use crate::support::helm::{items, text};
 use crate::support::namespace::Namespace;
 
@@ -12,8 +13,7 @@ pub fn used_by(pod: &Value) -> impl Iterator<Item = &str> {
 /// Makes a volume for each claim whose class exists, but for a WaitForFirstConsumer class only once
 /// a Pod uses the claim. Returns the names of the bound claims.
 pub fn provision(namespace: &Namespace, pods: &[Value]) -> Vec<String> {
-    let (bound, pending): (Vec<Value>, Vec<Value>) = namespace
-        .list("v1/persistentvolumeclaims", "")
+    let (bound, pending): (Vec<Value>, Vec<Value>) = cached_list(namespace, "v1/persistentvolumeclaims")
         .into_iter()
         .partition(|claim| claim["status"]["phase"] == "Bound");
     for claim in pending {

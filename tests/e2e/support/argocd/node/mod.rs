@@ -16,6 +16,9 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
+use serde_json::Value;
+
+use crate::support::helm::items;
 use crate::support::millis;
 use crate::support::namespace::{Namespace, PODS};
 
@@ -52,8 +55,8 @@ impl Node {
         let thread = thread::spawn(move || {
             let (mut kubelet, mut proxy) =
                 (kubelet::Kubelet::new(&namespace), services::Proxy::new(&namespace));
-            while stopped.recv_timeout(millis(150)) == Err(RecvTimeoutError::Timeout) {
-                let pods = namespace.list(PODS, "");
+            while stopped.recv_timeout(millis(250)) == Err(RecvTimeoutError::Timeout) {
+                let pods = cached_list(&namespace, PODS);
                 let bound_claims = claims::provision(&namespace, &pods);
                 let backends = shared.lock().unwrap().backends.clone();
                 let hosts = proxy.update(&pods, &backends);
@@ -90,6 +93,12 @@ impl Node {
     pub(super) fn is_running(&self) -> bool {
         self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }
+}
+
+/// From the API server's cache, which may lag, but costs much less than a read of etcd.
+fn cached_list(namespace: &Namespace, kind: &str) -> Vec<Value> {
+    let path = format!("{}?resourceVersion=0", namespace.path(kind));
+    items(&namespace.cluster.must("GET", &path, &Value::Null)["items"]).cloned().collect()
 }
 
 impl Drop for Node {

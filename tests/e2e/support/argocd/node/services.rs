@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
+use super::cached_list;
 use crate::support::helm::{items, text};
 use crate::support::namespace::Namespace;
 use crate::support::network::{Bridge, Network};
@@ -30,7 +31,7 @@ impl<'a> Proxy<'a> {
     /// Returns the text of /etc/hosts.
     pub fn update(&mut self, pods: &[Value], backends: &BTreeMap<String, u16>) -> String {
         let (mut hosts, mut routes) = (String::new(), Vec::new());
-        for service in self.namespace.list("v1/services", "") {
+        for service in cached_list(self.namespace, "v1/services") {
             let name = text(&service["metadata"]["name"]);
             let address = *self.addresses.entry(name.into()).or_insert_with(new_address);
             let long = format!("{name}.{}", self.namespace.name);
