@@ -13,8 +13,8 @@ use crate::support::scripted::{Scripted, response};
 const ALLOCATING: &str = "local kept = {} for i = 1, 250000 do kept[i] = ('x'):rep(60) .. i end
 return {status = 'Progressing'}";
 
-/// Each row is a case and its peak memory. No gate opens, so each runs for several seconds.
-pub fn rows(cluster: &Cluster) -> Vec<Vec<String>> {
+/// Each case and its peak in MiB. No gate opens, so each runs for several seconds.
+pub fn peaks(cluster: &Cluster) -> Vec<(String, f64)> {
     let (namespace, dir) = (Namespace::named(cluster, "large"), scratch_dir());
     for number in 0..250 {
         let data = json!({"data": {"a": "x".repeat(270_000)}});
@@ -38,7 +38,7 @@ pub fn rows(cluster: &Cluster) -> Vec<Vec<String>> {
         let call = format!("k8s {gate} --kubeconfig {config}");
         // A figure means nothing unless the input was judged.
         waitfor(&call).start().until_logged(verdict);
-        vec![case.into(), format!("{:.1} MiB", Line::new(&format!("waitfor -t 8s {call}")).peak_mib())]
+        (case.into(), Line::new(&format!("waitfor -t 8s {call}")).peak_mib())
     };
     let (maps, missing) = (names("configmaps/map", 250), names("configmaps/none", 2_000));
     let scripts = format!("{} --health-script {script}", names("widgets/small", 6));

@@ -1,6 +1,7 @@
 //! The release binary beside the tools that it replaces. `scripts/benchmark` runs this.
 
 mod already_ready;
+mod kubernetes_memory;
 mod long_wait;
 mod measure;
 mod memory;
@@ -44,7 +45,7 @@ fn main() {
         publish(&scale::measure(&cluster));
     }
     if runs("memory") {
-        publish(&memory::measure());
+        publish(&memory::measure(&cluster));
     }
     drop(cluster);
     if let Some(long_wait) = long_wait {

@@ -1,8 +1,11 @@
 //! The heaviest inputs that docs/limits.md allows.
 
+use crate::kubernetes_memory;
 use crate::measure::{Line, against_goal, section};
+use crate::support::cluster::Cluster;
 use crate::support::nginx::Nginx;
 use crate::support::process::{scratch_dir, write};
+use crate::support::{mysql, postgres};
 
 /// Each case and its command. Several attempts show that memory is given back between them.
 fn cases(web: &Nginx, dir: &tempfile::TempDir) -> Vec<(&'static str, String)> {
@@ -15,6 +18,9 @@ fn cases(web: &Nginx, dir: &tempfile::TempDir) -> Vec<(&'static str, String)> {
     web.serve("deep", format!(r#"{}{{"status":1}}{}"#, r#"{"a":"#.repeat(120), "}".repeat(120)));
     let urls = |count: usize, path: &str| format!("{} ", web.url(path)).repeat(count);
     let patterns: String = (0..40).map(|number| format!(r" --body-regex '\w{{150}}{number}|x'")).collect();
+    let query = |probe: &str, url: String, count: usize, bytes: usize| {
+        format!("{probe} {} --query \"SELECT repeat('x', {bytes})\"", format!("{url} ").repeat(count))
+    };
     vec![
         ("12 bodies of 16 MiB", format!("http {} --body y", urls(12, "/large"))),
         ("500 bodies of 16 MiB", format!("http {} --body y", urls(500, "/large"))),
@@ -39,6 +45,8 @@ fn cases(web: &Nginx, dir: &tempfile::TempDir) -> Vec<(&'static str, String)> {
             "500 requests with a body of 1 MiB",
             format!("http {} -d @{}", urls(500, "/none"), write(dir, "body", vec![b'x'; 1 << 20])),
         ),
+        ("20 PostgreSQL values of 15 MB", query("postgres", postgres::shared().url(), 20, 15_000_000)),
+        ("130 MySQL rows of 1 MB", query("mysql", mysql::mysql().url(), 130, 1_000_000)),
         (
             "200 programs that print 2 MiB",
             format!("exec {} --expect y", "'head -c 2097152 /dev/zero' ".repeat(200)),
@@ -46,12 +54,15 @@ fn cases(web: &Nginx, dir: &tempfile::TempDir) -> Vec<(&'static str, String)> {
     ]
 }
 
-pub fn measure() -> String {
+pub fn measure(cluster: &Cluster) -> String {
     let (web, dir) = (Nginx::start(""), scratch_dir());
-    let row = |(case, gate): (&str, String)| {
-        let peak = Line::new(&format!("waitfor -t 15s {gate}")).peak_mib();
-        vec![case.into(), format!("{peak:.1} MiB"), against_goal("100 MiB", peak < 100.0)]
+    let peak = |(case, gate): (&str, String)| {
+        (case.to_owned(), Line::new(&format!("waitfor -t 10s {gate}")).peak_mib())
     };
-    let rows: Vec<_> = cases(&web, &dir).into_iter().map(row).collect();
+    let row = |(case, peak): (String, f64)| {
+        vec![case, format!("{peak:.1} MiB"), against_goal("100 MiB", peak < 100.0)]
+    };
+    let peaks = cases(&web, &dir).into_iter().map(peak).chain(kubernetes_memory::peaks(cluster));
+    let rows: Vec<_> = peaks.map(row).collect();
     section("The heaviest inputs", &["", "Peak memory", "Goal"], &rows)
 }

@@ -7,25 +7,31 @@ use std::time::Duration;
 
 use tokio::process::{Child, Command};
 
-/// Without it or /etc/host.conf, which the image lacks, glibc reads only a name's first line in /etc/hosts.
-const ALL_HOSTS_LINES: &str = "RESOLV_MULTI";
+/// Settings that libraries take only from the environment.
+const SETTINGS: [(&str, &str); 2] = [
+    // Without it or /etc/host.conf, which the image lacks, glibc reads only a name's first line in /etc/hosts.
+    ("RESOLV_MULTI", "on"),
+    // Else mysql_async keeps 128 buffers at the size of the largest row.
+    ("MYSQL_ASYNC_BUFFER_SIZE_CAP", "16384"),
+];
 const REAP_EVERY: Duration = Duration::from_millis(200);
 
-static OWN_VARIABLE: OnceLock<&str> = OnceLock::new();
+static OWN_VARIABLES: OnceLock<Vec<(&str, &str)>> = OnceLock::new();
 /// The children whose exit status someone is waiting for.
 static AWAITED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
 /// Call before any other thread exists.
 pub(super) fn set_own_variables() {
-    if std::env::var_os(ALL_HOSTS_LINES).is_none() {
+    let unset = SETTINGS.into_iter().filter(|(name, _)| std::env::var_os(name).is_none());
+    for (name, value) in OWN_VARIABLES.get_or_init(|| unset.collect()) {
         // SAFETY: no other thread can be reading the environment.
-        unsafe { std::env::set_var(OWN_VARIABLE.get_or_init(|| ALL_HOSTS_LINES), "on") };
+        unsafe { std::env::set_var(name, value) };
     }
 }
 
 /// Gives a program the environment that this process was started with.
 pub fn restore_environment(command: &mut std::process::Command) {
-    if let Some(name) = OWN_VARIABLE.get() {
+    for (name, _) in OWN_VARIABLES.get().into_iter().flatten() {
         command.env_remove(name);
     }
 }

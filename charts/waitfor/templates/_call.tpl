@@ -8,15 +8,23 @@
   {{- $chart := $call.chart | default $call.context.Subcharts.waitfor | required "waitfor has an alias: also give \"chart\" .Subcharts.ALIAS" }}
   {{- $key := print (ternary "containers." "jobs." (not $wait.isJob)) $call.name }}
 
+  {{- $shape := get ($chart.Files.Get "files/keys.yaml" | fromYaml) (ternary "container" "job" (not $wait.isJob)) }}
   {{- $passed := omit $call "context" "name" "chart" }}
   {{- if not $wait.isJob }}
     {{- /* Not keys of a container, but one dict should serve all its templates. */}}
     {{- $passed = omit $passed "serviceAccountName" "annotations" "command" }}
+    {{- /* The first release let the dict of a listed container hold anything else. */}}
+    {{- if hasKey $chart.Values.containers $call.name }}
+      {{- range keys $passed }}
+        {{- if not (hasKey $shape .) }}
+          {{- $_ := unset $passed . }}
+        {{- end }}
+      {{- end }}
+    {{- end }}
   {{- end }}
   {{- /* Through JSON, lists and numbers get the types that they have in values. */}}
   {{- $passed = mustToJson $passed | fromJson }}
   {{- include "waitfor.dropNulls" $passed }}
-  {{- $shape := get ($chart.Files.Get "files/keys.yaml" | fromYaml) (ternary "container" "job" (not $wait.isJob)) }}
   {{- include "waitfor.checkShape" (dict "key" $key "value" $passed "shape" $shape) }}
 
   {{- range $field, $value := dict "context" $call.context "chart" $chart "key" $key "name" $call.name "passed" $passed }}

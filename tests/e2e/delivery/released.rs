@@ -73,7 +73,7 @@ kind: Pod
 metadata: {name: app}
 spec:
   initContainers:
-    {{- include "waitfor.container" (dict "context" $ "name" "gate" "chart" .Subcharts.waitfor) | nindent 4 }}
+    {{- include "waitfor.container" (dict "context" $ "name" "gate" "chart" .Subcharts.waitfor "spare" $) | nindent 4 }}
 {{ include "waitfor.rbac" (dict "context" $ "name" "gate" "serviceAccountName" "app" "annotations" (dict "a" "own-rbac")) }}
 "#;
 
