@@ -1,5 +1,5 @@
 //! `waitfor` beside the real pg_isready, psql and `curl -f`. They must agree, except in the cases
-//! listed here, each of which docs/migrating.md explains.
+//! listed here, each of which docs/migrating.md, or a page that it links to, explains.
 
 use std::process::Command;
 

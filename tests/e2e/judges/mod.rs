@@ -2,6 +2,7 @@
 //! The gate may open only where the client succeeds, and must where it does, unless the probe's page lists
 //! that state as a deliberate difference.
 
+mod http;
 mod mysql;
 mod postgres;
 mod redis;
