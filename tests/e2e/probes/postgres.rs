@@ -316,14 +316,20 @@ fn slow_logins_do_not_hold_up_the_deadline_or_a_signal() {
         stream.read_exact(&mut [0]).unwrap();
         let first = read_message(&mut stream);
         together.wait();
+        together.wait();
         let nonce = first.rsplit_once("r=").unwrap().1;
         ask_to_authenticate(&mut stream, 11, &format!("r={nonce}x,s=c2FsdA==,i=100000"));
+        together.wait();
         sender.send(stream.read_exact(&mut [0]).is_ok()).unwrap();
     });
     let targets = format!("postgres://app:{SECRET}@{}?sslmode=disable ", server.address()).repeat(LOGINS);
     let mut run = waitfor(&format!("postgres {targets} --attempt-timeout 1h")).start();
+    // It is stopped while the challenges are sent, so that it finds them all at once.
     challenged.wait();
-    run.keeps_waiting(millis(20)).signal(libc::SIGTERM).finish().exits(143);
+    run.signal(libc::SIGSTOP);
+    challenged.wait();
+    challenged.wait();
+    run.signal(libc::SIGCONT).keeps_waiting(millis(20)).signal(libc::SIGTERM).finish().exits(143);
     let hashed = answered.iter().take(LOGINS).filter(|has_answered| *has_answered).count();
     assert!(hashed < LOGINS / 2, "{hashed} logins were hashed before the signal was seen");
 
