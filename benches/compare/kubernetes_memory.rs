@@ -35,7 +35,7 @@ pub fn peaks(cluster: &Cluster) -> Vec<(String, f64)> {
         write(&dir, "config", kubeconfig(&format!("http://{}", mock.address()), None, &json!({}), "a"));
 
     let measure = |config: &str, case: &str, gate: &str, verdict: &str| {
-        let call = format!("k8s {gate} --kubeconfig {config}");
+        let call = format!("k8s {gate} --attempt-timeout 1m --kubeconfig {config}");
         // A figure means nothing unless the input was judged.
         waitfor(&call).start().until_logged(verdict);
         (case.into(), Line::new(&format!("waitfor -t 8s {call}")).peak_mib())

@@ -86,9 +86,14 @@ impl Search<'_> {
         if resource.plural.contains('/') {
             return;
         }
-        let distance = strsim::damerau_levenshtein(self.name, &resource.plural)
-            .min(strsim::damerau_levenshtein(self.name, &resource.kind.to_lowercase()));
-        if distance <= (self.name.len() / 4).clamp(1, 3) {
+        let max = (self.name.len() / 4).clamp(1, 3);
+        // The lengths rule out most names, and are much quicker to compare.
+        let distance = [&resource.plural, &resource.kind]
+            .into_iter()
+            .filter(|name| name.len().abs_diff(self.name.len()) <= max)
+            .map(|name| strsim::damerau_levenshtein(self.name, &name.to_lowercase()))
+            .min();
+        if let Some(distance) = distance.filter(|distance| *distance <= max) {
             let name = format!("{}.{}", resource.plural, resource.group);
             self.near.insert((distance, quote(name.trim_end_matches('.'))));
             if self.near.len() > MAX_SUGGESTIONS {
