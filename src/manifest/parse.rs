@@ -1,48 +1,84 @@
 //! Reading Kubernetes objects from YAML or JSON. No error quotes the text, which may be a Secret.
 
 use serde_json::Value;
+use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::granit_parser::ErrorKind;
-use serde_saphyr::{Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options};
+use serde_saphyr::{
+    Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options, Spanned,
+};
 
 use crate::base::invalid::Invalid;
 
 pub const SIZE_LIMIT: u64 = 128 << 20;
 /// serde_json's own limit.
 const MAX_DEPTH: usize = 127;
+/// Of the text that anchors hold, and that aliases add.
+const MAX_ALIASED_BYTES: usize = 64 << 20;
+
+/// A value, and the line on which its document starts.
+pub type AtLine = (Value, u64);
 
 /// Every object in the text, with those of a `List` in its place.
 pub fn parse(text: &str) -> Result<Vec<Value>, Invalid> {
-    let mut objects = Vec::new();
-    for (index, document) in documents(text)?.into_iter().filter(|document| !document.is_null()).enumerate() {
+    Ok(objects_with_lines(text)?.into_iter().map(|(object, _)| object).collect())
+}
+
+pub fn objects_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
+    let mut all = Vec::new();
+    let documents = documents_with_lines(text)?.into_iter().filter(|(document, _)| !document.is_null());
+    for (index, (document, line)) in documents.enumerate() {
+        let mut objects = Vec::new();
         flatten(document, &mut objects)
-            .map_err(|problem| Invalid::new(format!("document {} {problem}", index + 1)))?;
+            .map_err(|problem| Invalid::new(format!("document {} {problem} (line {line})", index + 1)))?;
+        all.extend(objects.into_iter().map(|object| (object, line)));
     }
-    Ok(objects)
+    Ok(all)
+}
+
+pub fn documents(text: &str) -> Result<Vec<Value>, Invalid> {
+    Ok(documents_with_lines(text)?.into_iter().map(|(document, _)| document).collect())
 }
 
 /// JSON is YAML, but several values in a row, as jq and `kubectl get -w` write them, are not.
-pub fn documents(text: &str) -> Result<Vec<Value>, Invalid> {
-    let json: Result<_, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    json.or_else(|json| {
-        yaml(text).map_err(|yaml| match yaml.location() {
-            _ if is_over_limit(&yaml) => too_complex(),
+fn documents_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
+    json(text).or_else(|json| {
+        yaml(text).map_err(|yaml| match (limit_passed(&yaml), yaml.location()) {
+            (Some(limit), _) => Invalid::new(limit),
             _ if text.trim_start().starts_with(['{', '[']) => {
                 Invalid::new(format!("invalid JSON at line {}, column {}", json.line(), json.column()))
             }
-            Some(at) => Invalid::new(format!("invalid YAML at line {}, column {}", at.line(), at.column())),
-            None => Invalid::new("invalid YAML"),
+            (_, Some(at)) => {
+                Invalid::new(format!("invalid YAML at line {}, column {}", at.line(), at.column()))
+            }
+            _ => Invalid::new("invalid YAML"),
         })
     })
 }
 
-fn yaml(text: &str) -> Result<Vec<Value>, Error> {
+fn json(text: &str) -> serde_json::Result<Vec<AtLine>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter();
+    let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
+    loop {
+        let start = text.len() - text[stream.byte_offset()..].trim_start().len();
+        line += text[counted..start].matches('\n').count() as u64;
+        counted = start;
+        match stream.next() {
+            Some(document) => documents.push((document?, line)),
+            None => return Ok(documents),
+        }
+    }
+}
+
+fn yaml(text: &str) -> Result<Vec<AtLine>, Error> {
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
     budget.enforce_alias_anchor_ratio = false;
     // The text's size bounds all of these, and other limits bound what aliases add.
     let max = text.len() + 2_000_000;
     (budget.max_documents, budget.max_nodes, budget.max_events) = (max, max, 2 * max);
-    budget.max_total_scalar_bytes = text.len() + (64 << 20);
+    (budget.max_aliases, budget.max_anchors, budget.max_merge_keys) = (max, max, max);
+    budget.max_total_scalar_bytes = text.len() + MAX_ALIASED_BYTES;
+    budget.max_recorded_anchor_bytes = MAX_ALIASED_BYTES;
     let mut options = Options::default();
     options.budget = Some(budget);
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
@@ -50,26 +86,39 @@ fn yaml(text: &str) -> Result<Vec<Value>, Error> {
     options.legacy_octal_numbers = true;
     options.with_snippet = false;
 
-    serde_saphyr::from_multiple_with_options(text, options)
+    let documents: Vec<Spanned<Value>> = serde_saphyr::from_multiple_with_options(text, options)?;
+    Ok(documents.into_iter().map(|document| (document.value, document.referenced.line())).collect())
 }
 
-fn is_over_limit(error: &Error) -> bool {
-    match error {
-        Error::AliasError { error, .. } => is_over_limit(error),
-        Error::ExternalMessage { source, .. } => {
-            matches!(&**source, ExternalMessageSource::Parser(scan) if *scan.kind() == ErrorKind::RecursionLimitExceeded)
+fn limit_passed(error: &Error) -> Option<String> {
+    let too_deep = format!("it is nested more than {MAX_DEPTH} deep");
+    let mebibytes = MAX_ALIASED_BYTES >> 20;
+    Some(match error {
+        Error::AliasError { error, .. } => return limit_passed(error),
+        Error::ExternalMessage { source, .. } => match &**source {
+            ExternalMessageSource::Parser(scan) if *scan.kind() == ErrorKind::RecursionLimitExceeded => {
+                too_deep
+            }
+            _ => return None,
+        },
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep,
+        Error::Budget { breach: BudgetBreach::RecordedAnchorEvents { .. }, .. } => {
+            "its anchors hold over a million values, with their aliases expanded".into()
         }
-        Error::Budget { .. }
-        | Error::AliasReplayLimitExceeded { .. }
-        | Error::AliasReplayStackDepthExceeded { .. } => true,
-        _ => false,
-    }
-}
-
-fn too_complex() -> Invalid {
-    Invalid::new(format!(
-        "it is nested more than {MAX_DEPTH} deep, or its aliases expand to over a million values"
-    ))
+        Error::Budget { breach: BudgetBreach::RecordedAnchorBytes { .. }, .. } => {
+            format!("its anchors hold over {mebibytes} MiB")
+        }
+        Error::Budget { breach: BudgetBreach::ScalarBytes { .. }, .. } => {
+            format!("its aliases expand to over {mebibytes} MiB")
+        }
+        Error::AliasReplayStackDepthExceeded { max_depth, .. } => {
+            format!("its aliases are nested more than {max_depth} deep")
+        }
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
+            "its aliases expand to over a million values".into()
+        }
+        _ => return None,
+    })
 }
 
 fn flatten(mut document: Value, objects: &mut Vec<Value>) -> Result<(), &'static str> {
