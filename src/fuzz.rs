@@ -1,10 +1,13 @@
 //! What the targets in `fuzz/` run: each parser, on any bytes. None may panic.
 
-use std::ffi::OsString;
+use serde_json::json;
 
+use crate::cli::call_parser;
 use crate::dsn::Dsn;
 use crate::health::{self, Scripts};
+use crate::inputs::{Inputs, Variable};
 use crate::jsonpath::Expression;
+use crate::lint::{Engine, Output, Settings};
 use crate::manifest::{self, Object};
 use crate::net::http::Address;
 use crate::net::tls::end_point_digest;
@@ -39,7 +42,31 @@ pub fn certificate(der: &[u8]) -> bool {
 
 /// An argument on each line.
 pub fn arguments(text: &str) -> bool {
-    crate::cli::is_valid_call(&text.lines().map(OsString::from).collect::<Vec<_>>())
+    let arguments: Vec<String> = text.lines().map(String::from).collect();
+    (call_parser().parse)(&arguments, Inputs::new(|_| Variable::Unknown)).error.is_none()
+}
+
+/// Manifests, under each engine and for each output. Whether they are read and have no error.
+pub fn lint(text: &str) -> bool {
+    let Ok(manifests) = manifest::read_from_text("fuzz", text) else { return false };
+    let runs = [
+        (Engine::Argocd, Output::Text),
+        (Engine::Argocd, Output::Mermaid),
+        (Engine::HelmWait, Output::Order),
+    ];
+    let errors = runs.map(|(engine, output)| {
+        let (scripts, parser) = (Scripts::default(), call_parser());
+        let settings = Settings { engine, namespace: None, scripts, ignored: Vec::new(), parser };
+        crate::lint::lint(&manifests, &settings, output).errors
+    });
+    errors == [0; 3]
+}
+
+/// A Job's script.
+pub fn shell(script: &str) -> bool {
+    let container = json!({"command": ["sh", "-c", script], "env": [{"name": "A", "value": "db"}]});
+    let job = json!({"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": {"containers": [container]}}}});
+    lint(&job.to_string())
 }
 
 #[test]
@@ -49,5 +76,7 @@ fn each_target_reaches_its_parser() {
     assert!(jsonpath("a=1\n{}") && !jsonpath("a["));
     assert!(manifest("kind: Pod") && !manifest("["));
     assert!(arguments("tcp\ndb:1") && !arguments("tcp\ndb"));
+    assert!(lint("kind: Pod") && !lint("["));
+    assert!(shell("waitfor tcp db:1") && !shell("waitfor tcp db"));
     assert!(!certificate(b"0"));
 }

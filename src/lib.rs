@@ -15,6 +15,7 @@ mod health;
 mod inputs;
 mod jsonpath;
 mod kubernetes;
+mod lint;
 mod manifest;
 mod net;
 mod output;

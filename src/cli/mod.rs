@@ -1,5 +1,6 @@
 //! The command line. A call is parsed, then resolved, then run.
 
+mod check;
 mod commands;
 mod error;
 mod grammar;
@@ -17,6 +18,8 @@ use std::ffi::OsString;
 use tokio::runtime::Builder;
 use tokio::time::Instant;
 
+#[cfg(any(fuzzing, test))]
+pub use self::check::call_parser;
 use self::error::{NoCall, print_error};
 use self::parse::{Invocation, parse};
 use self::resolve::resolve;
@@ -51,19 +54,7 @@ async fn run(arguments: &[OsString], signals: Signals, started: Instant) -> Resu
         Invocation::Wait(call) => resolve(call, Inputs::of_process())?.run(signals, started).await?,
         Invocation::Tool(tool) => match signals.exit_on_next().await {
             Some(signal) => signal.exit_code(),
-            None => tool.run(grammar::grammar).await,
+            None => tool.run(grammar::grammar, check::call_parser).await,
         },
     })
-}
-
-#[cfg(any(fuzzing, test))]
-pub fn is_valid_call(arguments: &[OsString]) -> bool {
-    let inputs = Inputs::new(|_| crate::inputs::Variable::Unknown);
-    matches!(
-        parse(arguments).map(|invocation| match invocation {
-            Invocation::Wait(call) => resolve(call, inputs).is_ok(),
-            Invocation::Tool(_) => true,
-        }),
-        Ok(true)
-    )
 }

@@ -28,7 +28,6 @@ pub enum Variable {
     Unset,
     Set(OsString),
     /// It may be set, to any value.
-    #[cfg_attr(not(test), allow(dead_code, reason = "for checking a call that runs elsewhere"))]
     Unknown,
 }
 

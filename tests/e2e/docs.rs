@@ -30,7 +30,7 @@ fn every_command_is_a_valid_call() {
     for script in ["health.lua", "resource_customizations/example.com/Thing/health.lua"] {
         write(&dir, script, "return {status = 'Healthy'}");
     }
-    for manifest in ["deployment.yaml", "terraform.yaml", "argocd-cm.yaml"] {
+    for manifest in ["deployment.yaml", "terraform.yaml", "argocd-cm.yaml", "rendered.yaml"] {
         write(&dir, manifest, "{apiVersion: v1, kind: ConfigMap}");
     }
     let (call, variable) =
@@ -46,7 +46,7 @@ fn every_command_is_a_valid_call() {
             let words: Vec<&str> =
                 words.iter().map(String::as_str).take_while(|word| !["|", ">"].contains(word)).collect();
             let line = match words[0] {
-                "health" | "completions" => shell_words::join(words),
+                "health" | "lint" | "completions" => shell_words::join(words),
                 "install" => "install here".into(),
                 // A first stage that opens only on a signal keeps anything from being contacted.
                 _ => format!("file /none --then {}", shell_words::join(words)),

@@ -21,6 +21,7 @@ mod judges;
 #[cfg(feature = "servers")]
 mod kubernetes;
 mod layout;
+mod lint;
 #[cfg(feature = "servers")]
 mod pid_1;
 mod probes;

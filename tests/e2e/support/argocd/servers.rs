@@ -32,8 +32,9 @@ impl ArgoCd {
         let mut cluster = Cluster::in_network(network);
         define_types(&cluster);
         configure(&cluster);
-        cluster
-            .start_controllers(&format!("{CONTROLLERS},garbagecollector,ttl-after-finished,pvc-protection"));
+        cluster.start_controllers(&format!(
+            "{CONTROLLERS},garbagecollector,ttl-after-finished,pvc-protection,horizontalpodautoscaling"
+        ));
 
         let mut argocd = Self { servers: Vec::new(), cluster, dir };
         let mut redis = network.tool("redis-server");

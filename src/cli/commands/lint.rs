@@ -1,0 +1,147 @@
+//! `waitfor lint`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+
+use crate::base::exit;
+use crate::base::invalid::Invalid;
+use crate::base::text::count;
+use crate::base::verdict::Verdict;
+use crate::health::{ScriptArgs, Scripts};
+use crate::kubernetes::{Api, Cluster, ClusterArgs};
+use crate::lint::{self, CallParser, Engine, Output, Report, Settings};
+use crate::manifest;
+
+const CLUSTER_LIMIT: Duration = Duration::from_secs(10);
+const EXAMPLES: &str = "\
+Examples:
+  helm template shop . | waitfor lint
+  waitfor lint rendered.yaml --engine helm-wait -n shop
+  waitfor lint rendered.yaml --order
+
+Give it one Application or release at a time. Exits 0 with no error, 1 with one, and 2 if the input
+cannot be read.";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum OrderFormat {
+    Text,
+    Mermaid,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Rendered YAML or JSON, or a folder of it [default: stdin]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// What installs them; helm-wait is helm install --wait
+    #[arg(long, default_value = "argocd", ignore_case = true)]
+    engine: Engine,
+
+    /// The namespace of the objects that name none [default: default]
+    #[arg(short, long, value_parser = namespace)]
+    namespace: Option<String>,
+
+    /// json writes a finding on each line
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+
+    /// Print the steps in place of the findings; --order=mermaid draws them
+    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+    #[arg(ignore_case = true, conflicts_with = "format")]
+    order: Option<OrderFormat>,
+
+    /// Exit 1 on a warning too
+    #[arg(long)]
+    strict: bool,
+
+    /// Turn this rule off; repeatable
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = PossibleValuesParser::new(lint::rule_names()))]
+    ignore: Vec<String>,
+
+    #[command(flatten)]
+    scripts: ScriptArgs,
+
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+fn namespace(text: &str) -> Result<String, &'static str> {
+    let is_label =
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+    if is_label { Ok(text.into()) } else { Err("a namespace is lower-case letters, digits and dashes") }
+}
+
+impl Args {
+    /// Returns the exit code.
+    pub async fn run(self, parser: CallParser) -> Result<i32, Invalid> {
+        let scripts = self.load_scripts().await?;
+        if self.files.is_empty() && io::stdin().is_terminal() {
+            return Err(Invalid::new("give a file or a folder, or pipe manifests in"));
+        }
+        let mut manifests = Vec::new();
+        for file in if self.files.is_empty() { vec!["-".into()] } else { self.files } {
+            manifests.extend(manifest::read(&file)?);
+        }
+        if manifests.is_empty() {
+            // A helm that failed in a pipe must not pass for a clean chart.
+            return Err(Invalid::new("the input holds no objects"));
+        }
+
+        let output = match (self.order, self.format) {
+            (Some(OrderFormat::Text), _) => Output::Order,
+            (Some(OrderFormat::Mermaid), _) => Output::Mermaid,
+            (None, Format::Text) => Output::Text,
+            (None, Format::Json) => Output::Json,
+        };
+        let settings = Settings {
+            engine: self.engine,
+            namespace: self.namespace,
+            scripts,
+            ignored: self.ignore,
+            parser,
+        };
+        let report = lint::lint(&manifests, &settings, output);
+        match io::stdout().write_all(report.text.as_bytes()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                return Err(Invalid::new(format!("cannot write to stdout: {error}")));
+            }
+            _ if output != Output::Json => {
+                _ = io::stderr().write_all(summary(&report, manifests.len(), self.engine).as_bytes())
+            }
+            _ => {}
+        }
+        let fails = report.errors > 0 || (self.strict && report.warnings > 0);
+        Ok(if fails { exit::FAILURE } else { exit::SUCCESS })
+    }
+
+    async fn load_scripts(&self) -> Result<Scripts, Invalid> {
+        let scripts = self.scripts.load()?;
+        let Some((namespace, name)) = &self.scripts.argocd_cm else { return Ok(scripts) };
+        let cluster = Cluster::load(&self.cluster)?;
+        let read = move |config_map| scripts.with_config_map(&config_map);
+        let fetch = async { Api::new(&cluster).await?.config_map(namespace, name, read).await };
+        let fetched = tokio::time::timeout(CLUSTER_LIMIT, fetch).await;
+        let fetched = fetched.unwrap_or_else(|_| Err(Verdict::no_answer(CLUSTER_LIMIT).about("API server")));
+        fetched.map_err(|failure| Invalid::new(failure.to_string()))?
+    }
+}
+
+fn summary(report: &Report, objects: usize, engine: Engine) -> String {
+    let counts = [(report.errors, "error"), (report.warnings, "warning"), (report.notes, "note")];
+    let found: Vec<String> =
+        counts.iter().filter(|(amount, _)| *amount > 0).map(|&(amount, noun)| count(amount, noun)).collect();
+    let found = if found.is_empty() { "no findings".into() } else { found.join(", ") };
+    let hint = if report.needs_namespace { " (hint: some name no namespace; give it with -n)" } else { "" };
+    format!("{found} in {}, under {engine}{hint}\n", count(objects, "object"))
+}

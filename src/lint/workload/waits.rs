@@ -1,0 +1,231 @@
+//! What a container waits for: by a gate, a shell loop or kubectl.
+
+use std::fmt;
+
+use super::call::{CallParser, Gate};
+use super::clients::{check_of, waits_by_itself};
+use super::{Container, Workload};
+use crate::dsn::Dsn;
+use crate::lint::environment::{Environment, STAND_IN, Secrets, UNKNOWN};
+use crate::lint::kinds::{Kind, Types};
+use crate::lint::resource::Id;
+use crate::lint::shell::{Effect, basename};
+use crate::manifest::Object;
+
+pub struct Wait<'a> {
+    /// Any one of them is enough.
+    pub targets: Vec<Target<'a>>,
+    pub effect: Effect,
+}
+
+pub enum Target<'a> {
+    Host(Host),
+    Object {
+        id: Id<'a>,
+        must_work: bool,
+    },
+    /// `labels` is empty unless the selector is only equalities.
+    Selected {
+        kind: Kind<'a>,
+        namespace: String,
+        labels: Vec<(String, String)>,
+    },
+    /// Its type is neither built in nor in the input by that word.
+    UnknownType {
+        word: String,
+        name: String,
+    },
+    /// It is in a file or a variable that the input does not hold.
+    Unknown,
+}
+
+pub struct Host {
+    pub name: String,
+    /// It need not answer.
+    pub only_resolves: bool,
+    /// The name was read from a Secret, so it is not printed.
+    pub is_secret: bool,
+}
+
+/// One target of `k8s-condition`, with its variables expanded.
+pub struct Subject {
+    pub type_word: String,
+    /// `None` with a selector.
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+}
+
+pub fn of<'a>(
+    container: &Container<'a>,
+    workload: &Workload<'a>,
+    types: &Types<'a>,
+    parser: &CallParser,
+) -> Vec<Wait<'a>> {
+    let (environment, mut waits) = (&container.environment, Vec::new());
+    let mut add = |gate: &Gate, effect| {
+        let targets = targets_of(gate, environment, workload, types);
+        if gate.has("any") {
+            waits.push(Wait { targets: targets.into_iter().flatten().collect(), effect });
+        } else {
+            waits.extend(targets.into_iter().map(|targets| Wait { targets, effect }));
+        }
+    };
+    for call in container.calls.iter().filter(|call| call.error.is_none()) {
+        call.gates.iter().for_each(|gate| add(gate, call.effect));
+    }
+    for command in &container.script.commands {
+        if let Some(check) = check_of(&command.words, environment).filter(waits_by_itself) {
+            add(&check.gate, command.effect);
+        }
+    }
+    for wait_loop in &container.script.loops {
+        for words in &wait_loop.checks {
+            let gates = match words.split_first() {
+                Some((program, rest)) if basename(program) == "waitfor" => {
+                    parser.read(rest, environment, true).0.gates
+                }
+                _ => check_of(words, environment).into_iter().map(|check| check.gate).collect(),
+            };
+            gates.iter().for_each(|gate| add(gate, wait_loop.effect));
+        }
+    }
+    waits.retain(|wait| !wait.targets.is_empty());
+    waits
+}
+
+/// For each of the gate's targets, the things of which it needs one.
+fn targets_of<'a>(
+    gate: &Gate,
+    environment: &Environment<'_>,
+    workload: &Workload<'a>,
+    types: &Types<'a>,
+) -> Vec<Vec<Target<'a>>> {
+    let passes_without = ["invert", "allow-missing"].iter().any(|option| gate.has(option))
+        || gate.value("min") == Some("0")
+        || gate.values("for").any(|want| want.eq_ignore_ascii_case("delete"));
+    let looks_elsewhere =
+        ["unix-socket", "nameserver", "all-namespaces"].iter().any(|option| gate.has(option));
+    let hosts = |template: &str| {
+        let hosts = hosts_in(template, environment, workload).into_iter();
+        let target = |host| Target::Host(Host { only_resolves: gate.probe == "dns", ..host });
+        Some(hosts.map(target).collect::<Vec<_>>())
+            .filter(|targets| !targets.is_empty())
+            .unwrap_or(vec![Target::Unknown])
+    };
+    match (gate.probe.as_str(), gate.value("host")) {
+        _ if passes_without || looks_elsewhere => Vec::new(),
+        ("file" | "exec", _) => Vec::new(),
+        ("k8s-condition", _) => {
+            let target = |subject| vec![object_target(subject, gate, environment, workload, types)];
+            subjects(gate, environment).into_iter().map(target).collect()
+        }
+        (_, Some(host)) => vec![hosts(host)],
+        (probe @ ("postgres" | "mysql"), None) if gate.targets.is_empty() => {
+            let database = gate.value("dbname");
+            let own = if probe == "postgres" { "PGHOST" } else { "MYSQL_HOST" };
+            vec![match database.map(|template| (template, environment.expand(template, Secrets::Read))) {
+                Some((template, text)) if Dsn::is_connection_string(&text) || text.contains(UNKNOWN) => {
+                    hosts(template)
+                }
+                _ if environment.may_define(own) || database.is_some() => hosts(&format!("$({own})")),
+                _ => hosts("$(DATABASE_URL)"),
+            }]
+        }
+        _ => gate.targets.iter().map(|target| hosts(target)).collect(),
+    }
+}
+
+/// The hosts of an address, a URL or a connection string. None if one of them is in doubt.
+pub fn hosts_in(template: &str, environment: &Environment<'_>, workload: &Workload<'_>) -> Vec<Host> {
+    let parse = |secrets| {
+        let hosts = Dsn::parse(&environment.expand(template, secrets).replace(UNKNOWN, STAND_IN)).ok()?.hosts;
+        let aliases = workload
+            .pod
+            .list("spec.hostAliases")
+            .iter()
+            .flat_map(|alias| Object::new(alias).list("hostnames"));
+        let is_in_doubt =
+            |host: &String| host.contains(STAND_IN) || aliases.clone().any(|alias| alias == host);
+        let host = |name: &String| Host {
+            name: name.to_lowercase(),
+            only_resolves: false,
+            is_secret: secrets == Secrets::Read,
+        };
+        (!hosts.iter().any(is_in_doubt)).then(|| hosts.iter().map(host).collect())
+    };
+    parse(Secrets::Hidden).or_else(|| parse(Secrets::Read)).unwrap_or_default()
+}
+
+/// None if the gate asks another cluster.
+pub fn subjects(gate: &Gate, environment: &Environment<'_>) -> Vec<Subject> {
+    if gate.has("kubeconfig") || gate.has("context") || environment.names().any(|name| name == "KUBECONFIG") {
+        return Vec::new();
+    }
+    let expand = |template: &str| environment.expand(template, Secrets::Hidden);
+    let namespace = gate.value("namespace").map(expand);
+    let subject = |type_word: &str, name: Option<&str>| Subject {
+        type_word: type_word.into(),
+        name: name.map(String::from),
+        namespace: namespace.clone(),
+    };
+    let words: Vec<String> = gate.targets.iter().map(|target| expand(target)).collect();
+    match words.as_slice() {
+        _ if words.iter().any(|word| word.contains('/')) => {
+            let split =
+                |word: &String| word.split_once('/').map(|(type_word, name)| subject(type_word, Some(name)));
+            words
+                .iter()
+                .map(|word| split(word).unwrap_or_else(|| subject(&UNKNOWN.to_string(), None)))
+                .collect()
+        }
+        [type_word] => vec![subject(type_word, None)],
+        [type_word, names @ ..] => names.iter().map(|name| subject(type_word, Some(name))).collect(),
+        [] => Vec::new(),
+    }
+}
+
+fn object_target<'a>(
+    subject: Subject,
+    gate: &Gate,
+    environment: &Environment<'_>,
+    workload: &Workload<'a>,
+    types: &Types<'a>,
+) -> Target<'a> {
+    let namespace = subject.namespace.unwrap_or_else(|| workload.resource.namespace().into());
+    if [Some(&subject.type_word), subject.name.as_ref(), Some(&namespace)]
+        .iter()
+        .flatten()
+        .any(|text| text.contains(UNKNOWN))
+    {
+        return Target::Unknown;
+    }
+    match (types.find(&subject.type_word), subject.name) {
+        (Some(found), Some(name)) => Target::Object {
+            id: Id::new(found.kind, &namespace, &name),
+            must_work: gate.value("for").is_none() || gate.values("for").any(|want| want == "healthy"),
+        },
+        (Some(found), None) => {
+            let selector = environment.expand(gate.value("selector").unwrap_or_default(), Secrets::Hidden);
+            let equality = |term: &str| {
+                let (key, value) = term.split_once('=').filter(|_| !term.contains(['!', '(', UNKNOWN]))?;
+                Some((key.trim().into(), value.trim_start_matches('=').trim().into()))
+            };
+            let labels = selector.split(',').map(equality).collect::<Option<_>>().unwrap_or_default();
+            Target::Selected { kind: found.kind, namespace, labels }
+        }
+        (None, name) => Target::UnknownType { word: subject.type_word, name: name.unwrap_or_default() },
+    }
+}
+
+impl fmt::Display for Target<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host(host) if host.is_secret => formatter.write_str("a host that a secret names"),
+            Self::Host(host) => write!(formatter, "host {}", host.name),
+            Self::Object { id, .. } => write!(formatter, "{id}"),
+            Self::Selected { kind, .. } => write!(formatter, "each {} that it selects", kind.name),
+            Self::UnknownType { word, name } => write!(formatter, "{word} {name}"),
+            Self::Unknown => formatter.write_str("a target that is known only at run time"),
+        }
+    }
+}
