@@ -2,6 +2,7 @@
 
 mod already_ready;
 mod kubernetes_memory;
+mod lint;
 mod long_wait;
 mod measure;
 mod memory;
@@ -19,7 +20,7 @@ use support::cluster::Cluster;
 use support::process::project_path;
 
 const END: &str = "<!-- to here -->";
-const PARTS: [&str; 6] = ["ready", "noticing", "watching", "scale", "memory", "long"];
+const PARTS: [&str; 7] = ["ready", "noticing", "watching", "scale", "memory", "lint", "long"];
 
 /// Arguments name the parts to run. With none, all run.
 fn main() {
@@ -48,6 +49,9 @@ fn main() {
         publish(&memory::measure(&cluster));
     }
     drop(cluster);
+    if runs("lint") {
+        publish(&lint::measure());
+    }
     if let Some(long_wait) = long_wait {
         publish(&long_wait.finish());
     }
