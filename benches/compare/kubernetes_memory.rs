@@ -14,7 +14,7 @@ const ALLOCATING: &str = "local kept = {} for i = 1, 250000 do kept[i] = ('x'):r
 return {status = 'Progressing'}";
 
 /// Each case and its peak in MiB. No gate opens, so each runs for several seconds.
-pub fn peaks(cluster: &Cluster) -> Vec<(String, f64)> {
+pub fn peaks(cluster: &Cluster, other_gate: &str) -> Vec<(String, f64)> {
     let (namespace, dir) = (Namespace::named(cluster, "large"), scratch_dir());
     for number in 0..250 {
         let data = json!({"data": {"a": "x".repeat(270_000)}});
@@ -44,6 +44,7 @@ pub fn peaks(cluster: &Cluster) -> Vec<(String, f64)> {
     let scripts = format!("{} --health-script {script}", names("widgets/small", 6));
     let (page, events) =
         ("pods --all --for jsonpath=data=y", names("pods/pod", 12) + " --for jsonpath=data=y");
+    let together = format!("{events} --kubeconfig {scripted} --and {other_gate} --and k8s {page}");
     vec![
         measure(&real, "250 ConfigMaps of 270 kB", "configmaps --all --for key=b", "0 of 250 ready"),
         measure(&real, "The same, as 250 targets", &format!("{maps} --for key=b"), "no key b"),
@@ -52,6 +53,7 @@ pub fn peaks(cluster: &Cluster) -> Vec<(String, f64)> {
         measure(&real, "Six Lua scripts near their memory limit", &scripts, ": Progressing"),
         measure(&scripted, "A page of 120 MiB", page, "expected data=y"),
         measure(&scripted, "Twelve watches with events of 15 MiB", &events, "expected data=y"),
+        measure(&scripted, "The page and the watches, beside 500 bodies of 16 MiB", &together, "expected"),
         measure(&scripted, "Discovery of 200,000 types", "none/a", "has no type"),
     ]
 }

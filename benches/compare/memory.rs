@@ -62,7 +62,8 @@ pub fn measure(cluster: &Cluster) -> String {
     let row = |(case, peak): (String, f64)| {
         vec![case, format!("{peak:.1} MiB"), against_goal("100 MiB", peak < 100.0)]
     };
-    let peaks = cases(&web, &dir).into_iter().map(peak).chain(kubernetes_memory::peaks(cluster));
+    let bodies = format!("http {} --body y", format!("{} ", web.url("/large")).repeat(500));
+    let peaks = cases(&web, &dir).into_iter().map(peak).chain(kubernetes_memory::peaks(cluster, &bodies));
     let rows: Vec<_> = peaks.map(row).collect();
     section("The heaviest inputs", &["", "Peak memory", "Goal"], &rows)
 }

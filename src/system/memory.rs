@@ -3,7 +3,7 @@
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 /// The rest is for the binary, the log's queue, and the small buffers of many attempts.
-const BUDGET: usize = 56 << 20;
+const BUDGET: usize = 40 << 20;
 
 static KIBIBYTES: Semaphore = Semaphore::const_new(BUDGET >> 10);
 

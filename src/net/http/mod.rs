@@ -5,6 +5,8 @@ mod header;
 mod proxy;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
@@ -20,6 +22,12 @@ use super::tls::{Tls, Verify};
 use crate::base::verdict::Verdict;
 
 pub const USER_AGENT: &str = concat!("waitfor/", env!("CARGO_PKG_VERSION"));
+
+const ALL_WINDOWS: u32 = 2 << 20;
+const MIN_WINDOW: u32 = 16 << 10;
+
+/// How many targets share `ALL_WINDOWS`.
+static TARGETS: AtomicU32 = AtomicU32::new(0);
 
 /// How to get to a server.
 #[derive(Clone)]
@@ -38,6 +46,12 @@ pub struct Request {
 impl Route {
     pub fn plain(limit: Duration) -> Self {
         Self { tls: Tls::verifying(Verify::ChainAndName), unix_socket: None, only_http2: false, limit }
+    }
+
+    /// The same route, for one more target.
+    pub fn for_target(&self) -> Self {
+        TARGETS.fetch_add(1, Relaxed);
+        self.clone()
     }
 
     /// Each request has a client of its own, and so a new lookup and a new connection.
@@ -64,6 +78,8 @@ impl Route {
             (false, false) => vec![b"h2".into(), b"http/1.1".into()],
         };
 
+        // A body that waits for its turn at the memory piles up in HTTP/2's window meanwhile.
+        let window = (ALL_WINDOWS / TARGETS.load(Relaxed).max(1)).max(MIN_WINDOW);
         let mut client = Client::builder()
             .tls_backend_preconfigured(tls)
             .dns_resolver(Lookup { real_host })
@@ -76,8 +92,7 @@ impl Route {
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_max_headers(1_000)
-            // A body that waits for its turn at the memory must not pile up in HTTP/2's buffers meanwhile.
-            .http2_initial_stream_window_size(128 << 10)
+            .http2_initial_stream_window_size(window)
             .no_proxy();
         if let Some(proxy) = proxy {
             client = client.proxy(proxy.setting);

@@ -87,7 +87,7 @@ impl ProbeArgs for Args {
             let warnings = Vec::from_iter((is_plain && asks_for_tls).then(|| warning.into()));
             Ok(Target {
                 warnings,
-                ..Target::new(name, Http { request, route: route.clone(), args: args.clone() })
+                ..Target::new(name, Http { request, route: route.for_target(), args: args.clone() })
             })
         };
         args.targets.iter().map(target).collect()
