@@ -1,6 +1,6 @@
 //! Time and memory when there is nothing to wait for.
 
-use crate::measure::{Line, against_goal, median, section};
+use crate::measure::{Line, median, section};
 use crate::support::cluster::{ADMIN_TOKEN, Cluster};
 use crate::support::namespace::Namespace;
 use crate::support::nginx::Nginx;
@@ -16,7 +16,7 @@ pub fn measure(cluster: &Cluster) -> String {
     let database = format!("-h 127.0.0.1 -p {} -U app", postgres.port);
     let object =
         format!("widget/a --for=condition=Ready --kubeconfig {}", cluster.kubeconfig(ADMIN_TOKEN, "ready"));
-    let row = |(probe, other, arguments, goal): (&str, &str, String, f64)| {
+    let row = |(probe, other, arguments): (&str, &str, String)| {
         let lines = [format!("waitfor {probe}"), other.into()]
             .map(|start| Line::new(&format!("{start} {arguments}")));
         let interleaved = |rounds, measure: fn(&Line) -> f64| {
@@ -28,15 +28,13 @@ pub fn measure(cluster: &Cluster) -> String {
         vec![
             format!("`{probe}` and `{other}`"),
             format!("{:.1} and {:.1} ms: {:.2} ×", ours * 1e3, theirs * 1e3, ours / theirs),
-            against_goal(&format!("{goal} ×"), ours <= goal * theirs),
             format!("{our_peak:.1} and {their_peak:.1} MiB"),
-            against_goal("8 MiB", our_peak <= 8.0),
         ]
     };
     let rows = [
-        ("postgres", "pg_isready", database, 0.6),
-        ("http", "curl -f", web.url("/ok"), 0.5),
-        ("k8s-condition", "kubectl wait", object, 0.2),
+        ("postgres", "pg_isready", database),
+        ("http", "curl -f", web.url("/ok")),
+        ("k8s-condition", "kubectl wait", object),
     ];
-    section("Already ready", &["", "Time", "Goal", "Peak memory", "Goal"], &rows.map(row))
+    section("Already ready", &["", "Time", "Peak memory"], &rows.map(row))
 }

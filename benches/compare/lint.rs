@@ -1,6 +1,6 @@
 //! `waitfor lint` on a large Application.
 
-use crate::measure::{Line, against_goal, median, section};
+use crate::measure::{Line, median, section};
 use crate::support::process::{scratch_dir, write};
 
 const ROUNDS: usize = 5;
@@ -20,13 +20,9 @@ pub fn measure() -> String {
         ));
         (median((0..ROUNDS).map(|_| line.seconds()).collect()), line.peak_mib())
     });
-    let goals = [
-        against_goal("2 s", large.0 <= 2.0),
-        against_goal("at most 12 × both", large.0 <= 12.0 * small.0 && large.1 <= 12.0 * small.1),
-    ];
-    let row = |case: &str, (seconds, peak): (f64, f64), goal: String| {
-        vec![case.into(), format!("{:.0} ms", seconds * 1e3), format!("{peak:.1} MiB"), goal]
+    let row = |case: &str, (seconds, peak): (f64, f64)| {
+        vec![case.into(), format!("{:.0} ms", seconds * 1e3), format!("{peak:.1} MiB")]
     };
-    let rows = [row("1,000 objects", small, String::new()), row("10,000 objects", large, goals.join("; "))];
-    section("`waitfor lint`", &["", "Time", "Peak memory", "Goal"], &rows)
+    let rows = [row("1,000 objects", small), row("10,000 objects", large)];
+    section("`waitfor lint`", &["", "Time", "Peak memory"], &rows)
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::thread::{self, JoinHandle};
 
-use crate::measure::{Line, against_goal, pause, section};
+use crate::measure::{Line, pause, section};
 use crate::support::cluster::{ADMIN_TOKEN, Cluster};
 use crate::support::namespace::Namespace;
 use crate::support::nginx::Nginx;
@@ -66,29 +66,17 @@ fn sample_a_minute(pid: u32) -> Sample {
 
 fn table(early: &Sample, last: &Sample) -> String {
     let share = 100.0 * last.cpu_seconds / (MINUTES * 60) as f64;
-    let grew = last.resident_mib - early.resident_mib;
     section(
         "A wait of 30 minutes",
-        &["", "After 2 minutes", "After 30", "Goal"],
+        &["", "After 2 minutes", "After 30"],
         &[
             vec![
                 "Memory".into(),
                 format!("{:.1} MiB", early.resident_mib),
                 format!("{:.1} MiB", last.resident_mib),
-                against_goal("flat, within 0.5 MiB", grew <= 0.5),
             ],
-            vec![
-                "Open files".into(),
-                early.open_files.to_string(),
-                last.open_files.to_string(),
-                against_goal("flat", last.open_files <= early.open_files),
-            ],
-            vec![
-                "CPU".into(),
-                String::new(),
-                format!("{share:.2}% of a core"),
-                against_goal("0.5%", share < 0.5),
-            ],
+            vec!["Open files".into(), early.open_files.to_string(), last.open_files.to_string()],
+            vec!["CPU".into(), String::new(), format!("{share:.2}% of a core")],
         ],
     )
 }

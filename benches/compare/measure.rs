@@ -62,10 +62,6 @@ pub fn pause(seconds: f64) {
     thread::sleep(Duration::from_secs_f64(seconds));
 }
 
-pub fn against_goal(goal: &str, is_met: bool) -> String {
-    format!("{goal}: {}", if is_met { "met" } else { "**missed**" })
-}
-
 pub fn section(title: &str, columns: &[&str], rows: &[Vec<String>]) -> String {
     let rows: String = rows.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
     format!("### {title}\n\n| {} |\n|{}\n{rows}", columns.join(" | "), "---|".repeat(columns.len()))

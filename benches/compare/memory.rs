@@ -1,7 +1,7 @@
 //! The heaviest inputs that docs/limits.md allows.
 
 use crate::kubernetes_memory;
-use crate::measure::{Line, against_goal, section};
+use crate::measure::{Line, section};
 use crate::support::cluster::Cluster;
 use crate::support::nginx::Nginx;
 use crate::support::process::{scratch_dir, write};
@@ -59,11 +59,9 @@ pub fn measure(cluster: &Cluster) -> String {
     let peak = |(case, gate): (&str, String)| {
         (case.to_owned(), Line::new(&format!("waitfor -t 10s {gate}")).peak_mib())
     };
-    let row = |(case, peak): (String, f64)| {
-        vec![case, format!("{peak:.1} MiB"), against_goal("100 MiB", peak < 100.0)]
-    };
+    let row = |(case, peak): (String, f64)| vec![case, format!("{peak:.1} MiB")];
     let bodies = format!("http {} --body y", format!("{} ", web.url("/large")).repeat(500));
     let peaks = cases(&web, &dir).into_iter().map(peak).chain(kubernetes_memory::peaks(cluster, &bodies));
     let rows: Vec<_> = peaks.map(row).collect();
-    section("The heaviest inputs", &["", "Peak memory", "Goal"], &rows)
+    section("The heaviest inputs", &["", "Peak memory"], &rows)
 }

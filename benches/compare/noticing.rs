@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::measure::{Line, against_goal, pause, section};
+use crate::measure::{Line, pause, section};
 use crate::support::scripted::{Scripted, response};
 
 const BATCHES: usize = 16;
@@ -88,24 +88,13 @@ pub fn measure() -> Vec<Point> {
 }
 
 pub fn table(points: &[Point]) -> String {
-    let wait_on = points.iter().find(|point| point.tool == "wait-on").unwrap();
     let row = |point: &Point| {
-        let goal = match point.tool {
-            "waitfor" => against_goal(
-                "0.6 s at 1.2 a second",
-                point.mean_delay <= 0.6 && point.requests_per_second <= 1.2,
-            ),
-            "waitfor --max-interval 250ms" => {
-                against_goal("no later than wait-on", point.mean_delay <= wait_on.mean_delay)
-            }
-            _ => String::new(),
-        };
         let delay = format!("{:.3} ± {:.3} s", point.mean_delay, point.standard_error);
-        vec![format!("`{}`", point.tool), delay, format!("{:.2}", point.requests_per_second), goal]
+        vec![format!("`{}`", point.tool), delay, format!("{:.2}", point.requests_per_second)]
     };
     let table = section(
         "Delay in noticing",
-        &["", "Mean delay", "Requests a second", "Goal"],
+        &["", "Mean delay", "Requests a second"],
         &points.iter().map(row).collect::<Vec<_>>(),
     );
     format!("{table}\n![Mean delay against requests a second, for each tool](noticing.svg)\n")

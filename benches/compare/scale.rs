@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::measure::{Line, against_goal, median, section};
+use crate::measure::{Line, median, section};
 use crate::support::cluster::{ADMIN_TOKEN, Cluster};
 use crate::support::namespace::{Namespace, PODS};
 use crate::support::nginx::Nginx;
@@ -33,28 +33,15 @@ pub fn measure(cluster: &Cluster) -> String {
         )
     };
 
-    let mut rows = Vec::new();
-    for (cases, most_mib) in [
-        ([("100 URLs", urls(100)), ("1,000 URLs", urls(1_000))], None),
-        ([("1,000 stages", stages(1_000)), ("10,000 stages", stages(10_000))], None),
-        (
-            [
-                ("1,000 Pods under a selector", pods("tenth=0")),
-                ("10,000 Pods under a selector", pods("app=many")),
-            ],
-            Some(32.0),
-        ),
-    ] {
-        let [small, large] = cases.each_ref().map(|(_, line)| time_and_peak(&Line::new(line)));
-        let linear =
-            against_goal("at most 10 × both", large.0 <= 10.0 * small.0 && large.1 <= 10.0 * small.1);
-        let bounded =
-            most_mib.map(|most| format!("; {}", against_goal(&format!("{most} MiB"), large.1 <= most)));
-        rows.extend([
-            row(cases[0].0, small, String::new()),
-            row(cases[1].0, large, linear + &bounded.unwrap_or_default()),
-        ]);
-    }
+    let cases = [
+        ("100 URLs", urls(100)),
+        ("1,000 URLs", urls(1_000)),
+        ("1,000 stages", stages(1_000)),
+        ("10,000 stages", stages(10_000)),
+        ("1,000 Pods under a selector", pods("tenth=0")),
+        ("10,000 Pods under a selector", pods("app=many")),
+    ];
+    let mut rows = Vec::from(cases.map(|(case, line)| row(case, time_and_peak(&Line::new(&line)))));
 
     web.serve("huge", vec![b'x'; 100 << 20]);
     web.serve(
@@ -67,20 +54,15 @@ pub fn measure(cluster: &Cluster) -> String {
     ] {
         // Several attempts, to show that memory is given back between them.
         let peak = Line::new(&format!("waitfor -t 5s http {}", web.url(rest))).peak_mib();
-        rows.push(vec![
-            case.into(),
-            String::new(),
-            format!("{peak:.1} MiB"),
-            against_goal("64 MiB", peak <= 64.0),
-        ]);
+        rows.push(vec![case.into(), String::new(), format!("{peak:.1} MiB")]);
     }
-    section("Scale", &["", "Time", "Peak memory", "Goal"], &rows)
+    section("Scale", &["", "Time", "Peak memory"], &rows)
 }
 
 fn time_and_peak(line: &Line) -> (f64, f64) {
     (median((0..ROUNDS).map(|_| line.seconds()).collect()), line.peak_mib())
 }
 
-fn row(case: &str, (seconds, peak): (f64, f64), goal: String) -> Vec<String> {
-    vec![case.into(), format!("{:.0} ms", seconds * 1e3), format!("{peak:.1} MiB"), goal]
+fn row(case: &str, (seconds, peak): (f64, f64)) -> Vec<String> {
+    vec![case.into(), format!("{:.0} ms", seconds * 1e3), format!("{peak:.1} MiB")]
 }

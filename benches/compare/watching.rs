@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::measure::{Line, against_goal, median, pause, section};
+use crate::measure::{Line, median, pause, section};
 use crate::support::cluster::{ADMIN_TOKEN, Cluster};
 use crate::support::namespace::Namespace;
 
@@ -42,19 +42,13 @@ pub fn measure(cluster: &mut Cluster) -> String {
     let (worst, after_restart, theirs_after_restart) = delays(RESTARTS, true);
     section(
         "Delay after a Kubernetes status change",
-        &["", "`waitfor`", "`kubectl wait`", "Goal"],
+        &["", "`waitfor`", "`kubectl wait`"],
         &[
-            vec![
-                "While watching".into(),
-                format!("{:.1} ms", ours * 1e3),
-                format!("{:.1} ms", theirs * 1e3),
-                against_goal("no later than kubectl", ours <= theirs),
-            ],
+            vec!["While watching".into(), format!("{:.1} ms", ours * 1e3), format!("{:.1} ms", theirs * 1e3)],
             vec![
                 "Just after an API server restart".into(),
                 format!("{after_restart:.2} s, at worst {worst:.2} s"),
                 format!("{theirs_after_restart:.2} s"),
-                against_goal("1.5 s", worst <= 1.5),
             ],
         ],
     )

@@ -7,7 +7,7 @@ mod parse;
 mod read;
 
 pub use self::fields::{Fields, FieldsError};
-pub use self::name::check_name;
+pub use self::name::{check_name, namespace};
 pub use self::object::{Condition, Key, Object};
 pub use self::parse::{SIZE_LIMIT, documents, parse};
 #[cfg(any(fuzzing, test))]

@@ -2,20 +2,17 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::base::exit;
 use crate::base::file::{read_text, text_from};
 use crate::base::invalid::Invalid;
-use crate::base::verdict::Verdict;
 use crate::cli::error::print_error;
-use crate::health::{self, ScriptArgs, Scripts, State};
-use crate::kubernetes::{Api, Cluster, ClusterArgs};
+use crate::health::{self, ScriptArgs, State};
+use crate::kubernetes::ClusterArgs;
 use crate::manifest::{self, Object};
 
-const CLUSTER_LIMIT: Duration = Duration::from_secs(10);
 const EXAMPLES: &str = "\
 Examples:
   waitfor health deployment.yaml
@@ -48,7 +45,7 @@ struct Line<'a> {
 impl Args {
     /// Returns the exit code.
     pub async fn run(self) -> Result<i32, Invalid> {
-        let scripts = self.load_scripts().await?;
+        let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
         if self.files.is_empty() && io::stdin().is_terminal() {
             return Err(Invalid::new("give a file, or pipe manifests in"));
         }
@@ -70,17 +67,6 @@ impl Args {
             return Ok(print_error("the input holds no objects", exit::FAILURE));
         }
         Ok(if all_healthy { exit::SUCCESS } else { exit::FAILURE })
-    }
-
-    async fn load_scripts(&self) -> Result<Scripts, Invalid> {
-        let scripts = self.scripts.load()?;
-        let Some((namespace, name)) = &self.scripts.argocd_cm else { return Ok(scripts) };
-        let cluster = Cluster::load(&self.cluster)?;
-        let read = move |config_map| scripts.with_config_map(&config_map);
-        let fetch = async { Api::new(&cluster).await?.config_map(namespace, name, read).await };
-        let fetched = tokio::time::timeout(CLUSTER_LIMIT, fetch).await;
-        let fetched = fetched.unwrap_or_else(|_| Err(Verdict::no_answer(CLUSTER_LIMIT).about("API server")));
-        fetched.map_err(|failure| Invalid::new(failure.to_string()))?
     }
 }
 

@@ -2,20 +2,17 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
 
 use crate::base::exit;
 use crate::base::invalid::Invalid;
 use crate::base::text::count;
-use crate::base::verdict::Verdict;
-use crate::health::{ScriptArgs, Scripts};
-use crate::kubernetes::{Api, Cluster, ClusterArgs};
+use crate::health::ScriptArgs;
+use crate::kubernetes::ClusterArgs;
 use crate::lint::{self, CallParser, Engine, Output, Report, Settings};
 use crate::manifest;
 
-const CLUSTER_LIMIT: Duration = Duration::from_secs(10);
 const EXAMPLES: &str = "\
 Examples:
   helm template shop . | waitfor lint
@@ -49,7 +46,7 @@ pub struct Args {
     engine: Engine,
 
     /// The namespace of the objects that name none [default: default]
-    #[arg(short, long, value_parser = namespace)]
+    #[arg(short, long, value_parser = manifest::namespace)]
     namespace: Option<String>,
 
     /// json writes a finding on each line
@@ -76,16 +73,10 @@ pub struct Args {
     cluster: ClusterArgs,
 }
 
-fn namespace(text: &str) -> Result<String, &'static str> {
-    let is_label =
-        !text.is_empty() && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    if is_label { Ok(text.into()) } else { Err("a namespace is lower-case letters, digits and dashes") }
-}
-
 impl Args {
     /// Returns the exit code.
     pub async fn run(self, parser: CallParser) -> Result<i32, Invalid> {
-        let scripts = self.load_scripts().await?;
+        let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
         if self.files.is_empty() && io::stdin().is_terminal() {
             return Err(Invalid::new("give a file or a folder, or pipe manifests in"));
         }
@@ -123,17 +114,6 @@ impl Args {
         }
         let fails = report.errors > 0 || (self.strict && report.warnings > 0);
         Ok(if fails { exit::FAILURE } else { exit::SUCCESS })
-    }
-
-    async fn load_scripts(&self) -> Result<Scripts, Invalid> {
-        let scripts = self.scripts.load()?;
-        let Some((namespace, name)) = &self.scripts.argocd_cm else { return Ok(scripts) };
-        let cluster = Cluster::load(&self.cluster)?;
-        let read = move |config_map| scripts.with_config_map(&config_map);
-        let fetch = async { Api::new(&cluster).await?.config_map(namespace, name, read).await };
-        let fetched = tokio::time::timeout(CLUSTER_LIMIT, fetch).await;
-        let fetched = fetched.unwrap_or_else(|_| Err(Verdict::no_answer(CLUSTER_LIMIT).about("API server")));
-        fetched.map_err(|failure| Invalid::new(failure.to_string()))?
     }
 }
 

@@ -4,6 +4,7 @@ mod completions;
 mod health;
 mod install;
 mod lint;
+mod scripts;
 mod wait;
 
 pub use self::wait::Wait;

@@ -29,7 +29,7 @@ use crate::engine::{Policy, Target};
 use crate::health::ScriptArgs;
 use crate::inputs::{Inputs, Reloaded};
 use crate::kubernetes::{Cluster, ClusterArgs, Discovery};
-use crate::manifest::check_name;
+use crate::manifest;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +46,7 @@ pub struct Args {
     targets: Vec<Source>,
 
     /// The namespace [default: the context's, or the Pod's own]
-    #[arg(short, long, value_parser = namespace)]
+    #[arg(short, long, value_parser = manifest::namespace)]
     namespace: Option<String>,
 
     /// Select in all namespaces
@@ -90,14 +90,6 @@ pub struct Args {
 
     #[command(flatten)]
     scripts: ScriptArgs,
-}
-
-fn namespace(text: &str) -> Result<String, &'static str> {
-    let is_label = text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    match check_name(text) {
-        Ok(name) if is_label => Ok(name),
-        _ => Err("a namespace is lower-case letters, digits and dashes"),
-    }
 }
 
 /// An empty one would select everything.
