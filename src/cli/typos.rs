@@ -46,13 +46,14 @@ pub fn check_no_secret_is_split(gate: &ArgMatches) -> Result<(), Invalid> {
         for (index, value) in words_of(gate, option) {
             let next = targets.iter().find(|(own, _)| *own == index + 1);
             let takes_rest = targets.len() > 1 && next.is_some_and(|(_, word)| !is_plainly_a_target(word));
-            if takes_rest
-                && (is_unfinished(&value) || are_apart && !value.contains("env:") && !value.contains("file:"))
-            {
+            // A value with a space has had its quotes, and a user's name is one word.
+            let could_go_on = !option.starts_with("user")
+                && !["env:", "file:", " "].iter().any(|sign| value.contains(sign));
+            if takes_rest && (is_unfinished(&value) || are_apart && could_go_on) {
                 return Err(Invalid::new(format!(
                     "a part of the value of --{option} would be taken for a target"
                 ))
-                .hint("put quotes around the value, or all targets before the options"));
+                .hint("put quotes around a value of several words, and all targets before the options"));
             }
         }
     }

@@ -49,7 +49,11 @@ impl<'a> Attempts<'a> {
             let mut rules = Rules::new(self.policy);
             'attempts: for attempt in 1.. {
                 let answers = self.rechecks.borrow_and_update().number;
-                let (started, first, mut later) = self.attempt().await;
+                let (started, first, mut later) = tokio::select! {
+                    biased;
+                    never = rules.keep_noticing_delays() => match never {},
+                    attempt = self.attempt() => attempt,
+                };
                 let (mut verdict, took) = (rules.apply(first, started), started.elapsed());
                 loop {
                     pauses.notice(verdict.reason);

@@ -18,6 +18,8 @@ pub struct Confirming {
     limited: HashSet<usize>,
     limited_rounds: u32,
     is_round_limited: bool,
+    /// The gaps take half of the time left at most, so that they are not what ends the run.
+    round_gap: Duration,
     /// The groups that this round has yet to ask, each once the one before has answered.
     queue: VecDeque<Vec<usize>>,
     asked: Vec<usize>,
@@ -33,13 +35,14 @@ impl Confirming {
         }
     }
 
-    pub fn begin_round(&mut self, targets: Vec<usize>) {
+    pub fn begin_round(&mut self, targets: Vec<usize>, time_left: Duration) {
         self.limited_rounds += u32::from(std::mem::take(&mut self.is_round_limited));
         let is_spaced = !self.gap().is_zero();
         let (singly, together): (Vec<_>, _) =
             targets.into_iter().partition(|index| is_spaced && self.limited.contains(index));
         self.queue = singly.into_iter().map(|index| vec![index]).chain([together]).collect();
         self.asked.clear();
+        self.round_gap = self.gap().min(time_left / (2 * self.queue.len() as u32));
     }
 
     /// Whom to ask now, and after how long they are to look.
@@ -51,7 +54,7 @@ impl Confirming {
             group.retain(|&index| has_yet_to_answer(index));
             self.asked.clone_from(&group);
             if !group.is_empty() {
-                return (group, self.gap());
+                return (group, self.round_gap);
             }
         }
         (Vec::new(), Duration::ZERO)

@@ -1,8 +1,10 @@
 //! What a gate's options make of a probe's verdict.
 
+use std::convert::Infallible;
+use std::future::pending;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use super::plan::Policy;
 use crate::base::text;
@@ -53,6 +55,16 @@ impl<'a> Rules<'a> {
         if due.is_some_and(|due| due.elapsed() > self.longest_gap().max(MIN_STOP)) {
             self.stable_at = None;
         }
+    }
+
+    /// The same while an attempt is under way.
+    pub async fn keep_noticing_delays(&mut self) -> Infallible {
+        while self.stable_at.is_some() {
+            let due = Instant::now() + MIN_STOP / 4;
+            sleep_until(due).await;
+            self.notice_delay(Some(due));
+        }
+        pending().await
     }
 
     fn longest_gap(&self) -> Duration {

@@ -93,6 +93,7 @@ pub struct StageState {
     /// How many of them fail each test. Counts keep the time of a result apart from the number of targets.
     failing: [usize; 4],
     confirming: Confirming,
+    timeout: Duration,
     once: bool,
 }
 
@@ -111,9 +112,9 @@ impl StageState {
                 TargetState::default().passes().map(|passes| if passes { gate.targets.len() } else { 0 });
             gates.push(GateState { targets: first..targets.len(), any: gate.policy.any, passing });
         }
-        let confirming = Confirming::default();
+        let (confirming, timeout) = (Confirming::default(), plan.timeout.unwrap_or(Duration::MAX));
         let mut state =
-            Self { targets, gates, stage_gates: 0..0, failing: [0; 4], confirming, once: plan.once };
+            Self { targets, gates, stage_gates: 0..0, failing: [0; 4], confirming, timeout, once: plan.once };
         state.next_stage(plan.stages.first().map_or(0, Vec::len));
         state
     }
@@ -172,7 +173,7 @@ impl StageState {
         for &index in &asked {
             self.update(index, |target| target.rechecks_asked += 1);
         }
-        self.confirming.begin_round(asked);
+        self.confirming.begin_round(asked, self.timeout.saturating_sub(elapsed));
     }
 
     fn update(&mut self, index: usize, change: impl FnOnce(&mut TargetState)) {

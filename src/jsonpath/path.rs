@@ -30,7 +30,9 @@ impl Path {
             return Err(INVALID.into());
         }
         let mut rest = if inner == "." { "" } else { inner.strip_prefix('$').unwrap_or(inner) };
-        let refers_to_root = rest.contains('$');
+        let filters = rest.split_once('?').map_or("", |(_, after)| after);
+        let refers_to_root =
+            filters.match_indices('$').any(|(at, _)| !filters[..at].ends_with(['.', '\'', '"']));
         let (mut trunk, mut standard) = (Vec::new(), String::from("$"));
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix("..") {

@@ -67,6 +67,8 @@ fn these_do_not() {
         "checks[*].ms<10",
         "checks[?(@.type=='x')].up!=false",
         "status.deeper",
+        "checks[0,1].$ref",
+        "..checks..$ref",
     ] {
         assert!(!passes(expression), "{expression}");
     }

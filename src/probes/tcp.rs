@@ -1,5 +1,6 @@
 //! TCP and Unix sockets: one accepts a connection, and perhaps gives an answer.
 
+use std::cell::Cell;
 use std::future::pending;
 use std::time::Duration;
 
@@ -100,7 +101,10 @@ impl ProbeArgs for Args {
                 })
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
-            Ok(Target::new(name, Tcp { settings, tls: tls.clone(), expect: self.expect.clone() }))
+            Ok(Target::new(
+                name,
+                Tcp { settings, tls: tls.clone(), expect: self.expect.clone(), was_found: Cell::default() },
+            ))
         };
         self.targets.iter().map(target).collect()
     }
@@ -144,6 +148,8 @@ struct Tcp {
     settings: Reloaded<Settings>,
     tls: Option<Tls>,
     expect: Option<String>,
+    /// An attempt has found the text.
+    was_found: Cell<bool>,
 }
 
 impl Poller for Tcp {
@@ -166,11 +172,17 @@ impl Poller for Tcp {
             timeout(attempt.time_left().mul_f64(0.95), answer.read_until(&mut connection, &text)).await;
         let mismatch = format!("expected \"{wanted}\", found {}", excerpt(&answer.bytes));
         let is_whole = match found {
-            Ok(Ok(true)) => return ready(format!("answered \"{wanted}\"")),
+            Ok(Ok(true)) => {
+                self.was_found.set(true);
+                return ready(format!("answered \"{wanted}\""));
+            }
             Ok(Err(verdict)) if answer.bytes.is_empty() => return Err(verdict),
             Ok(result) => result.is_ok(),
             // The run's deadline is near, and the verdict of an earlier attempt says more.
-            Err(_) if answer.bytes.is_empty() && started.elapsed() < attempt.limit.mul_f64(0.9) => {
+            Err(_)
+                if (answer.bytes.is_empty() || self.was_found.get())
+                    && started.elapsed() < attempt.limit.mul_f64(0.9) =>
+            {
                 pending().await
             }
             Err(_) => {

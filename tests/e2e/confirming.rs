@@ -43,10 +43,13 @@ fn what_was_ready_before_a_slow_first_attempt_is_checked_again() {
 
 #[test]
 fn time_spent_stopped_does_not_count_as_stable() {
-    let mut run = waitfor("file / --stable-for 3s --interval 500ms").start();
-    run.until_logged("stabilizing")
-        .keeps_waiting(millis(100))
-        .signal(libc::SIGSTOP)
-        .keeps_waiting(millis(3_000));
-    run.signal(libc::SIGCONT).keeps_waiting(millis(1_500)).finish().exits(0);
+    // The first is stopped in a pause, and the second in an attempt.
+    for gate in ["file / --interval 500ms", "exec 'sleep 0.5' --interval 1ms --max-interval 1ms"] {
+        let mut run = waitfor(&format!("{gate} --stable-for 3s")).start();
+        run.until_logged("stabilizing")
+            .keeps_waiting(millis(100))
+            .signal(libc::SIGSTOP)
+            .keeps_waiting(millis(3_000));
+        run.signal(libc::SIGCONT).keeps_waiting(millis(1_500)).finish().exits(0);
+    }
 }

@@ -181,6 +181,8 @@ fn not_after_a_typo() {
         "http one --bearer env:HOME two",
         "http one -H 'A: b' two:80",
         "exec true false",
+        "postgres one -U app two",
+        "http one -H 'Accept: text/plain' two/health",
     ] {
         waitfor(&format!("--once file /none --then {line}")).run().exits(1);
     }
@@ -202,6 +204,7 @@ fn not_when_a_program_repeats_it() {
         ("echo bad $DB_PW", "DB_PW", "swordfish"),
         ("echo bad $LOGIN", "LOGIN", SECRET),
         ("printf \"$TLS_KEY\"", "TLS_KEY", "first\nbad swordfish"),
+        ("set -- --user app:swordfish; echo bad $2", "OTHER", "swordfish"),
         ("set -- -a swordfish; echo bad $2", "OTHER", "swordfish"),
     ] {
         let ran = waitfor("--once exec").arg(format!("sh -c '{script} >&2; exit 1'")).env(name, value).run();
@@ -219,4 +222,8 @@ fn masking_leaves_the_cause() {
     once("/?api_key=swordfish --body green")
         .concludes(r#"{"passed":false,"auth":null,"status":"yellow","x":"***"}"#);
     waitfor("--once exec 'ls missing'").run().concludes("'missing'");
+    waitfor("--once exec 'ls postgres'")
+        .env("DATABASE_URL", format!("postgres://app:{SECRET}@db"))
+        .run()
+        .concludes("'postgres'");
 }

@@ -1,7 +1,9 @@
 //! Telling a likely secret by its name or its looks, where nothing says that it is one.
 
 /// Anywhere in a name.
-const STEMS: [&str; 10] = [
+const STEMS: [&str; 12] = [
+    "authentic",
+    "authoris",
     "authoriz",
     "cookie",
     "credential",
@@ -55,7 +57,7 @@ mod tests {
 
     #[test]
     fn names() {
-        for name in "PGPASSWORD DB_PW DB_PASS X-Api-Key apiKey keyId accesskey Authorization X-Auth-User sig"
+        for name in "PGPASSWORD DB_PW DB_PASS X-Api-Key apiKey keyId accesskey Authorization Authentication X-Auth-User sig"
             .split(' ')
         {
             assert!(is_sensitive_name(name), "{name}");

@@ -24,7 +24,7 @@ pub fn remember(text: &str) {
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     // A program's error is shown by its last line, and a form has + for a space.
     for part in start.lines().chain([start]).map(str::trim).filter(|part| !part.is_empty()) {
-        known.extend([part.into(), part.replace(' ', "+").into()]);
+        known.extend([part.into(), part.replace(' ', "+").into(), unescape(part.as_bytes()).0]);
     }
 }
 
@@ -115,6 +115,8 @@ mod tests {
         ] {
             assert_eq!(mask(&format!("bad token {echo}...")), "bad token ***...", "{echo}");
         }
+        remember("k\"9%41xQz7");
+        assert_eq!(mask(r#"k\"9%41xQz7"#), "***");
         assert_eq!(mask(r"Ab/cd 100% \u12 &x"), r"Ab/cd 100% \u12 &x");
     }
 }

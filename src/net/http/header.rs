@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 
 use crate::base::invalid::Invalid;
-use crate::base::secret::{is_sensitive_name, remember, remember_if_secret};
+use crate::base::secret::{remember, remember_if_secret};
 
 pub fn basic_login(user: &str, password: &str) -> Result<HeaderValue, Invalid> {
     // With no password, the user is a token.
@@ -17,9 +17,7 @@ pub fn basic_login(user: &str, password: &str) -> Result<HeaderValue, Invalid> {
 /// A value that no log of a library shows, and that is masked if a server echoes it.
 pub fn secret_header(name: &HeaderName, value: &str) -> Result<HeaderValue, Invalid> {
     remember_if_secret(name.as_str(), value);
-    if is_sensitive_name(name.as_str()) {
-        value.split([' ', ';', '=']).skip(1).for_each(remember);
-    }
+    value.split([' ', ';', '=']).skip(1).for_each(|part| remember_if_secret(name.as_str(), part));
     let mut header = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| {
         Invalid::new(format!("the value of the header {name} has a line break or a control character"))
     })?;

@@ -3,8 +3,8 @@
 use crate::base::secret::{is_sensitive_name, looks_like_secret, remember};
 use crate::dsn::Dsn;
 
-/// The short options that take a password or a token in common clients, such as redis-cli's `-a`.
-const SECRET_LETTERS: [&str; 8] = ["-a", "-k", "-p", "-P", "-t", "-u", "-w", "-W"];
+/// Options that take a password or a token in common clients, such as redis-cli's `-a`.
+const SECRET_OPTIONS: [&str; 9] = ["--user", "-a", "-k", "-p", "-P", "-t", "-u", "-w", "-W"];
 
 pub fn remember_variables() {
     for (name, value) in std::env::vars_os() {
@@ -14,7 +14,7 @@ pub fn remember_variables() {
         // Kubernetes gives every container the names and addresses of its Services.
         let is_address = name.contains("HOST") || name.contains("_PORT");
         if !is_path && (is_sensitive_name(&name) || looks_like_secret(&value) && !is_address) {
-            remember(&value);
+            remember(without_scheme(&value));
         }
         remember_password_in(&value);
     }
@@ -36,13 +36,18 @@ fn remember_words<'a>(words: impl Iterator<Item = &'a str>) {
         for (part, is_named_secret) in [(word, is_expected), (value, is_expected || is_sensitive_name(name))]
         {
             if is_named_secret || looks_like_secret(part) && !is_path(part) && !part.contains(' ') {
-                remember(part);
+                remember(if is_named_secret { part } else { without_scheme(part) });
             }
         }
         word.strip_prefix("-p").into_iter().for_each(remember);
         remember_password_in(word);
-        is_expected = SECRET_LETTERS.contains(&word) || value.is_empty() && is_sensitive_name(word);
+        is_expected = SECRET_OPTIONS.contains(&word) || value.is_empty() && is_sensitive_name(word);
     }
+}
+
+/// The start of a secret is masked, and `postgres` is also a role and a host.
+fn without_scheme(text: &str) -> &str {
+    text.split_once("://").filter(|(scheme, _)| !looks_like_secret(scheme)).map_or(text, |(_, rest)| rest)
 }
 
 fn remember_password_in(text: &str) {

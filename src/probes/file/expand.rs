@@ -49,7 +49,8 @@ pub fn expand(pattern: &str) -> impl Iterator<Item = Result<PathBuf, FileError>>
             };
             match found {
                 Ok(further) => open.extend(further),
-                Err(error) if is_missing(&error) => {}
+                // A link that loops has nothing below it.
+                Err(error) if is_missing(&error) || error.raw_os_error() == Some(libc::ELOOP) => {}
                 Err(error) => return Some(Err(FileError::io(or_current(&path), error))),
             }
         }

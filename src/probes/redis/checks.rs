@@ -15,7 +15,8 @@ const MAX_KEYS: usize = 64;
 /// What a check that passed could not make sure of.
 type Warning = Option<String>;
 
-pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
+/// `None` if it answers `PING` and hangs up on `INFO`, as some proxies do with any command that they lack.
+pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Result<Option<Ready>, Verdict> {
     let Args { exists, role, module, cluster, ping_only, .. } = args;
     if let Some(password) = &settings.password {
         let login = client.require(cmd("AUTH").arg(&settings.user).arg(password.expose())).await;
@@ -31,7 +32,7 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
             ));
         }
         Err(refusal) if refusal.code() == "NOAUTH" && settings.password.is_none() && asserts_nothing => {
-            return Ok(Ready::new("it asks for a password, so it is up; no login was checked"));
+            return Ok(Some(Ready::new("it asks for a password, so it is up; no login was checked")));
         }
         Err(refusal) => return Err(refusal.verdict()),
     }
@@ -43,7 +44,14 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
     }
     let mut warnings = Vec::new();
     if !ping_only {
-        warnings.extend(check_cluster(client, *cluster).await?);
+        // `INFO` comes first because an error would show in the server's statistics at each attempt.
+        let info = match client.ask(cmd("INFO").arg("cluster")).await {
+            Err(lost) if lost.reason == Some(Reason::Closed) && asserts_nothing => return Ok(None),
+            answer => answer.map_err(|lost| lost.hint("behind a proxy that lacks INFO, give --ping-only"))?,
+        };
+        if *cluster || !info.is_ok_and(|info| field(&info, "cluster_enabled") != Some("1")) {
+            warnings.extend(check_cluster(client, *cluster).await?);
+        }
         match role {
             None => warnings.extend(check_synced(client).await?),
             Some(Role::Master) => warnings.extend(check_takes_writes(client).await?),
@@ -61,7 +69,7 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
         }
     }
     let message = if asserts_nothing { "answers PING" } else { "answers PING, and the checks passed" };
-    Ok(Ready { message: message.into(), warning: (!warnings.is_empty()).then(|| warnings.join("; ")) })
+    Ok(Some(Ready { message: message.into(), warning: (!warnings.is_empty()).then(|| warnings.join("; ")) }))
 }
 
 /// A line of the answer to `INFO` or `CLUSTER INFO`.
@@ -70,15 +78,10 @@ fn field<'a>(info: &'a str, name: &str) -> Option<&'a str> {
 }
 
 async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning, Verdict> {
-    // `INFO` comes first because an error would show in the server's statistics at each attempt.
-    let info = client.ask(cmd("INFO").arg("cluster")).await?;
-    if !is_required && info.is_ok_and(|info| field(&info, "cluster_enabled") != Some("1")) {
-        return Ok(None);
-    }
     let info = match client.ask(cmd("CLUSTER").arg("INFO")).await? {
         Ok(info) => info,
         Err(refusal) if is_required || !refusal.is_unavailable() => return Err(refusal.verdict()),
-        Err(refusal) if refusal.code() == "ERR" => return Ok(None),
+        Err(refusal) if refusal.code() != "NOPERM" => return Ok(None),
         Err(_) => {
             return Ok(Some("this user may not run CLUSTER INFO, so no cluster's state was checked".into()));
         }

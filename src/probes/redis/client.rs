@@ -69,7 +69,8 @@ impl Refusal {
 
     /// Whether this user or this server lacks the command, which says nothing of the server's state.
     pub fn is_unavailable(&self) -> bool {
-        ["NOPERM", "ERR"].contains(&self.code())
+        // A proxy's own refusal, such as "unsupported command", has no code in capitals.
+        ["NOPERM", "ERR"].contains(&self.code()) || self.code().contains(char::is_lowercase)
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -132,7 +132,15 @@ struct Redis {
 impl Poller for Redis {
     async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
-        let stream = settings.endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
-        checks::run(&mut Client::new(stream), &settings, &self.args).await
+        // Once could be a server that is going down.
+        for _ in 0..2 {
+            let stream = settings.endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
+            if let Some(ready) = checks::run(&mut Client::new(stream), &settings, &self.args).await? {
+                return Ok(ready);
+            }
+        }
+        let warning =
+            "it hangs up on INFO, as a proxy may, so only PING was checked; --ping-only asks no more";
+        Ok(Ready { message: "answers PING".into(), warning: Some(warning.into()) })
     }
 }

@@ -26,13 +26,14 @@ fn globs_of_every_form() {
     write(&dir, "a/b/c.crt", "x");
     std::fs::write(dir.path().join(std::ffi::OsStr::from_bytes(b"a/b/\xff.key")), "").unwrap();
     std::os::unix::fs::symlink("..", dir.path().join("a/b/up")).unwrap();
+    std::os::unix::fs::symlink("loop", dir.path().join("a/loop")).unwrap();
     let once = |rest: &str| waitfor(&format!("--once file {rest}")).dir(&dir).run();
     once(&format!(
         "'a/b/*.crt' 'a/b/*.key' '*/?/[a-c].crt' 'a/**/c.crt' 'a/*/' 'a/**' '{}/*/b'",
         dir.path().display()
     ))
     .exits(0);
-    once("'**/none' 'a/b/c.*/' 'none/*' 'a/b/c.crt/*' --invert").exits(0);
+    once("'**/none' 'a/*/none' 'a/b/c.*/' 'none/*' 'a/b/c.crt/*' --invert").exits(0);
     once("/proc/version --non-empty").exits(0);
 }
 

@@ -214,3 +214,17 @@ fn tls_options_on_a_plain_url_get_a_warning() {
     let server = recorder();
     once(&format!("{} --cacert ca.crt", server.address())).exits(0).says("the URL is not https://");
 }
+
+#[test]
+fn large_bodies_that_stall_do_not_hold_up_a_small_one() {
+    let stalling = Scripted::start(|_, mut stream| {
+        Request::read(&stream);
+        let _ = stream.write_all(&[b"HTTP/1.1 200 OK\r\n\r\n".as_slice(), &[b' '; 65_536]].concat());
+        stay_silent(stream)
+    });
+    let late =
+        Scripted::http(|number, _| response(if number < 3 { "503 No" } else { "200 OK" }, r#"{"ok":true}"#));
+    let line =
+        format!("http {0} {0} {1} --any --jsonpath ok -m 1h -t 1m", stalling.address(), late.address());
+    waitfor(&line).run().exits(0);
+}

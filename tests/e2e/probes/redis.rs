@@ -132,3 +132,20 @@ fn an_endless_answer_names_the_limit() {
     });
     once(&format!("{} --attempt-timeout 1m", server.address())).exits(1).concludes("limit of 16 MiB");
 }
+
+#[test]
+fn a_proxy_that_lacks_info_is_ready_with_a_warning() {
+    use std::io::{Read, Write};
+    for refusal in ["", "-unsupported command\r\n"] {
+        let proxy = crate::support::scripted::Scripted::start(move |_, mut stream| {
+            let mut request = [0; 512];
+            while let Ok(length @ 1..) = stream.read(&mut request) {
+                let answer = if request[..length].ends_with(b"PING\r\n") { "+PONG\r\n" } else { refusal };
+                if answer.is_empty() || stream.write_all(answer.as_bytes()).is_err() {
+                    break;
+                }
+            }
+        });
+        waitfor(&format!("--once redis {}", proxy.address())).run().exits(0).says("INFO");
+    }
+}

@@ -89,3 +89,12 @@ fn another_answer_on_an_open_connection_is_absent() {
         waitfor(&format!("{} --once", gate(&server))).run().exits(1).never_says("refused");
     }
 }
+
+#[test]
+fn an_attempt_that_the_deadline_cuts_short_does_not_undo_what_was_found() {
+    let server = Scripted::start(|number, mut stream| {
+        let _ = stream.write_all(if number == 0 { b"hello BUSY\n" } else { b"hello ... \n" });
+        stay_silent(stream)
+    });
+    waitfor(&format!("tcp {} --expect BUSY --invert -t 3s", server.address())).run().exits(124);
+}
