@@ -29,6 +29,8 @@ pub fn mariadb() -> &'static Mysql {
 
 fn server(program: &str, dir: &TempDir) -> Command {
     let mut command = tool(program);
+    // A server that starts deletes the temporary tables that it finds, even those of another.
+    command.env("TMPDIR", dir.path());
     command.arg("--no-defaults").arg(format!("--datadir={}/data", dir.path().display()));
     command
         .args(super::process::is_root().then_some("--user=root"))
