@@ -1,16 +1,12 @@
 //! A gate opens on what is true now.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Instant;
 
 use serde_json::json;
 
-use crate::support::cluster::ADMIN_TOKEN;
+use super::api_relay::ApiRelay;
 use crate::support::millis;
 use crate::support::namespace::{Namespace, WIDGETS};
-use crate::support::relay::{Fault, carry};
-use crate::support::scripted::Scripted;
 
 #[test]
 fn an_event_that_is_already_outdated_does_not_open_the_gate() {
@@ -37,16 +33,11 @@ fn an_event_that_is_already_outdated_does_not_open_the_gate() {
 fn a_stalled_watch_does_not_hide_a_break_from_stable_for() {
     let namespace = Namespace::new();
     namespace.widget("a", "True");
-    let (port, silenced) = (namespace.cluster.port, Arc::new(AtomicUsize::new(0)));
-    let below = silenced.clone();
-    let proxy = Scripted::start(move |number, client| {
-        carry(client, port, &Fault::None, || number >= below.load(SeqCst))
-    });
-    let server = format!("https://{}", proxy.address());
-    let config = namespace.cluster.kubeconfig_for(&server, &json!({"token": ADMIN_TOKEN}), &namespace.name);
-    let mut run = namespace.waitfor("k8s widget/a --stable-for 6s").env("KUBECONFIG", config).start();
+    let proxy = ApiRelay::start(&namespace);
+    let mut run =
+        namespace.waitfor("k8s widget/a --stable-for 6s").env("KUBECONFIG", &proxy.kubeconfig).start();
     run.until_logged("stabilizing").keeps_waiting(millis(200));
-    silenced.store(proxy.connections(), SeqCst);
+    proxy.silence_open_connections();
     namespace.set_ready("a", "False");
     run.keeps_waiting(millis(4_800));
     let mended = Instant::now();

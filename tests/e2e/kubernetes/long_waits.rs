@@ -1,15 +1,14 @@
 //! What can happen to a watch in half an hour.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use serde_json::json;
 
+use super::api_relay::ApiRelay;
 use crate::support::cluster::{ADMIN_TOKEN, Cluster, kubeconfig};
 use crate::support::millis;
 use crate::support::namespace::Namespace;
 use crate::support::process::{scratch_dir, write};
-use crate::support::relay::{Fault, carry};
 use crate::support::run::waitfor;
 use crate::support::scripted::{Scripted, response};
 
@@ -33,19 +32,10 @@ fn a_ready_from_before_a_restart_does_not_open_the_gate() {
 fn a_connection_gone_silent_is_replaced() {
     let namespace = Namespace::new();
     namespace.widget("a", "False");
-    let (port, silenced) = (namespace.cluster.port, Arc::new(AtomicUsize::new(0)));
-    let below = silenced.clone();
-    let proxy = Scripted::start(move |number, client| {
-        carry(client, port, &Fault::None, || number >= below.load(SeqCst))
-    });
-    let config = namespace.cluster.kubeconfig_for(
-        &format!("https://{}", proxy.address()),
-        &json!({"token": ADMIN_TOKEN}),
-        &namespace.name,
-    );
-    let mut run = waitfor("k8s widget/a --attempt-timeout 1s").env("KUBECONFIG", config).start();
+    let proxy = ApiRelay::start(&namespace);
+    let mut run = waitfor("k8s widget/a --attempt-timeout 1s").env("KUBECONFIG", &proxy.kubeconfig).start();
     run.until_logged("Ready=False").keeps_waiting(millis(500));
-    silenced.store(proxy.connections(), SeqCst);
+    proxy.silence_open_connections();
     namespace.set_ready("a", "True");
     assert!(run.finish().exits(0).events("ready")[0]["attempt"].as_u64() > Some(1));
 }

@@ -1,4 +1,5 @@
 mod access;
+mod api_relay;
 mod causes;
 mod endings;
 mod evidence;
