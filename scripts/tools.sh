@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: installs missing programs and puts them on the PATH.
+# Sourced by the other scripts: installs missing programs under .tools, and puts them on the PATH.
+# Nothing here needs root, writes outside .tools and the installers' caches, or starts a service.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/.tools/main
-PATH=$tools/bin:$PATH:/usr/sbin:/sbin
+unpacked=$root/.tools/debian
+PATH=$tools/bin:$root/.tools/bin:$PATH:/usr/sbin:/sbin
 
-# Program, and the conda-forge package that has it.
+# Program, and the conda-forge package that has it. Tests depend on these versions.
 conda_package() {
     case $1 in
         actionlint) echo actionlint=1.7.12 ;;
@@ -25,67 +27,149 @@ conda_package() {
     esac
 }
 
-# Program, and the Debian package that has it. The Debian release pins the version.
+# Likewise, but a copy on the PATH will do. Debian's do not work where they are only unpacked.
+conda_fallback() {
+    case $1 in
+        git) echo git ;;
+        go) echo go-nocgo=1.26.3 ;;
+        java) echo openjdk=25.0.2 ;;
+        mvn) echo maven=3.9.16 ;;
+        npm) echo nodejs=26.10.0 ;;
+    esac
+}
+
+# Program, its Go module, and its folder in that.
+go_module() {
+    case $1 in
+        grpc-health-probe) echo github.com/grpc-ecosystem/grpc-health-probe@v0.4.63 . ;;
+        wait4x) echo wait4x.dev/v3@v3.6.0 ./cmd/wait4x ;;
+    esac
+}
+
+# Program, and the Debian packages that it takes. The Debian release pins their versions.
 debian_package() {
     case $1 in
+        aarch64-linux-gnu-gcc) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+        aarch64-linux-gnu-objcopy) echo binutils-aarch64-linux-gnu ;;
+        amqp-get) echo amqp-tools ;;
+        dig) echo bind9-dnsutils ;;
         dnsmasq) echo dnsmasq-base ;;
+        galera) echo galera-4 ;;
         ip) echo iproute2 ;;
         mariadb) echo mariadb-client-core ;;
-        mariadbd) echo mariadb-server-core ;;
+        mariadbd | mariadb-install-db) echo mariadb-server-core mariadb-client-core ;;
+        pgpool) echo pgpool2 ;;
         promtool) echo prometheus ;;
+        qemu-aarch64) echo qemu-user ;;
         *) echo "$1" ;;
     esac
 }
 
-missing_installer() {
+fail() {
     echo "error: $1" >&2
     exit 1
 }
 
-install_from_conda() {
-    local installer verb=create
-    installer=$(command -v micromamba || command -v mamba || command -v conda) ||
-        missing_installer "install micromamba (https://mamba.readthedocs.io), which fetches: $*"
-    [ -d "$tools/conda-meta" ] && verb=install
-    echo "Installing into .tools: $*" >&2
-    "$installer" "$verb" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "$@" >&2
-}
-
-install_from_debian() {
-    local as_root=(env DEBIAN_FRONTEND=noninteractive)
-    command -v apt-get >/dev/null || missing_installer "there is no apt-get; install these yourself: $*"
-    if [ "$(id -u)" -ne 0 ]; then
-        command -v sudo >/dev/null || missing_installer "there is no sudo; as root, run: apt-get install $*"
-        as_root=(sudo "${as_root[@]}")
+has() {
+    if [ "$1" = galera ]; then
+        [ -e /usr/lib/galera/libgalera_smm.so ] || [ -e "$unpacked/usr/lib/galera/libgalera_smm.so" ]
+    else
+        type -P "$1" >/dev/null
     fi
-    echo "Installing with apt-get: $*" >&2
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "$@" >&2
 }
 
-# Its package would start a service, so only its libraries are installed.
-unpack_pgpool() {
-    local folder=$root/.tools/pgpool
-    install_from_debian libpgpool2 libpq5 libmemcached11
-    mkdir -p "$folder" "$tools/bin"
-    (cd "$folder" && apt-get download -qq pgpool2 && dpkg-deb --extract pgpool2_*.deb . && rm pgpool2_*.deb)
-    ln -sf ../../pgpool/usr/sbin/pgpool "$tools/bin/pgpool"
+conda_installer() {
+    type -P micromamba || type -P mamba || type -P conda
+}
+
+# install_from_conda PREFIX PACKAGE...
+install_from_conda() {
+    local prefix=$1 installer verb=create
+    shift
+    installer=$(conda_installer) || fail "install micromamba (https://mamba.readthedocs.io), which fetches: $*"
+    [ ! -d "$prefix/conda-meta" ] || verb=install
+    echo "Installing from conda-forge into ${prefix#"$root"/}: $*" >&2
+    "$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+}
+
+# apt-get with lists and a cache of its own, so that any user can download.
+own_apt_get() {
+    local state=$root/.tools/apt
+    mkdir -p "$state/lists/partial" "$state/archives/partial"
+    cat >"$state/config" <<CONFIG
+Dir::State::Lists "$state/lists";
+Dir::Cache "$state";
+Debug::NoLocking "true";
+APT::Sandbox::User "root";
+#clear APT::Update;
+CONFIG
+    apt-get -qq --config-file "$state/config" "$@" >&2
+}
+
+# Unpacks packages, with what they need and the machine lacks. None of their scripts is run.
+unpack_from_debian() {
+    local archive
+    has apt-get || fail "there is no apt-get; install these yourself: $*"
+    echo "Unpacking from Debian's packages into ${unpacked#"$root"/}: $*" >&2
+    own_apt_get update
+    own_apt_get install --yes --download-only --reinstall --no-install-recommends "$@"
+    for archive in "$root"/.tools/apt/archives/*.deb; do
+        # The C library must be that of the machine's loader.
+        [[ $archive == */libc6_* ]] || dpkg-deb --extract "$archive" "$unpacked"
+        rm "$archive"
+    done
+}
+
+# Puts an unpacked program on the PATH, as a script that tells it where its files are.
+wrap_unpacked() {
+    local file libraries options='' triplet
+    triplet=$(uname -m)-linux-gnu
+    libraries=$unpacked/usr/lib/$triplet:$unpacked/lib/$triplet:$unpacked/usr/lib
+    [[ $1 != mariadbd && $1 != mariadb-install-db ]] || options=--basedir=$unpacked/usr
+    for file in "$unpacked"/{usr/bin,usr/sbin,bin,usr/lib/postgresql/*/bin}/"$1"; do
+        [ -x "$file" ] || continue
+        mkdir -p "$root/.tools/bin"
+        printf '#!/bin/sh\nLD_LIBRARY_PATH=%q exec %q "$@" %s\n' \
+            "$libraries" "$file" "${options:+$(printf %q "$options")}" >"$root/.tools/bin/$1"
+        chmod 755 "$root/.tools/bin/$1"
+    done
+    has "$1" || fail "Debian's packages did not bring $1"
+}
+
+# Static and stripped, with the dependencies that the module itself pins.
+build_from_go() {
+    local module folder source
+    read -r module folder < <(go_module "$1")
+    echo "Building with Go into .tools/bin: $module" >&2
+    source=$(go mod download -json "$module" | sed -n 's/^\t"Dir": "\(.*\)",$/\1/p') ||
+        fail "cannot download $module; \`go mod download $module\` says why"
+    CGO_ENABLED=0 go build -C "$source" -trimpath -ldflags='-buildid= -s -w' -o "$root/.tools/bin/$1" "$folder"
 }
 
 # need PROGRAM...
 need() {
-    local program package conda=() debian=()
+    local program conda=() wrapped=() debian=() built=()
     for program; do
-        package=$(conda_package "$program")
-        if [ -n "$package" ]; then
-            [ -x "$tools/bin/$program" ] || conda+=("$package")
-        elif [ "$program" = galera ]; then
-            [ -e /usr/lib/galera/libgalera_smm.so ] || debian+=(galera-4)
-        elif [ "$program" != pgpool ]; then
-            type -P "$program" >/dev/null || debian+=("$(debian_package "$program")")
+        if [ -n "$(conda_package "$program")" ]; then
+            [ -x "$tools/bin/$program" ] || conda+=("$(conda_package "$program")")
+        elif has "$program"; then
+            continue
+        elif [ -n "$(conda_fallback "$program")" ]; then
+            conda+=("$(conda_fallback "$program")")
+        elif [ -n "$(go_module "$program")" ]; then
+            built+=("$program")
+        else
+            wrapped+=("$program")
+            read -ra debian <<<"${debian[*]:-} $(debian_package "$program")"
         fi
     done
-    [ ${#conda[@]} -eq 0 ] || install_from_conda "${conda[@]}"
-    [ ${#debian[@]} -eq 0 ] || install_from_debian "${debian[@]}"
-    [[ " $* " != *" pgpool "* ]] || [ -x "$tools/bin/pgpool" ] || unpack_pgpool
+    [ ${#conda[@]} -eq 0 ] || install_from_conda "$tools" "${conda[@]}"
+    if [ ${#wrapped[@]} -gt 0 ]; then
+        unpack_from_debian "${debian[@]}"
+        for program in "${wrapped[@]}"; do wrap_unpacked "$program"; done
+    fi
+    if [ ${#built[@]} -gt 0 ]; then
+        need go
+        for program in "${built[@]}"; do build_from_go "$program"; done
+    fi
 }
