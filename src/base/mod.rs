@@ -1,5 +1,6 @@
 //! What every other module uses: results, errors, text and secrets. Imports nothing of this crate.
 
+pub mod duration;
 pub mod exit;
 pub mod file;
 pub mod invalid;

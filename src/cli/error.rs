@@ -82,7 +82,7 @@ pub fn describe(error: &clap::Error) -> Invalid {
             None => format!("{option} needs a value"),
         },
         ErrorKind::TooManyValues => format!("{option} takes no value"),
-        ErrorKind::UnknownArgument if ["--any", "--invert"].contains(&option) => {
+        ErrorKind::UnknownArgument if ["--any", "--invert", "--quorum", "--skip-after"].contains(&option) => {
             format!("{option} belongs to one gate: put it after the subcommand")
         }
         ErrorKind::UnknownArgument => {

@@ -12,10 +12,15 @@ use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::inputs::{Inputs, Variable};
 
+/// The shared options that `-h` shows.
+const IN_SHORT_HELP: [&str; 6] = ["timeout", "once", "verbose", "stable_for", "any", "invert"];
+
 pub fn options<T: Args>() -> Vec<Arg> {
-    let repeatable =
-        |arg: &Arg| if takes_value(arg) { arg.clone() } else { arg.clone().overrides_with(arg.get_id()) };
-    T::augment_args(Command::new("")).get_arguments().map(repeatable).collect()
+    let adapt = |arg: &Arg| {
+        let own = arg.clone().hide_short_help(!IN_SHORT_HELP.contains(&arg.get_id().as_str()));
+        if takes_value(arg) { own } else { own.overrides_with(arg.get_id()) }
+    };
+    T::augment_args(Command::new("")).get_arguments().map(adapt).collect()
 }
 
 /// Takes each option from the first layer that has it or its opposite, else from its variable.

@@ -4,6 +4,7 @@ mod check;
 mod commands;
 mod error;
 mod grammar;
+mod help;
 mod layers;
 mod options;
 mod parse;

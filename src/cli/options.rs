@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::parsers;
+use crate::base::duration::{duration, positive_duration};
 use crate::base::invalid::Invalid;
 use crate::engine::{Policy, Schedule};
 use crate::output::{LogSettings, Verbosity};
@@ -24,8 +25,8 @@ enum LogFormat {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of the run")]
 pub struct RunArgs {
-    /// The deadline for the whole run: 500ms, 30s, 1h30m, or seconds. 0 waits for ever
-    #[arg(short, long, value_name = "DURATION", default_value = "5m", value_parser = parsers::duration, allow_hyphen_values = true)]
+    /// The deadline: 30s, 1h30m, or seconds. 0 waits for ever
+    #[arg(short, long, value_name = "DURATION", default_value = "5m", value_parser = duration, allow_hyphen_values = true)]
     timeout: Duration,
 
     /// Make one attempt at each target, then exit 0 or 1
@@ -85,7 +86,7 @@ impl RunArgs {
 #[command(next_help_heading = "Options of a gate")]
 pub struct GateArgs {
     /// The first pause between attempts [default: 100ms]
-    #[arg(long, value_name = "DURATION", value_parser = parsers::positive_duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true)]
     interval: Option<Duration>,
 
     /// Each pause is this many times the last
@@ -93,7 +94,7 @@ pub struct GateArgs {
     backoff_factor: f64,
 
     /// The longest pause [default: 1s, or --interval if that is longer]
-    #[arg(long, value_name = "DURATION", value_parser = parsers::positive_duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true)]
     max_interval: Option<Duration>,
 
     /// Pauses vary by this fraction, up and down
@@ -101,11 +102,11 @@ pub struct GateArgs {
     jitter: f64,
 
     /// The time limit of one attempt
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = parsers::positive_duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = positive_duration, allow_hyphen_values = true)]
     attempt_timeout: Duration,
 
     /// Count a target as ready only after this long without a break
-    #[arg(long, value_name = "DURATION", value_parser = parsers::duration, allow_hyphen_values = true)]
+    #[arg(long, value_name = "DURATION", value_parser = duration, allow_hyphen_values = true)]
     stable_for: Option<Duration>,
 
     /// End the run on what looks misconfigured, such as a rejected password
@@ -124,6 +125,14 @@ pub struct OwnGateArgs {
     #[arg(long)]
     any: bool,
 
+    /// This many ready targets, or members of a selector, are enough
+    #[arg(long, value_name = "N", value_parser = parsers::positive_count, conflicts_with = "any", allow_hyphen_values = true)]
+    quorum: Option<usize>,
+
+    /// Pass over this gate, with a warning, if it is not ready this long into its stage
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true)]
+    skip_after: Option<Duration>,
+
     /// Wait until the target is absent: refused, not found, or an assertion is false
     #[arg(long)]
     invert: bool,
@@ -137,19 +146,26 @@ impl GateArgs {
             return Err(Invalid::new("--max-interval is shorter than --interval"));
         }
         let stable_for = self.stable_for.filter(|stretch| !stretch.is_zero());
-        if stable_for.is_some() && run.once {
-            return Err(Invalid::new(
-                "--stable-for needs more than one attempt, so it does not go with --once",
-            ));
+        for (option, time) in [("--stable-for", stable_for), ("--skip-after", own.skip_after)] {
+            let Some(time) = time else { continue };
+            if run.once {
+                return Err(Invalid::new(format!(
+                    "{option} needs more than one attempt, so it does not go with --once"
+                )));
+            } else if run.deadline().is_some_and(|timeout| time >= timeout) {
+                return Err(Invalid::new(format!("{option} must be shorter than --timeout")));
+            }
         }
-        if stable_for.zip(run.deadline()).is_some_and(|(stretch, timeout)| stretch >= timeout) {
-            return Err(Invalid::new("--stable-for must be shorter than --timeout"));
+        if stable_for.zip(own.skip_after).is_some_and(|(stretch, patience)| stretch >= patience) {
+            return Err(Invalid::new("--stable-for must be shorter than --skip-after"));
         }
         Ok(Policy {
             schedule: Schedule { first, factor: self.backoff_factor, cap, jitter: self.jitter },
             attempt_limit: self.attempt_timeout,
             stable_for,
+            skip_after: own.skip_after,
             any: own.any,
+            quorum: own.quorum,
             invert: own.invert,
             fail_fast: self.fail_fast,
             keep_waiting: self.keep_waiting,

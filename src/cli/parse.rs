@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{ArgMatches, FromArgMatches, Subcommand};
+use clap::{Arg, ArgMatches, Command, FromArgMatches, Subcommand};
 
 use super::commands::Tool;
 use super::error::{NoCall, describe};
 use super::grammar::grammar;
 use super::typos;
 use crate::base::invalid::Invalid;
+use crate::probes;
 use crate::system::command::Application;
 
 pub enum Invocation {
@@ -33,6 +34,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation, NoCall> {
     let mut stages: Vec<Vec<ArgMatches>> = Vec::new();
     for stage in words.split(|word| word == "--then") {
         let parse = |segment| {
+            let segment = respelled(segment, &grammar);
             grammar.try_get_matches_from_mut(segment).map_err(|error| without_matches(error, arguments))
         };
         stages.push(stage.split(|word| word == "--and").map(parse).collect::<Result<_, _>>()?);
@@ -54,6 +56,26 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation, NoCall> {
         }
     }
     Ok(Invocation::Wait(Call { stages, application }))
+}
+
+/// Lets the probe rewrite the words after its name.
+fn respelled(segment: &[OsString], grammar: &Command) -> Vec<OsString> {
+    let mut words = segment.to_vec();
+    let probe_at = |at: usize| {
+        let probe = probes::find(grammar.find_subcommand(&segment[at])?.get_name())?;
+        let is_value = at > 0 && grammar.get_arguments().any(|arg| takes_next_word(arg, &segment[at - 1]));
+        (!is_value).then_some((at, probe))
+    };
+    if let Some((at, probe)) = (0..segment.len()).find_map(probe_at) {
+        let own = words.split_off(at + 1);
+        words.extend((probe.respell)(own));
+    }
+    words
+}
+
+fn takes_next_word(arg: &Arg, word: &OsString) -> bool {
+    let long = word.to_str().and_then(|word| word.strip_prefix("--"));
+    arg.get_action().takes_values() && long.is_some() && long == arg.get_long()
 }
 
 /// Help and the version exit 0, which would pass for ready. So they must be what the call is for.

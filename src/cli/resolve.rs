@@ -11,6 +11,7 @@ use super::typos::words_of;
 use crate::base::invalid::Invalid;
 use crate::base::pattern::Pattern;
 use crate::base::source::Source;
+use crate::base::text;
 use crate::engine::{Gate, Plan};
 use crate::inputs::{Inputs, Variable};
 use crate::probes;
@@ -56,7 +57,12 @@ fn gate(
     if let Some(first) = targets.first_mut() {
         first.warnings.extend(unexpanded_variables(own, inputs));
     }
-    Ok(Gate { probe: probe.name.to_owned(), targets, policy })
+    let gate = Gate { probe: probe.name.to_owned(), targets, policy };
+    if gate.targets_needed() > gate.targets.len() {
+        let (needed, has) = (gate.targets_needed(), text::count(gate.targets.len(), "target"));
+        return Err(Invalid::new(format!("--quorum is {needed}, but the gate has {has}")).about(probe.name));
+    }
+    Ok(gate)
 }
 
 /// Only some options read `env:NAME`. Any other looks for that very text, and under `--invert` passes at once.

@@ -3,6 +3,7 @@
 use clap::ArgMatches;
 
 use crate::base::invalid::Invalid;
+use crate::base::secret::looks_like_secret;
 
 /// After the first target, one of these means that `--and` was forgotten. The list must not grow: the name
 /// of any later subcommand has been a valid host.
@@ -10,17 +11,20 @@ const RESERVED: [&str; 11] =
     ["postgres", "http", "k8s-condition", "k8s", "tcp", "dns", "file", "exec", "redis", "mysql", "grpc"];
 
 /// Whoever mistyped another option would take the suggestion, and get a gate that opens too early.
-const NEVER_SUGGESTED: [&str; 11] = [
+const NEVER_SUGGESTED: &[&str] = &[
     "--allow-missing",
     "--any",
     "--continue-on-timeout",
     "--ignore-generation",
     "--insecure",
     "--invert",
+    "--latest",
     "--min",
     "--no-follow",
     "--no-login",
     "--ping-only",
+    "--quorum",
+    "--skip-after",
     "--version",
 ];
 
@@ -94,7 +98,7 @@ pub fn unknown_option(option: &str, near: Option<&str>) -> Invalid {
             .hint("put a space or = between an option and its value");
     }
     let is_name = match option.strip_prefix("--") {
-        Some(long) => long.chars().all(|c| c.is_ascii_lowercase() || c == '-'),
+        Some(long) => long.chars().all(|c| c.is_ascii_lowercase() || c == '-') || !looks_like_secret(long),
         None => option.starts_with('-') && option.len() == 2,
     };
     let problem = Invalid::new(if is_name {

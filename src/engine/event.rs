@@ -14,6 +14,8 @@ pub enum Event<'a> {
     Stage(Range<usize>),
     /// A target has a new verdict or a new cause.
     Changed(usize),
+    /// The targets of a gate that `--skip-after` has passed over.
+    Skipped(Range<usize>),
     /// Half a minute has passed; these targets keep the stage shut.
     Reminder(&'a [usize]),
 }
@@ -35,4 +37,12 @@ pub struct Summary {
     pub targets: Vec<TargetState>,
     /// Indexes of the targets that keep the stage shut, the worst first.
     pub blockers: Vec<usize>,
+    /// If the gate of the first has a quorum: how many of its targets are ready, and how many must be.
+    pub quorum: Option<(usize, usize)>,
+}
+
+impl Summary {
+    pub fn skipped(&self) -> impl Iterator<Item = &TargetState> {
+        self.targets.iter().filter(|target| target.is_skipped())
+    }
 }

@@ -13,7 +13,9 @@ mod stage;
 mod tests;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::convert::Infallible;
+use std::future::ready;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -21,13 +23,14 @@ use futures_util::stream::{SelectAll, StreamExt};
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use self::attempts::{Attempts, until};
+use self::attempts::{AttemptResult, Attempts, until};
 pub use self::event::{Event, Observer, Outcome, Summary};
 pub use self::plan::{Gate, Plan, Policy, Schedule};
 pub use self::probe::{Attempt, Poller, Probe, Ready, Target};
 pub use self::stage::TargetState;
 use self::stage::{StageState, Step};
 use crate::base::invalid::Invalid;
+use crate::base::text;
 use crate::base::verdict::{Reason, Verdict};
 use crate::system::signals::Signal;
 use crate::system::{Owner, blocking, open_files};
@@ -107,11 +110,19 @@ impl<'a> Run<'a> {
 
     pub fn summary(&self) -> Summary {
         let state = self.state.borrow();
-        Summary {
-            elapsed: self.started.elapsed(),
-            targets: state.targets.clone(),
-            blockers: state.blockers(),
+        let (elapsed, mut targets, blockers) =
+            (self.started.elapsed(), state.targets.clone(), state.blockers());
+        for &index in &blockers {
+            let target = &mut targets[index];
+            let silence = elapsed.saturating_sub(target.heard_after);
+            let is_stabilizing =
+                target.verdict.as_ref().is_some_and(|last| last.reason == Some(Reason::Stabilizing));
+            if is_stabilizing && rules::is_frozen(self.targets[index].1, silence) {
+                target.cause = Some(format!("no answer for the last {}", text::duration(silence)));
+            }
         }
+        let quorum = blockers.first().and_then(|&index| state.quorum_of(index));
+        Summary { elapsed, targets, blockers, quorum }
     }
 
     async fn wait_until_deadline(&self) -> Outcome {
@@ -133,7 +144,7 @@ impl<'a> Run<'a> {
             if number > 0 {
                 self.state.borrow_mut().next_stage(gates.len());
             }
-            if !self.stage_opens().await {
+            if !self.stage_opens(gates).await {
                 return Outcome::Failed;
             }
             tokio::task::consume_budget().await;
@@ -141,7 +152,7 @@ impl<'a> Run<'a> {
         Outcome::Ready
     }
 
-    async fn stage_opens(&self) -> bool {
+    async fn stage_opens(&self, gates: &[Gate]) -> bool {
         let members = self.state.borrow().in_stage();
         self.emit(Event::Stage(members.clone()));
 
@@ -159,18 +170,39 @@ impl<'a> Run<'a> {
                 rechecks,
                 owner: Owner::default(),
             };
-            attempts.results().take(max_results).map(move |result| (index, result)).boxed_local()
+            let is_awaited = move |_: &_| ready(self.state.borrow().targets[index].is_awaited());
+            attempts
+                .results()
+                .take(max_results)
+                .take_while(is_awaited)
+                .map(move |result| (index, result))
+                .boxed_local()
         };
         let mut results: SelectAll<_> = members.clone().map(follow).collect();
 
-        while let Some((index, result)) = results.next().await {
-            let last_reason =
-                self.state.borrow().targets[index].verdict.as_ref().and_then(|last| last.reason);
-            if result.verdict.reason.is_some_and(|reason| Some(reason) != last_reason) {
-                self.reason_changed.notify_one();
+        let began = Instant::now();
+        let mut overdue_at: BTreeSet<(Instant, usize)> = gates
+            .iter()
+            .enumerate()
+            .filter_map(|(number, gate)| Some((began + gate.policy.skip_after?, number)))
+            .collect();
+
+        loop {
+            let step = tokio::select! {
+                biased;
+                () = until(overdue_at.first().map(|(at, _)| *at)) => {
+                    let Some((_, gate)) = overdue_at.pop_first() else { continue };
+                    self.state.borrow_mut().record_overdue(gate, self.started.elapsed())
+                }
+                next = results.next() => match next {
+                    Some((index, result)) => self.record(index, result),
+                    None => return false,
+                },
+            };
+            let skipped = self.state.borrow_mut().newly_skipped.take();
+            if let Some(targets) = skipped {
+                self.emit(Event::Skipped(targets));
             }
-            let step = self.state.borrow_mut().record(index, result, self.started.elapsed());
-            self.emit(Event::Changed(index));
             match step {
                 Step::Wait => {}
                 Step::Recheck(asked) => {
@@ -179,12 +211,21 @@ impl<'a> Run<'a> {
                     }
                 }
                 Step::Open => return true,
-                Step::Fail => break,
+                Step::Fail => return false,
             }
             // With many targets there is always another result, and the deadline must get its turn.
             tokio::task::consume_budget().await;
         }
-        false
+    }
+
+    fn record(&self, index: usize, result: AttemptResult) -> Step {
+        let last_reason = self.state.borrow().targets[index].verdict.as_ref().and_then(|last| last.reason);
+        if result.verdict.reason.is_some_and(|reason| Some(reason) != last_reason) {
+            self.reason_changed.notify_one();
+        }
+        let step = self.state.borrow_mut().record(index, result, self.started.elapsed());
+        self.emit(Event::Changed(index));
+        step
     }
 
     async fn keep_reminding(&self) -> Infallible {
@@ -215,7 +256,7 @@ impl<'a> Run<'a> {
             let Ok(cause) = timeout_at(ends, self.targets[index].0.find_cause()).await else { return };
             let mut state = self.state.borrow_mut();
             let target = &mut state.targets[index];
-            if target.cause != cause && target.verdict.is_some() && !target.looks_ready() {
+            if target.cause != cause && !target.looks_ready() {
                 target.cause = cause;
                 drop(state);
                 self.emit(Event::Changed(index));

@@ -21,12 +21,24 @@ pub struct Gate {
     pub policy: Policy,
 }
 
+impl Gate {
+    pub fn targets_needed(&self) -> usize {
+        match self.policy.quorum {
+            Some(quorum) if !self.targets.iter().any(|target| target.has_members) => quorum,
+            _ if self.policy.any => 1,
+            _ => self.targets.len(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Policy {
     pub schedule: Schedule,
     pub attempt_limit: Duration,
     pub stable_for: Option<Duration>,
+    pub skip_after: Option<Duration>,
     pub any: bool,
+    pub quorum: Option<usize>,
     pub invert: bool,
     pub fail_fast: bool,
     pub keep_waiting: bool,

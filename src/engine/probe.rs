@@ -16,12 +16,20 @@ pub struct Target {
     pub notes: Vec<String>,
     /// Where the check is weaker than the call suggests. Logged at the start.
     pub warnings: Vec<String>,
+    /// It stands for many objects, so its probe applies `--quorum` to those.
+    pub has_members: bool,
     pub probe: Box<dyn Probe>,
 }
 
 impl Target {
     pub fn new(name: impl ToString, probe: impl Probe + 'static) -> Self {
-        Self { name: name.to_string(), notes: Vec::new(), warnings: Vec::new(), probe: Box::new(probe) }
+        Self {
+            name: name.to_string(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            has_members: false,
+            probe: Box::new(probe),
+        }
     }
 }
 

@@ -19,11 +19,13 @@ pub struct Rules<'a> {
     policy: &'a Policy,
     /// When the present stretch of ready verdicts will have lasted for `--stable-for`.
     stable_at: Option<Instant>,
+    /// What ended the last stretch.
+    last_break: Option<String>,
 }
 
 impl<'a> Rules<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        Self { policy, stable_at: None }
+        Self { policy, stable_at: None, last_break: None }
     }
 
     /// The target was looked at no earlier than `seen`.
@@ -35,25 +37,30 @@ impl<'a> Rules<'a> {
             status => status,
         };
         let (true, Some(stretch)) = (verdict.is_ready(), self.policy.stable_for) else {
-            self.stable_at = None;
+            self.break_stretch(&verdict.message);
             return verdict;
         };
         if seen >= *self.stable_at.get_or_insert_with(|| Instant::now() + stretch) {
             return verdict;
         }
-        Verdict::not_yet(Reason::Stabilizing, format!("ready, but not yet for {}", text::duration(stretch)))
+        let last_break = self.last_break.as_ref().map(|cause| format!("; the last break: {cause}"));
+        let stretch = text::duration(stretch);
+        Verdict::not_yet(
+            Reason::Stabilizing,
+            format!("ready, but not yet for {stretch}{}", last_break.unwrap_or_default()),
+        )
     }
 
     /// The latest moment for the next attempt at a target that is stabilizing.
     pub fn next_look(&self, last: &Verdict) -> Option<Instant> {
         let stable_at = if last.is_ready() { None } else { self.stable_at }?;
-        Some(stable_at.min(Instant::now() + self.longest_gap()))
+        Some(stable_at.min(Instant::now() + longest_gap(self.policy)))
     }
 
     /// If the process was stopped well past the moment of a look, the stretch went unwatched.
     pub fn notice_delay(&mut self, due: Option<Instant>) {
-        if due.is_some_and(|due| due.elapsed() > self.longest_gap().max(MIN_STOP)) {
-            self.stable_at = None;
+        if due.is_some_and(|due| due.elapsed() > longest_gap(self.policy).max(MIN_STOP)) {
+            self.break_stretch("waitfor itself was stopped");
         }
     }
 
@@ -67,9 +74,20 @@ impl<'a> Rules<'a> {
         pending().await
     }
 
-    fn longest_gap(&self) -> Duration {
-        (self.policy.stable_for.unwrap_or_default() / LOOKS_PER_STRETCH).max(self.policy.schedule.first)
+    fn break_stretch(&mut self, cause: &str) {
+        if self.stable_at.take().is_some() {
+            self.last_break = Some(cause.to_owned());
+        }
     }
+}
+
+/// Whether a target that is stabilizing should have answered again by now.
+pub fn is_frozen(policy: &Policy, silence: Duration) -> bool {
+    silence > longest_gap(policy) + MIN_STOP / 4
+}
+
+fn longest_gap(policy: &Policy) -> Duration {
+    (policy.stable_for.unwrap_or_default() / LOOKS_PER_STRETCH).max(policy.schedule.first)
 }
 
 fn invert(verdict: Verdict) -> Verdict {

@@ -27,7 +27,10 @@ pub struct TargetState {
     pub cause: Option<String>,
     /// Into the run, when it last turned ready.
     pub ready_after: Duration,
+    /// Into the run, when its last verdict came.
+    pub heard_after: Duration,
     gate: usize,
+    is_in_skipped_gate: bool,
     was_unready: bool,
     /// Into the run, when another attempt would tell more than the last did.
     stale_after: Duration,
@@ -47,6 +50,18 @@ impl TargetState {
 
     pub fn is_ready(&self) -> bool {
         self.looks_ready() && self.rechecks_answered == self.rechecks_asked
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        self.is_in_skipped_gate && !self.is_ready()
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        !self.is_in_skipped_gate
+    }
+
+    fn counts(&self) -> bool {
+        self.is_awaited() && self.looks_ready()
     }
 
     /// Whether it passes each of the tests.
@@ -73,20 +88,25 @@ pub enum Step {
 
 struct GateState {
     targets: Range<usize>,
-    any: bool,
+    needed: usize,
+    /// Its `--skip-after` is over, so it is skipped as soon as it does not look open.
+    is_overdue: bool,
+    is_skipped: bool,
     /// How many of its targets pass each test.
     passing: [usize; 4],
 }
 
 impl GateState {
     fn passes(&self, test: usize) -> bool {
-        let needed = if self.any && test != Test::WasTried as usize { 1 } else { self.targets.len() };
-        self.passing[test] >= needed
+        let needed = if test == Test::WasTried as usize { self.targets.len() } else { self.needed };
+        self.is_skipped || self.passing[test] >= needed
     }
 }
 
 pub struct StageState {
     pub targets: Vec<TargetState>,
+    /// The targets of a gate that has just been skipped.
+    pub newly_skipped: Option<Range<usize>>,
     gates: Vec<GateState>,
     /// The present stage's.
     stage_gates: Range<usize>,
@@ -110,11 +130,25 @@ impl StageState {
             }));
             let passing =
                 TargetState::default().passes().map(|passes| if passes { gate.targets.len() } else { 0 });
-            gates.push(GateState { targets: first..targets.len(), any: gate.policy.any, passing });
+            gates.push(GateState {
+                targets: first..targets.len(),
+                needed: gate.targets_needed(),
+                is_overdue: false,
+                is_skipped: false,
+                passing,
+            });
         }
         let (confirming, timeout) = (Confirming::default(), plan.timeout.unwrap_or(Duration::MAX));
-        let mut state =
-            Self { targets, gates, stage_gates: 0..0, failing: [0; 4], confirming, timeout, once: plan.once };
+        let mut state = Self {
+            targets,
+            newly_skipped: None,
+            gates,
+            stage_gates: 0..0,
+            failing: [0; 4],
+            confirming,
+            timeout,
+            once: plan.once,
+        };
         state.next_stage(plan.stages.first().map_or(0, Vec::len));
         state
     }
@@ -139,23 +173,48 @@ impl StageState {
             target.was_unready |= !result.verdict.is_ready();
             target.stale_after = elapsed + result.took.max(FRESH);
             target.rechecks_answered = result.answers;
+            target.heard_after = elapsed;
             target.attempts = result.attempt;
             target.verdict = Some(result.verdict);
         });
+        self.skip_if_due(self.targets[index].gate);
+        self.decide(looked_open, Some(index), elapsed)
+    }
 
+    /// The `--skip-after` of a gate is over. `gate` counts from the first of the present stage.
+    pub fn record_overdue(&mut self, gate: usize, elapsed: Duration) -> Step {
+        let (looked_open, gate) = (self.passes(Test::LooksReady), self.stage_gates.start + gate);
+        self.gates[gate].is_overdue = true;
+        self.skip_if_due(gate);
+        self.decide(looked_open, None, elapsed)
+    }
+
+    fn skip_if_due(&mut self, gate: usize) {
+        let gate = &mut self.gates[gate];
+        if gate.is_overdue && !gate.passes(Test::LooksReady as usize) {
+            for (test, failing) in self.failing.iter_mut().enumerate() {
+                *failing -= usize::from(!gate.passes(test));
+            }
+            gate.is_skipped = true;
+            self.targets[gate.targets.clone()].iter_mut().for_each(|target| target.is_in_skipped_gate = true);
+            self.newly_skipped = Some(gate.targets.clone());
+        }
+    }
+
+    fn decide(&mut self, looked_open: bool, newest: Option<usize>, elapsed: Duration) -> Step {
         if !self.passes(Test::LooksReady) {
             let is_over = !self.passes(Test::HasNotFailed) || self.once && self.passes(Test::WasTried);
             return if is_over { Step::Fail } else { Step::Wait };
         }
         if !looked_open && !self.once {
-            self.begin_round(index, elapsed);
+            self.begin_round(newest, elapsed);
         }
         if self.passes(Test::IsReady) {
             return Step::Open;
         }
         let targets = &self.targets;
-        let (due, delay) =
-            self.confirming.due(|index| targets[index].looks_ready() && !targets[index].is_ready());
+        let has_yet_to_answer = |target: &TargetState| target.counts() && !target.is_ready();
+        let (due, delay) = self.confirming.due(|index| has_yet_to_answer(&targets[index]));
         Step::Recheck(
             due.into_iter()
                 .map(|index| (index, Recheck { number: targets[index].rechecks_asked, delay }))
@@ -163,12 +222,11 @@ impl StageState {
         )
     }
 
-    fn begin_round(&mut self, newest: usize, elapsed: Duration) {
-        let mut asked: Vec<usize> =
-            self.in_stage().filter(|&index| self.targets[index].looks_ready()).collect();
+    fn begin_round(&mut self, newest: Option<usize>, elapsed: Duration) {
+        let mut asked: Vec<usize> = self.in_stage().filter(|&index| self.targets[index].counts()).collect();
         let was_waited_for = asked.iter().any(|&index| self.targets[index].was_unready);
         asked.retain(|&index| {
-            index != newest && (was_waited_for || elapsed > self.targets[index].stale_after)
+            Some(index) != newest && (was_waited_for || elapsed > self.targets[index].stale_after)
         });
         for &index in &asked {
             self.update(index, |target| target.rechecks_asked += 1);
@@ -203,6 +261,13 @@ impl StageState {
             )
         });
         blockers
+    }
+
+    /// How many targets of this target's gate are ready and how many must be, if that is some but not all.
+    pub fn quorum_of(&self, index: usize) -> Option<(usize, usize)> {
+        let gate = &self.gates[self.targets[index].gate];
+        (1 < gate.needed && gate.needed < gate.targets.len())
+            .then_some((gate.passing[Test::IsReady as usize], gate.needed))
     }
 
     pub fn in_stage(&self) -> Range<usize> {

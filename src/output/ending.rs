@@ -18,7 +18,9 @@ pub struct Ending {
 impl Ending {
     pub fn new(outcome: Outcome, summary: Summary, timeout: Option<Duration>) -> Self {
         let took = text::duration(summary.elapsed);
+        let ready: Vec<_> = summary.targets.iter().filter(|target| target.is_ready()).cloned().collect();
         let (lead, exit_code) = match outcome {
+            Outcome::Ready if ready.is_empty() => (format!("continuing after {took}"), exit::SUCCESS),
             Outcome::Ready => (format!("ready after {took}"), exit::SUCCESS),
             Outcome::Failed => (format!("failed after {took}"), exit::FAILURE),
             Outcome::Timeout => {
@@ -31,12 +33,12 @@ impl Ending {
                 (format!("interrupted by SIGTERM after {took}"), exit::SIGTERM)
             }
         };
-        let detail = if summary.blockers.is_empty() {
-            let ready: Vec<_> = summary.targets.iter().filter(|target| target.is_ready()).cloned().collect();
-            wording::subjects(&ready)
-        } else {
-            wording::blockers(&summary)
-        };
+        let mut detail =
+            if summary.blockers.is_empty() { wording::subjects(&ready) } else { wording::blockers(&summary) };
+        if summary.skipped().next().is_some() {
+            let separator = if detail.is_empty() { "" } else { "; " };
+            detail += &format!("{separator}skipped {}", wording::findings(summary.skipped()));
+        }
         Self { outcome, message: text::one_line(&format!("{lead}: {detail}")), summary, exit_code }
     }
 
@@ -58,6 +60,11 @@ impl Ending {
         self.exit_code == exit::SUCCESS
     }
 
+    /// Ready, with no gate skipped.
+    pub fn is_clean(&self) -> bool {
+        self.outcome == Outcome::Ready && self.targets_skipped() == 0
+    }
+
     /// The `outcome` field.
     pub fn word(&self) -> &'static str {
         match self.outcome {
@@ -66,6 +73,10 @@ impl Ending {
             Outcome::Failed => "failed",
             Outcome::Interrupted(_) => "interrupted",
         }
+    }
+
+    pub fn targets_skipped(&self) -> usize {
+        self.summary.skipped().count()
     }
 
     pub fn targets_ready(&self) -> usize {

@@ -1,6 +1,7 @@
 //! Which events become log lines.
 
 use std::io;
+use std::num::NonZero;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -115,8 +116,8 @@ impl Log {
 
     pub fn done(&self, ending: &Ending) {
         self.stderr.show(Vec::new());
-        let level = match (ending.outcome, ending.is_success()) {
-            (Outcome::Ready, _) => Level::INFO,
+        let level = match (ending.is_clean(), ending.is_success()) {
+            (true, _) => Level::INFO,
             (_, true) => Level::WARN,
             _ => Level::ERROR,
         };
@@ -127,6 +128,7 @@ impl Log {
             elapsed_ms = ending.summary.elapsed.as_millis() as u64,
             targets = ending.summary.targets.len(),
             targets_ready = ending.targets_ready(),
+            targets_skipped = NonZero::new(ending.targets_skipped()),
             "{}",
             ending.message
         );
@@ -142,7 +144,7 @@ impl Log {
     }
 
     fn changed(&mut self, index: usize, target: &TargetState, elapsed: Duration) {
-        let Some(verdict) = &target.verdict else { return };
+        let (Some(verdict), true) = (&target.verdict, target.is_awaited()) else { return };
         let (logged, finding) = (&mut self.logged[index], wording::finding(target));
         let new_reason = logged.reason != Some(verdict.reason);
         let reworded = !verdict.is_ready() && logged.finding != finding && logged.rewordings < MAX_REWORDINGS;
@@ -197,6 +199,7 @@ impl Log {
             self.timeout.map(|timeout| format!(", {} left", text::duration(timeout.saturating_sub(elapsed))));
         let (event, message) = match target.status() {
             Some(Status::Ready) if target.is_ready() => ("ready", format!("{subject} is ready: {finding}")),
+            _ if target.is_skipped() => ("skipped", format!("{subject} is skipped: {finding}")),
             status if self.once || status == Some(Status::Failed) => {
                 ("waiting", format!("{subject}: {finding}"))
             }
@@ -229,6 +232,11 @@ impl Observer for Log {
             Event::Start(plan) => announce(plan),
             Event::Stage(_) => {}
             Event::Changed(index) => self.changed(index, &targets[index], elapsed),
+            Event::Skipped(gate) => {
+                for target in targets[gate].iter().filter(|target| target.is_skipped()).take(MAX_LINES) {
+                    self.line(Level::WARN, target, elapsed);
+                }
+            }
             Event::Reminder(blockers) => self.remind(blockers, targets, elapsed),
         }
     }

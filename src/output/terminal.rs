@@ -18,9 +18,9 @@ pub struct LiveView {
     bars: Vec<ProgressBar>,
 }
 
-/// A row for each target of the stage that is not ready.
+/// A row for each target of the stage that is not ready. A long one wraps, since the cause comes last.
 pub fn rows<'a>(stage: impl Iterator<Item = &'a TargetState>) -> Vec<String> {
-    let mut waiting = stage.filter(|target| !target.is_ready());
+    let mut waiting = stage.filter(|target| target.is_awaited() && !target.is_ready());
     let describe =
         |target| text::one_line(&format!("{}: {}", wording::subject(target), wording::finding(target)));
     let mut rows: Vec<String> = waiting.by_ref().take(MAX_ROWS).map(describe).collect();
@@ -34,12 +34,11 @@ impl LiveView {
         let time_left = move |_: &ProgressState, out: &mut dyn fmt::Write| {
             let whole = |time: Duration| text::duration(Duration::from_secs(time.as_secs() + 1));
             let _ = match timeout {
-                Some(timeout) => write!(out, "{} left", whole(timeout.saturating_sub(started.elapsed()))),
-                None => write!(out, "for {}", whole(started.elapsed())),
+                Some(timeout) => write!(out, "({} left)", whole(timeout.saturating_sub(started.elapsed()))),
+                None => write!(out, "(for {})", whole(started.elapsed())),
             };
         };
-        let template =
-            if colour { "{spinner:.cyan} {wide_msg} {left:.dim}" } else { "{spinner} {wide_msg} {left}" };
+        let template = if colour { "{spinner:.cyan} {msg} {left:.dim}" } else { "{spinner} {msg} {left}" };
         let style = ProgressStyle::with_template(template)
             .unwrap_or_else(|_| ProgressStyle::default_spinner())
             .tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ ")

@@ -13,7 +13,8 @@ pub fn subject(target: &TargetState) -> String {
 /// What was last found, and the deeper cause.
 pub fn finding(target: &TargetState) -> String {
     match (&target.verdict, &target.cause) {
-        (None, _) => "no answer yet".into(),
+        (None, None) => "no answer yet".into(),
+        (None, Some(cause)) => format!("no answer yet; {cause}"),
         (Some(_), _) if target.looks_ready() && !target.is_ready() => {
             "was ready, but has not answered the final check".into()
         }
@@ -30,12 +31,17 @@ pub fn subjects(targets: &[TargetState]) -> String {
     text::list(targets.iter().map(subject), MAX_NAMED, ", ")
 }
 
-/// What keeps the run from passing, with the hint for the worst of it.
+/// What keeps the run from passing.
 pub fn blockers(summary: &Summary) -> String {
-    let describe = |(rank, &index): (usize, &usize)| {
-        let target = &summary.targets[index];
+    let quorum = summary.quorum.map(|(ready, needed)| format!("{ready} ready of the {needed} needed; "));
+    quorum.unwrap_or_default() + &findings(summary.blockers.iter().map(|&index| &summary.targets[index]))
+}
+
+/// What was last found of each, with the hint for the first.
+pub fn findings<'a>(targets: impl Iterator<Item = &'a TargetState>) -> String {
+    let describe = |(rank, target): (usize, &TargetState)| {
         let hint = if rank == 0 { hint(target).map(|hint| format!(" (hint: {hint})")) } else { None };
         format!("{}: {}{}", subject(target), finding(target), hint.unwrap_or_default())
     };
-    text::list(summary.blockers.iter().enumerate().map(describe), MAX_NAMED, "; ")
+    text::list(targets.enumerate().map(describe), MAX_NAMED, "; ")
 }

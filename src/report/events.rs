@@ -47,7 +47,8 @@ impl PodEvents {
 
     pub async fn ended(&self, ending: &Ending) -> Result<(), Verdict> {
         let (kind, reason) = match ending.outcome {
-            Outcome::Ready => ("Normal", "Ready"),
+            Outcome::Ready if ending.is_clean() => ("Normal", "Ready"),
+            Outcome::Ready => ("Warning", "Skipped"),
             Outcome::Timeout => ("Warning", "TimedOut"),
             Outcome::Failed => ("Warning", "Failed"),
             Outcome::Interrupted(_) => ("Warning", "Interrupted"),

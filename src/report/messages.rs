@@ -25,7 +25,7 @@ pub fn slack(ending: &Ending, labels: &Labels) -> Value {
 }
 
 pub fn teams(ending: &Ending, labels: &Labels) -> Value {
-    let colour = if ending.outcome == Outcome::Ready { "Good" } else { "Attention" };
+    let colour = if ending.is_clean() { "Good" } else { "Attention" };
     let heading = json!({"type": "TextBlock", "text": title(ending), "weight": "Bolder", "color": colour, "wrap": true});
     // A TextBlock reads Markdown; a TextRun does not.
     let plain = |text: String| json!({"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text::cut(&text, TEAMS_PARAGRAPH)}]});
@@ -51,6 +51,7 @@ pub fn json(ending: &Ending, labels: &Labels) -> Value {
             "probe": target.probe,
             "target": target.name,
             "ready": target.is_ready(),
+            "skipped": target.is_skipped(),
             "attempts": target.attempts,
             "reason": target.verdict.as_ref().and_then(|verdict| verdict.reason),
             "message": text::one_line(&wording::finding(target)),
@@ -69,13 +70,18 @@ pub fn json(ending: &Ending, labels: &Labels) -> Value {
         "labels": labels.iter().map(|(key, value)| (key.clone(), json!(value))).collect::<Map<_, _>>(),
         "targets": targets.len(),
         "targets_ready": ending.targets_ready(),
+        "targets_skipped": ending.targets_skipped(),
         "results": targets.into_iter().take(MAX_IN_JSON).map(describe).collect::<Vec<_>>(),
     })
 }
 
 fn title(ending: &Ending) -> String {
     let what = if ending.outcome == Outcome::Timeout { "timed out" } else { ending.word() };
-    format!("waitfor: {what} after {}", text::duration(ending.summary.elapsed))
+    let title = format!("waitfor: {what} after {}", text::duration(ending.summary.elapsed));
+    match ending.targets_skipped() {
+        0 => title,
+        skipped => format!("{title}, with {} skipped", text::count(skipped, "target")),
+    }
 }
 
 fn paragraphs(ending: &Ending, labels: &Labels) -> [String; 3] {

@@ -85,6 +85,9 @@ fn exposition(ending: &Ending, labels: &Labels) -> String {
         "From the start of the run until the target was ready, or the run ended.",
         &|target| waited(target).as_millis() as f64 / 1000.0,
     );
+    gauge("waitfor_skipped", "1 if --skip-after passed over the target.", &|target| {
+        target.is_skipped().into()
+    });
     gauge("waitfor_attempts", "Attempts that ended in a verdict.", &|target| target.attempts as f64);
     text
 }

@@ -20,7 +20,7 @@ use self::notify::{Format, When};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
-use crate::engine::{Outcome, Run};
+use crate::engine::Run;
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::http::Address;
 use crate::output::{Ending, Labels};
@@ -87,7 +87,7 @@ impl Reports {
     pub async fn send(&self, ending: &Ending) {
         let (args, labels) = (&self.args, &self.labels);
         let mut reports: Vec<(&str, LocalBoxFuture<'_, Result<(), Verdict>>)> = Vec::new();
-        if args.notify_on == When::Always || ending.outcome != Outcome::Ready {
+        if args.notify_on == When::Always || !ending.is_clean() {
             let post =
                 |url| ("--notify", notify::post(url, args.notify_format, ending, labels).boxed_local());
             reports.extend(self.webhooks.iter().map(post));

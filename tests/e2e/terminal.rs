@@ -21,14 +21,14 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
         "new-session",
         "-d",
         "-x",
-        "100",
+        "80",
         &format!("NO_COLOR=1 {BINARY} file a b; echo exit $?; read line"),
     ]));
     let screen = || stdout_of(&mut tmux(&["capture-pane", "-p", "-e"]));
     let is_live = |screen: &str, name: &str| {
         screen
             .lines()
-            .any(|line| line.contains(&format!("file {name}: does not exist")) && line.ends_with(" left"))
+            .any(|line| line.contains(&format!("file {name}: does not exist")) && line.ends_with(" left)"))
     };
 
     eventually("two live lines", || is_live(&screen(), "a") && is_live(&screen(), "b"));
@@ -40,6 +40,10 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
     eventually("the end", || screen().contains("exit 0"));
     let last = screen();
     assert!(last.contains("INFO ready after") && !last.contains(" left") && !last.contains('\x1b'), "{last}");
+
+    let long = "folder/".repeat(11);
+    stdout_of(&mut tmux(&["new-window", &format!("{BINARY} file {long}a")]));
+    eventually("the cause after a long name", || screen().replace('\n', "").contains("does not exist"));
 
     // Ctrl-S stops the terminal, but not the deadline.
     stdout_of(&mut tmux(&[

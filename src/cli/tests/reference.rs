@@ -8,6 +8,7 @@ use super::project_path;
 use crate::cli::grammar::grammar;
 use crate::cli::layers;
 use crate::cli::options::{GateArgs, OwnGateArgs, RunArgs};
+use crate::probes;
 
 const INTRODUCTION: &str = "\
 # The command line
@@ -55,8 +56,11 @@ fn page() -> String {
     );
     let subcommand = |command: &Command| {
         let examples: String = examples(command).iter().map(|line| format!("{line}\n")).collect();
+        let manual = probes::find(command.get_name()).map(|probe| probe.client_flags.manual());
+        let client_flags: String =
+            manual.iter().flatten().map(|text| format!("\n```text\n{text}\n```\n")).collect();
         format!(
-            "\n## `{}`\n\n{}.\n\n```sh\n{examples}```\n\n{}",
+            "\n## `{}`\n\n{}.\n\n```sh\n{examples}```\n\n{}{client_flags}",
             command.get_name(),
             command.get_about().unwrap(),
             table(command.get_arguments())

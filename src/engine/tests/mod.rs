@@ -1,5 +1,6 @@
 //! The engine on a paused clock, with probes that follow a timeline.
 
+mod enough;
 mod limits;
 mod properties;
 
@@ -86,7 +87,9 @@ fn defaults() -> Policy {
         schedule,
         attempt_limit: ms(10_000),
         stable_for: None,
+        skip_after: None,
         any: false,
+        quorum: None,
         invert: false,
         fail_fast: false,
         keep_waiting: false,
@@ -106,7 +109,7 @@ impl Observer for Record {
         match event {
             Event::Stage(_) => self.stages_begun.push(elapsed.as_millis() as u64),
             Event::Reminder(_) => self.reminders += 1,
-            Event::Start(_) | Event::Changed(_) => {}
+            Event::Start(_) | Event::Changed(_) | Event::Skipped(_) => {}
         }
     }
 }

@@ -1,9 +1,11 @@
 //! What several probes use.
 
+mod client_flags;
 pub mod database;
 pub mod header;
 pub mod line_break;
 pub mod sql;
 mod subcommand;
 
+pub use self::client_flags::ClientFlags;
 pub use self::subcommand::{ProbeArgs, Subcommand};

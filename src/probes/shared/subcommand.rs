@@ -1,7 +1,10 @@
 //! What the command line asks of a probe.
 
+use std::ffi::OsString;
+
 use clap::{ArgMatches, Command};
 
+use super::ClientFlags;
 use crate::base::invalid::Invalid;
 use crate::engine::{Policy, Target};
 use crate::inputs::Inputs;
@@ -9,6 +12,8 @@ use crate::inputs::Inputs;
 pub trait ProbeArgs: clap::Args {
     /// Its line in the help.
     const ABOUT: &str;
+
+    const CLIENT_FLAGS: ClientFlags = ClientFlags::NONE;
 
     /// Checks the arguments; an error is a usage error. It must not block, and reads variables and files
     /// only through `inputs`.
@@ -18,6 +23,11 @@ pub trait ProbeArgs: clap::Args {
     fn adapt_shared_options(command: Command) -> Command {
         command
     }
+
+    /// May rewrite the words after the subcommand, where the usual client has a syntax that clap lacks.
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        words
+    }
 }
 
 /// A [`ProbeArgs`] without its type, so that all fit in one list.
@@ -26,6 +36,8 @@ pub struct Subcommand {
     about: &'static str,
     add_arguments: fn(Command) -> Command,
     pub adapt_shared_options: fn(Command) -> Command,
+    pub client_flags: ClientFlags,
+    pub respell: fn(Vec<OsString>) -> Vec<OsString>,
     pub targets: fn(&ArgMatches, &Inputs, &Policy) -> Result<Vec<Target>, Invalid>,
 }
 
@@ -36,6 +48,8 @@ impl Subcommand {
             about: T::ABOUT,
             add_arguments: T::augment_args,
             adapt_shared_options: T::adapt_shared_options,
+            client_flags: T::CLIENT_FLAGS,
+            respell: T::respell,
             targets: |matches, inputs, policy| {
                 let args =
                     T::from_arg_matches(matches).map_err(|error| Invalid::new(error.kind().to_string()))?;
