@@ -5,12 +5,14 @@ mod hosts;
 mod keywords;
 mod names;
 pub mod schemes;
+mod split;
 #[cfg(test)]
 mod tests;
 mod tls;
 mod url;
 
 pub use self::names::check_name;
+pub use self::split::{after_hosts, for_each_host, starts_with_scheme};
 pub use self::tls::is_false;
 use crate::base::invalid::Invalid;
 use crate::base::secret::{self, Secret};
@@ -127,6 +129,8 @@ impl Dsn {
         match self.servers(default_port)?.as_slice() {
             [(host, port)] => Ok(Endpoint::new(host, *port)),
             [] => Err(Invalid::new("no host is given")),
+            _ if self.has_any_scheme(schemes::POSTGRES) => Err(Invalid::new("several hosts are given")
+                .hint("the postgres probe tries them in order, as libpq does")),
             _ => Err(Invalid::new("several hosts are given")
                 .hint("give each as a target, with --any if one is enough")),
         }

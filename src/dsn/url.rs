@@ -106,7 +106,7 @@ fn split_scheme(text: &str) -> Result<(&str, String), Invalid> {
 }
 
 /// The hosts, the path and the query.
-fn split_location(text: &str) -> (&str, &str, &str) {
+pub fn split_location(text: &str) -> (&str, &str, &str) {
     let socket_end = text.strip_prefix("unix(").and_then(|_| text.find(')')).unwrap_or(0);
     let (authority, rest) =
         text.split_at(text[socket_end..].find(['/', '?']).map_or(text.len(), |at| socket_end + at));
@@ -116,7 +116,7 @@ fn split_location(text: &str) -> (&str, &str, &str) {
 
 /// Charts paste passwords in unescaped, so the last `@` ends the password, unless the text is
 /// also valid with that `@` in a parameter or in the database's name.
-fn userinfo_end(text: &str) -> Result<Option<usize>, Invalid> {
+pub fn userinfo_end(text: &str) -> Result<Option<usize>, Invalid> {
     let Some(last) = text.rfind('@') else { return Ok(None) };
     let could_be_password = text[..last].split(['/', '?']).next().is_some_and(|start| start.contains(':'));
     let after_last = text[last + 1..].split('&').next().unwrap_or_default();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Instant, timeout};
 
-use super::shared::ProbeArgs;
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::quote::excerpt;
 use crate::base::source::Source;
@@ -65,7 +65,7 @@ const DEFAULT_PORTS: [(u16, &[&str]); 28] = [
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Also [::1]:80, a socket's path, or any URL
+    /// Also [::1]:80, a socket's path, any URL, or a list with commas
     #[arg(value_name = "HOST:PORT", required = true)]
     targets: Vec<Source>,
 
@@ -95,18 +95,17 @@ impl ProbeArgs for Args {
                     .iter()
                     .flat_map(|text| text.split_whitespace().skip(1))
                     .for_each(crate::base::secret::remember);
-                inputs.parse(&address, |text| {
+                list::parse(inputs, &address, |text| {
                     let dsn = Dsn::parse_address(text)?;
                     Ok(Settings { endpoint: endpoint(&dsn)?, request, warning: unchecked(dsn, has_tls) })
                 })
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
-            Ok(Target::new(
-                name,
-                Tcp { settings, tls: tls.clone(), expect: self.expect.clone(), was_found: Cell::default() },
-            ))
+            let probe =
+                Tcp { settings, tls: tls.clone(), expect: self.expect.clone(), was_found: Cell::default() };
+            Ok(Target { warnings: Vec::from_iter(list::warning(inputs, source)), ..Target::new(name, probe) })
         };
-        self.targets.iter().map(target).collect()
+        list::expand(&self.targets, inputs)?.iter().map(target).collect()
     }
 }
 

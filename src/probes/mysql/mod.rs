@@ -17,8 +17,8 @@ use self::relay::{Greeted, Relay};
 use self::settings::Settings;
 use super::shared::ProbeArgs;
 use super::shared::database::Sources;
-use super::shared::line_break;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
+use super::shared::{line_break, list};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
@@ -75,7 +75,8 @@ impl ProbeArgs for Args {
         tls.flags.check(inputs);
         let target = |sources: Sources| {
             let (placeholder, names_database) = (sources.placeholder(inputs), sources.database.is_some());
-            let warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
+            let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
+            warnings.extend(sources.list_warning(inputs));
             let tls = tls.clone();
             let settings = Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs))?;
             let known = settings.preview().filter(|known| known.database.is_none() && !names_database);
@@ -88,7 +89,7 @@ impl ProbeArgs for Args {
             Ok(Target { notes, warnings, ..Target::new(name, probe) })
         };
         let sources = Sources { connection: None, host, port, user, database, password };
-        sources.for_each(&targets, "MYSQL_HOST", inputs)?.into_iter().map(target).collect()
+        sources.for_each(&targets, list::expand, "MYSQL_HOST", inputs)?.into_iter().map(target).collect()
     }
 }
 

@@ -14,9 +14,9 @@ use tokio::time::timeout;
 use self::errors::ConnectError;
 use self::servers::Server;
 use self::settings::Settings;
-use super::shared::ProbeArgs;
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
@@ -75,15 +75,16 @@ impl ProbeArgs for Args {
         tls.check(inputs);
         let target = |sources: Sources| {
             let (placeholder, tls) = (sources.placeholder(inputs), tls.clone());
+            let mut warnings = Vec::from_iter(sources.list_warning(inputs));
             let settings =
                 Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs).map(Some))?;
             let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            let warnings = settings.preview().map(|settings| settings.warnings.clone()).unwrap_or_default();
+            warnings.extend(settings.preview().into_iter().flat_map(|settings| settings.warnings.clone()));
             Ok(Target { notes, warnings, ..Target::new(name, Postgres { settings, checks: checks.clone() }) })
         };
         let sources = Sources { connection: None, host, port, user: username, database: dbname, password };
-        sources.for_each(&targets, "PGHOST", inputs)?.into_iter().map(target).collect()
+        sources.for_each(&targets, list::expand_urls, "PGHOST", inputs)?.into_iter().map(target).collect()
     }
 }
 

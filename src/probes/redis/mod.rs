@@ -6,8 +6,8 @@ mod client;
 use std::sync::Arc;
 
 use self::client::Client;
-use super::shared::ProbeArgs;
 use super::shared::line_break::{self, ClientVariables};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
@@ -88,17 +88,19 @@ impl ProbeArgs for Args {
             let settings = Reloaded::new(inputs, move |inputs| own.settings(&url, inputs))?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
+            let warnings =
+                [line_break::password_warning(inputs, &args.password), list::warning(inputs, source)];
+            let warnings = warnings.into_iter().flatten().collect();
             Ok(Target { notes, warnings, ..Target::new(name, Redis { settings, args: args.clone() }) })
         };
-        args.targets.iter().map(target).collect()
+        list::expand(&args.targets, inputs)?.iter().map(target).collect()
     }
 }
 
 impl Args {
     fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<Settings>, Invalid> {
         let given = inputs.read_option(&self.password)?;
-        let Some(mut dsn) = inputs.parse(url, Dsn::parse)? else { return Ok(None) };
+        let Some(mut dsn) = list::parse(inputs, url, Dsn::parse)? else { return Ok(None) };
         dsn.expect_scheme(&[schemes::REDIS, &["unix", "tcp", "tls"]].concat())?;
         let is_secure = dsn.has_any_scheme(&["rediss", "valkeys", "tls", "falkors"]);
         let tls = self.tls.if_wanted(dsn.take_tls()?, is_secure)?;

@@ -1,5 +1,6 @@
 //! What `postgres` and `mysql` share: a connection string with flags laid over it.
 
+use super::list;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
@@ -22,13 +23,10 @@ impl Sources {
     pub fn for_each(
         self,
         connections: &[Source],
+        expand: fn(&[Source], &Inputs) -> Result<Vec<Source>, Invalid>,
         host_variable: &str,
         inputs: &Inputs,
     ) -> Result<Vec<Self>, Invalid> {
-        if connections.len() > 1 && self.host.is_some() {
-            return Err(Invalid::new("--host would make all the targets the same server")
-                .hint("join gates with --and"));
-        }
         let is_bare = |target: &Source| matches!(inputs.read(target), Ok(Some(text)) if !text.contains([':', '/', '=']));
         if self.host.is_some() && connections.iter().any(is_bare) {
             return Err(Invalid::new("the host is given twice, as --host and as the target")
@@ -37,16 +35,25 @@ impl Sources {
         let names_server =
             inputs.read_option(&self.database)?.is_some_and(|name| Dsn::is_connection_string(&name));
         let has_host = self.host.is_some() || names_server || inputs.variable(host_variable).is_some();
-        match connections {
+        let connections = match connections {
             [] if !has_host && !matches!(inputs.raw_variable("DATABASE_URL"), Variable::Unset) => {
-                Ok(vec![Self { connection: Some(Source::Variable("DATABASE_URL".into())), ..self }])
+                expand(&[Source::Variable("DATABASE_URL".into())], inputs)?
             }
-            [] => Ok(vec![self]),
-            _ => Ok(connections
-                .iter()
-                .map(|connection| Self { connection: Some(connection.clone()), ..self.clone() })
-                .collect()),
+            [] => return Ok(vec![self]),
+            _ => expand(connections, inputs)?,
+        };
+        if connections.len() > 1 && self.host.is_some() {
+            return Err(Invalid::new("--host would make all the targets the same server")
+                .hint("join gates with --and"));
         }
+        Ok(connections
+            .into_iter()
+            .map(|connection| Self { connection: Some(connection), ..self.clone() })
+            .collect())
+    }
+
+    pub fn list_warning(&self, inputs: &Inputs) -> Option<String> {
+        list::warning(inputs, self.connection.as_ref()?)
     }
 
     /// What to call the target if its server is not known yet.
@@ -65,6 +72,7 @@ impl Sources {
             }
             connection = database.take();
         }
+        connection.as_deref().map_or(Ok(()), list::check_one_url)?;
         let mut dsn = connection.as_deref().map_or(Ok(Dsn::default()), Dsn::parse)?;
         if let Some(hosts) = inputs.read_option(&self.host)? {
             dsn.set_hosts(filled(&hosts, "--host")?).map_err(|problem| problem.about("--host"))?;

@@ -4,6 +4,7 @@ mod client_flags;
 pub mod database;
 pub mod header;
 pub mod line_break;
+pub mod list;
 pub mod sql;
 mod subcommand;
 

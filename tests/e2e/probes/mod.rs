@@ -5,6 +5,7 @@ mod exec;
 mod file;
 mod grpc;
 mod http;
+mod lists;
 #[cfg(feature = "servers")]
 mod mysql;
 #[cfg(feature = "servers")]
