@@ -5,7 +5,7 @@ COPY . .
 RUN scripts/build-static /
 
 FROM scratch
-ARG VERSION=0.1.0
+ARG VERSION=0.2.0
 LABEL org.opencontainers.image.title="waitfor" \
       org.opencontainers.image.description="Waits until a database, an endpoint or a Kubernetes object is really ready" \
       org.opencontainers.image.licenses="Apache-2.0" \
