@@ -40,6 +40,7 @@ fn many_large_regular_expressions() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_stalled_file_holds_one_thread() {
     let dir = scratch_dir();
     let line =

@@ -140,6 +140,7 @@ fn a_usage_error_reaches_the_default_termination_log() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_command_replaces_the_process() {
     let mut run =
         waitfor("file / -- sh -c 'echo $$ $0; cat; grep -E \"Sig(Ign|Blk)\" /proc/$$/status; exit 7' --and")
@@ -174,7 +175,7 @@ fn a_command_that_cannot_run_has_the_shells_exit_codes() {
 
 #[test]
 fn a_reader_that_stalls_does_not_hold_up_the_exit() {
-    let mut command = std::process::Command::new(BINARY);
+    let mut command = std::process::Command::new(crate::support::run::binary());
     command.args([
         "-v",
         "-t",
@@ -253,6 +254,7 @@ fn once_does_not_say_that_it_waits() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn programs_get_the_environment_unchanged() {
     let ran = waitfor("--once exec 'printenv RESOLV_MULTI' --exit-code 1 -- env").run();
     assert_eq!(ran.exits(0).stdout, "HOME=/nonexistent\nPATH=/usr/bin:/bin\n");

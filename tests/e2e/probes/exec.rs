@@ -16,11 +16,12 @@ fn the_exit_code_and_the_output_are_judged() {
     once("echo a", "--expect b").exits(1).concludes("does not match b");
     once("head -c 9000000 /dev/zero", "").exits(0);
     once(r"echo '|' \; ", r"--expect '^\| ;$'").exits(0);
-    once("ls /none", "").exits(1).concludes("cannot access '/none'");
+    once("ls /none", "").exits(1).concludes("No such file");
     once("no-such-program", "--invert").exits(1).concludes("cannot be run");
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn children_are_killed_with_the_program() {
     for (script, options, code) in
         [("wait", "--once --attempt-timeout 3s", 1), ("wait", "-t 3s", 124), ("exit 0", "", 0)]

@@ -20,6 +20,7 @@ fn paths_globs_and_contents() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn globs_of_every_form() {
     use std::os::unix::ffi::OsStrExt;
     let dir = scratch_dir();

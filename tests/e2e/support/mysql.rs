@@ -57,7 +57,7 @@ impl Mysql {
         let (group, transfer) = (free_port(), free_port());
         Self::own_mariadb_with(&[
             "--wsrep-on=ON".into(),
-            "--wsrep-provider=/usr/lib/galera/libgalera_smm.so".into(),
+            format!("--wsrep-provider={}", super::process::debian_file("usr/lib/galera/libgalera_smm.so")),
             "--wsrep-cluster-address=gcomm://".into(),
             "--wsrep-node-address=127.0.0.1".into(),
             "--binlog-format=ROW".into(),

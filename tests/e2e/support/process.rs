@@ -27,12 +27,19 @@ pub fn project_path(relative: &str) -> PathBuf {
 /// The pinned copy of a program, else the one on the PATH. A missing one fails the test.
 pub fn program(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    std::iter::once(project_path(".tools/main/bin"))
+    [project_path(".tools/main/bin"), project_path(".tools/bin")]
+        .into_iter()
         .chain(std::env::split_paths(&path))
         .chain(["/usr/sbin".into()])
         .map(|dir| dir.join(name))
         .find(|file| file.is_file())
         .unwrap_or_else(|| panic!("{name} is not installed: run scripts/test"))
+}
+
+/// A file of a Debian package, such as `usr/lib/NAME`: the unpacked copy, else the machine's.
+pub fn debian_file(relative: &str) -> String {
+    let unpacked = project_path(".tools/debian").join(relative);
+    if unpacked.exists() { unpacked.display().to_string() } else { format!("/{relative}") }
 }
 
 pub fn tool(name: &str) -> Command {
@@ -97,12 +104,14 @@ pub fn write(dir: impl AsRef<Path>, name: &str, content: impl AsRef<[u8]>) -> St
 pub fn free_port() -> u16 {
     const FIRST: u32 = 12_000;
     const COUNT: u32 = 18_000;
+    /// Apart from the servers' address, so that they can have the UDP port. macOS has no second one.
+    const CLAIMED_AT: &str = if cfg!(target_os = "linux") { "127.0.0.254" } else { "::1" };
     static NEXT: AtomicU32 = AtomicU32::new(0);
     static CLAIMS: Mutex<Vec<UdpSocket>> = Mutex::new(Vec::new());
     loop {
         let offset = std::process::id().wrapping_mul(997) % COUNT + NEXT.fetch_add(1, Ordering::Relaxed);
         let port = (FIRST + offset % COUNT) as u16;
-        if let Ok(claim) = UdpSocket::bind(("127.0.0.254", port))
+        if let Ok(claim) = UdpSocket::bind((CLAIMED_AT, port))
             && TcpListener::bind(("127.0.0.1", port)).is_ok()
         {
             CLAIMS.lock().unwrap().push(claim);
@@ -216,7 +225,10 @@ pub fn full_pipe() -> (std::io::PipeReader, std::io::PipeWriter) {
     use std::io::Write;
     use std::os::fd::AsRawFd;
     let (reader, mut writer) = std::io::pipe().unwrap();
-    let capacity = unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_GETPIPE_SZ) };
-    writer.write_all(&vec![b'x'; capacity as usize]).unwrap();
+    let pipe = writer.as_raw_fd();
+    let set_flags = |flags: i32| assert_eq!(unsafe { libc::fcntl(pipe, libc::F_SETFL, flags) }, 0);
+    set_flags(libc::O_NONBLOCK);
+    while writer.write(&[b'x'; 512]).is_ok() {}
+    set_flags(0);
     (reader, writer)
 }
