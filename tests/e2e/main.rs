@@ -24,6 +24,7 @@ mod layout;
 mod lint;
 #[cfg(feature = "servers")]
 mod pid_1;
+mod platform;
 mod probes;
 mod released;
 mod reports;
