@@ -7,6 +7,8 @@ on:
   schedule:
     # Advisories appear without a commit.
     - cron: "17 5 * * 1"
+  # A release runs all of this first.
+  workflow_call:
 
 permissions:
   contents: read
@@ -20,10 +22,10 @@ defaults:
     shell: bash
 
 jobs:
-  test:
+  amd64:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
-    # The tests install Debian's servers, and use chroot and user namespaces.
+    # The tests use chroot, and user and network namespaces.
     container:
       image: rust:1.95-bookworm
       options: --privileged --init
@@ -37,6 +39,34 @@ jobs:
       - run: rustup component add clippy rustfmt
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+
+  # The other platforms run the tests that need no server, and the demo for a real login.
+  arm64:
+    runs-on: ubuntu-24.04-arm
+    timeout-minutes: 40
+    container:
+      image: rust:1.95-bookworm
+      options: --init
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: Swatinem/rust-cache@v2
+      - run: scripts/build-static
+      - run: STATIC_WAITFOR=$PWD/dist/waitfor cargo test --locked
+      - run: scripts/demo
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo test --locked
+      - run: scripts/demo
 
   # Apart from the tests, so that a new advisory does not hide their result.
   advisories:

@@ -1,5 +1,5 @@
-# Needs the variable REGISTRY, such as registry.example.com/tools, and the secrets
-# REGISTRY_USERNAME and REGISTRY_PASSWORD.
+# Publishes to this repository's GitHub packages. For another registry, set the variable REGISTRY,
+# such as registry.example.com/tools, and the secrets REGISTRY_USERNAME and REGISTRY_PASSWORD.
 name: Release
 
 on:
@@ -13,8 +13,14 @@ defaults:
   run:
     shell: bash
 
+env:
+  RELEASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/tag/${{ github.ref_name }}
+
 jobs:
-  binary:
+  test:
+    uses: ./.github/workflows/ci.yml
+
+  linux:
     strategy:
       matrix:
         include:
@@ -27,22 +33,48 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: scripts/build-static dist
+      - name: Take the current glibc, whose source Debian still has
+        run: apt-get update -qq && apt-get install -qq --yes libc6-dev
+      - run: scripts/build-static dist && scripts/notices dist
       - name: Check that it runs, and is the tag's version
         run: test "$(dist/waitfor --version)" = "waitfor ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.arch }}
-          path: dist/waitfor
+          name: linux-${{ matrix.arch }}
+          path: dist
+      - if: matrix.arch == 'amd64'
+        run: git config --global --add safe.directory "$PWD" && scripts/package-source source
+      - if: matrix.arch == 'amd64'
+        uses: actions/upload-artifact@v4
+        with:
+          name: source
+          path: source
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo build --locked --release && scripts/notices dist && cp target/release/waitfor dist
+      - name: Check that it runs, and is the tag's version
+        run: test "$(dist/waitfor --version)" = "waitfor ${GITHUB_REF_NAME#v}"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: darwin-arm64
+          path: dist
 
   publish:
-    needs: binary
+    needs: [test, linux, macos]
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     permissions:
       contents: write
-    env:
-      REGISTRY: ${{ vars.REGISTRY }}
+      packages: write
+      id-token: write
+      attestations: write
     steps:
       - uses: actions/checkout@v5
         with:
@@ -52,41 +84,79 @@ jobs:
           path: dist
       - uses: azure/setup-helm@v4
 
+      - name: Name what is published
+        id: names
+        env:
+          REGISTRY: ${{ vars.REGISTRY || format('ghcr.io/{0}', github.repository) }}
+        run: |
+          # An owner's name may have capitals, and an image's may not.
+          registry=${REGISTRY,,}
+          {
+            echo "version=${GITHUB_REF_NAME#v}"
+            echo "host=${registry%%/*}"
+            echo "image=${registry%/}/waitfor"
+            echo "charts=${registry%/}/charts"
+          } >> "$GITHUB_OUTPUT"
       - name: Package the binaries and the chart
-        run: scripts/package-release dist release
-      - uses: anchore/sbom-action@v0
-        with:
-          file: Cargo.lock
-          format: spdx-json
-          output-file: release/waitfor.spdx.json
-          upload-artifact: false
-          upload-release-assets: false
-      - name: Write the checksums
-        working-directory: release
-        run: sha256sum waitfor* > SHA256SUMS
+        env:
+          IMAGE: ${{ steps.names.outputs.image }}
+        run: |
+          mv dist/source release
+          scripts/package-release dist release "$IMAGE"
+          cd release && sha256sum waitfor* glibc* > SHA256SUMS
 
       - name: Log in to the registry
         env:
-          USERNAME: ${{ secrets.REGISTRY_USERNAME }}
-          PASSWORD: ${{ secrets.REGISTRY_PASSWORD }}
+          HOST: ${{ steps.names.outputs.host }}
+          # The workflow's own token never goes to another registry.
+          USERNAME: ${{ !vars.REGISTRY && github.actor || secrets.REGISTRY_USERNAME }}
+          PASSWORD: ${{ !vars.REGISTRY && github.token || secrets.REGISTRY_PASSWORD }}
         run: |
-          : "${REGISTRY:?set the repository variable REGISTRY}"
-          docker login "${REGISTRY%%/*}" --username "$USERNAME" --password-stdin <<< "$PASSWORD"
-          helm registry login "${REGISTRY%%/*}" --username "$USERNAME" --password-stdin <<< "$PASSWORD"
+          : "${PASSWORD:?with the variable REGISTRY, set the secrets REGISTRY_USERNAME and REGISTRY_PASSWORD}"
+          docker login "$HOST" --username "$USERNAME" --password-stdin <<< "$PASSWORD"
+          helm registry login "$HOST" --username "$USERNAME" --password-stdin <<< "$PASSWORD"
       # The last stage runs nothing, so the other architecture needs no emulator.
       - name: Push the image
+        id: image
+        env:
+          VERSION: ${{ steps.names.outputs.version }}
+          TAG: ${{ steps.names.outputs.image }}:${{ steps.names.outputs.version }}
         run: |
-          image=$REGISTRY/waitfor:${GITHUB_REF_NAME#v}
           for arch in amd64 arm64; do
-            docker buildx build --push --platform "linux/$arch" --tag "$image-$arch" \
-              --build-context "build=dist/$arch" --build-arg "VERSION=${GITHUB_REF_NAME#v}" \
+            docker buildx build --push --platform "linux/$arch" --tag "$TAG-$arch" \
+              --build-context "build=dist/linux-$arch" --build-arg "VERSION=$VERSION" \
               --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
               --label "org.opencontainers.image.revision=$GITHUB_SHA" .
           done
-          docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
+          docker buildx imagetools create --tag "$TAG" "$TAG-amd64" "$TAG-arm64"
+          digest=$(docker buildx imagetools inspect "$TAG" --format '{{json .Manifest}}' | jq -er .digest)
+          echo "digest=$digest" >> "$GITHUB_OUTPUT"
       - name: Push the chart
-        run: helm push "release/waitfor-${GITHUB_REF_NAME#v}.tgz" "oci://$REGISTRY/charts"
+        id: chart
+        env:
+          VERSION: ${{ steps.names.outputs.version }}
+          CHARTS: ${{ steps.names.outputs.charts }}
+        run: |
+          helm push "release/waitfor-$VERSION.tgz" "oci://$CHARTS" 2>&1 | tee pushed
+          grep '^Digest: ' pushed | sed 's/^Digest: /digest=/' >> "$GITHUB_OUTPUT"
       - name: Create the release
         env:
           GH_TOKEN: ${{ github.token }}
         run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes release/*
+
+      - name: Attest the files
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: release/*
+      - name: Attest the image
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-name: ${{ steps.names.outputs.image }}
+          subject-digest: ${{ steps.image.outputs.digest }}
+          push-to-registry: true
+      - name: Attest the chart
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-name: ${{ steps.names.outputs.charts }}/waitfor
+          subject-digest: ${{ steps.chart.outputs.digest }}
+          push-to-registry: true
