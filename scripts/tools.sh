@@ -136,19 +136,24 @@ wrap_unpacked() {
     has "$1" || fail "Debian's packages did not bring $1"
 }
 
+# go_source MODULE@VERSION: downloads it, and prints its folder.
+go_source() {
+    go mod download -json "$1" | sed -n 's/^\t"Dir": "\(.*\)",$/\1/p' ||
+        fail "cannot download $1; \`go mod download $1\` says why"
+}
+
 # Static and stripped, with the dependencies that the module itself pins.
 build_from_go() {
     local module folder source
     read -r module folder < <(go_module "$1")
     echo "Building with Go into .tools/bin: $module" >&2
-    source=$(go mod download -json "$module" | sed -n 's/^\t"Dir": "\(.*\)",$/\1/p') ||
-        fail "cannot download $module; \`go mod download $module\` says why"
+    source=$(go_source "$module")
     CGO_ENABLED=0 go build -C "$source" -trimpath -ldflags='-buildid= -s -w' -o "$root/.tools/bin/$1" "$folder"
 }
 
 # need PROGRAM...
 need() {
-    local program conda=() wrapped=() debian=() built=()
+    local program package conda=() wrapped=() debian=() built=()
     for program; do
         if [ -n "$(conda_package "$program")" ]; then
             [ -x "$tools/bin/$program" ] || conda+=("$(conda_package "$program")")
@@ -160,7 +165,9 @@ need() {
             built+=("$program")
         else
             wrapped+=("$program")
-            read -ra debian <<<"${debian[*]:-} $(debian_package "$program")"
+            for package in $(debian_package "$program"); do
+                [[ " ${debian[*]:-} " == *" $package "* ]] || debian+=("$package")
+            done
         fi
     done
     [ ${#conda[@]} -eq 0 ] || install_from_conda "$tools" "${conda[@]}"

@@ -1,13 +1,10 @@
 //! Time and memory when there is nothing to wait for.
 
-use crate::measure::{Line, median, section};
+use crate::measure::{section, side_by_side};
 use crate::support::cluster::{ADMIN_TOKEN, Cluster};
 use crate::support::namespace::Namespace;
 use crate::support::nginx::Nginx;
 use crate::support::postgres::Postgres;
-
-const ROUNDS: usize = 201;
-const MEMORY_ROUNDS: usize = 11;
 
 pub fn measure(cluster: &Cluster) -> String {
     let (postgres, web, namespace) =
@@ -17,19 +14,9 @@ pub fn measure(cluster: &Cluster) -> String {
     let object =
         format!("widget/a --for=condition=Ready --kubeconfig {}", cluster.kubeconfig(ADMIN_TOKEN, "ready"));
     let row = |(probe, other, arguments): (&str, &str, String)| {
-        let lines = [format!("waitfor {probe}"), other.into()]
-            .map(|start| Line::new(&format!("{start} {arguments}")));
-        let interleaved = |rounds, measure: fn(&Line) -> f64| {
-            let (ours, theirs) = (0..rounds).map(|_| (measure(&lines[0]), measure(&lines[1]))).unzip();
-            (median(ours), median(theirs))
-        };
-        let ((ours, theirs), (our_peak, their_peak)) =
-            (interleaved(ROUNDS, Line::seconds), interleaved(MEMORY_ROUNDS, Line::peak_mib));
-        vec![
-            format!("`{probe}` and `{other}`"),
-            format!("{:.1} and {:.1} ms: {:.2} ×", ours * 1e3, theirs * 1e3, ours / theirs),
-            format!("{our_peak:.1} and {their_peak:.1} MiB"),
-        ]
+        let [time, memory] =
+            side_by_side(&format!("waitfor {probe} {arguments}"), &format!("{other} {arguments}"));
+        vec![format!("`{probe}` and `{other}`"), time, memory]
     };
     let rows = [
         ("postgres", "pg_isready", database),

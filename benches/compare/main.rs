@@ -1,6 +1,7 @@
 //! The release binary beside the tools that it replaces. `scripts/benchmark` runs this.
 
 mod already_ready;
+mod health;
 mod kubernetes_memory;
 mod lint;
 mod long_wait;
@@ -12,15 +13,18 @@ mod scale;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
+mod wait4x;
 mod watching;
 
+use std::cell::LazyCell;
 use std::fs;
 
 use support::cluster::Cluster;
 use support::process::project_path;
 
 const END: &str = "<!-- to here -->";
-const PARTS: [&str; 7] = ["ready", "noticing", "watching", "scale", "memory", "lint", "long"];
+const PARTS: [&str; 9] =
+    ["ready", "noticing", "watching", "scale", "memory", "lint", "health", "long", "wait4x"];
 
 /// Arguments name the parts to run. With none, all run.
 fn main() {
@@ -29,7 +33,7 @@ fn main() {
     let runs = |part: &str| asked.is_empty() || asked.iter().any(|own| own == part);
 
     let long_wait = runs("long").then(long_wait::LongWait::start);
-    let mut cluster = Cluster::without_controllers();
+    let mut cluster = LazyCell::new(Cluster::without_controllers);
     publish(&measure::binary_and_machine());
     if runs("ready") {
         publish(&already_ready::measure(&cluster));
@@ -52,8 +56,15 @@ fn main() {
     if runs("lint") {
         publish(&lint::measure());
     }
+    if runs("health") {
+        publish(&health::measure());
+    }
     if let Some(long_wait) = long_wait {
         publish(&long_wait.finish());
+    }
+    // Last, because its servers run until the end.
+    if runs("wait4x") {
+        publish(&wait4x::measure());
     }
 }
 

@@ -53,6 +53,31 @@ fn binary() -> String {
     std::env::var("STATIC_WAITFOR").expect("run scripts/benchmark")
 }
 
+/// Runs both in turn, so that a change in the machine's load falls on both. Gives the cells for time
+/// and for peak memory.
+pub fn side_by_side(ours: &str, theirs: &str) -> [String; 2] {
+    const ROUNDS: usize = 201;
+    const MEMORY_ROUNDS: usize = 11;
+    let lines = [ours, theirs].map(Line::new);
+    let medians = |rounds, measure: fn(&Line) -> f64| {
+        let (ours, theirs) = (0..rounds).map(|_| (measure(&lines[0]), measure(&lines[1]))).unzip();
+        [ours, theirs].map(median)
+    };
+    let milliseconds = medians(ROUNDS, Line::seconds).map(|seconds| seconds * 1e3);
+    [ratio(milliseconds, "ms"), ratio(medians(MEMORY_ROUNDS, Line::peak_mib), "MiB")]
+}
+
+pub fn ratio([ours, theirs]: [f64; 2], unit: &str) -> String {
+    format!("{ours:.1} and {theirs:.1} {unit}: {:.2} ×", ours / theirs)
+}
+
+/// Of a program's file as it is, and gzipped.
+pub fn megabytes(name: &str) -> [f64; 2] {
+    let path = &Line::new(name).0[0];
+    let gzipped = tool("gzip").args(["-c", path]).output().unwrap().stdout.len();
+    [fs::metadata(path).unwrap().len() as f64 / 1e6, gzipped as f64 / 1e6]
+}
+
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
@@ -68,8 +93,7 @@ pub fn section(title: &str, columns: &[&str], rows: &[Vec<String>]) -> String {
 }
 
 pub fn binary_and_machine() -> String {
-    let megabytes = |bytes: usize| format!("{:.2} MB", bytes as f64 / 1e6);
-    let gzipped = tool("gzip").args(["-c", &binary()]).output().unwrap().stdout.len();
+    let [size, gzipped] = megabytes("waitfor");
     let cpus = fs::read_to_string("/proc/cpuinfo").unwrap();
     let model = cpus
         .lines()
@@ -85,19 +109,13 @@ pub fn binary_and_machine() -> String {
         version("curl", &["--version"]),
         version("kubectl", &["version", "--client"]),
         format!("wait-on {}", std::env::var("WAIT_ON_VERSION").unwrap()),
+        format!("wait4x {}", std::env::var("WAIT4X_VERSION").unwrap()),
     ];
     section(
         "Set-up",
         &["", ""],
         &[
-            vec![
-                "Binary".into(),
-                format!(
-                    "{}, and {} gzipped",
-                    megabytes(fs::read(binary()).unwrap().len()),
-                    megabytes(gzipped)
-                ),
-            ],
+            vec!["Binary".into(), format!("{size:.2} MB, and {gzipped:.2} MB gzipped")],
             vec!["Machine".into(), format!("{} cores of {model}", thread::available_parallelism().unwrap())],
             vec!["Beside it".into(), others.join(", ")],
         ],
