@@ -45,7 +45,8 @@ static IMAGE: LazyLock<TempDir> = LazyLock::new(|| {
     let mut buildah = tool("buildah");
     buildah.arg("--root").arg(work.path().join("storage")).arg("--runroot").arg(work.path().join("run"));
     buildah.args(["--storage-driver=vfs", "build", "--isolation=chroot", "--pull=never"]);
-    // An unpacked buildah has no policy in /etc.
+    // An unpacked buildah has nothing in /etc.
+    buildah.arg("--cni-config-dir").arg(work.path().join("networks"));
     let policy = json!({"default": [{"type": "insecureAcceptAnything"}]});
     buildah.arg("--signature-policy").arg(write(&work, "policy.json", policy.to_string()));
     buildah.arg(format!("--build-context=build={}/native", BUILDS.path().display()));
