@@ -4,6 +4,7 @@ mod line;
 mod run;
 mod secrets;
 
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 
 use self::run::{OUTPUT_LIMIT, Output};
@@ -12,6 +13,7 @@ use crate::base::exit;
 use crate::base::invalid::Invalid;
 use crate::base::pattern::Pattern;
 use crate::base::quote::excerpt;
+use crate::base::text::duration;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::Inputs;
@@ -68,12 +70,9 @@ struct Exec {
 }
 
 impl Poller for Exec {
-    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
-        let output = run::run(&self.program, &self.arguments).await.map_err(|error| {
-            Verdict::misconfigured(Reason::NotFound, format!("cannot be run: {error}"))
-                .hint("it must be in this image, and the whole command is one argument")
-        })?;
-        self.check_status(&output)?;
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        let output = run::run(&self.program, &self.arguments, attempt.ends).await.map_err(cannot_run)?;
+        self.check_status(&output, attempt)?;
         if let Some(pattern) = self.expect.clone() {
             blocking(move || check_output(&output, &pattern)).await?;
         }
@@ -81,20 +80,39 @@ impl Poller for Exec {
     }
 }
 
+fn cannot_run(error: io::Error) -> Verdict {
+    let hint = match error.kind() {
+        io::ErrorKind::PermissionDenied => "it must be a file that this uid may execute",
+        _ => "it must be in this image, as must a script's interpreter; the whole command is one argument",
+    };
+    Verdict::misconfigured(Reason::NotFound, format!("cannot be run: {error}")).hint(hint)
+}
+
 impl Exec {
-    fn check_status(&self, Output { status, stderr, .. }: &Output) -> Result<(), Verdict> {
+    fn check_status(&self, output: &Output, attempt: Attempt) -> Result<(), Verdict> {
+        let said = || last_words(output);
+        let Some(status) = output.status else {
+            let message = format!("was killed after {}, still running{}", duration(attempt.limit), said());
+            return Err(Verdict::not_yet(Reason::Timeout, message)
+                .hint("if it needs longer, raise --attempt-timeout"));
+        };
         let Some(code) = status.code() else {
             let signal = status.signal().unwrap_or_default();
-            return Err(Verdict::not_yet(Reason::ExitCode, format!("was killed by signal {signal}")));
+            let verdict =
+                Verdict::not_yet(Reason::ExitCode, format!("was killed by signal {signal}{}", said()));
+            return Err(if signal == libc::SIGKILL {
+                verdict.hint("did it run out of memory?")
+            } else {
+                verdict
+            });
         };
         if code == i32::from(self.exit_code) {
             return Ok(());
         }
-        let last_line =
-            stderr.trim_ascii().rsplit(|byte| *byte == b'\n').next().filter(|line| !line.is_empty());
-        let said = last_line.map(|line| format!(": {}", excerpt(line))).unwrap_or_default();
-        let verdict =
-            Verdict::absent(Reason::ExitCode, format!("exit code {code}, expected {}{said}", self.exit_code));
+        let verdict = Verdict::absent(
+            Reason::ExitCode,
+            format!("exit code {code}, expected {}{}", self.exit_code, said()),
+        );
         // A shell could not run the check, so nothing is known of what it checks.
         Err(if [exit::CANNOT_EXECUTE, exit::COMMAND_NOT_FOUND].contains(&code) {
             verdict.indirect()
@@ -104,14 +122,24 @@ impl Exec {
     }
 }
 
-/// Stdout is data, and is never printed.
+/// The end of a message. What a program that succeeded wrote to stdout is data, and may be a secret.
+fn last_words(output: &Output) -> String {
+    let has_succeeded = output.status.is_some_and(|status| status.success());
+    let line = output.stderr.last_line().or(output.stdout.last_line().filter(|_| !has_succeeded));
+    line.map(|line| format!(": {}", excerpt(line))).unwrap_or_default()
+}
+
 fn check_output(output: &Output, pattern: &Pattern) -> Result<(), Verdict> {
-    if [&output.stdout, &output.stderr].iter().any(|stream| pattern.is_match(stream.trim_ascii_end())) {
+    let streams = [&output.stdout, &output.stderr];
+    if streams.iter().any(|stream| pattern.is_match(stream.start.trim_ascii_end())) {
         Ok(())
-    } else if output.is_cut() {
+    } else if streams.iter().any(|stream| stream.is_cut()) {
         let message = format!("the first {} MiB of its output does not match {pattern}", OUTPUT_LIMIT >> 20);
         Err(Verdict::not_yet(Reason::Mismatch, message))
+    } else if streams.iter().all(|stream| stream.last_line().is_none()) {
+        Err(Verdict::absent(Reason::Mismatch, format!("its output is empty, and does not match {pattern}")))
     } else {
-        Err(Verdict::absent(Reason::Mismatch, format!("its output does not match {pattern}")))
+        let message = format!("its output does not match {pattern}{}", last_words(output));
+        Err(Verdict::absent(Reason::Mismatch, message))
     }
 }

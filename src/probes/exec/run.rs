@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::system::children;
 use crate::system::memory::{self, Reservation};
@@ -14,49 +14,75 @@ use crate::system::memory::{self, Reservation};
 pub const OUTPUT_LIMIT: usize = 1 << 20;
 /// Output beyond this waits for its turn at the process's memory.
 const SMALL_OUTPUT: usize = 16 << 10;
+const CHUNK: usize = 8 << 10;
 /// How long a daemon that left the process group may keep the pipes open.
 const LAST_OUTPUT: Duration = Duration::from_millis(100);
 
+#[derive(Default)]
 pub struct Output {
-    pub status: ExitStatus,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    _room: Option<Reservation>,
+    /// `None` if it was still running, and has been killed.
+    pub status: Option<ExitStatus>,
+    pub stdout: Stream,
+    pub stderr: Stream,
+    room: Option<Reservation>,
+}
+
+#[derive(Default)]
+pub struct Stream {
+    pub start: Vec<u8>,
+    /// The last bytes of what did not fit.
+    end: Vec<u8>,
+}
+
+pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Result<Output> {
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut output = Output::default();
+    timeout_at(ends, output.collect(&mut command)).await.unwrap_or(Ok(()))?;
+    Ok(output)
 }
 
 impl Output {
+    async fn collect(&mut self, command: &mut Command) -> io::Result<()> {
+        let (mut child, group) = children::spawn(command)?;
+        let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
+        let (mut group, mut closes_at) = (Some(group), Instant::now());
+        while out.is_some() || err.is_some() {
+            tokio::select! {
+                () = self.stdout.read_some(&mut out), if out.is_some() => {}
+                () = self.stderr.read_some(&mut err), if err.is_some() => {}
+                _ = child.wait(), if group.is_some() => (group, closes_at) = (None, Instant::now() + LAST_OUTPUT),
+                () = sleep_until(closes_at), if group.is_none() => break,
+            }
+            if self.room.is_none() && self.stdout.start.len() + self.stderr.start.len() > SMALL_OUTPUT {
+                self.room = Some(memory::reserve(2 * OUTPUT_LIMIT).await);
+                closes_at = Instant::now() + LAST_OUTPUT;
+            }
+        }
+        self.status = Some(child.wait().await?);
+        Ok(())
+    }
+}
+
+impl Stream {
     pub fn is_cut(&self) -> bool {
-        self.stdout.len().max(self.stderr.len()) == OUTPUT_LIMIT
+        !self.end.is_empty()
     }
-}
 
-pub async fn run(program: &str, arguments: &[String]) -> io::Result<Output> {
-    let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut child, group) = children::spawn(&mut command)?;
-    let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let (mut group, mut room, mut closes_at) = (Some(group), None, Instant::now());
-    while out.is_some() || err.is_some() {
-        tokio::select! {
-            () = read_some(&mut out, &mut stdout), if out.is_some() => {}
-            () = read_some(&mut err, &mut stderr), if err.is_some() => {}
-            _ = child.wait(), if group.is_some() => (group, closes_at) = (None, Instant::now() + LAST_OUTPUT),
-            () = sleep_until(closes_at), if group.is_none() => break,
-        }
-        if room.is_none() && stdout.len() + stderr.len() > SMALL_OUTPUT {
-            room = Some(memory::reserve(2 * OUTPUT_LIMIT).await);
-            closes_at = Instant::now() + LAST_OUTPUT;
-        }
+    /// Only one whose start is there: a secret is not recognised by its end.
+    pub fn last_line(&self) -> Option<&[u8]> {
+        let text = if self.is_cut() { &self.end } else { &self.start }.trim_ascii_end();
+        let line = text.rsplit(|byte| *byte == b'\n').next()?;
+        (!line.is_empty() && (!self.is_cut() || line.len() < text.len())).then_some(line)
     }
-    Ok(Output { status: child.wait().await?, stdout, stderr, _room: room })
-}
 
-/// Keeps the start, and drops the rest so that the program does not block. At the end it takes the pipe.
-async fn read_some(pipe: &mut Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {
-    let (Some(open), mut chunk) = (pipe.as_mut(), [0; 8 << 10]) else { return };
-    match open.read(&mut chunk).await {
-        Ok(length @ 1..) => kept.extend_from_slice(&chunk[..length.min(OUTPUT_LIMIT - kept.len())]),
-        _ => *pipe = None,
+    /// Drops the middle, so that the program does not block. At the end it takes the pipe.
+    async fn read_some(&mut self, pipe: &mut Option<impl AsyncRead + Unpin>) {
+        let (Some(open), mut chunk) = (pipe.as_mut(), [0; CHUNK]) else { return };
+        let Ok(length @ 1..) = open.read(&mut chunk).await else { return *pipe = None };
+        let (fits, rest) = chunk[..length].split_at(length.min(OUTPUT_LIMIT - self.start.len()));
+        self.start.extend_from_slice(fits);
+        self.end.extend_from_slice(rest);
+        self.end.drain(..self.end.len().saturating_sub(CHUNK));
     }
 }

@@ -63,7 +63,9 @@ impl Args {
         if !pattern.contains(['*', '?', '[']) || literal.is_ok() {
             return literal;
         }
-        let mut worst = Verdict::absent(Reason::NotFound, "nothing matches");
+        let fixed_start = pattern.split_inclusive(['*', '?', '[']).next().unwrap_or_default().as_ref();
+        let mut worst =
+            Verdict::absent(Reason::NotFound, format!("nothing matches{}", missing_folder(fixed_start)));
         for found in expand(pattern) {
             let checked = match found {
                 Ok(path) => self
@@ -83,7 +85,11 @@ impl Args {
     fn check_path(&self, path: &Path) -> Result<String, Verdict> {
         let failure = |error: io::Error| {
             if is_missing(&error) {
-                Verdict::absent(Reason::NotFound, "does not exist")
+                let message = match fs::read_link(path) {
+                    Ok(target) => format!("is a link to {}, which does not exist", target.display()),
+                    Err(_) => format!("does not exist{}", missing_folder(path)),
+                };
+                Verdict::absent(Reason::NotFound, message)
             } else {
                 FileError::io(path, error).into()
             }
@@ -113,6 +119,13 @@ impl Args {
             _ => Ok("exists".into()),
         }
     }
+}
+
+/// The end of a message. A folder that is missing too is often a volume that is not mounted.
+fn missing_folder(path: &Path) -> String {
+    let folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    let topmost = folders.take_while(|folder| !folder.is_dir()).last();
+    topmost.map(|folder| format!("; there is no folder {}", folder.display())).unwrap_or_default()
 }
 
 fn file_contains(path: &Path, text: &str) -> io::Result<bool> {

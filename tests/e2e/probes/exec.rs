@@ -42,3 +42,36 @@ fn a_check_that_could_not_tell_is_not_absent() {
     waitfor("--once exec 'sh -c no-such-program' --invert").run().exits(1).concludes("exit code 127");
     waitfor("--once exec 'seq 300000' --expect 299999 --invert").run().exits(1).concludes("the first 1 MiB");
 }
+
+#[test]
+fn the_last_line_has_the_programs_last_words() {
+    let once = |script: &str, rest: &str| {
+        waitfor(&format!("--once exec {rest}"))
+            .arg(format!("sh -c '{script}'"))
+            .env("API_TOKEN", SECRET)
+            .run()
+    };
+    once("echo first; echo bad $API_TOKEN; exit 1", "").concludes("exit code 1, expected 0: \"bad ***\"");
+    once("seq 300000; echo disk full; exit 1", "").concludes(": \"disk full\"");
+    once("echo allocating; kill -9 $$", "").concludes("signal 9: \"allocating\"").concludes("memory");
+    once("true", "--expect ready").concludes("its output is empty");
+    // What a successful program prints is data.
+    once("echo data; echo note >&2", "--expect ready").concludes("does not match ready: \"note\"");
+    for check in ["--expect ready", "--exit-code 1"] {
+        once("echo swordfish", check).exits(1).never_says("swordfish");
+    }
+    waitfor("--once exec /").run().concludes("may execute");
+}
+
+#[test]
+fn a_program_that_needs_longer_is_said_to_be_killed() {
+    let call =
+        |rest: &str| waitfor(&format!("--once exec \"sh -c 'echo migrating; sleep 11'\" {rest}")).start();
+    let (mut killed, mut allowed) = (call(""), call("--attempt-timeout 1m"));
+    killed
+        .finish()
+        .exits(1)
+        .concludes("was killed after 10s, still running: \"migrating\"")
+        .concludes("raise --attempt-timeout");
+    allowed.finish().exits(0);
+}

@@ -16,7 +16,10 @@ fn paths_globs_and_contents() {
     once("certs/a.crt --non-empty").exits(1).concludes("is empty");
     once("certs/b.crt --contains other").exits(1).concludes("does not hold");
     once("'volume/*'").exits(1).concludes("nothing matches");
-    once("dangling").exits(1).concludes("does not exist");
+    once("dangling").exits(1).concludes("is a link to none, which does not exist");
+    once("vault/secrets/config").exits(1).concludes("does not exist; there is no folder vault");
+    once("'certs/old/a*.crt'").exits(1).concludes("nothing matches; there is no folder certs/old");
+    once("certs/c.crt 'certs/c*'").exits(1).never_says("no folder");
 }
 
 #[test]
