@@ -18,11 +18,17 @@ use crate::system::{blocking, replace_file};
 
 pub async fn push(url: &Reloaded<Address>, ending: &Ending, labels: &Labels) -> Result<(), Verdict> {
     let mut gateway = Address::clone(&*url.get().await?);
-    let base = gateway.url.path().trim_end_matches('/').trim_end_matches("/metrics");
-    let path = format!("{base}/metrics{}", grouping_key(ending, labels));
+    let given = gateway.url.path().trim_end_matches('/');
+    // Either way a target that is no longer awaited disappears. PUT replaces the whole group, and POST only
+    // our own metrics, since a group that the URL names may hold those of others.
+    let (method, path) = if ["/metrics/job/", "/metrics/job@base64/"].iter().any(|key| given.contains(key)) {
+        (Method::POST, given.to_owned())
+    } else {
+        let base = given.trim_end_matches("/metrics");
+        (Method::PUT, format!("{base}/metrics{}", grouping_key(ending, labels)))
+    };
     gateway.url.set_path(&path);
-    // PUT replaces the whole group, so a target that is no longer awaited disappears.
-    send(Method::PUT, &gateway, "text/plain; version=0.0.4", exposition(ending, labels)).await
+    send(method, &gateway, "text/plain; version=0.0.4", exposition(ending, labels)).await
 }
 
 pub async fn write(path: &Path, ending: &Ending, labels: &Labels) -> Result<(), Verdict> {

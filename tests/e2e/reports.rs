@@ -139,19 +139,40 @@ fn the_metrics_file_passes_promtool() {
     assert_eq!(std::fs::read_dir(&dir).unwrap().count(), 1);
 }
 
+/// The server, and its address.
+fn pushgateway() -> (Server, String) {
+    let (dir, address) = (scratch_dir(), format!("127.0.0.1:{}", free_port()));
+    let mut command = tool("prometheus-pushgateway");
+    command.args([&format!("--web.listen-address={address}"), "--persistence.file="]);
+    (Server::start(&mut command, &dir.path().join("log")).until(|| !scrape(&address).is_empty()), address)
+}
+
+fn scrape(address: &str) -> String {
+    let output = tool("curl").env_clear().args(["-s", &format!("{address}/metrics")]).output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+#[cfg_attr(not(feature = "servers"), ignore)]
+fn a_url_that_names_a_group_is_used_as_curl_uses_it() {
+    let (_gateway, address) = pushgateway();
+    let group = format!("{address}/metrics/job/deploy/instance/a");
+    stdout_of(tool("curl").env_clear().args(["-fsS", "--data-binary", "theirs 1\n", &group]));
+    for target in ["/old", "/"] {
+        let line = format!("--once --pushgateway {group}/ --label job=other --label wave=1 file {target}");
+        waitfor(&line).run().never_says("not delivered");
+    }
+    let scraped = scrape(&address);
+    assert!(
+        scraped.contains(r#"waitfor_ready{instance="a",job="deploy",probe="file",target="/",wave="1"} 1"#)
+    );
+    assert!(scraped.contains("theirs{") && !scraped.contains("/old"), "{scraped}");
+}
+
 #[test]
 #[cfg_attr(not(feature = "servers"), ignore)]
 fn pushed_jobs_stay_apart_and_reruns_replace() {
-    let (dir, address) = (scratch_dir(), format!("127.0.0.1:{}", free_port()));
-    let scrape = || {
-        String::from_utf8(
-            tool("curl").env_clear().args(["-s", &format!("{address}/metrics")]).output().unwrap().stdout,
-        )
-        .unwrap()
-    };
-    let mut command = tool("prometheus-pushgateway");
-    command.args([&format!("--web.listen-address={address}"), "--persistence.file="]);
-    let _gateway = Server::start(&mut command, &dir.path().join("log")).until(|| !scrape().is_empty());
+    let (dir, (_gateway, address)) = (scratch_dir(), pushgateway());
     for rest in [
         "/old --label job=a/b",
         "/new --label job=a/b",
@@ -162,8 +183,11 @@ fn pushed_jobs_stay_apart_and_reruns_replace() {
     ] {
         waitfor(&format!("--once --pushgateway {address} file {rest}")).run().never_says("not delivered");
     }
-    let ours: String =
-        scrape().lines().filter(|line| line.contains("waitfor_")).map(|line| format!("{line}\n")).collect();
+    let ours: String = scrape(&address)
+        .lines()
+        .filter(|line| line.contains("waitfor_"))
+        .map(|line| format!("{line}\n"))
+        .collect();
     let mut targets: Vec<&str> = ours
         .lines()
         .filter(|line| line.starts_with("waitfor_ready"))
