@@ -8,6 +8,7 @@ use tokio::net::UnixStream;
 use super::failure::classify;
 use super::limit::limited;
 use super::lookup::resolve;
+use super::progress::{self, Step};
 use super::socket::{Connection, connect_any};
 use super::tls::Tls;
 use crate::base::verdict::Verdict;
@@ -36,12 +37,16 @@ impl Endpoint {
     }
 
     pub async fn connect(&self) -> Result<Connection, Verdict> {
-        match self {
-            Self::Tcp { host, port } => Ok(limited(connect_any(resolve(host, *port).await?).await?)),
-            Self::Unix(path) => {
-                Ok(limited(UnixStream::connect(path).await.map_err(|error| classify(&error))?))
+        let connection = match self {
+            Self::Tcp { host, port } => {
+                let addresses = resolve(host, *port).await?;
+                progress::note(Step::Connect);
+                limited(connect_any(addresses).await?)
             }
-        }
+            Self::Unix(path) => limited(UnixStream::connect(path).await.map_err(|error| classify(&error))?),
+        };
+        progress::note(Step::Answer);
+        Ok(connection)
     }
 
     /// Connects, and at once starts TLS if there is any, offering these ALPN protocols.
@@ -49,7 +54,11 @@ impl Endpoint {
         let Some(tls) = tls else { return self.connect().await };
         let mut connector = tls.load().await?;
         connector.config.alpn_protocols = protocols.iter().map(|name| name.as_bytes().to_vec()).collect();
-        Ok(Box::new(connector.connect(self.host(), self.connect().await?).await?))
+        let plain = self.connect().await?;
+        progress::note(Step::Handshake);
+        let secured = connector.connect(self.host(), plain).await?;
+        progress::note(Step::Answer);
+        Ok(Box::new(secured))
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use reqwest::Method;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 
 use super::LIMIT;
 use crate::base::invalid::Invalid;
@@ -24,17 +25,19 @@ pub fn receiver(url: &Source, inputs: &Inputs) -> Result<Reloaded<Address>, Inva
 }
 
 /// Tries again after a 429 if the pause that it asks for fits the time limit. Follows no redirect.
-pub async fn send(method: Method, to: &Address, content_type: &str, body: String) -> Result<(), Verdict> {
+pub async fn send(
+    method: Method,
+    to: &Address,
+    content_type: &'static str,
+    body: String,
+) -> Result<(), Verdict> {
     let started = tokio::time::Instant::now();
     let route = Route::plain(LIMIT);
-    let mut tries = 0;
+    let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
+    headers.extend(to.login.clone().map(|login| (AUTHORIZATION, login)));
+    let (body, mut tries) = (Bytes::from(body), 0);
     loop {
-        let mut request = route.request(method.clone(), &to.url).await?;
-        request.builder = request.builder.header(CONTENT_TYPE, content_type).body(body.clone());
-        if let Some(login) = &to.login {
-            request.builder = request.builder.header(AUTHORIZATION, login);
-        }
-        let response = request.send().await?;
+        let response = route.send(method.clone(), &to.url, headers.clone(), Some(body.clone())).await?;
         let status = response.status();
         if status.is_success() {
             return Ok(());
@@ -42,7 +45,8 @@ pub async fn send(method: Method, to: &Address, content_type: &str, body: String
         tries += 1;
         let pause = retry_after(response.headers()).unwrap_or(Duration::from_secs(1));
         if status != 429 || tries == TRIES || started.elapsed() + pause >= LIMIT {
-            return Err(Verdict::not_yet(Reason::Status, format!("the receiver answered {status}")));
+            let verdict = Verdict::not_yet(Reason::Status, format!("the receiver answered {status}"));
+            return Err(route.blame_proxy(&to.url, verdict));
         }
         tokio::time::sleep(pause).await;
     }

@@ -123,7 +123,7 @@ fn only_a_request_for_help_or_the_version_exits_0_unchecked() {
 #[test]
 fn no_suggestion_weakens_a_gate() {
     for (line, weakening) in [
-        ("http api --connect-timeout 3", "--continue-on-timeout"),
+        ("file /none --connect-timeout 3", "--continue-on-timeout"),
         ("k8s pod/a --or", "--ignore-generation"),
         ("k8s pod/a --allow", "--allow-missing"),
         ("http api --secure", "--insecure"),

@@ -2,6 +2,7 @@
 
 use reqwest::header::{HeaderMap, HeaderName};
 
+use super::body::Body;
 use crate::base::pattern::Pattern;
 use crate::base::quote::{excerpt, quote};
 use crate::base::secret::is_sensitive_name;
@@ -16,17 +17,30 @@ pub struct AssertionArgs {
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     body: Vec<String>,
 
+    /// The whole body is free of this text; repeatable
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    body_not: Vec<String>,
+
     /// The body matches this regular expression; repeatable
     #[arg(long, value_name = "RE")]
     body_regex: Vec<Pattern>,
 
     /// The answer has this header, with this value; repeatable
-    #[arg(long, value_name = "NAME[: VALUE]", value_parser = expected_header)]
+    #[arg(long, value_name = "NAME[: VALUE]", hide_short_help = true, value_parser = expected_header)]
     expect_header: Vec<(HeaderName, Option<String>)>,
 
     /// PATH is set, or PATH OP VALUE holds, with = != >= <= > < or =~; repeatable
     #[arg(long, value_name = "EXPR")]
     jsonpath: Vec<Expression>,
+
+    /// Fail at once if this JSONPath assertion holds, on any status; repeatable
+    #[arg(long, value_name = "EXPR", value_parser = failure)]
+    fail_on: Vec<Expression>,
+}
+
+/// `k8s-condition` spells it with `jsonpath=`, which here would be a path that never matches.
+fn failure(text: &str) -> Result<Expression, String> {
+    text.strip_prefix("jsonpath=").unwrap_or(text).parse()
 }
 
 fn expected_header(text: &str) -> Result<(HeaderName, Option<String>), String> {
@@ -36,12 +50,17 @@ fn expected_header(text: &str) -> Result<(HeaderName, Option<String>), String> {
 
 impl AssertionArgs {
     pub fn need_body(&self) -> bool {
-        !(self.body.is_empty() && self.body_regex.is_empty() && self.jsonpath.is_empty())
+        let has_text = !(self.body.is_empty() && self.body_not.is_empty() && self.body_regex.is_empty());
+        has_text || !self.jsonpath.is_empty() || self.can_fail()
+    }
+
+    pub fn can_fail(&self) -> bool {
+        !self.fail_on.is_empty()
     }
 
     /// The memory that checking a body of this length may take, beside the body.
     pub fn working_memory(&self, length: usize) -> usize {
-        if self.jsonpath.is_empty() { 0 } else { max_tree_bytes(length) }
+        if self.jsonpath.is_empty() && !self.can_fail() { 0 } else { max_tree_bytes(length) }
     }
 
     pub fn check_headers(&self, headers: &HeaderMap) -> Result<(), Verdict> {
@@ -70,7 +89,41 @@ impl AssertionArgs {
         Ok(())
     }
 
-    pub fn check_body(&self, body: &[u8]) -> Result<(), Verdict> {
+    /// A verdict that is not `Failed` means that it cannot be told.
+    pub fn check_no_failure(&self, body: &Body) -> Result<(), Verdict> {
+        for expression in &self.fail_on {
+            body.check_readable()?;
+            match expression.check_text(&body.bytes) {
+                Ok(Ok(())) => {
+                    let message = format!("--fail-on matched: {expression}, in {}", excerpt(&body.bytes));
+                    return Err(Verdict::failed(Reason::Failed, message));
+                }
+                Err(DocumentError::TooLarge(what)) => return Err(too_large(&what)),
+                // A plain `OK` holds no failed state, but JSON that was cut short may have.
+                Err(DocumentError::NotJson) if matches!(body.bytes.trim_ascii_start(), [b'{' | b'[', ..]) => {
+                    let message = format!("--fail-on cannot read the broken JSON {}", excerpt(&body.bytes));
+                    return Err(Verdict::not_yet(Reason::Mismatch, message));
+                }
+                Ok(Err(_)) | Err(DocumentError::NotJson) => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_body(&self, body: &Body) -> Result<(), Verdict> {
+        self.check_wanted(&body.bytes).or_else(|mismatch| body.check_readable().and(Err(mismatch)))?;
+        for unwanted in &self.body_not {
+            body.check_readable()?;
+            if text::contains(&body.bytes, unwanted) {
+                let message =
+                    format!("expected a body without \"{unwanted}\", found {}", excerpt(&body.bytes));
+                return Err(Verdict::absent(Reason::Mismatch, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_wanted(&self, body: &[u8]) -> Result<(), Verdict> {
         let mismatch = |expected: String| {
             Verdict::absent(Reason::Mismatch, format!("expected {expected}, found {}", excerpt(body)))
         };
@@ -83,13 +136,7 @@ impl AssertionArgs {
                     // Such as a gateway's error page, which says nothing of the value.
                     return Err(mismatch(format!("JSON with {expression}")).indirect());
                 }
-                Err(DocumentError::TooLarge(what)) => {
-                    return Err(Verdict::misconfigured(
-                        Reason::TooLarge,
-                        format!("the JSON under the path {what}"),
-                    )
-                    .hint("start the path with more plain names"));
-                }
+                Err(DocumentError::TooLarge(what)) => return Err(too_large(&what)),
             }
         }
         if let Some(wanted) = self.body.iter().find(|wanted| !text::contains(body, wanted)) {
@@ -100,4 +147,9 @@ impl AssertionArgs {
             None => Ok(()),
         }
     }
+}
+
+fn too_large(what: &str) -> Verdict {
+    Verdict::misconfigured(Reason::TooLarge, format!("the JSON under the path {what}"))
+        .hint("start the path with more plain names")
 }

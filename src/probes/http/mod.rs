@@ -1,10 +1,15 @@
 //! HTTP endpoints.
 
+mod answer;
 mod assertions;
 mod body;
+mod connection;
+mod curl;
+mod data;
 mod request;
 mod status;
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use reqwest::Response;
@@ -12,20 +17,20 @@ use reqwest::header::LOCATION;
 use url::Url;
 
 use self::assertions::AssertionArgs;
+use self::connection::ConnectionArgs;
 use self::request::{Outgoing, RequestArgs};
 use self::status::Statuses;
-use super::shared::ProbeArgs;
+use super::shared::{ClientFlags, ProbeArgs, as_target, list};
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::source::Source;
+use crate::base::text::count;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::http::{Address, Route, display};
-use crate::net::tls::{Mode, TlsArgs, TlsParams};
-use crate::system::blocking;
+use crate::net::http::{Address, Route, count_targets, display};
+use crate::net::progress::traced;
 
-const MAX_REDIRECTS: usize = 10;
 const EXAMPLES: &str = "\
 Examples:
   waitfor http http://todo-api-service/health
@@ -35,80 +40,104 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// With no scheme, http://
+    /// Also as --url, or several joined by commas. With no scheme, http://
     #[arg(value_name = "URL", required = true)]
     targets: Vec<Source>,
 
-    #[command(flatten)]
-    request: RequestArgs,
-
     /// Judge the first answer, and accept 3xx
-    #[arg(long, help_heading = "Checks")]
+    #[arg(long, help_heading = "Checks", hide_short_help = true)]
     no_follow: bool,
 
-    /// The statuses that count, such as 200-299,401 or any; repeatable [default: 200-299]
+    /// Follow at most this many redirects
+    #[arg(long, value_name = "N", default_value = "10", help_heading = "Checks", hide_short_help = true)]
+    max_redirs: u8,
+
+    /// The statuses that count, as in 200,4xx or any; repeatable [default: 2xx]
     #[arg(long, value_name = "LIST", help_heading = "Checks")]
     status: Vec<Statuses>,
+
+    /// Accepted, like -s, -S, -L and -o /dev/null, so that a curl line can be pasted
+    #[arg(short = 'f', long = "fail", short_aliases = ['s', 'S', 'L'], aliases = ["silent", "show-error", "location"], overrides_with = "_pasted", help_heading = "Checks", hide_short_help = true)]
+    _pasted: bool,
+
+    #[arg(short = 'o', long = "output", value_parser = ["/dev/null", "/dev/stdout", "/dev/stderr", "-"], hide = true)]
+    _output: Vec<String>,
 
     #[command(flatten)]
     assertions: AssertionArgs,
 
     #[command(flatten)]
-    tls: TlsArgs,
+    request: RequestArgs,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
 }
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for an HTTP endpoint to answer 2xx, and for assertions on the answer";
+    const CLIENT_FLAGS: ClientFlags = curl::FLAGS;
 
     fn targets(self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
-        if self.request.head && self.assertions.need_body() {
-            return Err(Invalid::new(
-                "-I gets no body, so it does not go with --body, --body-regex or --jsonpath",
-            ));
+        if self.request.gets_no_body() && self.assertions.need_body() {
+            return Err(Invalid::new("-I and -X HEAD get no body, so they do not go with a check of it"));
         }
-        self.tls.check(inputs);
-        let route = Route {
-            tls: self.tls.over(TlsParams::default(), Mode::VerifyFull)?.1,
-            unix_socket: self.request.unix_socket.clone(),
-            only_http2: self.request.http2_prior_knowledge,
-            limit: policy.attempt_limit,
-        };
-        let args = Arc::new(self);
+        self.connection.tls.check(inputs);
+        let (args, limit) = (Arc::new(self), policy.attempt_limit);
         let target = |source: &Source| {
             let (url, own) = (source.clone(), args.clone());
-            let request = Reloaded::new(inputs, move |inputs| {
-                own.request.read(inputs.parse(&url, Address::parse)?, inputs)
+            let settings = Reloaded::new(inputs, move |inputs| {
+                let route =
+                    Route { user_agent: own.request.user_agent(), ..own.connection.route(limit, inputs)? };
+                let outgoing = own.request.read(list::parse(inputs, &url, Address::parse)?, inputs)?;
+                Ok(outgoing.map(|outgoing| Settings { outgoing, route }))
             })?;
-            let name = request.name(source, |request| display(&request.url));
-            let is_plain = request.preview().is_some_and(|request| request.url.scheme() == "http");
-            let asks_for_tls =
-                args.tls.cacert.is_some() || args.tls.cert.is_some() || args.tls.tls_server_name.is_some();
+            let name = settings.name(source, |settings| display(&settings.outgoing.url));
+            let is_plain =
+                settings.preview().is_some_and(|settings| settings.outgoing.url.scheme() == "http");
+            let tls = &args.connection.tls;
+            let asks_for_tls = tls.cacert.is_some() || tls.cert.is_some() || tls.tls_server_name.is_some();
             let warning = "the URL is not https://, so the TLS options apply only after a redirect";
-            let warnings = Vec::from_iter((is_plain && asks_for_tls).then(|| warning.into()));
-            Ok(Target {
-                warnings,
-                ..Target::new(name, Http { request, route: route.for_target(), args: args.clone() })
-            })
+            let mut warnings = Vec::from_iter((is_plain && asks_for_tls).then(|| warning.into()));
+            warnings.extend(list::warning(inputs, source));
+            Ok(Target { warnings, ..Target::new(name, Http { settings, args: args.clone() }) })
         };
-        args.targets.iter().map(target).collect()
+        let sources = list::expand(&args.targets, inputs)?;
+        count_targets(sources.len());
+        sources.iter().map(target).collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
-        command.mut_arg("attempt_timeout", |limit| limit.visible_short_alias('m').visible_alias("max-time"))
+        command
+            .mut_arg("attempt_timeout", |limit| limit.visible_short_alias('m').visible_alias("max-time"))
+            .mut_arg("cert", |cert| cert.short_alias('E'))
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        as_target(&["--url"], words)
     }
 }
 
-struct Http {
-    request: Reloaded<Outgoing>,
+#[derive(Clone)]
+struct Settings {
+    outgoing: Outgoing,
     route: Route,
+}
+
+struct Http {
+    settings: Reloaded<Settings>,
     args: Arc<Args>,
 }
 
 impl Poller for Http {
-    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
-        let mut outgoing = Arc::unwrap_or_clone(self.request.get().await?);
-        let mut route = self.route.clone();
-        for redirects in 0..=MAX_REDIRECTS {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        traced(attempt.limit, attempt.ends, self.fetch(attempt)).await.map(Ready::new)
+    }
+}
+
+impl Http {
+    async fn fetch(&self, attempt: Attempt) -> Result<String, Verdict> {
+        let Settings { mut outgoing, mut route } = Arc::unwrap_or_clone(self.settings.get().await?);
+        for redirects in 0..=self.args.max_redirs {
             let shown = quote(display(&outgoing.url));
             let located = |verdict: Verdict| {
                 if redirects == 0 { verdict } else { verdict.about(format!("redirected to {shown}")) }
@@ -119,7 +148,8 @@ impl Poller for Http {
                 .await
                 .map_err(|verdict| located(if redirects == 0 { verdict } else { verdict.indirect() }))?;
             let Some(next) = self.redirect(&outgoing, &response)? else {
-                return self.judge(response).await.map(Ready::new).map_err(located);
+                let judged = answer::judge(response, self.args.clone(), attempt).await;
+                return judged.map_err(|verdict| located(route.blame_proxy(&outgoing.url, verdict)));
             };
             let leaves_origin = next.origin() != outgoing.url.origin();
             outgoing.follow(response.status(), next);
@@ -128,12 +158,11 @@ impl Poller for Http {
                 route.tls = route.tls.cross_origin();
             }
         }
-        Err(Verdict::not_yet(Reason::Redirect, format!("more than {MAX_REDIRECTS} redirects"))
+        let (limit, last) = (count(self.args.max_redirs.into(), "redirect"), quote(display(&outgoing.url)));
+        Err(Verdict::not_yet(Reason::Redirect, format!("more than {limit}, the last to {last}"))
             .hint("--no-follow judges the first answer"))
     }
-}
 
-impl Http {
     fn redirect(&self, from: &Outgoing, response: &Response) -> Result<Option<Url>, Verdict> {
         let follows = !self.args.no_follow && matches!(response.status().as_u16(), 301..=303 | 307 | 308);
         let (true, Some(location)) = (follows, response.headers().get(LOCATION)) else { return Ok(None) };
@@ -142,18 +171,5 @@ impl Http {
         next.map(Some).ok_or_else(|| {
             Verdict::not_yet(Reason::Redirect, "redirected to something that is not an HTTP URL")
         })
-    }
-
-    async fn judge(&self, response: Response) -> Result<String, Verdict> {
-        let found = status::judge(response.status(), &self.args.status, self.args.no_follow)?;
-        let args = self.args.clone();
-        args.assertions.check_headers(response.headers())?;
-        if args.assertions.need_body() {
-            let unreadable = body::unreadable(response.headers());
-            let (body, room) = body::read(response, |length| args.assertions.working_memory(length)).await?;
-            let checked = blocking(move || (args.assertions.check_body(&body), room).0).await;
-            checked.map_err(|mismatch| unreadable.unwrap_or(mismatch))?;
-        }
-        Ok(found)
     }
 }

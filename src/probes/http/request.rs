@@ -1,18 +1,19 @@
 //! What is sent, from curl's flags.
 
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
-
 use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue,
+    REFERER, USER_AGENT,
+};
 use reqwest::{Method, Response, StatusCode};
 use url::Url;
 
+use super::data::DataArgs;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::inputs::Inputs;
-use crate::net::http::{Address, Route, basic_login, secret_header};
+use crate::net::http::{self, Address, Route, basic_login, secret_header};
 use crate::probes::shared::header::{self, Header};
 
 #[derive(clap::Args)]
@@ -23,46 +24,39 @@ pub struct RequestArgs {
     request: Option<Method>,
 
     /// Send HEAD
-    #[arg(short = 'I', long, conflicts_with = "data")]
-    pub head: bool,
+    #[arg(short = 'I', long, hide_short_help = true)]
+    head: bool,
 
     /// A header; its value may be env:NAME or file:PATH; repeatable
     #[arg(short = 'H', long, value_name = "NAME: VALUE")]
     header: Vec<Header>,
 
-    /// The body; may be env:NAME, file:PATH or @PATH; repeated, joined by &
-    #[arg(short, long, value_parser = data, allow_hyphen_values = true)]
-    data: Vec<Source>,
-
-    /// Basic authentication; the whole, or each half, may be env:NAME or file:PATH
+    /// Basic login; the whole, or each half, may be env:NAME or file:PATH
     #[arg(short, long, value_name = "USER:PASSWORD", value_parser = login, conflicts_with = "bearer")]
     user: Option<(Source, Option<Source>)>,
 
     /// A bearer token; best as env:NAME or file:PATH
-    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true, visible_alias = "oauth2-bearer")]
     bearer: Option<Source>,
 
-    /// Speak HTTP/2 at once, also without TLS
-    #[arg(long)]
-    pub http2_prior_knowledge: bool,
+    /// The User-Agent header
+    #[arg(short = 'A', long, value_name = "TEXT", hide_short_help = true, value_parser = |text: &str| text.parse::<HeaderValue>())]
+    user_agent: Option<HeaderValue>,
 
-    /// Connect to this socket in place of the URL's host
-    #[arg(long, value_name = "PATH")]
-    pub unix_socket: Option<PathBuf>,
+    /// The Referer header
+    #[arg(short = 'e', long, value_name = "URL", hide_short_help = true)]
+    referer: Option<String>,
 
-    /// Accepted, like -s, -S, -L and -o /dev/null, so that a curl line can be pasted
-    #[arg(short = 'f', long = "fail", short_aliases = ['s', 'S', 'L'], aliases = ["silent", "show-error", "location"], overrides_with = "_pasted")]
-    _pasted: bool,
+    /// Cookies; may be env:NAME or file:PATH; repeatable
+    #[arg(short = 'b', long, value_name = "NAME=VALUE", hide_short_help = true)]
+    cookie: Vec<Source>,
 
-    #[arg(short = 'o', long = "output", value_parser = ["/dev/null"], hide = true)]
-    _output: Option<String>,
+    /// Ask for gzip, and unpack it for the assertions
+    #[arg(long, hide_short_help = true)]
+    pub compressed: bool,
 
-    #[arg(skip)]
-    last_body: Mutex<Bytes>,
-}
-
-fn data(text: &str) -> Result<Source, &'static str> {
-    text.strip_prefix('@').map_or_else(|| text.parse(), |path| format!("file:{path}").parse())
+    #[command(flatten)]
+    data: DataArgs,
 }
 
 fn login(text: &str) -> Result<(Source, Option<Source>), &'static str> {
@@ -85,44 +79,76 @@ pub struct Outgoing {
 }
 
 impl RequestArgs {
+    pub fn gets_no_body(&self) -> bool {
+        self.head || self.request == Some(Method::HEAD)
+    }
+
+    /// Unlike the other headers, it follows a redirect to another origin.
+    pub fn user_agent(&self) -> Option<HeaderValue> {
+        let agent = self.user_agent.clone().unwrap_or(HeaderValue::from_static(http::USER_AGENT));
+        let is_removed = self.header.iter().any(|header| header.removes() == Some(&USER_AGENT));
+        (!is_removed && !agent.is_empty()).then_some(agent)
+    }
+
     pub fn read(&self, mut address: Option<Address>, inputs: &Inputs) -> Result<Option<Outgoing>, Invalid> {
-        let mut headers = header::read_all(&self.header, inputs)?;
-        if let Some(login) = self.authorization(inputs)?.or_else(|| address.as_mut()?.login.take()) {
-            headers.entry(AUTHORIZATION).or_insert(login);
+        let data = self.data.read(inputs)?;
+        let (query, body) = if self.data.get { (data, None) } else { (None, data) };
+        if self.head && body.is_some() {
+            return Err(Invalid::new("-I does not go with a body").hint("-G puts the data in the query"));
         }
-        let parts = self
-            .data
-            .iter()
-            .filter_map(|part| inputs.read(part).transpose())
-            .collect::<Result<Vec<_>, _>>()?;
-        parts.iter().for_each(|part| remember_data(part));
-        let body = (!self.data.is_empty()).then(|| self.shared_body(parts.join("&")));
-        if body.is_some() {
-            headers
-                .entry(CONTENT_TYPE)
-                .or_insert(HeaderValue::from_static("application/x-www-form-urlencoded"));
-        }
+        let login = self.authorization(inputs)?.or_else(|| address.as_mut()?.login.take());
+        let headers = self.headers(login, body.is_some(), inputs)?;
         let default = match (self.head, &body) {
             (true, _) => Method::HEAD,
             (_, Some(_)) => Method::POST,
             _ => Method::GET,
         };
-        Ok(address.map(|address| Outgoing {
-            url: address.url,
-            method: self.request.clone().unwrap_or(default),
-            keeps_method: self.request.is_some(),
-            headers,
-            body,
-        }))
+        let Some(Address { mut url, .. }) = address else { return Ok(None) };
+        if let Some(more) = query {
+            let own = url.query().map(|own| format!("{own}&")).unwrap_or_default();
+            url.set_query(Some(&format!("{own}{}", String::from_utf8_lossy(&more))));
+        }
+        let method = self.request.clone().unwrap_or(default);
+        Ok(Some(Outgoing { url, method, keeps_method: self.request.is_some(), headers, body }))
     }
 
-    /// One copy for all the gate's targets.
-    fn shared_body(&self, body: String) -> Bytes {
-        let mut last = self.last_body.lock().unwrap_or_else(PoisonError::into_inner);
-        if *last != body {
-            *last = body.into();
+    /// `-H` overrides what the other flags imply.
+    fn headers(
+        &self,
+        login: Option<HeaderValue>,
+        has_body: bool,
+        inputs: &Inputs,
+    ) -> Result<HeaderMap, Invalid> {
+        let mut headers = header::read_all(&self.header, inputs)?;
+        let (is_json, fixed) = (self.data.is_json(), HeaderValue::from_static);
+        let media_type = if is_json { "application/json" } else { "application/x-www-form-urlencoded" };
+        let referer =
+            self.referer.as_deref().map(|url| url.trim_end_matches(";auto")).filter(|url| !url.is_empty());
+        for (name, implied) in [
+            (AUTHORIZATION, login),
+            (CONTENT_TYPE, has_body.then(|| fixed(media_type))),
+            (ACCEPT, is_json.then(|| fixed(media_type))),
+            (ACCEPT_ENCODING, self.compressed.then(|| fixed("gzip"))),
+            (REFERER, referer.map(|url| secret_header(&REFERER, url)).transpose()?),
+            (COOKIE, self.cookies(inputs)?),
+        ] {
+            if let Some(value) = implied {
+                headers.entry(name).or_insert(value);
+            }
         }
-        last.clone()
+        for name in self.header.iter().filter_map(Header::removes) {
+            headers.remove(name);
+        }
+        Ok(headers)
+    }
+
+    fn cookies(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
+        let cookies = self.cookie.iter().filter_map(|cookie| inputs.read(cookie).transpose());
+        let cookies = cookies.collect::<Result<Vec<_>, _>>()?;
+        if cookies.iter().any(|cookie| !cookie.contains('=')) {
+            return Err(Invalid::new("--cookie: expected NAME=VALUE; a cookie jar is not read"));
+        }
+        (!cookies.is_empty()).then(|| secret_header(&COOKIE, &cookies.join("; "))).transpose()
     }
 
     fn authorization(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
@@ -144,28 +170,15 @@ impl RequestArgs {
     }
 }
 
-/// A server may echo the body, or only the fields of a form or of JSON that hold secrets.
-fn remember_data(data: &str) {
-    crate::base::secret::remember(data);
-    let fields = data.split(['&', ',', '{', '}']).filter_map(|field| field.split_once(['=', ':']));
-    for (_, value) in fields.filter(|(name, _)| crate::base::secret::is_sensitive_name(name)) {
-        crate::base::secret::remember(crate::base::text::unquoted(value));
-    }
-}
-
 impl Outgoing {
     pub async fn send(&self, route: &Route) -> Result<Response, Verdict> {
-        let mut request = route.request(self.method.clone(), &self.url).await?;
-        request.builder = request.builder.headers(self.headers.clone());
-        match &self.body {
-            Some(body) => request.builder = request.builder.body(body.clone()),
-            // Some servers answer 411 to a POST of no stated length.
-            None if matches!(self.method, Method::POST | Method::PUT | Method::PATCH) => {
-                request.builder = request.builder.header("content-length", 0);
-            }
-            None => {}
+        let mut headers = self.headers.clone();
+        // Some servers answer 411 to a POST of no stated length.
+        let is_empty = self.body.as_ref().is_none_or(Bytes::is_empty);
+        if is_empty && matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
+            headers.insert(CONTENT_LENGTH, 0.into());
         }
-        request.send().await
+        route.send(self.method.clone(), &self.url, headers, self.body.clone()).await
     }
 
     pub fn drop_credentials(&mut self) -> Result<(), Verdict> {

@@ -13,12 +13,17 @@ use crate::net::http::secret_header;
 pub struct Header {
     name: HeaderName,
     value: Source,
+    /// As curl reads `Name:`.
+    is_removal: bool,
 }
 
 impl FromStr for Header {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if text.starts_with('@') {
+            return Err("a file of headers is not read; a value may be one, as in 'X-Key: file:PATH'".into());
+        }
         // curl writes an empty header as `Name;`.
         let (name, value) = text
             .split_once(':')
@@ -27,7 +32,15 @@ impl FromStr for Header {
         if ["env", "file"].contains(&name) && !value.starts_with(' ') {
             return Err("only a header's value can come from env: or file:, as in 'X-Key: env:KEY'".into());
         }
-        Ok(Self { name: parse_name(name)?, value: value.trim().parse()? })
+        let is_removal = value.trim().is_empty() && text.contains(':');
+        Ok(Self { name: parse_name(name)?, value: value.trim().parse()?, is_removal })
+    }
+}
+
+impl Header {
+    /// The header that is not to be sent, if this one has no value.
+    pub fn removes(&self) -> Option<&HeaderName> {
+        self.is_removal.then_some(&self.name)
     }
 }
 

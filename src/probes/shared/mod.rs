@@ -7,6 +7,8 @@ pub mod line_break;
 pub mod list;
 pub mod sql;
 mod subcommand;
+mod target_flag;
 
 pub use self::client_flags::ClientFlags;
 pub use self::subcommand::{ProbeArgs, Subcommand};
+pub use self::target_flag::as_target;

@@ -4,7 +4,7 @@ use crate::support::certificates::pem;
 use crate::support::cluster;
 use crate::support::grpc::Grpc;
 use crate::support::nginx::Nginx;
-use crate::support::process::free_port;
+use crate::support::process::{free_port, scratch_dir, write};
 use crate::support::run::{Finished, waitfor};
 
 fn once(rest: &str) -> Finished {
@@ -62,4 +62,14 @@ fn no_part_of_a_url_is_lost_in_silence() {
         .says("login was not sent")
         .says("path was not used");
     once(&format!("grpc://127.0.0.1:{port}?tls=true")).exits(1).concludes("TLS");
+}
+
+#[test]
+fn a_list_is_several_targets() {
+    let (up, down, dir) = (free_port(), free_port(), scratch_dir());
+    let _server = Grpc::on(up);
+    let list = format!("127.0.0.1:{up},127.0.0.1:{down}");
+    assert_eq!(once(&list).exits(1).concludes("connection refused").done()["targets"], 2);
+    once(&format!("{list} --any")).exits(0);
+    once(&format!("file:{}", write(&dir, "list", list))).exits(1).concludes("a list of several targets");
 }

@@ -1,10 +1,17 @@
 mod connection_strings;
 #[cfg(feature = "servers")]
+mod curl;
+#[cfg(feature = "servers")]
+mod dig;
+#[cfg(feature = "servers")]
 mod dns;
 mod exec;
 mod file;
 mod grpc;
+#[cfg(feature = "servers")]
+mod grpc_health_probe;
 mod http;
+mod http_answers;
 mod lists;
 #[cfg(feature = "servers")]
 mod mysql;

@@ -1,7 +1,11 @@
 //! The gRPC health service, `grpc.health.v1`.
 
+mod health_probe;
+
 use std::error::Error as _;
+use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hyper_util::rt::TokioIo;
 use tonic::metadata::MetadataMap;
@@ -10,27 +14,31 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
-use super::shared::ProbeArgs;
 use super::shared::header::{self, Header};
+use super::shared::{ClientFlags, ProbeArgs, list};
+use crate::base::duration::positive_duration;
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::source::Source;
+use crate::base::text::unquoted;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
+use crate::net::progress::{self, traced};
 use crate::net::tls::{OptionalTlsArgs, Tls};
 use crate::net::{Endpoint, READ_LIMIT, classify};
 
 const EXAMPLES: &str = "\
 Examples:
   waitfor grpc orders:50051
-  waitfor grpc orders:443 --tls --service shop.Orders -H 'authorization: env:AUTHORIZATION'";
+  waitfor grpc orders:443 --tls --service shop.Orders -H 'authorization: env:AUTHORIZATION'
+  waitfor grpc -addr=:50051 -service shop.Orders -connect-timeout 250ms";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Also a socket's path, or a grpc://, grpcs://, http:// or https:// URL
+    /// Also :PORT, a socket's path, a grpc://, grpcs://, http:// or https:// URL, or -addr
     #[arg(value_name = "HOST:PORT", required = true)]
     targets: Vec<Source>,
 
@@ -42,12 +50,25 @@ pub struct Args {
     #[arg(short = 'H', long, value_name = "NAME: VALUE")]
     header: Vec<Header>,
 
+    /// What the user-agent header starts with
+    #[arg(long, value_name = "TEXT", hide_short_help = true, value_parser = |text: &str| text.parse::<http::HeaderValue>())]
+    user_agent: Option<http::HeaderValue>,
+
+    /// The time limit for the lookup, connecting and TLS, within that of the attempt
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration, hide_short_help = true)]
+    connect_timeout: Option<Duration>,
+
+    /// The time limit for the answer, within that of the attempt
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration, hide_short_help = true)]
+    rpc_timeout: Option<Duration>,
+
     #[command(flatten)]
     tls: OptionalTlsArgs,
 }
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for a gRPC health service to say SERVING";
+    const CLIENT_FLAGS: ClientFlags = health_probe::FLAGS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -56,19 +77,24 @@ impl ProbeArgs for Args {
             let (address, own) = (source.clone(), args.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
                 let headers = header::read_all(&own.header, inputs)?;
-                inputs.parse(&address, |text| own.settings(text, headers))
+                list::parse(inputs, &address, |text| own.settings(text, headers))
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
-            let name = args.service.as_ref().map_or(name.clone(), |service| format!("{name}/{service}"));
+            let service = args.service.as_ref().filter(|service| !service.is_empty());
+            let name = service.map_or(name.clone(), |service| format!("{name}/{service}"));
             Ok(Target::new(name, Grpc { settings, args: args.clone() }))
         };
-        args.targets.iter().map(target).collect()
+        list::expand(&args.targets, inputs)?.iter().map(target).collect()
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        health_probe::respell(words)
     }
 }
 
 impl Args {
     fn settings(&self, text: &str, headers: http::HeaderMap) -> Result<Settings, Invalid> {
-        let mut dsn = Dsn::parse_address(text.strip_prefix("dns:///").unwrap_or(text))?;
+        let mut dsn = Dsn::parse_address(&plain_address(text)?)?;
         dsn.expect_scheme(&["grpc", "grpcs", "http", "https", "h2c", "tcp", "unix"])?;
         let is_secure = dsn.has_any_scheme(&["grpcs", "https"]);
         let endpoint = dsn.endpoint(is_secure.then_some(443).or(dsn.has_scheme("http").then_some(80)))?;
@@ -84,6 +110,23 @@ impl Args {
     }
 }
 
+/// From gRPC's own ways to name a server.
+fn plain_address(text: &str) -> Result<String, Invalid> {
+    let text = unquoted(text);
+    let text =
+        ["dns:///", "passthrough:///"].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(text);
+    let is_port = |digits: &str| digits.parse::<u16>().is_ok();
+    Ok(match text.split_once(':') {
+        Some(("", port)) if is_port(port) => format!("localhost{text}"),
+        Some(("unix", path)) if path.starts_with('/') => format!("/{}", path.trim_start_matches('/')),
+        Some((scheme @ ("dns" | "unix" | "unix-abstract" | "xds"), rest)) if !is_port(rest) => {
+            return Err(Invalid::new(format!("this form of {scheme}: is not supported"))
+                .hint("give HOST:PORT, or a socket's absolute path"));
+        }
+        _ => text.into(),
+    })
+}
+
 struct Settings {
     endpoint: Endpoint,
     tls: Option<Tls>,
@@ -97,7 +140,13 @@ struct Grpc {
 }
 
 impl Poller for Grpc {
-    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        traced(attempt.limit, attempt.ends, self.ask()).await
+    }
+}
+
+impl Grpc {
+    async fn ask(&self) -> Result<Ready, Verdict> {
         let Settings { endpoint, tls, headers, warning } = &*self.settings.get().await?;
         let mut request =
             Request::new(HealthCheckRequest { service: self.args.service.clone().unwrap_or_default() });
@@ -110,31 +159,30 @@ impl Poller for Grpc {
         });
         let origin = format!("{}://{authority}", if tls.is_some() { "https" } else { "http" });
         let origin = origin.parse().map_err(|_| Invalid::new("the host cannot be part of a URL"))?;
-        let mut connection = Some(TokioIo::new(endpoint.connect_with(tls.as_ref(), &["h2"]).await?));
+        let connecting = endpoint.connect_with(tls.as_ref(), &["h2"]);
+        let connection = progress::within(self.args.connect_timeout, "--connect-timeout", connecting).await?;
+        let mut connection = Some(TokioIo::new(connection));
         let hand_over = tower::service_fn(move |_| {
             std::future::ready(
                 connection.take().ok_or(std::io::Error::from(std::io::ErrorKind::UnexpectedEof)),
             )
         });
-        let channel = tonic::transport::Endpoint::from_static("http://unused").origin(origin);
+        let mut channel = tonic::transport::Endpoint::from_static("http://unused").origin(origin);
+        if let Some(agent) = &self.args.user_agent {
+            channel = channel.user_agent(agent).map_err(|error| classify(&error))?;
+        }
         let channel = channel.connect_with_connector(hand_over).await.map_err(|error| classify(&error))?;
 
-        match HealthClient::new(channel)
-            .max_decoding_message_size(READ_LIMIT)
-            .check(request)
-            .await
-            .map_err(|status| self.classify_status(&status))?
-            .into_inner()
-            .status()
+        let mut client = HealthClient::new(channel).max_decoding_message_size(READ_LIMIT);
+        let checking = async { client.check(request).await.map_err(|status| self.classify_status(&status)) };
+        match progress::within(self.args.rpc_timeout, "--rpc-timeout", checking).await?.into_inner().status()
         {
             ServingStatus::Serving => Ok(Ready { message: "SERVING".into(), warning: warning.clone() }),
             ServingStatus::ServiceUnknown => Err(self.unknown_service()),
             other => Err(Verdict::not_yet(Reason::Status, other.as_str_name())),
         }
     }
-}
 
-impl Grpc {
     fn classify_status(&self, status: &Status) -> Verdict {
         if let Some(cause) = status.source() {
             return classify(cause).hint("does this port speak gRPC, and with or without TLS?");
@@ -142,14 +190,16 @@ impl Grpc {
         // tonic tells of a gateway's error page only at the end of a complaint about its body.
         let (code, words) = match status.message().rsplit_once("receiving response with status: ") {
             Some((_, http)) => (code_of(http), format!("the answer is not gRPC, but HTTP {}", quote(http))),
+            None if status.message().is_empty() => (status.code(), format!("{:?}", status.code())),
             None => (status.code(), format!("{:?}: {}", status.code(), quote(status.message()))),
         };
         match code {
             Code::NotFound => self.unknown_service(),
-            Code::Unimplemented => {
-                Verdict::misconfigured(Reason::Protocol, "the server has no grpc.health.v1 service")
-                    .hint("add it, or wait with tcp")
-            }
+            Code::Unimplemented => Verdict::misconfigured(
+                Reason::Protocol,
+                format!("the server has no grpc.health.v1 service ({words})"),
+            )
+            .hint("add it, or a gateway's route to it; or wait with tcp"),
             Code::Unauthenticated => {
                 Verdict::misconfigured(Reason::Auth, words).hint("check the credentials in -H")
             }
@@ -159,8 +209,14 @@ impl Grpc {
     }
 
     fn unknown_service(&self) -> Verdict {
-        let service = self.args.service.as_deref().unwrap_or_default();
-        Verdict::absent(Reason::NotFound, format!("the server does not know the service \"{service}\""))
+        match self.args.service.as_deref().unwrap_or_default() {
+            "" => Verdict::absent(Reason::NotFound, "the server has no status for itself as a whole")
+                .hint("name a service with --service"),
+            service => Verdict::absent(
+                Reason::NotFound,
+                format!("the server does not know the service \"{service}\""),
+            ),
+        }
     }
 }
 
