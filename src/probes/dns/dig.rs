@@ -16,7 +16,8 @@ pub const FLAGS: ClientFlags = ClientFlags {
     refused: &[
         ("-f", "give the names as targets"),
         ("-b", "the source address cannot be chosen; run dig with exec"),
-        ("-k -y", "queries are not signed; run dig with exec"),
+        ("-k", "queries are not signed; run dig with exec"),
+        ("-y", "queries are not signed; run dig with exec"),
     ],
 };
 

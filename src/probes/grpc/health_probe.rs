@@ -26,10 +26,11 @@ const VALUES: [(&str, &str); 9] = [
     ("tls-client-key", "key"),
     ("tls-server-name", "tls-server-name"),
 ];
-const SWITCHES: [(&str, &str); 6] = [
+const SWITCHES: [(&str, &str); 7] = [
     ("tls", "tls"),
     ("tls-no-verify", "insecure"),
     ("v", "verbose"),
+    ("version", "version"),
     ("gzip", "gzip"),
     ("alts", "alts"),
     ("spiffe", "spiffe"),

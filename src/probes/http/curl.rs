@@ -3,7 +3,10 @@
 use crate::probes::shared::ClientFlags;
 
 const ONLY_BASIC: &str = "only -u (Basic), --bearer and -H log in; --status 401 accepts a server that asks";
-const NO_CHECK: &str = "this cannot be checked; leave it out, or run curl with exec";
+const NO_NETRC: &str = "use -u USER:file:PATH";
+const NO_SOCKS: &str = "give an HTTP proxy with -x";
+const FINAL_URL: &str = "give the URL that the redirect leads to";
+const USE_CURL: &str = "leave it out, or run curl with exec";
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "curl",
@@ -50,35 +53,39 @@ pub const FLAGS: ClientFlags = ClientFlags {
     refused: &[
         ("-O --remote-name", "a gate saves nothing; leave it out"),
         ("-T --upload-file", "use -X PUT -d @PATH"),
-        ("-F --form --form-string", "use -d with -H 'Content-Type: multipart/form-data; boundary=…'"),
+        ("-F --form", "use -d with -H 'Content-Type: multipart/form-data; boundary=…'"),
         ("--url-query", "put it in the URL, or use -G --data-urlencode"),
         ("-r --range", "use -H 'Range: bytes=…'"),
         ("-z --time-cond", "use -H 'If-Modified-Since: …'"),
         ("-c --cookie-jar", "no cookie is kept; send one with -b NAME=VALUE"),
         ("-K --config", "give its options as arguments"),
-        ("-n --netrc --netrc-file --netrc-optional", "use -u USER:file:PATH"),
+        ("-n --netrc", NO_NETRC),
+        ("--netrc-file", NO_NETRC),
         ("--anyauth", ONLY_BASIC),
+        ("--aws-sigv4", ONLY_BASIC),
         ("--digest", ONLY_BASIC),
         ("--negotiate", ONLY_BASIC),
         ("--ntlm", ONLY_BASIC),
-        ("--location-trusted", "no credential follows a redirect to another origin; give that URL"),
-        ("--post301 --post302 --post303", "give the URL that the redirect leads to"),
-        (
-            "--connect-to",
-            "use --resolve; or put the address in the URL, with -H 'Host: …' and --tls-server-name",
-        ),
+        ("--location-trusted", FINAL_URL),
+        ("--post301", FINAL_URL),
+        ("--post302", FINAL_URL),
+        ("--connect-to", "use --resolve, or that address with -H 'Host: …' and --tls-server-name"),
         ("-U --proxy-user", "put the login in the proxy's URL, best as -x env:NAME"),
-        ("--proxy-cacert --proxy-insecure", "--cacert and -k apply to the proxy too"),
+        ("--proxy-cacert", "--cacert applies to the proxy too"),
+        ("--proxy-insecure", "-k applies to the proxy too"),
         ("-p --proxytunnel", "only https:// is tunnelled; leave it out"),
-        ("--socks4 --socks4a --socks5 --socks5-hostname", "give an HTTP proxy with -x"),
+        ("--socks5", NO_SOCKS),
+        ("--socks5-hostname", NO_SOCKS),
         ("--capath", "use --cacert FILE, or set SSL_CERT_DIR"),
         ("--pass", "give --key a key that has no password"),
         ("--pinnedpubkey", "give the server's own certificate with --cacert"),
-        ("--cert-status --crlfile", NO_CHECK),
-        ("--ciphers --tls13-ciphers --curves", NO_CHECK),
-        ("--http3 --http3-only", NO_CHECK),
-        ("--path-as-is --request-target", NO_CHECK),
-        ("--interface --local-port", NO_CHECK),
-        ("-Y -y --speed-limit --speed-time", "-m limits an attempt"),
+        ("--cert-status", USE_CURL),
+        ("--crlfile", USE_CURL),
+        ("--ciphers", USE_CURL),
+        ("--http3", USE_CURL),
+        ("--path-as-is", USE_CURL),
+        ("--interface", USE_CURL),
+        ("-Y --speed-limit", "-m limits an attempt"),
+        ("-y --speed-time", "-m limits an attempt"),
     ],
 };

@@ -108,6 +108,8 @@ impl ProbeArgs for Args {
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
         command
+            // As in curl, the last of a repeated flag counts.
+            .args_override_self(true)
             .mut_arg("attempt_timeout", |limit| limit.visible_short_alias('m').visible_alias("max-time"))
             .mut_arg("cert", |cert| cert.short_alias('E'))
     }

@@ -87,6 +87,7 @@ fn each_time_limit_is_named() {
 fn what_could_change_the_answer_is_refused_by_name() {
     for (rest, expected) in [
         ("-addr=:1 -gzip", "--gzip"),
+        ("-addr=:1 -version", "--version"),
         ("-addr=:1 -alts", "--alts"),
         ("-addr=:1 -spiffe", "--spiffe"),
         ("-addr=:1 -tls=maybe", "--tls"),
