@@ -40,15 +40,19 @@ impl Path {
                 rest = after;
             }
             rest = rest.strip_prefix('.').unwrap_or(rest);
+            let name;
             if rest.starts_with('[') {
                 let (brackets, after) = rest.split_at(scan(rest, |_, at| at > 0)?);
                 check_filters(brackets)?;
-                standard.push_str(brackets);
                 rest = after;
-                continue;
+                let Some(only) = only_name(brackets) else {
+                    standard.push_str(&standard_brackets(brackets));
+                    continue;
+                };
+                name = only;
+            } else {
+                (name, rest) = take_name(rest, ".[")?;
             }
-            let name;
-            (name, rest) = take_name(rest)?;
             match name.as_str() {
                 "*" => standard.push_str("[*]"),
                 _ if !refers_to_root && standard == "$" => trunk.push(name),
@@ -157,10 +161,41 @@ fn scan(text: &str, stops: impl Fn(char, usize) -> bool) -> Result<usize, String
     }
 }
 
-/// kubectl lets a name hold `-` and `/`, and `.` after a backslash.
-fn take_name(text: &str) -> Result<(String, &str), String> {
+/// The name in `['name']`, where kubectl wants a backslash before each dot.
+fn only_name(brackets: &str) -> Option<String> {
+    let inner = brackets.strip_prefix("['").and_then(|inner| inner.strip_suffix("']"));
+    let inner = inner.or_else(|| brackets.strip_prefix("[\"")?.strip_suffix("\"]"))?.replace("\\.", ".");
+    (inner != "*" && !inner.contains(['\'', '"', '\\'])).then_some(inner)
+}
+
+/// To kubectl `[]` is the first item, and the names in a filter are spelt as those outside.
+fn standard_brackets(brackets: &str) -> String {
+    let (mut standard, mut rest) = (String::new(), brackets);
+    while let Some(character) = rest.chars().next() {
+        let is_in_path = standard.ends_with(['@', '$', ']']);
+        let (piece, after) = match character {
+            '"' | '\'' => rest.split_at(scan(rest, |_, at| at > 0).unwrap_or(rest.len())),
+            _ => rest.split_at(character.len_utf8()),
+        };
+        match (piece, take_name(after, ".[]()=!<>&|, ")) {
+            (".", Ok((name, after))) if is_in_path && name != "*" => {
+                standard.push_str(&format!("['{name}']"));
+                rest = after;
+                continue;
+            }
+            ("]", _) if standard.ends_with('[') => standard.push_str("0]"),
+            _ if standard.ends_with('[') => standard.push_str(&piece.replace("\\.", ".")),
+            _ => standard.push_str(piece),
+        }
+        rest = after;
+    }
+    standard
+}
+
+/// Up to one of `ends`. kubectl lets a name hold `-` and `/`, and `.` after a backslash.
+fn take_name<'a>(text: &'a str, ends: &str) -> Result<(String, &'a str), String> {
     let (mut name, mut characters) = (String::new(), text.chars());
-    while !characters.as_str().starts_with(['.', '[']) {
+    while !characters.as_str().starts_with(|next| ends.contains(next)) {
         match characters.next() {
             Some('\\') => name.extend(characters.next()),
             Some(character) if character.is_whitespace() || "(){}|,'\"".contains(character) => {
