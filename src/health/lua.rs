@@ -24,6 +24,20 @@ os = { time = os.time, date = os.date, difftime = os.difftime }
 local modules = { os = os, string = string, table = table, math = math }
 function require(name) return modules[name] or error("module '" .. tostring(name) .. "' not found", 2) end
 function table.getn(list) return #list end
+function table.maxn(list)
+    local max = 0
+    for key in next, list do if math.type(key) == "integer" and key > max then max = key end end
+    return max
+end
+local function whole(number) return math.tointeger(number) or number end
+function math.mod(a, b) return a % b end
+function math.pow(a, b) return whole(a ^ b) end
+function math.log10(a) return whole(math.log(a, 10)) end
+function math.ldexp(a, b) return whole(a * 2 ^ b) end
+function math.sinh(a) return (math.exp(a) - math.exp(-a)) / 2 end
+function math.cosh(a) return (math.exp(a) + math.exp(-a)) / 2 end
+function math.tanh(a) return 1 - 2 / (math.exp(2 * a) + 1) end
+math.atan2, string.gfind = math.atan, string.gmatch
 function print() end
 unpack, dofile, loadfile, load, warn, string.dump = table.unpack
 local protected = pcall
@@ -101,6 +115,7 @@ impl Script {
                 .raw_get::<Option<mlua::LuaString>>(field)
                 .map(|text| text.map(|text| text.to_string_lossy()).unwrap_or_default())
         };
+        // Argo CD has no `deletionMessage`. It stays for the scripts that use it.
         let (status, deletion_message) = (text("status")?, text("deletionMessage")?);
         if is_going_away && !deletion_message.is_empty() {
             return Ok(State::Progressing.because(deletion_message));

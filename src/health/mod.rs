@@ -6,6 +6,7 @@ mod lua;
 mod pod;
 mod scripts;
 mod serving;
+mod table;
 #[cfg(test)]
 mod tests;
 mod workloads;

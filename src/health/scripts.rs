@@ -1,12 +1,11 @@
 //! Where Lua health checks come from, and which one a kind gets.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use glob::Pattern;
 use serde_json::Value;
 
 use super::lua::Script;
+use super::table::Table;
 use crate::base::file::{FileError, read_text};
 use crate::base::invalid::Invalid;
 use crate::base::source::FILE_LIMIT;
@@ -42,10 +41,6 @@ fn config_map_name(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected NAMESPACE/NAME, such as argocd/argocd-cm")
 }
 
-/// Scripts by `group/Kind` (`Kind` alone for the core group), where `*` is a wildcard.
-/// So `*/*` does not match the core group, as in Argo CD.
-type Table = BTreeMap<String, Script>;
-
 #[derive(Clone, Default, PartialEq)]
 pub struct Scripts {
     for_all: Option<Script>,
@@ -58,12 +53,11 @@ impl ScriptArgs {
     pub fn load(&self) -> Result<Scripts, Invalid> {
         let scripts = Scripts {
             for_all: self.health_script.as_deref().map(script_in).transpose()?,
-            config_map: self.argocd_cm_file.as_deref().map_or(Ok(Table::new()), from_manifest)?,
-            folder: self.health_dir.as_deref().map_or(Ok(Table::new()), from_folder)?,
+            config_map: self.argocd_cm_file.as_deref().map_or(Ok(Table::default()), from_manifest)?,
+            folder: self.health_dir.as_deref().map_or(Ok(Table::default()), from_folder)?,
         };
-        let mut all =
-            scripts.for_all.iter().chain(scripts.config_map.values()).chain(scripts.folder.values());
-        all.try_for_each(Script::check_syntax).map_err(Invalid::new)?;
+        let tables = scripts.config_map.scripts().chain(scripts.folder.scripts());
+        scripts.for_all.iter().chain(tables).try_for_each(Script::check_syntax).map_err(Invalid::new)?;
         Ok(scripts)
     }
 }
@@ -75,18 +69,8 @@ impl Scripts {
 
     pub fn find(&self, group: &str, kind: &str) -> Option<&Script> {
         let key = if group.is_empty() { kind.to_owned() } else { format!("{group}/{kind}") };
-        self.for_all
-            .as_ref()
-            .or_else(|| best_match(&self.config_map, &key))
-            .or_else(|| best_match(&self.folder, &key))
+        self.for_all.as_ref().or_else(|| self.config_map.find(&key)).or_else(|| self.folder.find(&key))
     }
-}
-
-fn best_match<'a>(table: &'a Table, key: &str) -> Option<&'a Script> {
-    let wildcards = table.iter().filter(|(pattern, _)| {
-        pattern.contains('*') && Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(key))
-    });
-    table.get(key).or_else(|| wildcards.max_by_key(|(pattern, _)| pattern.len()).map(|(_, script)| script))
 }
 
 fn script_in(path: &Path) -> Result<Script, Invalid> {
@@ -107,7 +91,7 @@ fn from_manifest(path: &Path) -> Result<Table, Invalid> {
 }
 
 fn from_config_map(config_map: &Value) -> Result<Table, Invalid> {
-    let mut table = Table::new();
+    let mut table = Table::default();
     if let Some(yaml) = config_map["data"][OLD_KEY].as_str() {
         let documents = manifest::documents(yaml).map_err(|problem| problem.about(OLD_KEY))?;
         for (key, settings) in documents.iter().filter_map(Value::as_object).flatten() {
@@ -136,7 +120,7 @@ fn from_folder(root: &Path) -> Result<Table, Invalid> {
         let shown = entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
         Ok(shown.map(|entry| entry.path()).filter(|path| path.is_dir()).collect())
     };
-    let mut table = Table::new();
+    let mut table = Table::default();
     for group in folders_in(root)? {
         for folder in folders_in(&group)?
             .into_iter()
@@ -147,7 +131,7 @@ fn from_folder(root: &Path) -> Result<Table, Invalid> {
             table.insert(key, script_in(&folder.join("health.lua"))?);
         }
     }
-    if table.is_empty() {
+    if table.scripts().next().is_none() {
         return Err(Invalid::new(format!("{} holds no <group>/<Kind>/health.lua", root.display())));
     }
     Ok(table)

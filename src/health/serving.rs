@@ -15,6 +15,7 @@ pub fn tighten(object: Object<'_>, health: Health) -> Health {
             Some(failing) => Degraded.because(format!("the Job failed: {failing}")).terminal(),
             None => health,
         },
+        ("argoproj.io", "Application") if health.state != Healthy => with_application_error(object, health),
         _ if health.state != Healthy => health,
         ("apps", "Deployment" | "StatefulSet" | "ReplicaSet") | ("", "ReplicationController") => {
             replicas(object, health)
@@ -73,6 +74,20 @@ fn replicas(workload: Object<'_>, health: Health) -> Health {
     } else {
         health
     }
+}
+
+/// Its health and sync status do not say why it cannot sync.
+fn with_application_error(application: Object<'_>, mut health: Health) -> Health {
+    let error = application.conditions().find(|condition| condition.name().ends_with("Error"));
+    let cause = match (error, application.text("status.operationState.phase")) {
+        (Some(error), _) => format!("{}: {}", error.name(), Object::new(error.0).text("message")),
+        (None, "Failed" | "Error") => {
+            format!("its sync failed: {}", application.text("status.operationState.message"))
+        }
+        _ => return health,
+    };
+    health.message += &format!("; {}", cause.trim_end_matches([':', ' ']));
+    health
 }
 
 /// An Application is Synced and Healthy while its hooks run, and after one has failed.

@@ -103,6 +103,51 @@ fn argocd_cm_has_two_forms_and_an_order() {
     );
 }
 
+/// `argocd admin` runs a script offline.
+#[cfg(feature = "servers")]
+#[test]
+fn globs_and_the_lua_library_are_those_of_argo_cd() {
+    use crate::support::process::{stdout_of, tool};
+
+    let library = "local words = {table.maxn({1, 2, [7] = 1, [9.5] = 1}), math.mod(-7, 3), math.pow(2, 3), \
+                   math.log10(1000), math.ldexp(3, 2), math.floor(100 * (math.atan2(1, 2) + math.sinh(1) + math.cosh(1) + math.tanh(1)))} \
+                   for word in string.gfind('a b', '%a') do table.insert(words, word) end \
+                   return {status = 'Healthy', message = 'ran ' .. table.concat(words, ' ')}";
+    let dir = scratch_dir();
+    let object =
+        write(&dir, "object.yaml", "apiVersion: s3.upbound.io/v1\nkind: Bucket\nmetadata: {name: a}");
+    for (key, matches) in [
+        ("*.{upbound,crossplane}.io/*", true),
+        ("s3.upbound.io/{Object,Bucket}", true),
+        ("{ec2,s{2,3}}.**/B?cket", true),
+        ("s[0-9].upbound.io/[!a]*", true),
+        ("*.{aws,crossplane}.io/*", false),
+        ("s[!3].upbound.io/*", false),
+    ] {
+        let old = json!({key: {"health.lua": library, "health.lua.useOpenLibs": true}});
+        let data = json!({"resource.customizations": old.to_string()});
+        let config_map =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "argocd-cm"}, "data": data});
+        let file = write(&dir, "cm.json", config_map.to_string());
+        let mut argocd = tool("argocd");
+        argocd.args([
+            "admin",
+            "settings",
+            "resource-overrides",
+            "health",
+            &object,
+            "--argocd-cm-path",
+            &file,
+        ]);
+        let theirs =
+            stdout_of(argocd.env("HOME", dir.path()).arg("--kubeconfig").arg(write(&dir, "none", "")));
+        let ours =
+            field(&waitfor(&format!("health {object} --argocd-cm-file {file}")).run(), "message").concat();
+        assert_eq!(ours.starts_with("ran"), matches, "{key}: {ours}");
+        assert_eq!(theirs.contains(&format!("MESSAGE: {ours}\n")), matches, "{key}: {ours}, {theirs}");
+    }
+}
+
 #[test]
 fn a_script_cannot_overrule_a_deletion() {
     let dir = scratch_dir();

@@ -55,6 +55,9 @@ fn an_application_is_not_ready_while_its_sync_runs_or_has_failed() {
     run.until_logged("its sync operation is Running: hook smoke-test");
     operation("Failed");
     run.until_logged("its sync operation is Failed");
+    let error = json!([{"type": "ComparisonError", "message": "no such revision"}]);
+    namespace.set_status(kind, "shop", json!({"sync": {"status": "Unknown"}, "conditions": error}));
+    run.until_logged("it is Healthy, but Unknown; ComparisonError: no such revision");
     operation("Succeeded");
     run.finish().exits(0);
 }
