@@ -24,7 +24,6 @@ pub(super) const JSON: &str = "application/json";
 
 pub struct Api<'a> {
     cluster: &'a Cluster,
-    client: kube::Client,
 }
 
 #[derive(Deserialize)]
@@ -46,9 +45,15 @@ struct PageMetadata {
 }
 
 impl<'a> Api<'a> {
-    /// It has no connection yet, so each attempt resolves and connects afresh.
+    /// Runs the credential plugin, if it is due.
     pub async fn new(cluster: &'a Cluster) -> Result<Self, Verdict> {
-        Ok(Self { cluster, client: cluster.client().await? })
+        cluster.access().await.map(|_| Self { cluster })
+    }
+
+    /// For a verdict that suggests the wrong server, unless it has a hint.
+    pub(super) fn with_address(&self, verdict: Verdict) -> Verdict {
+        let address = || Some(format!("it was looked for at {}", self.cluster.address()));
+        Verdict { hint: verdict.hint.or_else(address), ..verdict }
     }
 
     /// `None` if the type exists and the object does not.
@@ -159,17 +164,19 @@ impl<'a> Api<'a> {
         action: &str,
     ) -> Result<Response<Body>, ApiError> {
         let mut request = request.header(USER_AGENT, OUR_AGENT);
-        if let Some(token) = self.cluster.authorization().await? {
+        let access = self.cluster.access().await?;
+        if let Some(token) = &access.authorization {
             request = request.header(AUTHORIZATION, token);
         }
         let request = request.body(Body::from(body)).map_err(|_| not_understood())?;
-        let response = self.client.send(request).await.map_err(|error| classify_client(&error))?;
+        let response =
+            access.client.send(request).await.map_err(|error| self.with_address(classify_client(&error)))?;
         let (code, pause) = (response.status().as_u16(), retry_after(response.headers()));
         if response.status().is_success() {
             return Ok(response);
         }
         if code == 401 {
-            self.cluster.forget_credentials();
+            self.cluster.note_rejection(&access);
         }
         // A 429 or a 503 may be plain text.
         let body = Limited::new(response.into_body(), STATUS_LIMIT).collect().await;

@@ -1,4 +1,4 @@
-//! A value that the targets of a gate share, and that only one of them fetches at a time.
+//! A value that targets share, and that only one of them fetches at a time.
 
 use std::time::Duration;
 

@@ -1,40 +1,43 @@
-//! Which cluster, and as whom.
+//! A cluster as one user sees it. All the gates and reports that mean the same one share its client.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::FutureExt;
 use http::Uri;
 use http::header::{AUTHORIZATION, HeaderValue};
-use kube::config::{AuthInfo, KubeConfigOptions};
+use kube::config::AuthInfo;
 use kube::{Client, Config};
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::json;
 
-use super::client;
+use super::args::{ClusterArgs, Overrides};
+use super::cached::Cached;
+use super::discovery::Discovery;
 use super::error::classify_client;
-use super::kubeconfig::{self, describe};
 use super::plugin::{Credentials, Plugin};
+use super::settings::Settings;
+use super::shared::Shared;
+use super::transport::Transport;
 use crate::base::invalid::Invalid;
 use crate::base::source::read_file;
-use crate::base::variable::variable;
 use crate::base::verdict::Verdict;
 use crate::net::http::secret_header;
 use crate::system::blocking;
 
-#[derive(clap::Args, Default)]
-pub struct ClusterArgs {
-    /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, else the Pod's service account]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-
-    /// The kubeconfig's context
-    #[arg(long, value_name = "NAME")]
-    context: Option<String>,
+pub struct Cluster {
+    namespace: String,
+    is_service_account: bool,
+    session: Arc<Session>,
 }
 
-pub struct Cluster {
+struct Session {
     config: Config,
+    transport: Transport,
     login: Login,
+    /// With the plugin's answer that it was built for, which may hold a certificate.
+    client: Cached<(Client, Option<Arc<Credentials>>)>,
+    discovery: Discovery,
 }
 
 /// The credentials that are taken out of kube's hands.
@@ -43,110 +46,167 @@ enum Login {
     Token(SecretString),
     /// Read for each request: kube would go on using a replaced token for a minute.
     TokenFile(PathBuf),
-    Plugin(Box<Plugin>),
+    Plugin(Arc<Plugin>),
     Other,
+}
+
+/// What one request is sent with.
+pub(super) struct Access {
+    pub client: Client,
+    pub authorization: Option<HeaderValue>,
+    from_plugin: Option<Arc<Credentials>>,
 }
 
 impl Cluster {
     /// Blocks.
     pub fn load(args: &ClusterArgs) -> Result<Self, Invalid> {
-        let mut config = match (kubeconfig::find(args.kubeconfig.as_deref())?, &args.context) {
-            (Some(file), context) => {
-                let options = KubeConfigOptions { context: context.clone(), ..KubeConfigOptions::default() };
-                let loaded = Config::from_custom_kubeconfig(file, &options).now_or_never();
-                loaded.ok_or_else(|| Invalid::new("cannot load the kubeconfig"))?.map_err(describe)?
-            }
-            (None, None) if variable("KUBERNETES_SERVICE_HOST").is_some() => {
-                Config::incluster().map_err(|error| {
-                    Invalid::new(format!("cannot use the Pod's service account: {error}"))
-                        .hint("set automountServiceAccountToken: true")
-                })?
-            }
-            (None, _) => {
-                return Err(Invalid::new("there is no kubeconfig, and this is not a Pod")
-                    .hint("give --kubeconfig, or set KUBECONFIG"));
-            }
-        };
-        // It would retry 15 times within one call.
-        config.default_retry = false;
-        config.cluster_url = server_url(&config)?;
-        let login = Login::take_from(&mut config.auth_info)?;
-        Ok(Self { config, login })
+        Self::load_with(args, &Overrides::default())
+    }
+
+    /// Blocks.
+    pub fn load_with(args: &ClusterArgs, overrides: &Overrides) -> Result<Self, Invalid> {
+        static SESSIONS: Shared<Session> = Shared::new();
+        let settings = Settings::load(args, overrides)?;
+        Ok(Self {
+            namespace: settings.namespace.as_deref().unwrap_or("default").trim().into(),
+            is_service_account: settings.is_service_account,
+            session: SESSIONS
+                .get(json!([settings.cluster, settings.user]).to_string(), || Session::new(settings))?,
+        })
     }
 
     pub fn namespace(&self) -> &str {
-        self.config.default_namespace.trim()
+        &self.namespace
     }
 
-    pub fn has_plugin(&self) -> bool {
-        matches!(self.login, Login::Plugin(_))
+    /// Whether this process runs in that namespace, which must then exist.
+    pub fn runs_in(&self, namespace: &str) -> bool {
+        self.is_service_account && self.namespace == namespace
     }
 
-    pub(super) async fn client(&self) -> Result<Client, Verdict> {
-        let mut config = self.config.clone();
-        if let Login::Plugin(plugin) = &self.login
-            && let Credentials {
-                client_certificate_data: Some(certificate), client_key_data: Some(key), ..
-            } = plugin.credentials().await?
-        {
-            config.auth_info.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
-            config.auth_info.client_key_data = Some(BASE64_STANDARD.encode(key + "\n").into());
-        }
-        blocking(move || client::build(config).map_err(|error| classify_client(&error))).await
+    /// `host:port`.
+    pub fn address(&self) -> String {
+        self.session.transport.address()
     }
 
-    pub(super) async fn authorization(&self) -> Result<Option<HeaderValue>, Verdict> {
-        let token = match &self.login {
-            Login::Token(token) => Some(token.expose_secret().to_owned()),
+    pub fn plugin(&self) -> Option<&Plugin> {
+        if let Login::Plugin(plugin) = &self.session.login { Some(plugin) } else { None }
+    }
+
+    pub fn discovery(&self) -> &Discovery {
+        &self.session.discovery
+    }
+
+    pub(super) async fn access(&self) -> Result<Access, Verdict> {
+        let session = &self.session;
+        let (token, from_plugin) = match &session.login {
+            Login::Token(token) => (Some(token.expose_secret().to_owned()), None),
             Login::TokenFile(path) => {
                 let path = path.clone();
-                Some(blocking(move || read_file(&path)).await?)
+                (Some(blocking(move || read_file(&path)).await?), None)
             }
-            Login::Plugin(plugin) => plugin.credentials().await?.token,
-            Login::Other => None,
+            Login::Plugin(plugin) => {
+                let credentials = plugin.credentials(Duration::MAX).await?;
+                (credentials.token.clone(), Some(credentials))
+            }
+            Login::Other => (None, None),
         };
         let header = |token: String| secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim()));
-        Ok(token.map(header).transpose()?)
+        let build = async {
+            let (session, credentials) = (session.clone(), from_plugin.clone());
+            let client = blocking(move || {
+                let transport = session.transport.with_identity_of(credentials.as_deref());
+                transport.client(&session.config).map_err(|error| classify_client(&error))
+            });
+            Ok((client.await?, from_plugin.clone()))
+        };
+        let is_current = |(_, built_for): &(_, Option<Arc<_>>), _| {
+            built_for.as_ref().map(Arc::as_ptr) == from_plugin.as_ref().map(Arc::as_ptr)
+        };
+        let (client, _) = session.client.get(is_current, build).await?;
+        Ok(Access { client, authorization: token.map(header).transpose()?, from_plugin })
     }
 
-    pub(super) fn forget_credentials(&self) {
-        if let Login::Plugin(plugin) = &self.login {
-            plugin.forget();
+    /// After a 401. Open connections are given up too, since a certificate may have been renewed.
+    pub(super) fn note_rejection(&self, access: &Access) {
+        access.from_plugin.iter().for_each(|credentials| credentials.reject());
+        self.session.client.forget();
+    }
+}
+
+impl Session {
+    fn new(mut settings: Settings) -> Result<Self, Invalid> {
+        let mut config = Config::new(server_url(&settings)?);
+        // As in kubectl, no credential is sent in the clear.
+        if config.cluster_url.scheme_str() == Some("http") {
+            let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } =
+                settings.user;
+            settings.user = AuthInfo {
+                impersonate,
+                impersonate_uid,
+                impersonate_groups,
+                impersonate_user_extra,
+                ..AuthInfo::default()
+            };
         }
+        let transport = Transport::new(&config.cluster_url, &settings)?;
+        let login = Login::take_from(&mut settings)?;
+        config.auth_info = settings.user;
+        Ok(Self { config, transport, login, client: Cached::default(), discovery: Discovery::default() })
     }
 }
 
 impl Login {
-    fn take_from(user: &mut AuthInfo) -> Result<Self, Invalid> {
+    fn take_from(Settings { cluster, user, .. }: &mut Settings) -> Result<Self, Invalid> {
         let mut settings = user.auth_provider.iter().flat_map(|provider| &provider.config);
         if settings.any(|(name, value)| name.ends_with("-token") && value.contains(char::is_control)) {
             return Err(Invalid::new("the kubeconfig's token has a line break or a control character"));
         }
-        let has_other = user.auth_provider.is_some() || user.username.is_some() && user.password.is_some();
-        Ok(match (user.token_file.take(), user.token.take(), user.exec.take()) {
+        let has_other = user.username.is_some() && user.password.is_some()
+            || user.client_certificate.is_some()
+            || user.client_certificate_data.is_some();
+        let login = match (user.token_file.take(), user.token.take(), user.exec.take()) {
             (Some(path), ..) => Self::TokenFile(path.into()),
-            _ if has_other => Self::Other,
             (_, Some(token), _) => Self::Token(token),
-            (.., Some(plugin)) => Self::Plugin(Box::new(Plugin::new(plugin))),
-            _ => Self::Other,
-        })
+            (.., Some(plugin)) if !has_other && user.auth_provider.is_none() => {
+                Self::Plugin(Plugin::shared(plugin, cluster)?)
+            }
+            _ => return Ok(Self::Other),
+        };
+        (user.auth_provider, user.username, user.password) = (None, None, None);
+        Ok(login)
     }
 }
 
 /// A server with no scheme gets TLS, unless there is nothing to verify or protect, as with `kubectl proxy`.
-fn server_url(config: &Config) -> Result<Uri, Invalid> {
-    let (url, user) = (&config.cluster_url, &config.auth_info);
-    let needs_tls = config.root_cert.is_some()
-        || config.accept_invalid_certs
+fn server_url(Settings { cluster, user, .. }: &Settings) -> Result<Uri, Invalid> {
+    let server =
+        cluster.server.as_deref().ok_or_else(|| Invalid::new("the kubeconfig's cluster has no server"))?;
+    let needs_tls = cluster.insecure_skip_tls_verify == Some(true)
+        || [
+            &cluster.certificate_authority,
+            &cluster.certificate_authority_data,
+            &user.token_file,
+            &user.client_key,
+        ]
+        .iter()
+        .any(|setting| setting.is_some())
         || [&user.token, &user.password, &user.client_key_data].iter().any(|secret| secret.is_some())
-        || user.token_file.is_some()
-        || user.client_key.is_some()
         || user.exec.is_some()
         || user.auth_provider.is_some();
-    let whole = match (url.scheme(), url.authority()) {
-        (Some(_), _) => Some(url.clone()),
-        (None, Some(host)) => format!("{}://{host}", if needs_tls { "https" } else { "http" }).parse().ok(),
-        (None, None) => None,
+    let scheme = match needs_tls {
+        _ if server.contains("://") => "",
+        true => "https://",
+        false => "http://",
     };
-    whole.ok_or_else(|| Invalid::new("the kubeconfig's server is not a URL, or a host and a port"))
+    let is_usable = |url: &Uri| {
+        let port = url
+            .authority()
+            .and_then(|authority| authority.as_str().rsplit([']', '@']).next()?.split_once(':'));
+        matches!(url.scheme_str(), Some("http" | "https"))
+            && url.host().is_some_and(|host| !host.is_empty())
+            && port.is_none_or(|(_, port)| port.parse::<u16>().is_ok())
+    };
+    let url = format!("{scheme}{}", server.trim()).parse().ok().filter(is_usable);
+    url.ok_or_else(|| Invalid::new("the API server's address is not a URL, or a host and a port"))
 }

@@ -26,6 +26,11 @@ impl Collection {
         }
     }
 
+    /// Only the object of this name. A Role with `resourceNames` allows list and watch only so.
+    pub fn only(&self, name: &str) -> Self {
+        Self { labels: None, fields: Some(format!("metadata.name={name}")), ..self.clone() }
+    }
+
     pub fn object_path(&self, name: &str) -> String {
         format!("{}/{}", self.path(), utf8_percent_encode(name, ESCAPED))
     }

@@ -29,9 +29,15 @@ pub struct Resource {
     pub kind: String,
     pub namespaced: bool,
     short_names: Vec<String>,
+    categories: Vec<String>,
 }
 
 impl Resource {
+    /// In any version.
+    pub fn is_same_type(&self, other: &Self) -> bool {
+        self.group == other.group && self.plural == other.plural
+    }
+
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
     }
@@ -50,12 +56,13 @@ impl Resource {
     }
 }
 
-/// What the targets of one gate have found. A type that is missing is asked for again.
+/// What has been found in a cluster. A type that is missing is asked for again.
 #[derive(Default)]
-pub struct Discovery(Mutex<HashMap<String, Arc<Cached<Resource>>>>);
+pub struct Discovery(Mutex<HashMap<String, Arc<Cached<Vec<Resource>>>>>);
 
 impl Discovery {
-    pub async fn find(&self, api: &Api<'_>, name: &str) -> Result<Resource, Verdict> {
+    /// One type, or all those of a category such as `all`.
+    pub async fn find(&self, api: &Api<'_>, name: &str) -> Result<Vec<Resource>, Verdict> {
         self.entry(name).get(|_, _| true, search(api, &name.to_lowercase())).await
     }
 
@@ -63,7 +70,7 @@ impl Discovery {
         self.entry(name).forget();
     }
 
-    fn entry(&self, name: &str) -> Arc<Cached<Resource>> {
+    fn entry(&self, name: &str) -> Arc<Cached<Vec<Resource>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_owned()).or_default().clone()
     }
 }
@@ -76,6 +83,7 @@ struct Search<'a> {
     by_full_name: Option<Resource>,
     by_short_name: Option<Resource>,
     by_start_of_group: Option<Resource>,
+    in_category: Vec<Resource>,
     /// Similar names, with their distances.
     near: BTreeSet<(usize, String)>,
 }
@@ -85,6 +93,12 @@ impl Search<'_> {
         // Such as `pods/log`.
         if resource.plural.contains('/') {
             return;
+        }
+        if self.qualifier.is_empty()
+            && resource.categories.iter().any(|category| category == self.name)
+            && !self.in_category.iter().any(|found| found.is_same_type(&resource))
+        {
+            self.in_category.push(resource.clone());
         }
         let max = (self.name.len() / 4).clamp(1, 3);
         // The lengths rule out most names, and are much quicker to compare.
@@ -116,16 +130,21 @@ impl Search<'_> {
     }
 }
 
-async fn search(api: &Api<'_>, typed: &str) -> Result<Resource, Verdict> {
+async fn search(api: &Api<'_>, typed: &str) -> Result<Vec<Resource>, Verdict> {
     let (name, qualifier) = typed.split_once('.').unwrap_or((typed, ""));
     let mut search = Search { name, qualifier, ..Search::default() };
     for root in ["/api", "/apis"] {
-        each_resource(api, root, |resource| search.consider(resource)).await?;
+        each_resource(api, root, |resource| search.consider(resource))
+            .await
+            .map_err(|verdict| api.with_address(verdict))?;
         if let Some(found) = search.by_full_name {
-            return Ok(found);
+            return Ok(vec![found]);
         }
     }
-    search.by_short_name.or(search.by_start_of_group).ok_or_else(|| {
+    if search.by_short_name.is_none() && !search.in_category.is_empty() {
+        return Ok(search.in_category);
+    }
+    search.by_short_name.or(search.by_start_of_group).map(|found| vec![found]).ok_or_else(|| {
         let names: Vec<String> = search.near.into_iter().map(|(_, name)| name).collect();
         let hint = if names.is_empty() {
             "its CRD may not be installed yet".into()
@@ -215,6 +234,7 @@ struct Entry {
     #[serde(alias = "singularName")]
     singular_resource: String,
     short_names: Vec<String>,
+    categories: Vec<String>,
     kind: String,
     response_kind: Option<Box<Entry>>,
     namespaced: bool,
@@ -231,6 +251,7 @@ impl Entry {
             kind: self.response_kind.map_or(self.kind, |response| response.kind),
             namespaced: self.namespaced || self.scope == "Namespaced",
             short_names: self.short_names,
+            categories: self.categories,
         }
     }
 }

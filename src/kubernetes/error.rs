@@ -28,16 +28,8 @@ impl ApiError {
         let verdict = match code {
             400 | 422 => Verdict::failed(Reason::Config, format!("cannot {action}: {}", quote(message))),
             401 => Verdict::misconfigured(Reason::Auth, "the API server rejected the credentials (401)")
-                .hint("the token may have expired, or its service account may be gone"),
-            403 => {
-                let user = message.split_once("User \"").and_then(|(_, rest)| rest.split('"').next());
-                Verdict::misconfigured(Reason::Forbidden, format!("not allowed to {action} (403)")).hint(
-                    format!(
-                        "grant it to {} with a Role and a binding",
-                        user.map_or("this user".into(), quote)
-                    ),
-                )
-            }
+                .hint("the token or the certificate may have expired, or its service account may be gone"),
+            403 => forbidden(message, action),
             404 => Verdict::not_yet(
                 Reason::UnknownType,
                 format!("cannot {action}: the API server does not serve it (404)"),
@@ -80,21 +72,34 @@ pub fn bad_credentials(problem: impl Into<String>) -> Verdict {
     Verdict::misconfigured(Reason::Auth, problem).hint("see what kubectl says with this kubeconfig")
 }
 
+/// The server's `message` says whom it refused, and what.
+fn forbidden(message: &str, action: &str) -> Verdict {
+    let quoted_after = |words| message.split_once(words).and_then(|(_, rest)| rest.split('"').next());
+    let action = quoted_after("cannot impersonate resource \"")
+        .map_or(action.to_owned(), |resource| format!("impersonate {}", quote(resource)));
+    let role = if message.ends_with("at the cluster scope") { "ClusterRole" } else { "Role" };
+    let hint = match quoted_after("User \"") {
+        Some("system:anonymous") => "no credentials were accepted; check the context's user".into(),
+        user => format!("grant it to {} with a {role} and a binding", user.map_or("this user".into(), quote)),
+    };
+    Verdict::misconfigured(Reason::Forbidden, format!("not allowed to {action} (403)")).hint(hint)
+}
+
 pub fn classify_client(error: &kube::Error) -> Verdict {
+    let is_transport = matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_));
     // kube's own words could hold a token.
-    if causes(error).any(|cause| cause.is::<kube::client::AuthError>()) {
-        bad_credentials("the kubeconfig's credentials cannot be used")
-    } else if matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_)) {
-        classify_transport(error)
-    } else {
-        bad_credentials("the kubeconfig's certificates or proxy cannot be used")
+    if !is_transport || causes(error).any(|cause| cause.is::<kube::client::AuthError>()) {
+        return bad_credentials("the kubeconfig's auth-provider, or the user to act as, cannot be used");
     }
+    classify_transport(error)
 }
 
 pub fn classify_transport(error: &(dyn Error + 'static)) -> Verdict {
     let verdict = classify(error).indirect().about("API server");
     match verdict.reason {
-        Some(Reason::Tls) => verdict.hint("check the server and its certificate-authority in the kubeconfig"),
+        Some(Reason::Tls) => {
+            verdict.hint("check the server, certificate-authority and tls-server-name in the kubeconfig")
+        }
         _ => verdict,
     }
 }

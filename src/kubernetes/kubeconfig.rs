@@ -2,10 +2,12 @@
 //! binary. No error quotes a file, which holds credentials.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use kube::config::{Kubeconfig, KubeconfigError};
+use kube::config::Kubeconfig;
 use serde_json::Value;
 
+use super::shared::Shared;
 use crate::base::file::{FileError, Problem, read_text};
 use crate::base::invalid::Invalid;
 use crate::base::variable::variable;
@@ -15,9 +17,11 @@ const SIZE_LIMIT: u64 = 16 << 20;
 /// All other settings are text, whatever they look like.
 const NOT_TEXT: [&str; 5] =
     ["colors", "disable-compression", "extension", "insecure-skip-tls-verify", "provideClusterInfo"];
+const REQUIRED: [&str; 2] = ["cluster", "name"];
 
 /// The file that is given, else those that kubectl would use. The first to have a setting wins.
-pub fn find(given: Option<&Path>) -> Result<Option<Kubeconfig>, Invalid> {
+pub fn find(given: Option<&Path>) -> Result<Option<Arc<Kubeconfig>>, Invalid> {
+    static READ: Shared<Kubeconfig> = Shared::new();
     let exists = |path: &PathBuf| path.exists();
     let paths: Vec<PathBuf> = match (given, variable("KUBECONFIG")) {
         (Some(path), _) => vec![path.into()],
@@ -32,26 +36,21 @@ pub fn find(given: Option<&Path>) -> Result<Option<Kubeconfig>, Invalid> {
             .filter(exists)
             .collect(),
     };
+    // Once for all gates, since a file may be a pipe.
+    (!paths.is_empty()).then(|| READ.get(format!("{paths:?}"), || merged(&paths))).transpose()
+}
+
+fn merged(paths: &[PathBuf]) -> Result<Kubeconfig, Invalid> {
     let mut merged = Kubeconfig::default();
-    for path in &paths {
+    for path in paths {
         for document in documents_in(path)? {
             let mut config = serde_json::from_value(document)
                 .map_err(|_| not_valid(Invalid::new("a setting is missing or has the wrong type")))?;
             resolve_paths(&mut config, path.parent().unwrap_or(path));
-            merged = merged.merge(config).map_err(describe)?;
+            merged = merged.merge(config).map_err(|error| not_valid(Invalid::new(error.to_string())))?;
         }
     }
-    Ok((!paths.is_empty()).then_some(merged))
-}
-
-pub fn describe(error: KubeconfigError) -> Invalid {
-    Invalid::new(match error {
-        KubeconfigError::LoadContext(name) => format!("the kubeconfig has no context named {name}"),
-        KubeconfigError::CurrentContextNotSet => {
-            "the kubeconfig has no current context; give --context".into()
-        }
-        other => format!("cannot use the kubeconfig: {other}"),
-    })
+    Ok(merged)
 }
 
 fn documents_in(path: &Path) -> Result<Vec<Value>, Invalid> {
@@ -65,8 +64,9 @@ fn documents_in(path: &Path) -> Result<Vec<Value>, Invalid> {
         other => not_valid(other.into()),
     })?;
     let mut documents = manifest::documents(&text).map_err(not_valid)?;
+    let spelt = manifest::documents(&manifest::with_words_quoted(&text)).map_err(not_valid)?;
+    documents.iter_mut().zip(&spelt).for_each(|(document, spelt)| tidy(document, spelt));
     documents.retain(|document| !document.is_null());
-    documents.iter_mut().for_each(quote_scalars);
     Ok(documents)
 }
 
@@ -74,16 +74,17 @@ fn not_valid(problem: Invalid) -> Invalid {
     problem.about("the kubeconfig is not valid")
 }
 
-/// For `namespace: 2024`.
-fn quote_scalars(value: &mut Value) {
+/// Drops the settings that are empty, which to kubectl are unset. `namespace: 010` is given back its spelling.
+fn tidy(value: &mut Value, spelt: &Value) {
     match value {
-        Value::Bool(_) | Value::Number(_) => *value = value.to_string().into(),
-        Value::Array(items) => items.iter_mut().for_each(quote_scalars),
-        Value::Object(members) => members
-            .iter_mut()
-            .filter(|(name, _)| !NOT_TEXT.contains(&name.as_str()))
-            .for_each(|(_, member)| quote_scalars(member)),
-        Value::Null | Value::String(_) => {}
+        Value::Bool(_) | Value::Number(_) if spelt.is_string() => *value = spelt.clone(),
+        Value::Array(items) => items.iter_mut().enumerate().for_each(|(at, item)| tidy(item, &spelt[at])),
+        Value::Object(members) => {
+            members.retain(|name, member| *member != "" || REQUIRED.contains(&name.as_str()));
+            let texts = members.iter_mut().filter(|(name, _)| !NOT_TEXT.contains(&name.as_str()));
+            texts.for_each(|(name, member)| tidy(member, &spelt[name]));
+        }
+        _ => {}
     }
 }
 
@@ -117,7 +118,7 @@ mod tests {
         std::fs::write(dir.path().join("config"), text).unwrap();
         let found = find(Some(&dir.path().join("config")));
         (
-            found.map(|config| json!(config)).map_err(|problem| problem.message),
+            found.map(|config| json!(config.as_deref())).map_err(|problem| problem.message),
             dir.path().display().to_string(),
         )
     }
@@ -126,9 +127,11 @@ mod tests {
     fn documents_are_merged_and_their_paths_resolved() {
         let (config, dir) = read(
             "---
+current-context: ''
+---
 current-context: 1
 preferences: null
-contexts: [{name: 1, context: {cluster: a, namespace: 2024}}]
+contexts: [{name: 1, context: {cluster: a, namespace: 010}}]
 clusters: [{name: a, cluster: {certificate-authority: ca.crt, insecure-skip-tls-verify: false}}]
 users: null
 ---
@@ -137,13 +140,13 @@ current-context: other
 users:
 - {name: a, user: {client-certificate: tls/a.crt, client-key: /a.key, tokenFile: token, token: null}}
 - {name: b, user: {exec: {command: bin/login, args: [--port, 80], env: null, provideClusterInfo: true}}}
-- {name: c, user: {exec: {command: aws, env: [{name: DEBUG, value: true}]}}}
+- {name: c, user: {exec: {command: aws, env: [{name: DEBUG, value: no}]}}}
 ",
         );
         let config = config.unwrap();
         for (pointer, expected) in [
             ("/current-context", "1".to_owned()),
-            ("/contexts/0/context/namespace", "2024".into()),
+            ("/contexts/0/context/namespace", "010".into()),
             ("/clusters/0/cluster/certificate-authority", format!("{dir}/ca.crt")),
             ("/users/0/user/client-certificate", format!("{dir}/tls/a.crt")),
             ("/users/0/user/client-key", "/a.key".into()),
@@ -151,7 +154,7 @@ users:
             ("/users/1/user/exec/command", format!("{dir}/bin/login")),
             ("/users/1/user/exec/args/1", "80".into()),
             ("/users/2/user/exec/command", "aws".into()),
-            ("/users/2/user/exec/env/0/value", "true".into()),
+            ("/users/2/user/exec/env/0/value", "no".into()),
         ] {
             assert_eq!(config.pointer(pointer), Some(&expected.into()), "{pointer}");
         }

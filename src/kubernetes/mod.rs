@@ -1,25 +1,32 @@
-//! Talking to a Kubernetes API server. kube supplies the kubeconfig and the connection. Its
+//! Talking to a Kubernetes API server. kube supplies the kubeconfig's types and the headers of a request. Its
 //! watcher is not used: it retries by itself and hides a lost connection.
 
 mod answer;
 mod api;
+mod args;
 mod cached;
-mod client;
 mod cluster;
 mod collection;
 mod digest;
 mod discovery;
 mod error;
 mod kubeconfig;
+mod pem;
 mod plugin;
+mod proxy;
+mod settings;
+mod shared;
 mod splitter;
+mod transport;
 mod watch;
 
 pub use self::api::Api;
+pub use self::args::{ClusterArgs, Overrides};
 pub use self::cached::Cached;
-pub use self::cluster::{Cluster, ClusterArgs};
+pub use self::cluster::Cluster;
 pub use self::collection::Collection;
 pub use self::digest::Digest;
-pub use self::discovery::{Discovery, Resource};
+pub use self::discovery::Resource;
 pub use self::error::ApiError;
+pub use self::plugin::Plugin;
 pub use self::watch::Change;

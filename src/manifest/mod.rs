@@ -9,7 +9,7 @@ mod read;
 pub use self::fields::{Fields, FieldsError};
 pub use self::name::{check_name, namespace};
 pub use self::object::{Condition, Key, Object};
-pub use self::parse::{SIZE_LIMIT, documents, parse};
+pub use self::parse::{SIZE_LIMIT, documents, parse, with_words_quoted};
 #[cfg(any(fuzzing, test))]
 pub use self::read::read_from_text;
 pub use self::read::{Manifest, read};

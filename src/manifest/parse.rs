@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::granit_parser::ErrorKind;
+use serde_saphyr::granit_parser::{ErrorKind, Parser, ScalarStyle};
 use serde_saphyr::{
     Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options, Spanned,
 };
@@ -37,6 +37,22 @@ pub fn objects_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
 
 pub fn documents(text: &str) -> Result<Vec<Value>, Invalid> {
     Ok(documents_with_lines(text)?.into_iter().map(|(document, _)| document).collect())
+}
+
+/// The same YAML, in which words such as `010` and `no` are text.
+pub fn with_words_quoted(text: &str) -> String {
+    let (mut quoted, mut copied) = (String::new(), 0);
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        if let (Some((word, ScalarStyle::Plain)), Some(range)) = (event.scalar(), span.byte_range())
+            && text.get(range.clone()) == Some(word)
+            && !word.is_empty()
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
+        {
+            quoted.extend([&text[copied..range.start], "\"", word, "\""]);
+            copied = range.end;
+        }
+    }
+    quoted + &text[copied..]
 }
 
 /// JSON is YAML, but several values in a row, as jq and `kubectl get -w` write them, are not.

@@ -32,9 +32,13 @@ impl Default for Roots {
 }
 
 impl Roots {
-    /// rustls would let any certificate in the file vouch for others, even an expired one.
     pub fn from_file(path: &Path) -> Result<Self, Verdict> {
-        let mut roots = Self { certificates: certificates(path)?, ..Self::default() };
+        certificates(path).map(Self::new)
+    }
+
+    /// rustls would let any of these vouch for others, even an expired one.
+    pub fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
+        let mut roots = Self { certificates, ..Self::default() };
         for der in &roots.certificates {
             match Certificate::parse(der) {
                 Ok(certificate) if !certificate.may_sign() => {}
@@ -44,7 +48,7 @@ impl Roots {
                 _ => drop(roots.authorities.add(der.clone())),
             }
         }
-        Ok(roots)
+        roots
     }
 
     /// `SSL_CERT_FILE`, else the system's, else the built-in ones.
@@ -69,8 +73,18 @@ impl Roots {
 }
 
 pub fn identity(cert: &Path, key: &Path) -> Result<CertifiedKey, Verdict> {
-    let (chain, name) = (certificates(cert)?, key.display());
+    let chain = certificates(cert)?;
     let der = read(key, |der| PrivateKeyDer::try_from(der).ok())?.into_iter().next();
+    certified(chain, der, &key.to_string_lossy(), &cert.to_string_lossy())
+}
+
+/// `chain` is not empty. The names are for messages.
+pub fn certified(
+    chain: Vec<CertificateDer<'static>>,
+    der: Option<PrivateKeyDer<'static>>,
+    name: &str,
+    chain_name: &str,
+) -> Result<CertifiedKey, Verdict> {
     let signer =
         der.and_then(|der| super::provider().key_provider.load_private_key(der).ok()).ok_or_else(|| {
             Invalid::new(format!("{name} holds no usable private key"))
@@ -79,7 +93,7 @@ pub fn identity(cert: &Path, key: &Path) -> Result<CertifiedKey, Verdict> {
     // rustls's own check refuses a version 1 certificate.
     let public_key = Certificate::parse(&chain[0]).and_then(|certificate| certificate.public_key()).ok();
     if public_key.zip(signer.public_key()).is_some_and(|(certified, own)| certified != own) {
-        return Err(Invalid::new(format!("{name} is not the key of {}", cert.display())).into());
+        return Err(Invalid::new(format!("{name} is not the key of {chain_name}")).into());
     }
     Ok(CertifiedKey::new(chain, signer))
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod certificate;
 mod files;
+mod inline;
 mod options;
 mod verify;
 mod versions;

@@ -1,4 +1,4 @@
-//! Why a workload is stuck. Each read is optional: what RBAC denies is simply not said.
+//! Why a workload is stuck. Each read is optional. If no cause is found, the first that RBAC denied is named.
 
 use std::cmp::Reverse;
 
@@ -6,15 +6,17 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::Selector;
 use serde_json::{Value, json};
 
+use super::reader::Reader;
 use crate::base::quote::quote;
 use crate::health::{self, container_trouble};
 use crate::kubernetes::{Api, Collection, Digest};
 use crate::manifest::{Fields, Object};
 
 const MAX_PODS_INSPECTED: usize = 3;
-const KINDS_WITH_CAUSES: [(&str, &[&str]); 3] = [
+const KINDS_WITH_CAUSES: [(&str, &[&str]); 4] = [
     ("apps/v1", &["deployments", "statefulsets", "daemonsets", "replicasets"]),
     ("batch/v1", &["jobs"]),
+    ("networking.k8s.io/v1", &["ingresses"]),
     ("v1", &["pods", "services", "persistentvolumeclaims"]),
 ];
 
@@ -25,28 +27,36 @@ pub fn has_causes(collection: &Collection) -> bool {
 }
 
 pub async fn find(api: &Api<'_>, collection: &Collection, name: &str) -> Option<String> {
-    let json = api.get(collection, name, &objects()).await.ok()??;
+    let api = &Reader::new(api);
+    let json = api.get(collection, name, &objects()).await??;
     let object = Object::new(&json);
-    let cause = match object.kind() {
+    let lacks_address = object.list("status.loadBalancer.ingress").is_empty()
+        && (collection.plural == "ingresses" || object.text("spec.type") == "LoadBalancer");
+    let cause = match collection.plural.as_str() {
         // Its own verdict has the trouble of its containers.
-        "Pod" if container_trouble(object).is_some() => None,
-        "Pod" => cause_in_pod(api, object).await,
-        "PersistentVolumeClaim" => last_event(api, object, |_| true).await,
-        "Service" => cause_in_service(api, object).await,
+        "pods" if container_trouble(object).is_some() => None,
+        "pods" => {
+            cause_in_pod(api, object).await.or(unmet_condition(object).filter(|_| api.denied().is_none()))
+        }
+        "persistentvolumeclaims" => last_event(api, object, |_| true).await,
+        _ if lacks_address => last_event(api, object, |event| event["type"] == "Warning").await,
+        "ingresses" => None,
+        "services" => cause_in_service(api, object).await,
         _ => cause_in_workload(api, object).await,
     };
-    cause.map(quote)
+    let hidden = |denied| format!("the cause is hidden: {denied}, which the chart's rbac.causes grants");
+    cause.map(quote).or_else(|| api.denied().map(hidden))
 }
 
-async fn cause_in_service(api: &Api<'_>, service: Object<'_>) -> Option<String> {
+async fn cause_in_service(api: &Reader<'_>, service: Object<'_>) -> Option<String> {
     let selector = label_selector(json!({"matchLabels": service.field("spec.selector")}))?;
     match troubled_pods(api, service, &selector).await? {
         (0, _) => Some(format!("its selector {selector} matches no pod")),
-        (_, pods) => cause_in_pods(api, &pods).await,
+        (_, pods) => cause_in_pods(api, &pods).await.or_else(|| first_unready(api, &pods)),
     }
 }
 
-async fn cause_in_workload(api: &Api<'_>, workload: Object<'_>) -> Option<String> {
+async fn cause_in_workload(api: &Reader<'_>, workload: Object<'_>) -> Option<String> {
     if let Some(refused) = workload.true_condition("ReplicaFailure") {
         return Some(format!(
             "pods are refused: {}",
@@ -66,9 +76,24 @@ async fn cause_in_workload(api: &Api<'_>, workload: Object<'_>) -> Option<String
     refusal
         .filter(|event| event.starts_with("FailedCreate"))
         .map(|event| format!("pods are refused: {event}"))
+        .or_else(|| first_unready(api, &pods))
 }
 
-async fn cause_in_pods(api: &Api<'_>, pods: &[Value]) -> Option<String> {
+/// The last resort, for Pods with no trouble to show. A denied read may hide more than this tells.
+fn first_unready(api: &Reader<'_>, pods: &[Value]) -> Option<String> {
+    let pod = Object::new(pods.first().filter(|_| api.denied().is_none())?);
+    Some(format!("pod {}: {}", pod.name(), unmet_condition(pod)?))
+}
+
+/// It names the containers, or the readiness gate, that the Pod waits for.
+fn unmet_condition(pod: Object<'_>) -> Option<String> {
+    let conditions = ["Initialized", "Ready"].into_iter().filter_map(|name| pod.condition(name));
+    conditions
+        .filter(|condition| condition.has_status("False"))
+        .find_map(|unmet| Some(unmet.0["message"].as_str()?.into()))
+}
+
+async fn cause_in_pods(api: &Reader<'_>, pods: &[Value]) -> Option<String> {
     for pod in pods.iter().map(Object::new) {
         if let Some(cause) = cause_in_pod(api, pod).await {
             return Some(format!("pod {}: {cause}", pod.name()));
@@ -77,7 +102,7 @@ async fn cause_in_pods(api: &Api<'_>, pods: &[Value]) -> Option<String> {
     None
 }
 
-async fn cause_in_pod(api: &Api<'_>, pod: Object<'_>) -> Option<String> {
+async fn cause_in_pod(api: &Reader<'_>, pod: Object<'_>) -> Option<String> {
     if let Some(trouble) = container_trouble(pod) {
         return Some(trouble);
     }
@@ -95,14 +120,14 @@ async fn cause_in_pod(api: &Api<'_>, pod: Object<'_>) -> Option<String> {
     }
 }
 
-async fn unbound_claim(api: &Api<'_>, pod: Object<'_>) -> Option<String> {
+async fn unbound_claim(api: &Reader<'_>, pod: Object<'_>) -> Option<String> {
     let claims = Collection::core("persistentvolumeclaims", pod.text("metadata.namespace"));
     for name in pod
         .list("spec.volumes")
         .iter()
         .filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
     {
-        let Some(json) = api.get(&claims, name, &objects()).await.ok()? else {
+        let Some(json) = api.get(&claims, name, &objects()).await? else {
             return Some(format!("volume claim {name} does not exist"));
         };
         let claim = Object::new(&json);
@@ -116,7 +141,7 @@ async fn unbound_claim(api: &Api<'_>, pod: Object<'_>) -> Option<String> {
 }
 
 /// How many pods match, and the few that are likeliest to show the cause.
-async fn troubled_pods(api: &Api<'_>, owner: Object<'_>, selector: &str) -> Option<(usize, Vec<Value>)> {
+async fn troubled_pods(api: &Reader<'_>, owner: Object<'_>, selector: &str) -> Option<(usize, Vec<Value>)> {
     let labels = Some(crate::base::text::non_empty(selector)?.to_owned());
     let collection = Collection { labels, ..Collection::core("pods", owner.text("metadata.namespace")) };
     let is_fine = |pod: Object<'_>| {
@@ -135,12 +160,12 @@ async fn troubled_pods(api: &Api<'_>, owner: Object<'_>, selector: &str) -> Opti
             troubled.truncate(MAX_PODS_INSPECTED);
         }
     };
-    api.list_some(&collection, &objects(), take).await.ok()?;
+    api.list_some(&collection, &objects(), take).await?;
     Some((count, troubled))
 }
 
 /// `Reason: message` of the newest Event that counts.
-async fn last_event(api: &Api<'_>, about: Object<'_>, counts: fn(&Value) -> bool) -> Option<String> {
+async fn last_event(api: &Reader<'_>, about: Object<'_>, counts: fn(&Value) -> bool) -> Option<String> {
     const TIMES: [&str; 3] = ["lastTimestamp", "series.lastObservedTime", "metadata.creationTimestamp"];
     let fields = Some(format!("involvedObject.uid={}", about.text("metadata.uid")));
     let collection = Collection { fields, ..Collection::core("events", about.text("metadata.namespace")) };
@@ -152,7 +177,7 @@ async fn last_event(api: &Api<'_>, about: Object<'_>, counts: fn(&Value) -> bool
         });
     let mut last: Option<(Option<String>, String)> = None;
     let take = |event| last = last.take().into_iter().chain(event).max_by(|one, other| one.0.cmp(&other.0));
-    api.list_some(&collection, &events, take).await.ok()?;
+    api.list_some(&collection, &events, take).await?;
     last.map(|(_, words)| words)
 }
 
@@ -161,7 +186,7 @@ fn objects() -> Digest<Value> {
     fields.add(["metadata", "creationTimestamp"]);
     fields.add(["spec", "volumes"]);
     Digest::new(fields, |mut json| {
-        // The items of a list come without it, and only pods are listed.
+        // The items of a list come without it, and only for pods does it matter.
         if let Some(members) = json.as_object_mut() {
             members.entry("kind").or_insert("Pod".into());
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::criteria::Criteria;
@@ -13,6 +14,7 @@ use crate::manifest::{Key, Object};
 pub struct Judged {
     pub key: Key,
     pub uid: String,
+    pub created: Option<Timestamp>,
     /// `None` for a Pod that no longer counts among a selector's.
     pub verdict: Option<Verdict>,
     /// It is ready, and has run to its end.
@@ -24,7 +26,8 @@ pub struct Judged {
 }
 
 pub fn digest(resource: Resource, criteria: Arc<Criteria>, scripts: Arc<Scripts>) -> Digest<Judged> {
-    let (fields, memory) = criteria.needs(scripts.find(&resource.group, &resource.kind).is_some());
+    let (mut fields, memory) = criteria.needs(scripts.find(&resource.group, &resource.kind).is_some());
+    fields.add(["metadata", "creationTimestamp"]);
     let judge = move |mut json: Value| {
         // The items of a list come without these.
         if let Some(fields) = json.as_object_mut() {
@@ -38,6 +41,7 @@ pub fn digest(resource: Resource, criteria: Arc<Criteria>, scripts: Arc<Scripts>
         Judged {
             key: Key::of(object),
             uid: object.text("metadata.uid").into(),
+            created: object.text("metadata.creationTimestamp").parse().ok(),
             verdict,
             is_done: is_ready && object.has_succeeded() && !health::is_stopped_server(object),
             is_being_deleted: object.is_being_deleted(),

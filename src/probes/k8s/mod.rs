@@ -1,18 +1,23 @@
 //! Kubernetes objects.
 
 mod causes;
+mod conclusion;
 mod criteria;
 mod endpoints;
 mod gate;
 mod history;
 mod judge;
+mod kubectl;
+mod listing;
 mod members;
+mod reader;
 mod scripts;
 mod subject;
 mod view;
 mod want;
 mod watcher;
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use self::criteria::Criteria;
@@ -21,14 +26,14 @@ use self::scripts::GateScripts;
 use self::subject::Written;
 use self::want::Want;
 use self::watcher::Watcher;
-use super::shared::ProbeArgs;
+use super::shared::{ClientFlags, ProbeArgs};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::text::{non_empty, unquoted};
 use crate::engine::{Policy, Target};
 use crate::health::ScriptArgs;
 use crate::inputs::{Inputs, Reloaded};
-use crate::kubernetes::{Cluster, ClusterArgs, Discovery};
+use crate::kubernetes::{Cached, Cluster, ClusterArgs, Overrides};
 use crate::manifest;
 
 const EXAMPLES: &str = "\
@@ -36,30 +41,31 @@ Examples:
   waitfor k8s-condition terraform/agent-core --timeout 30m
   waitfor k8s-condition deployment/api job/migrate -n shop
   waitfor k8s-condition pods -l app=kafka --min 3
+  waitfor k8s-condition jobs -l app=migrate --latest
   waitfor k8s-condition secret/wildcard-tls -n shared --for key=tls.crt";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, visible_alias = "k8s")]
 pub struct Args {
-    /// TYPE/NAME..., or TYPE NAME..., or TYPE with a selector; TYPE as for kubectl
+    /// TYPE/NAME..., or TYPE NAME..., or TYPE,... with a selector; TYPE as for kubectl
     #[arg(value_name = "TYPE/NAME", required = true)]
     targets: Vec<Source>,
 
     /// The namespace [default: the context's, or the Pod's own]
-    #[arg(short, long, value_parser = manifest::namespace)]
+    #[arg(short, long, value_parser = manifest::namespace, overrides_with = "namespace")]
     namespace: Option<String>,
 
     /// Select in all namespaces
-    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    #[arg(short = 'A', long)]
     all_namespaces: bool,
 
     /// Select by labels
     #[arg(short = 'l', long, value_parser = selector)]
-    selector: Option<String>,
+    selector: Vec<String>,
 
     /// Select by fields
-    #[arg(long, value_name = "SELECTOR", value_parser = selector)]
-    field_selector: Option<String>,
+    #[arg(long, value_name = "SELECTOR", value_parser = selector, hide_short_help = true)]
+    field_selector: Vec<String>,
 
     /// Select every object of the type
     #[arg(long)]
@@ -80,16 +86,23 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<usize>(), help_heading = "Checks")]
     min: Option<usize>,
 
+    /// Of the selected objects, only the newest counts
+    #[arg(long, help_heading = "Checks")]
+    latest: bool,
+
     /// Count a named object that does not exist as ready
     #[arg(long, help_heading = "Checks")]
     allow_missing: bool,
 
     /// Accept a status whose observedGeneration is behind
-    #[arg(long, help_heading = "Checks")]
+    #[arg(long, help_heading = "Checks", hide_short_help = true)]
     ignore_generation: bool,
 
     #[command(flatten)]
     scripts: ScriptArgs,
+
+    #[command(flatten)]
+    overrides: Overrides,
 }
 
 /// An empty one would select everything.
@@ -99,61 +112,104 @@ fn selector(text: &str) -> Result<String, &'static str> {
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for a Kubernetes object to be healthy, or to meet a condition";
+    const CLIENT_FLAGS: ClientFlags = kubectl::FLAGS;
 
-    fn targets(self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
-        let selects = self.all || self.selector.is_some() || self.field_selector.is_some();
+    fn adapt_shared_options(command: clap::Command) -> clap::Command {
+        command
+            .mut_arg("attempt_timeout", |arg| arg.alias("request-timeout"))
+            .mut_arg("argocd_cm_file", |arg| arg.hide_short_help(true))
+            .mut_arg("health_dir", |arg| arg.hide_short_help(true))
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        kubectl::respell(words)
+    }
+
+    fn targets(mut self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
+        let selects = self.all || !self.selector.is_empty() || !self.field_selector.is_empty();
         let subjects = Written::all_in(&self.targets, selects, inputs)?;
-        let criteria = Criteria::new(self.wants, self.fail_on, self.ignore_generation, selects)?;
-        match (selects, self.min) {
-            (true, _) if self.allow_missing => {
-                return Err(Invalid::new("--allow-missing is for names; a selector takes --min 0"));
-            }
-            (false, Some(_)) => return Err(Invalid::new("--min needs a selector or --all")),
-            (false, _) if self.all_namespaces => {
-                return Err(Invalid::new("--all-namespaces needs a selector or --all"));
-            }
-            (_, Some(_)) if criteria.wants_deletion() => {
-                return Err(Invalid::new("--min does not go with --for delete"));
-            }
-            _ => {}
+        let (wants, fail_on) = (std::mem::take(&mut self.wants), std::mem::take(&mut self.fail_on));
+        let criteria = Criteria::new(wants, fail_on, self.ignore_generation, selects)?;
+        if let Some(conflict) = self.conflict(selects, criteria.wants_deletion(), policy) {
+            return Err(Invalid::new(conflict));
         }
-        let scope = match (&self.namespace, self.all_namespaces) {
-            (Some(namespace), _) => format!(" -n {namespace}"),
-            (None, true) => " -A".into(),
-            (None, false) => String::new(),
-        };
-        let selection = [
-            self.selector.iter().map(|labels| format!(" -l {labels}")).collect::<String>(),
-            self.field_selector.iter().map(|fields| format!(" {fields}")).collect(),
-        ]
-        .concat();
+        self.overrides.read_variables(inputs)?;
+        let (selection, warnings) = (self.selection(), self.warnings(selects, policy));
 
         // `--stable-for` asks that the name stays free.
         let accepts_replacement =
             criteria.wants_deletion() && !selects && !policy.invert && policy.stable_for.is_none();
-        let is_inverted = policy.invert;
+        let (is_inverted, quorum) = (policy.invert, policy.quorum.filter(|_| selects));
         let gate = inputs.defer("the kubeconfig or a health script", move || {
-            let (scripts, cluster) = (self.scripts.load()?, Cluster::load(&self.cluster)?);
+            let (scripts, cluster) =
+                (self.scripts.load()?, Cluster::load_with(&self.cluster, &self.overrides)?);
             Ok(GateContext {
                 namespace: (!self.all_namespaces)
                     .then(|| self.namespace.unwrap_or_else(|| cluster.namespace().to_owned())),
+                namespace_is_missing: Cached::default(),
                 cluster,
-                discovery: Discovery::default(),
-                labels: self.selector,
-                fields: self.field_selector,
+                labels: self.selector.pop(),
+                fields: self.field_selector.pop(),
                 criteria: Arc::new(criteria),
                 scripts: GateScripts::new(scripts, self.scripts.argocd_cm),
                 min: self.min.unwrap_or(1),
+                quorum,
+                only_latest: self.latest,
                 allow_missing: self.allow_missing,
                 accepts_replacement,
                 is_inverted,
             })
         });
         let target = |written: Written| {
-            let name = format!("{}{selection}{scope}", written.name(inputs)?);
+            let name = format!("{}{selection}", written.name(inputs)?);
             let subject = Reloaded::new(inputs, move |inputs| written.read(inputs))?;
-            Ok(Target::new(name, Watcher::new(gate.clone(), subject)))
+            let target = Target::new(name, Watcher::new(gate.clone(), subject));
+            Ok(Target { has_members: selects, warnings: warnings.clone(), ..target })
         };
         subjects.into_iter().map(target).collect()
+    }
+}
+
+impl Args {
+    fn conflict(&self, selects: bool, wants_deletion: bool, policy: &Policy) -> Option<&'static str> {
+        let has_quorum = selects && policy.quorum.is_some();
+        let conflicts = [
+            (selects && self.allow_missing, "--allow-missing is for names; a selector takes --min 0"),
+            (!selects && self.min.is_some(), "--min needs a selector or --all"),
+            (!selects && self.all_namespaces, "--all-namespaces needs a selector or --all"),
+            (!selects && self.latest, "--latest needs a selector or --all"),
+            (wants_deletion && self.min.is_some(), "--min does not go with --for delete"),
+            (self.latest && self.min > Some(1), "--latest counts one object, so --min cannot be above 1"),
+            (self.latest && has_quorum, "--latest counts one object, so it does not go with --quorum"),
+            (
+                has_quorum && (wants_deletion || policy.invert),
+                "--quorum counts a selector's ready members, so it does not go with --for delete or --invert",
+            ),
+        ];
+        conflicts.into_iter().find_map(|(applies, message)| applies.then_some(message))
+    }
+
+    /// What follows the type in a target's name.
+    fn selection(&self) -> String {
+        let labels = self.selector.last().map(|labels| format!(" -l {labels}"));
+        let fields = self.field_selector.last().map(|fields| format!(" {fields}"));
+        let scope = match self.all_namespaces {
+            true => Some(" -A".into()),
+            false => self.namespace.as_ref().map(|namespace| format!(" -n {namespace}")),
+        };
+        [labels, fields, scope].into_iter().flatten().collect()
+    }
+
+    fn warnings(&self, selects: bool, policy: &Policy) -> Vec<String> {
+        let only_last =
+            |flag| format!("only the last {flag} counts, as in kubectl; for all, join them with commas");
+        let warnings = [
+            (self.selector.len() > 1).then(|| only_last("-l")),
+            (self.field_selector.len() > 1).then(|| only_last("--field-selector")),
+            (selects && policy.any).then(|| {
+                "a selector is one target, so --any needs all its members; --quorum 1 needs one".into()
+            }),
+        ];
+        warnings.into_iter().flatten().collect()
     }
 }

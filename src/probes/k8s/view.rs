@@ -1,4 +1,4 @@
-//! What one list, and the watch after it, have shown of a target's objects; and the verdict on them all.
+//! What one list of each type, and the watches after them, have shown of a target's objects.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -7,22 +7,23 @@ use super::endpoints::Endpoints;
 use super::gate::GateContext;
 use super::history::{Done, History};
 use super::judge::Judged;
-use super::members::Members;
-use crate::base::quote::quote;
-use crate::base::text::{count, non_empty};
+use super::members::{Id, Members};
+use crate::base::text::non_empty;
 use crate::base::verdict::{Reason, Verdict};
 use crate::kubernetes::{Api, ApiError, Change, Collection, Digest, Resource};
-use crate::manifest::{Fields, Key};
+use crate::manifest::Fields;
 
 pub struct View<'a> {
-    gate: &'a GateContext,
-    history: &'a RefCell<History>,
-    members: Members,
+    pub gate: &'a GateContext,
+    pub history: &'a RefCell<History>,
+    pub members: Members,
     /// Done objects that are missing from the selection: they were deleted, or no longer match.
-    missing: BTreeSet<Key>,
-    /// A verdict will change with time alone, which no watch tells of.
+    missing: BTreeSet<Id>,
+    /// A verdict will change with time alone, or with something that no watch tells of.
     pub must_poll: bool,
-    pub collection: Collection,
+    pub lacks_namespace: bool,
+    /// One for each type.
+    pub collections: Vec<Collection>,
     pub name: Option<String>,
     pub endpoints: Option<Endpoints>,
 }
@@ -31,29 +32,40 @@ impl<'a> View<'a> {
     pub fn new(
         gate: &'a GateContext,
         history: &'a RefCell<History>,
-        resource: &Resource,
+        resources: &[Resource],
         name: Option<String>,
     ) -> Self {
-        let collection = Collection {
+        let collection = |resource: &Resource| Collection {
             api_version: resource.api_version(),
             plural: resource.plural.clone(),
             namespace: if resource.namespaced { gate.namespace.clone() } else { None },
             labels: gate.labels.clone(),
-            // A Role with `resourceNames` allows list and watch only with this selector.
-            fields: name.as_deref().map(by_name).or(gate.fields.clone()),
+            fields: gate.fields.clone(),
         };
-        let (members, missing) = Default::default();
-        let mut view =
-            Self { gate, history, members, missing, must_poll: false, collection, name, endpoints: None };
-        let done: Vec<Key> = history.borrow().done.keys().cloned().collect();
-        done.into_iter().for_each(|key| view.remove(key));
+        let narrowed = |all: Collection| name.as_deref().map_or(all.clone(), |name| all.only(name));
+        let collections = resources.iter().map(collection).map(narrowed).collect();
+        let (members, missing, must_poll, lacks_namespace, endpoints) = Default::default();
+        let mut view = Self {
+            gate,
+            history,
+            members,
+            missing,
+            must_poll,
+            lacks_namespace,
+            collections,
+            name,
+            endpoints,
+        };
+        let done: Vec<Id> = history.borrow().done.keys().cloned().collect();
+        done.into_iter().for_each(|id| view.remove(id));
         view
     }
 
-    pub fn apply(&mut self, change: Change<Judged>) {
+    /// `kind` is an index of `collections`.
+    pub fn apply(&mut self, kind: usize, change: Change<Judged>) {
         match change {
-            Change::Put(judged) => self.put(judged),
-            Change::Gone(key) => self.remove(key),
+            Change::Put(judged) => self.put(kind, judged),
+            Change::Gone(key) => self.remove(Id { kind, key }),
         }
     }
 
@@ -62,45 +74,58 @@ impl<'a> View<'a> {
         self.endpoints.is_none() && !self.members.services.is_empty()
     }
 
-    /// Call before [`Self::conclude`]. A watch reports a deletion and a lost label alike, so this asks by name.
+    /// Call before concluding. A watch reports a deletion and a lost label alike, so this asks by name.
     pub async fn look_for_missing(&mut self, api: &Api<'_>) -> Result<(), ApiError> {
-        while let Some(key) = self.missing.pop_first() {
-            let named = Collection { labels: None, fields: Some(by_name(&key.name)), ..self.place_of(&key) };
-            let mut exists = false;
+        while let Some(id) = self.missing.pop_first() {
+            let (named, mut exists) = (self.place_of(&id).only(&id.key.name), false);
             api.list_some(&named, &Digest::new(Fields::of([]), drop), |()| exists = true).await?;
             let done = &mut self.history.borrow_mut().done;
             if exists {
-                done.remove(&key);
-                self.members.remove(&key);
-            } else if let Some(done) = done.get_mut(&key) {
+                done.remove(&id);
+                self.members.remove(&id);
+            } else if let Some(done) = done.get_mut(&id) {
                 done.is_deleted = true;
             }
         }
         Ok(())
     }
 
-    fn remove(&mut self, key: Key) {
-        let Some(is_deleted) = self.history.borrow().done.get(&key).map(|done| done.is_deleted) else {
-            return self.members.remove(&key);
-        };
-        if !is_deleted && (self.gate.labels.is_some() || self.gate.fields.is_some()) {
-            self.missing.insert(key.clone());
+    pub fn place_of(&self, id: &Id) -> Collection {
+        Collection {
+            namespace: non_empty(&id.key.namespace).map(Into::into),
+            ..self.collections[id.kind].clone()
         }
-        self.members.put(key, done_earlier());
     }
 
-    fn put(&mut self, judged: Judged) {
-        let Judged { key, uid, .. } = judged;
+    fn remove(&mut self, id: Id) {
+        let Some(is_deleted) = self.history.borrow().done.get(&id).map(|done| done.is_deleted) else {
+            return self.members.remove(&id);
+        };
+        if !is_deleted && (self.gate.labels.is_some() || self.gate.fields.is_some()) {
+            self.missing.insert(id.clone());
+        }
+        self.members.put(id, done_earlier());
+    }
+
+    fn put(&mut self, kind: usize, judged: Judged) {
+        let (id, uid) = (Id { kind, key: judged.key }, judged.uid);
+        let history = &mut *self.history.borrow_mut();
         // Some aggregated APIs ignore the field selector.
-        if self.name.as_ref().is_some_and(|name| *name != key.name) {
+        if self.name.as_ref().is_some_and(|name| *name != id.key.name) {
             return;
         }
-        self.missing.remove(&key);
-        let history = &mut *self.history.borrow_mut();
-        let was_done = history.done.remove(&key).is_some_and(|done| done.uid == uid);
-        let Some(mut verdict) = judged.verdict else { return self.members.put_stopped(key) };
+        if self.gate.only_latest && judged.created < history.newest {
+            return;
+        }
+        if self.gate.only_latest && judged.created > history.newest {
+            history.newest = judged.created;
+            (history.done, self.members, self.missing) = Default::default();
+        }
+        self.missing.remove(&id);
+        let was_done = history.done.remove(&id).is_some_and(|done| done.uid == uid);
+        let Some(mut verdict) = judged.verdict else { return self.members.put_stopped(id) };
 
-        if history.doubts_deadline(&key, &uid, judged.overdue_at) {
+        if history.doubts_deadline(&id, &uid, judged.overdue_at) {
             self.must_poll = true;
             verdict = Verdict::not_yet(Reason::Progressing, verdict.message)
                 .hint("that may be left from the rollout before, so it gets a few seconds to clear");
@@ -114,80 +139,13 @@ impl<'a> View<'a> {
         }
         // Under `--invert`, what is deleted must count as absent.
         if is_cleaned_up || judged.is_done && !self.gate.is_inverted {
-            history.done.insert(key.clone(), Done { uid, is_deleted: false });
+            history.done.insert(id.clone(), Done { uid, is_deleted: false });
         }
-        self.members.put(key.clone(), verdict);
+        self.members.put(id.clone(), verdict);
         if judged.needs_endpoint {
-            self.members.services.insert(key);
+            self.members.services.insert(id);
         }
     }
-
-    fn place_of(&self, key: &Key) -> Collection {
-        Collection { namespace: non_empty(&key.namespace).map(Into::into), ..self.collection.clone() }
-    }
-
-    /// The verdict on them all. The object that it blames is noted, for `find_cause`.
-    pub fn conclude(&self) -> Verdict {
-        let no_endpoint = Verdict::not_yet(Reason::Progressing, "it has no ready endpoint");
-        let is_served =
-            |service: &&Key| self.endpoints.as_ref().is_some_and(|endpoints| endpoints.serve(service));
-        let unserved: Vec<&Key> =
-            self.members.services.iter().filter(|service| !is_served(service)).collect();
-        let worst = self.members.worst().or(unserved.first().map(|key| (*key, &no_endpoint)));
-        let wants_deletion = self.gate.criteria.wants_deletion();
-        self.history.borrow_mut().blocker =
-            worst.filter(|_| !wants_deletion).map(|(key, _)| (self.place_of(key), key.name.clone()));
-
-        match worst {
-            Some((_, verdict)) if self.name.is_some() => verdict.clone(),
-            None if self.name.is_some() => self.about_name(),
-            Some((key, verdict)) => {
-                let name = if self.gate.namespace.is_none() && !key.namespace.is_empty() {
-                    format!("{}/{}", key.namespace, key.name)
-                } else {
-                    key.name.clone()
-                };
-                let (all, ready) = (self.members.count(), self.members.count_ready() - unserved.len());
-                let tally =
-                    if wants_deletion { format!("{all} left") } else { format!("{ready} of {all} ready") };
-                verdict.clone().about(format!("{tally}; {}", quote(name)))
-            }
-            None => self.about_selection(),
-        }
-    }
-
-    /// When the object is ready or is not there.
-    fn about_name(&self) -> Verdict {
-        let not_found = format!("not found{}", self.collection.place());
-        match self.members.last_ready.as_ref().filter(|_| self.members.count() > 0) {
-            Some(_) if !self.members.services.is_empty() => Verdict::ready("it has a ready endpoint"),
-            Some(ready) => ready.clone(),
-            None if self.gate.criteria.wants_deletion() => Verdict::ready(not_found),
-            None if self.gate.allow_missing => {
-                Verdict::ready(not_found).hint("that passes only because of --allow-missing")
-            }
-            None => Verdict::absent(Reason::NotFound, not_found),
-        }
-    }
-
-    /// When every member is ready.
-    fn about_selection(&self) -> Verdict {
-        let (all, min, place) = (self.members.count(), self.gate.min, self.collection.place());
-        let too_few = format!("{all} match{place}, and at least {min} must");
-        match self.members.count_stopped() {
-            _ if self.gate.criteria.wants_deletion() => Verdict::ready(format!("0 match{place}")),
-            _ if all >= min => Verdict::ready(format!("{all} of {all} ready")),
-            0 => Verdict::absent(Reason::NotFound, too_few),
-            stopped => Verdict::not_yet(
-                Reason::Progressing,
-                format!("{too_few}, not counting {}", count(stopped, "stopped pod")),
-            ),
-        }
-    }
-}
-
-fn by_name(name: &str) -> String {
-    format!("metadata.name={name}")
 }
 
 fn done_earlier() -> Verdict {

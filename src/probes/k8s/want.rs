@@ -207,8 +207,12 @@ fn key(object: Object<'_>, name: &str) -> Result<String, Verdict> {
 fn still_there(object: Object<'_>) -> String {
     let finalizers =
         list(object.list("metadata.finalizers").iter().filter_map(|name| name.as_str()), 5, ", ");
+    // A Namespace tells in its conditions what is left in it.
+    let remains =
+        object.conditions().find(|condition| condition.has_status("True") && object.is("", "Namespace"));
     match object.is_being_deleted() {
         false => "it still exists".into(),
+        true if let Some(remains) = remains => format!("it is being deleted: {}", quote(remains)),
         true if finalizers.is_empty() => "it is being deleted".into(),
         true => format!("it is being deleted, and waits for the finalizers {}", quote(finalizers)),
     }

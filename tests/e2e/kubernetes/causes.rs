@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
+use crate::support::cluster::ADMIN_TOKEN;
 use crate::support::namespace::{DEPLOYMENTS, Namespace, PODS};
-use crate::support::process::eventually;
+use crate::support::process::{eventually, free_port};
+use crate::support::run::waitfor;
+use crate::support::scripted::Scripted;
 
 /// A Deployment `api` whose one pod has this status.
 fn stuck(pod_spec: Value, status: Value) -> (Namespace<'static>, String) {
@@ -109,17 +112,104 @@ fn a_cause_that_comes_late_is_in_the_last_line() {
 }
 
 #[test]
-fn without_the_right_to_look_the_verdict_is_the_same() {
-    let (namespace, _) = stuck(json!({}), waiting("CrashLoopBackOff", ""));
+fn without_the_right_to_look_it_names_the_right() {
+    let (namespace, pod) = stuck(json!({}), json!({}));
     let token = namespace.account("gate");
-    namespace.grant(
-        "gate",
-        json!({"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}),
+    let grant = |group: &str, resource: &str| {
+        namespace.grant("gate", json!({"apiGroups": [group], "resources": [resource], "verbs": ["list"]}));
+    };
+    let comes_to_say = |words: &str| {
+        let last_line = || namespace.waitfor_as(&token, "--once k8s deploy/api").run().exits(1).done();
+        eventually(words, || last_line()["message"].as_str().unwrap().contains(words));
+    };
+    let hidden = |resource: &str| {
+        format!(
+            "0 of 1 replicas available; the cause is hidden: not allowed to list {resource} in namespace {} (403), \
+             which the chart's rbac.causes grants",
+            namespace.name
+        )
+    };
+    grant("apps", "deployments");
+    comes_to_say(&hidden("pods"));
+    grant("", "pods");
+    comes_to_say(&hidden("events"));
+    namespace.set_status(PODS, &pod, waiting("CrashLoopBackOff", ""));
+    comes_to_say("CrashLoopBackOff");
+}
+
+#[test]
+fn a_namespace_that_does_not_exist() {
+    let namespace = Namespace::new();
+    let missing = format!("{}-typo", namespace.name);
+    let once = |token: &str, line: &str| {
+        namespace.waitfor_as(token, &format!("--once k8s {line} -n {missing}")).run()
+    };
+    let absent = format!("in namespace {missing}, which does not exist");
+    once(ADMIN_TOKEN, "pod/a").exits(1).concludes(&absent);
+    once(ADMIN_TOKEN, "pods -l app=a").exits(1).concludes(&absent);
+    assert_eq!(
+        once(ADMIN_TOKEN, "pod/a --for delete").exits(0).says(&absent).events("ready")[0]["level"],
+        "WARN"
     );
-    namespace
-        .waitfor_as(&token, "k8s deploy/api -t 3s")
+    namespace.waitfor("--once k8s pod/a").run().exits(1).never_says("does not exist");
+
+    let token = namespace.account("gate");
+    once(&token, "pod/a").exits(1).concludes("not allowed").never_says("does not exist");
+    let rule = json!({"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]});
+    let rbac = "/apis/rbac.authorization.k8s.io/v1";
+    let metadata = json!({"name": namespace.name});
+    namespace.cluster.must(
+        "POST",
+        &format!("{rbac}/clusterroles"),
+        &json!({"metadata": metadata, "rules": [rule]}),
+    );
+    let binding = json!({
+        "metadata": metadata,
+        "subjects": [{"kind": "ServiceAccount", "name": "gate", "namespace": namespace.name}],
+        "roleRef": {"kind": "ClusterRole", "name": namespace.name},
+    });
+    namespace.cluster.must("POST", &format!("{rbac}/clusterrolebindings"), &binding);
+    eventually("the right", || once(&token, "pod/a").stderr.contains("the namespace does not exist"));
+
+    let mut run = namespace.waitfor(&format!("k8s cm/a -n {missing}")).start();
+    run.until_logged(&absent);
+    Namespace::named(namespace.cluster, &missing).create("v1/configmaps", "a", json!({}));
+    run.finish().exits(0).never_says("WARN");
+}
+
+#[test]
+fn a_pod_with_no_trouble_says_what_it_waits_for() {
+    let unmet = json!({"type": "Initialized", "status": "False", "message": "containers with incomplete status: [wait]"});
+    let (namespace, pod) = stuck(json!({}), json!({"conditions": [unmet]}));
+    explains(&namespace, "deploy/api", &format!("pod {pod}: containers with incomplete status: [wait]"));
+}
+
+#[test]
+fn a_load_balancer_with_no_address() {
+    let namespace = Namespace::new();
+    let spec = json!({"type": "LoadBalancer", "selector": {"app": "api"}, "ports": [{"port": 80}]});
+    let uid = &namespace.create("v1/services", "api", json!({"spec": spec}))["metadata"]["uid"];
+    let about = json!({"kind": "Service", "namespace": namespace.name, "name": "api", "uid": uid});
+    namespace.create("v1/events", "sync", json!({"involvedObject": about, "type": "Warning", "reason": "SyncLoadBalancerFailed", "message": "quota exceeded"}));
+    explains(&namespace, "svc/api", "no address yet; SyncLoadBalancerFailed: quota exceeded");
+}
+
+#[test]
+fn a_namespace_that_will_not_go() {
+    let namespace = Namespace::new();
+    let path = format!("/api/v1/namespaces/{}", namespace.name);
+    namespace.cluster.must("DELETE", &path, &Value::Null);
+    let remains = json!({"type": "NamespaceContentRemaining", "status": "True", "message": "widgets has 1 resource instances"});
+    namespace.cluster.must("PATCH", &format!("{path}/status"), &json!({"status": {"conditions": [remains]}}));
+    explains(&namespace, &format!("ns/{} --for delete", namespace.name), "widgets has 1 resource instances");
+}
+
+#[test]
+fn an_api_server_that_is_closed_or_silent_is_named() {
+    let (silent, closed) = (Scripted::silent(), format!("127.0.0.1:{}", free_port()));
+    waitfor(&format!("--once k8s pod/a -s https://{closed}")).run().concludes("refused").concludes(&closed);
+    waitfor(&format!("k8s pod/a -t 3s -s http://{}", silent.address()))
         .run()
         .exits(124)
-        .concludes("0 of 1 replicas available")
-        .never_says("Crash");
+        .concludes(&format!("still waiting for the API server at {}", silent.address()));
 }

@@ -69,7 +69,7 @@ fn closes_410_and_429_are_waited_out() {
             r#"{"resources":[{"name":"pods/log","kind":"Pod"},{"name":"pods","kind":"Pod","namespaced":true}]}"#,
         ),
         path if path.starts_with("/api/v1/namespaces/default/pods?") => answers.lock().unwrap().remove(0),
-        _ => response("403 Forbidden", ""),
+        _ => response("404 Not Found", ""),
     });
     let dir = scratch_dir();
     let config = write(

@@ -113,6 +113,7 @@ impl Cluster {
         command.current_dir(&self.dir).args([
             format!("--etcd-servers=http://127.0.0.1:{}", self.etcd_port),
             format!("--secure-port={}", self.port),
+            format!("--client-ca-file={}", super::certificates::pem("ca.crt")),
         ]);
         command.args([
             "--cert-dir=.",

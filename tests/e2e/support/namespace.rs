@@ -45,6 +45,11 @@ impl<'a> Namespace<'a> {
         waitfor(line).env("KUBECONFIG", self.cluster.kubeconfig(token, &self.name))
     }
 
+    /// The path of a new one, for the administrator.
+    pub fn kubeconfig(&self) -> String {
+        self.cluster.kubeconfig(ADMIN_TOKEN, &self.name)
+    }
+
     pub fn path(&self, kind: &str) -> String {
         let (version, plural) = kind.rsplit_once('/').unwrap();
         format!(
@@ -203,9 +208,16 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn grant(&self, account: &str, rule: Value) {
+        self.bind(json!([{"kind": "ServiceAccount", "name": account, "namespace": self.name}]), rule);
+    }
+
+    pub fn grant_to_user(&self, user: &str, rule: Value) {
+        self.bind(json!([{"kind": "User", "name": user}]), rule);
+    }
+
+    fn bind(&self, subjects: Value, rule: Value) {
         let name = format!("role-{:x}", fastrand::u32(..));
         self.create("rbac.authorization.k8s.io/v1/roles", &name, json!({"rules": [rule]}));
-        let subjects = json!([{"kind": "ServiceAccount", "name": account, "namespace": self.name}]);
         let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name});
         self.create(
             "rbac.authorization.k8s.io/v1/rolebindings",

@@ -1,0 +1,130 @@
+//! The flags that choose a cluster and a user. They are kubectl's.
+
+use std::path::PathBuf;
+
+use kube::config::{AuthInfo, Cluster};
+
+use crate::base::invalid::Invalid;
+use crate::base::secret::remember;
+use crate::base::source::{Source, read_file};
+use crate::inputs::Inputs;
+
+#[derive(clap::Args, Default)]
+pub struct ClusterArgs {
+    /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, else the Pod's service account]
+    #[arg(long, value_name = "FILE", overrides_with = "kubeconfig")]
+    pub(super) kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context
+    #[arg(long, value_name = "NAME", overrides_with = "context")]
+    pub(super) context: Option<String>,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "In place of the kubeconfig's settings")]
+pub struct Overrides {
+    /// The kubeconfig's cluster, if not the context's
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    pub(super) cluster: Option<String>,
+
+    /// The kubeconfig's user, if not the context's
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    user: Option<Source>,
+
+    /// The API server; with this, no kubeconfig is needed
+    #[arg(short, long, value_name = "URL", hide_short_help = true)]
+    pub(super) server: Option<String>,
+
+    /// A bearer token; give it as env:NAME or file:PATH
+    #[arg(long, value_name = "SECRET", hide_short_help = true)]
+    token: Option<Source>,
+
+    /// Trust the certificates in this file
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    certificate_authority: Option<String>,
+
+    /// A client certificate
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    client_certificate: Option<String>,
+
+    /// The client certificate's key
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    client_key: Option<String>,
+
+    /// The name that the server's certificate must have, if not the host's
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    tls_server_name: Option<String>,
+
+    /// Accept any certificate
+    #[arg(long, hide_short_help = true)]
+    insecure_skip_tls_verify: bool,
+
+    /// Act as this user, which takes the right to impersonate
+    #[arg(long = "as", value_name = "USER", hide_short_help = true)]
+    as_user: Option<String>,
+
+    /// A group of that user; repeatable
+    #[arg(long, value_name = "GROUP", requires = "as_user", hide_short_help = true)]
+    as_group: Vec<String>,
+
+    /// The uid of that user
+    #[arg(long, value_name = "UID", requires = "as_user", hide_short_help = true)]
+    as_uid: Option<String>,
+}
+
+impl Overrides {
+    /// Call before the cluster is loaded. A `file:` token is left to be read for each request.
+    pub fn read_variables(&mut self, inputs: &Inputs) -> Result<(), Invalid> {
+        if let Some(source @ (Source::Text(_) | Source::Variable(_))) = &self.token {
+            self.token = inputs.read(source)?.inspect(|token| remember(token)).map(Source::Text);
+        }
+        if let Some(source @ Source::Variable(_)) = &self.user {
+            self.user = inputs.read(source)?.map(Source::Text);
+        }
+        Ok(())
+    }
+
+    /// Blocks.
+    pub(super) fn user(&self) -> Result<Option<String>, Invalid> {
+        Ok(match &self.user {
+            Some(Source::File(path)) => Some(read_file(path)?),
+            Some(Source::Text(name)) if !name.is_empty() => Some(name.clone()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn apply(&self, cluster: &mut Cluster, user: &mut AuthInfo) {
+        if let Some(server) = given(&self.server) {
+            (cluster.server, cluster.tls_server_name) = (Some(server), None);
+        }
+        cluster.tls_server_name = given(&self.tls_server_name).or(cluster.tls_server_name.take());
+        let authority = given(&self.certificate_authority);
+        if self.insecure_skip_tls_verify || authority.is_some() {
+            cluster.insecure_skip_tls_verify = Some(self.insecure_skip_tls_verify);
+            (cluster.certificate_authority, cluster.certificate_authority_data) = (authority, None);
+        }
+        if let Some(file) = given(&self.client_certificate) {
+            (user.client_certificate, user.client_certificate_data) = (Some(file), None);
+        }
+        if let Some(file) = given(&self.client_key) {
+            (user.client_key, user.client_key_data) = (Some(file), None);
+        }
+        match &self.token {
+            Some(Source::File(path)) => user.token_file = Some(path.to_string_lossy().into()),
+            Some(Source::Text(token)) if !token.is_empty() => {
+                (user.token, user.token_file) = (Some(token.as_str().into()), None);
+            }
+            _ => {}
+        }
+        user.impersonate = given(&self.as_user).or(user.impersonate.take());
+        user.impersonate_uid = given(&self.as_uid).or(user.impersonate_uid.take());
+        if !self.as_group.is_empty() {
+            user.impersonate_groups = Some(self.as_group.clone());
+        }
+    }
+}
+
+/// To kubectl an empty value is none.
+pub(super) fn given(value: &Option<String>) -> Option<String> {
+    value.clone().filter(|value| !value.is_empty())
+}

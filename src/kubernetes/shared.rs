@@ -1,0 +1,25 @@
+//! What the whole process needs only one of, for each key.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::base::invalid::Invalid;
+
+pub struct Shared<T>(Mutex<BTreeMap<String, Arc<T>>>);
+
+impl<T> Shared<T> {
+    pub const fn new() -> Self {
+        Self(Mutex::new(BTreeMap::new()))
+    }
+
+    /// Blocks.
+    pub fn get(&self, key: String, make: impl FnOnce() -> Result<T, Invalid>) -> Result<Arc<T>, Invalid> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = all.get(&key) {
+            return Ok(found.clone());
+        }
+        let made = Arc::new(make()?);
+        all.insert(key, made.clone());
+        Ok(made)
+    }
+}

@@ -1,0 +1,154 @@
+//! The connections to an API server: TCP, then a proxy's tunnel, then TLS. kube's own connector leaves Nagle's
+//! algorithm on, refuses version 1 certificates, and needs the system's CAs even where it verifies nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use http::Uri;
+use hyper_util::client::legacy;
+use hyper_util::client::legacy::connect::Connected;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use kube::client::ConfigExt;
+use kube::{Client, Config};
+use secrecy::ExposeSecret;
+use tower::{BoxError, ServiceBuilder};
+
+use super::pem::Pem;
+use super::plugin::Credentials;
+use super::proxy::Proxy;
+use super::settings::Settings;
+use crate::base::invalid::Invalid;
+use crate::base::verdict::Verdict;
+use crate::net::tls::Connector;
+use crate::net::{Connection, Endpoint, connect_any, resolve};
+use crate::system::blocking;
+
+/// hyper would let each connection's buffer grow to 400 KiB.
+const READ_BUFFER: usize = 32 << 10;
+/// An idle connection may have died unnoticed, and would then cost a whole attempt.
+const MAX_IDLE_TIME: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Transport {
+    host: String,
+    port: u16,
+    proxy: Option<Proxy>,
+    tls: Option<Arc<TlsSettings>>,
+}
+
+#[derive(Clone)]
+struct TlsSettings {
+    verifies: bool,
+    server_name: Option<String>,
+    authority: Option<Pem>,
+    /// The certificate and its key.
+    identity: Option<(Pem, Pem)>,
+}
+
+impl Transport {
+    /// Blocks.
+    pub fn new(url: &Uri, settings: &Settings) -> Result<Self, Invalid> {
+        let is_https = url.scheme_str() == Some("https");
+        let host = url.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
+        let port = url.port_u16().unwrap_or(if is_https { 443 } else { 80 });
+        let proxy = match &settings.cluster.proxy_url {
+            Some(url) => {
+                Some(Proxy::parse(url).map_err(|problem| problem.about("the kubeconfig's proxy-url"))?)
+            }
+            // A Pod's proxy variables are for its other targets, and rarely exempt the API server.
+            None if settings.is_service_account => None,
+            None => Proxy::from_variables(is_https, &host, port)?,
+        };
+        let tls = is_https.then(|| TlsSettings::new(settings)).transpose()?.map(Arc::new);
+        Ok(Self { host, port, proxy, tls })
+    }
+
+    pub fn address(&self) -> String {
+        Endpoint::new(&self.host, self.port).to_string()
+    }
+
+    /// With the plugin's certificate, if it gave one.
+    pub fn with_identity_of(&self, credentials: Option<&Credentials>) -> Self {
+        let mut transport = self.clone();
+        if let (Some(tls), Some((certificate, key))) =
+            (&mut transport.tls, credentials.and_then(Credentials::identity))
+        {
+            Arc::make_mut(tls).identity = Some((Pem::Text(certificate.into()), Pem::Text(key.into())));
+        }
+        transport
+    }
+
+    /// Blocks: kube may run an `auth-provider`'s command.
+    pub fn client(self, config: &Config) -> Result<Client, kube::Error> {
+        let connector = tower::service_fn(move |_: Uri| self.clone().connect().boxed());
+        let pool = legacy::Builder::new(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(MAX_IDLE_TIME)
+            .http1_max_buf_size(READ_BUFFER)
+            .build(connector);
+        let service = ServiceBuilder::new()
+            .layer(config.base_uri_layer())
+            .option_layer(config.auth_layer()?)
+            .layer(config.extra_headers_layer()?)
+            .map_err(BoxError::from)
+            .service(pool);
+        Ok(Client::new(service, &config.default_namespace))
+    }
+
+    async fn connect(self) -> Result<TokioIo<Connection>, Verdict> {
+        let connector = match self.tls.clone() {
+            Some(tls) => Some(blocking(move || tls.connector()).await?),
+            None => None,
+        };
+        let mut connection: Connection = match &self.proxy {
+            Some(proxy) => proxy.connect(&self.address()).await?,
+            None => Box::new(connect_any(resolve(&self.host, self.port).await?).await?),
+        };
+        if let Some(connector) = connector {
+            connection = Box::new(connector.connect(&self.host, connection).await?);
+        }
+        Ok(TokioIo::new(connection))
+    }
+}
+
+impl TlsSettings {
+    fn new(Settings { cluster, user, .. }: &Settings) -> Result<Self, Invalid> {
+        let authority = cluster.certificate_authority_data.as_deref();
+        let authority = Pem::of("certificate-authority", authority, &cluster.certificate_authority)?;
+        let certificate =
+            Pem::of("client-certificate", user.client_certificate_data.as_deref(), &user.client_certificate)?;
+        let key = Pem::of(
+            "client-key",
+            user.client_key_data.as_ref().map(ExposeSecret::expose_secret),
+            &user.client_key,
+        )?;
+        if certificate.is_some() && key.is_none() {
+            return Err(Invalid::new("the client certificate has no client-key"));
+        }
+        // A CA that cannot be read is a usage error.
+        authority.as_ref().map(Pem::read).transpose()?;
+        Ok(Self {
+            verifies: cluster.insecure_skip_tls_verify != Some(true),
+            server_name: cluster.tls_server_name.clone(),
+            authority,
+            identity: certificate.zip(key),
+        })
+    }
+
+    /// Blocks. Files are read for each connection, since they can be renewed.
+    fn connector(&self) -> Result<Connector, Verdict> {
+        let authority = self.authority.as_ref().map(Pem::read).transpose()?;
+        let identity = match &self.identity {
+            Some((certificate, key)) => Some((certificate.read()?, key.read()?)),
+            None => None,
+        };
+        Connector::from_pem(self.verifies, self.server_name.as_deref(), authority, identity)
+    }
+}
+
+impl legacy::connect::Connection for Connection {
+    fn connected(&self) -> Connected {
+        Connected::new()
+    }
+}
