@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced after tools.sh. The demo takes any version of PostgreSQL, from any installer.
 
-# Puts the first PostgreSQL server that it finds on the PATH. Most installers leave theirs off it.
+# Sets postgres_bin to the folder of the first server that it finds. Most installers leave theirs off the PATH.
 find_postgres() {
     local folder
     for folder in "$(dirname "$(type -P initdb || echo /none/initdb)")" \
@@ -10,7 +10,7 @@ find_postgres() {
         /Applications/Postgres.app/Contents/Versions/latest/bin; do
         # A package of clients may have initdb too.
         if [ -x "$folder/initdb" ] && [ -x "$folder/postgres" ]; then
-            PATH=$folder:$PATH
+            export postgres_bin=$folder
             return
         fi
     done
