@@ -6,6 +6,7 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 
 use super::error::NoCall;
+use super::expand::Expansion;
 use super::grammar::grammar;
 use super::parse::{Invocation, parse};
 use super::resolve::resolve;
@@ -22,16 +23,18 @@ pub fn call_parser() -> CallParser {
 }
 
 fn check(arguments: &[String], inputs: Inputs) -> Parsed {
-    let error = match parse(&arguments.iter().map(OsString::from).collect::<Vec<_>>()) {
+    let (arguments, mut expansion): (Vec<_>, _) =
+        (arguments.iter().map(OsString::from).collect(), Expansion::default());
+    let (gates, error) = match parse(&arguments, &inputs, &mut expansion) {
         Ok(Invocation::Wait(call)) => {
-            let gates = call.stages.iter().flatten().filter_map(gate).collect();
-            return Parsed { gates, error: resolve(call, inputs).err() };
+            (call.stages.iter().flatten().filter_map(gate).collect(), resolve(call, inputs).err())
         }
-        Ok(Invocation::Tool(_)) | Err(NoCall::Help(_)) => None,
-        Err(NoCall::NoArguments(_)) => Some(Invalid::new("it has no arguments")),
-        Err(NoCall::UsageError(problem)) => Some(problem),
+        Ok(Invocation::Tool(_)) | Err(NoCall::Help(_)) => (Vec::new(), None),
+        Err(NoCall::NoArguments(_)) => (Vec::new(), Some(Invalid::new("it has no arguments"))),
+        Err(NoCall::UsageError(problem)) => (Vec::new(), Some(problem)),
     };
-    Parsed { gates: Vec::new(), error }
+    let error = if expansion.met_unknown { None } else { error };
+    Parsed { gates, error: error.map(|problem| expansion.mask_error(problem)) }
 }
 
 fn gate(segment: &ArgMatches) -> Option<Gate> {

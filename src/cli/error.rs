@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 
-use super::typos;
+use super::{expand, typos};
 use crate::base::invalid::Invalid;
 use crate::base::{exit, text};
+use crate::inputs::Inputs;
 use crate::output::stderr::write_briefly;
 use crate::output::termination;
 
@@ -34,7 +35,10 @@ impl NoCall {
                 write_briefly(&help);
                 exit::USAGE
             }
-            Self::UsageError(problem) => {
+            Self::UsageError(mut problem) => {
+                if problem.hint.is_none() && is_left_unexpanded(arguments) {
+                    problem = problem.hint("${NAME} is expanded only with --expand-env");
+                }
                 let _ = termination::write(
                     termination_log(arguments).as_deref(),
                     &format!("usage error: {problem}"),
@@ -107,6 +111,11 @@ pub fn describe(error: &clap::Error) -> Invalid {
         },
         kind => format!("{kind}; see --help"),
     })
+}
+
+fn is_left_unexpanded(arguments: &[OsString]) -> bool {
+    let mut words = arguments.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--");
+    words.any(|word| word.contains("${")) && !expand::may_be_asked_for(arguments, &Inputs::of_process())
 }
 
 /// Found without the parser, which has just failed.

@@ -23,6 +23,16 @@ pub fn options<T: Args>() -> Vec<Arg> {
     T::augment_args(Command::new("")).get_arguments().map(adapt).collect()
 }
 
+/// An option of the run may stand before or after any subcommand.
+pub fn everywhere(stages: &[Vec<ArgMatches>]) -> Vec<&ArgMatches> {
+    stages
+        .iter()
+        .flatten()
+        .flat_map(|segment| [Some(segment), segment.subcommand().map(|(_, own)| own)])
+        .flatten()
+        .collect()
+}
+
 /// Takes each option from the first layer that has it or its opposite, else from its variable.
 pub fn merge<T: Args>(layers: &[Vec<&ArgMatches>], inputs: &Inputs) -> Result<T, Invalid> {
     let grammar = Command::new("waitfor").no_binary_name(true).args(options::<T>());

@@ -58,7 +58,18 @@ pub struct RunArgs {
     label: Vec<(String, String)>,
 
     #[command(flatten)]
+    _expand: ExpandArgs,
+
+    #[command(flatten)]
     pub reports: ReportArgs,
+}
+
+/// An option of the run that is needed before the others can be read.
+#[derive(clap::Args)]
+pub struct ExpandArgs {
+    /// Expand ${NAME} and ${NAME:-default} in the arguments
+    #[arg(long, help_heading = "Options of the run")]
+    pub expand_env: bool,
 }
 
 impl RunArgs {
@@ -133,7 +144,7 @@ pub struct OwnGateArgs {
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true)]
     skip_after: Option<Duration>,
 
-    /// Wait until the target is absent: refused, not found, or an assertion is false
+    /// Wait until it is absent: refused, not found, or a check is false
     #[arg(long)]
     invert: bool,
 }

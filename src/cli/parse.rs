@@ -1,4 +1,4 @@
-//! From arguments to a call. It is pure: it reads no variable and no file.
+//! From arguments to a call. It reads no file, and variables only for `--expand-env`.
 
 use std::ffi::OsString;
 
@@ -7,9 +7,12 @@ use clap::{Arg, ArgMatches, Command, FromArgMatches, Subcommand};
 
 use super::commands::Tool;
 use super::error::{NoCall, describe};
+use super::expand::{self, Expansion};
 use super::grammar::grammar;
-use super::typos;
+use super::options::ExpandArgs;
+use super::{layers, typos};
 use crate::base::invalid::Invalid;
+use crate::inputs::Inputs;
 use crate::probes;
 use crate::system::command::Application;
 
@@ -21,41 +24,69 @@ pub enum Invocation {
 /// A call that waits, as it was written.
 pub struct Call {
     /// A segment for each gate: the options before its subcommand, and the subcommand.
-    pub stages: Vec<Vec<ArgMatches>>,
+    pub stages: Stages<ArgMatches>,
     pub application: Option<Application>,
 }
 
-pub fn parse(arguments: &[OsString]) -> Result<Invocation, NoCall> {
+type Stages<T> = Vec<Vec<T>>;
+
+pub fn parse(
+    arguments: &[OsString],
+    inputs: &Inputs,
+    expansion: &mut Expansion,
+) -> Result<Invocation, NoCall> {
     let mut grammar = grammar();
     if arguments.is_empty() {
         return Err(NoCall::NoArguments(grammar.render_help().to_string()));
     }
     let (words, application) = split_off_command(arguments)?;
-    let mut stages: Vec<Vec<ArgMatches>> = Vec::new();
-    for stage in words.split(|word| word == "--then") {
-        let parse = |segment| {
-            let segment = respelled(segment, &grammar);
-            grammar.try_get_matches_from_mut(segment).map_err(|error| without_matches(error, arguments))
-        };
-        stages.push(stage.split(|word| word == "--and").map(parse).collect::<Result<_, _>>()?);
-    }
+    let segments = |stage: &[OsString]| {
+        stage.split(|word| word == "--and").map(|words| respelled(words, &grammar)).collect()
+    };
+    let mut words: Stages<Vec<OsString>> = words.split(|word| word == "--then").map(segments).collect();
 
-    let segments: Vec<&ArgMatches> = stages.iter().flatten().collect();
-    for segment in &segments {
-        let Some((name, own)) = segment.subcommand() else { continue };
+    let mut as_typed = None;
+    if words.iter().flatten().any(|words| expand::may_be_asked_for(words, inputs)) {
+        let typed = matches(&words, &mut expand::lenient(grammar.clone()), arguments)?;
+        if layers::merge::<ExpandArgs>(&[layers::everywhere(&typed)], inputs)?.expand_env {
+            grammar.build();
+            let mut expand = |stage: &Vec<ArgMatches>| {
+                stage.iter().map(|own| expansion.words(own, &grammar, inputs)).collect()
+            };
+            words = typed.iter().map(&mut expand).collect::<Result<_, _>>()?;
+            as_typed = Some(typed);
+        }
+    }
+    let stages = matches(&words, &mut grammar, arguments)?;
+
+    let is_alone = stages.iter().flatten().count() == 1 && application.is_none();
+    for (segment, typed) in stages.iter().flatten().zip(as_typed.as_ref().unwrap_or(&stages).iter().flatten())
+    {
+        let Some((name, own)) = typed.subcommand() else { continue };
         if !Tool::has_subcommand(name) {
             typos::check_no_and_is_missing(own)?;
             typos::check_no_secret_is_split(own)?;
-        } else if segments.len() > 1 || application.is_some() {
+        } else if is_alone {
+            return Ok(Invocation::Tool(Tool::from_arg_matches(segment).map_err(|error| describe(&error))?));
+        } else {
             return Err(Invalid::new(format!(
                 "{name} is not a gate, so --and, --then and -- do not go with it"
             ))
             .into());
-        } else {
-            return Ok(Invocation::Tool(Tool::from_arg_matches(segment).map_err(|error| describe(&error))?));
         }
     }
     Ok(Invocation::Wait(Call { stages, application }))
+}
+
+fn matches(
+    words: &Stages<Vec<OsString>>,
+    grammar: &mut Command,
+    arguments: &[OsString],
+) -> Result<Stages<ArgMatches>, NoCall> {
+    let mut parse = |segment| {
+        grammar.try_get_matches_from_mut(segment).map_err(|error| without_matches(error, arguments))
+    };
+    words.iter().map(|stage| stage.iter().map(&mut parse).collect()).collect()
 }
 
 /// Lets the probe rewrite the words after its name.

@@ -18,12 +18,9 @@ use crate::probes;
 use crate::report::Reports;
 
 pub fn resolve(call: Call, inputs: Inputs) -> Result<Wait, Invalid> {
-    let segments: Vec<&ArgMatches> = call.stages.iter().flatten().collect();
-    let everywhere =
-        segments.iter().flat_map(|&segment| [Some(segment), segment.subcommand().map(|(_, own)| own)]);
-    let run: RunArgs = layers::merge(&[everywhere.flatten().collect()], &inputs)?;
+    let run: RunArgs = layers::merge(&[layers::everywhere(&call.stages)], &inputs)?;
     let gates = |stage: &Vec<ArgMatches>| {
-        stage.iter().map(|segment| gate(segment, segments[0], &run, &inputs)).collect()
+        stage.iter().map(|segment| gate(segment, &call.stages[0][0], &run, &inputs)).collect()
     };
     let stages = call.stages.iter().map(gates).collect::<Result<_, _>>()?;
 
@@ -74,7 +71,7 @@ fn unexpanded_variables(gate: &ArgMatches, inputs: &Inputs) -> Vec<String> {
         let (before, name) = word.rsplit_once("env:")?;
         let is_value = before.is_empty() || before.ends_with(['=', '~', '<', '>', ' ']);
         (is_value && matches!(inputs.raw_variable(name), Variable::Set(_))).then(|| {
-            format!("env:{name} is taken as it stands here, not as the variable; in a Pod, write $({name})")
+            format!("env:{name} is taken as it stands here, not as the variable; in a Pod, write $({name}), or anywhere ${{{name}}} with --expand-env")
         })
     };
     let mut warnings: Vec<String> = literal_words.filter_map(warning).collect();

@@ -80,7 +80,7 @@ fn is_plainly_a_target(word: &str) -> bool {
 }
 
 /// Such as `Authorization:` or `Bearer`.
-fn is_unfinished(value: &str) -> bool {
+pub fn is_unfinished(value: &str) -> bool {
     let last = value.rsplit([':', ' ']).next().unwrap_or_default().to_lowercase();
     ["", "auth", "basic", "bearer", "token"].contains(&last.as_str())
 }

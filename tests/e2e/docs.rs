@@ -34,7 +34,7 @@ fn every_command_is_a_valid_call() {
         write(&dir, manifest, "{apiVersion: v1, kind: ConfigMap}");
     }
     let (call, variable) =
-        (Regex::new(r"(?m)(?:^|\| )waitfor (.*)$").unwrap(), Regex::new("env:([A-Z_]+)").unwrap());
+        (Regex::new(r"(?m)(?:^|\| )waitfor (.*)$").unwrap(), Regex::new(r"(?:env:|\$\{)([A-Z_]+)").unwrap());
     let mut count = 0;
     for (path, page) in pages() {
         for found in blocks(&page, "sh").iter().flat_map(|block| {
@@ -56,7 +56,14 @@ fn every_command_is_a_valid_call() {
                 .dir(&dir)
                 .stdin("{apiVersion: v1, kind: ConfigMap}");
             for name in variable.captures_iter(&found) {
-                call = call.env(&name[1], "127.0.0.1:1/0");
+                call = call.env(
+                    &name[1],
+                    match &name[0] {
+                        reference if reference.starts_with("env:") => "127.0.0.1:1/0",
+                        reference if reference.ends_with("PORT") => "1",
+                        _ => "localhost",
+                    },
+                );
             }
             let mut run = call.start();
             if line.starts_with("file /none") {

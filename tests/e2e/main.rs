@@ -13,9 +13,12 @@ mod delivery;
 #[cfg(feature = "servers")]
 mod differential;
 mod docs;
+mod enough;
+mod expanding;
 #[cfg(feature = "servers")]
 mod faults;
 mod health;
+mod help;
 #[cfg(feature = "servers")]
 mod judges;
 #[cfg(feature = "servers")]

@@ -142,21 +142,28 @@ fn a_usage_error_reaches_the_default_termination_log() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_command_replaces_the_process() {
-    let mut run =
-        waitfor("file / -- sh -c 'echo $$ $0; cat; grep -E \"Sig(Ign|Blk)\" /proc/$$/status; exit 7' --and")
-            .stdin("input\n")
-            .start();
+    let mut run = waitfor("file / -- sh -c 'echo $$ $0; cat; exit 7' --and").stdin("input\n").start();
     let pid = run.pid();
     let ran = run.finish();
     let lines: Vec<&str> = ran.exits(7).stdout.lines().collect();
-    assert_eq!(lines[..2], [&format!("{pid} --and"), "input"]);
+    assert_eq!(lines, [&format!("{pid} --and"), "input"]);
+    assert_eq!(ran.done()["outcome"], "ready");
+}
+
+/// With no shell in between, which blocks signals while it forks.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_command_has_default_signal_handling() {
+    let ran = waitfor("file / -- grep -E 'Sig(Ign|Blk)' /proc/self/status").run();
     let touched =
         [libc::SIGINT, libc::SIGPIPE, libc::SIGTERM].map(|signal| 1 << (signal - 1)).iter().sum::<u64>();
-    assert!(
-        lines[2..].iter().all(|line| u64::from_str_radix(&line[8..], 16).unwrap() & touched == 0),
-        "{lines:?}"
-    );
-    assert_eq!(ran.done()["outcome"], "ready");
+    let masks: Vec<u64> = ran
+        .exits(0)
+        .stdout
+        .lines()
+        .map(|line| u64::from_str_radix(&line[8..], 16).unwrap() & touched)
+        .collect();
+    assert_eq!(masks, [0, 0], "{}", ran.stdout);
 }
 
 #[test]

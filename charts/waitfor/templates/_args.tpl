@@ -48,7 +48,7 @@
   {{- if eq .probe "k8s-condition" }}
     {{- $_ := set $refused "^(-[nAl]|--(namespace|selector|all-namespaces|all)(=|$))" "set namespace, allNamespaces or selector beside resource, so that the Role matches" }}
   {{- else if not .probe }}
-    {{- $_ := set $refused "^(-[nAl]|--(any|invert)$)" "it belongs to one gate" }}
+    {{- $_ := set $refused "^(-[nAl]|--(any|invert|latest|quorum|skip-after)(=|$))" "it belongs to one gate" }}
   {{- end }}
   {{- $option := ternary (print "--label=" .word) .word (eq .previous "--label") }}
   {{- range $pattern, $advice := $refused }}

@@ -13,7 +13,9 @@
   {{- $isNamespaced := false }}
   {{- range $set := $sets }}
     {{- range $set.names }}
-      {{- if regexMatch "[/%*\\s]|^-|-$" . }}
+      {{- if contains "${" . }}
+        {{- fail (printf "%s.name: the Role must name the object, so %q cannot wait for --expand-env. Use a selector, or a template" $.key .) }}
+      {{- else if regexMatch "[/%*,\\s]|^-|-$" . }}
         {{- fail (printf "%s.name: %q is not the name of one object" $.key .) }}
       {{- end }}
       {{- include "waitfor.addWords" (list $wait (printf "%s/%s" $set.resource .)) }}

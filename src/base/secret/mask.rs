@@ -15,43 +15,59 @@ const MASKED_INSIDE_WORDS_FROM: usize = 6;
 /// This much of the start of a secret is masked even without the rest.
 const MIN_PREFIX: usize = 8;
 
-/// Sorted, so that the secret which shares the longest start with some text is one of its two neighbours.
-static KNOWN: Mutex<BTreeSet<Vec<u8>>> = Mutex::new(BTreeSet::new());
+static KNOWN: Mutex<Secrets> = Mutex::new(Secrets(BTreeSet::new()));
 
 /// Marks `text` as secret, in case a server echoes it.
 pub fn remember(text: &str) {
-    let start = &text[..text.floor_char_boundary(EXAMINED_BYTES)];
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    // A program's error is shown by its last line, and a form has + for a space.
-    for part in start.lines().chain([start]).map(str::trim).filter(|part| !part.is_empty()) {
-        known.extend([part.into(), part.replace(' ', "+").into(), unescape(part.as_bytes()).0]);
-    }
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).add(text);
 }
 
 /// The start of text that came from outside, with every known secret replaced.
 pub fn mask(text: &str) -> String {
-    let shown = text.floor_char_boundary(SHOWN_BYTES);
-    let examined = &text.as_bytes()[..text.len().min(EXAMINED_BYTES)];
-    let mut hidden = vec![false; examined.len()];
-    let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    for (bytes, offsets) in [(examined.to_vec(), (0..=examined.len()).collect()), unescape(examined)] {
-        for start in 0..bytes.len() {
-            let end = start + secret_length(&known, &bytes, start);
-            hidden[offsets[start]..offsets[end]].fill(true);
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).mask(text)
+}
+
+/// Sorted, so that the secret which shares the longest start with some text is one of its two neighbours.
+#[derive(Clone, Default)]
+pub struct Secrets(BTreeSet<Vec<u8>>);
+
+impl Secrets {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, text: &str) {
+        let start = &text[..text.floor_char_boundary(EXAMINED_BYTES)];
+        // A program's error is shown by its last line, and a form has + for a space.
+        for part in start.lines().chain([start]).map(str::trim).filter(|part| !part.is_empty()) {
+            self.0.extend([part.into(), part.replace(' ', "+").into(), unescape(part.as_bytes()).0]);
         }
     }
-    let mut masked = String::new();
-    for (at, character) in text[..shown].char_indices() {
-        if !hidden[at] {
-            masked.push(character);
-        } else if !masked.ends_with("***") {
-            masked.push_str("***");
+
+    /// The start of `text`, with each of these replaced.
+    pub fn mask(&self, text: &str) -> String {
+        let shown = text.floor_char_boundary(SHOWN_BYTES);
+        let examined = &text.as_bytes()[..text.len().min(EXAMINED_BYTES)];
+        let mut hidden = vec![false; examined.len()];
+        for (bytes, offsets) in [(examined.to_vec(), (0..=examined.len()).collect()), unescape(examined)] {
+            for start in 0..bytes.len() {
+                let end = start + secret_length(&self.0, &bytes, start);
+                hidden[offsets[start]..offsets[end]].fill(true);
+            }
         }
+        let mut masked = String::new();
+        for (at, character) in text[..shown].char_indices() {
+            if !hidden[at] {
+                masked.push(character);
+            } else if !masked.ends_with("***") {
+                masked.push_str("***");
+            }
+        }
+        if shown < text.len() {
+            masked.push('…');
+        }
+        masked
     }
-    if shown < text.len() {
-        masked.push('…');
-    }
-    masked
 }
 
 /// How many bytes from `start` on are a secret, or the start of one.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use crate::cli::error::NoCall;
+use crate::cli::expand::Expansion;
 use crate::cli::parse::{Invocation, parse};
 use crate::cli::resolve::resolve;
 use crate::inputs::{Inputs, Variable};
@@ -10,12 +11,13 @@ use crate::inputs::{Inputs, Variable};
 /// The targets' names, or the usage error, with every variable unknown.
 fn check(line: &str) -> Result<Vec<String>, String> {
     let arguments: Vec<OsString> = shell_words::split(line).unwrap().into_iter().map(Into::into).collect();
-    let call = match parse(&arguments) {
+    let inputs = Inputs::new(|_| Variable::Unknown);
+    let call = match parse(&arguments, &inputs, &mut Expansion::default()) {
         Ok(Invocation::Wait(call)) => call,
         Err(NoCall::UsageError(problem)) => return Err(problem.to_string()),
         _ => panic!("{line} does not wait"),
     };
-    let wait = resolve(call, Inputs::new(|_| Variable::Unknown)).map_err(|problem| problem.to_string())?;
+    let wait = resolve(call, inputs).map_err(|problem| problem.to_string())?;
     Ok(wait
         .plan
         .stages

@@ -379,3 +379,19 @@ fn targets_that_are_never_there_together_never_open_the_stage() {
     };
     assert_eq!(run(defaults(), &[&turns(0), &turns(1)], 590_000).0, Outcome::Timeout);
 }
+
+#[test]
+fn under_stable_for_the_last_line_names_the_last_break() {
+    let steady = Policy { stable_for: Some(ms(4_000)), ..defaults() };
+    let flapping = polled(&[(0, Ready), (2_000, NotYet), (3_000, Ready)]);
+    let frozen = Script { timeline: vec![(0, Some(Ready)), (2_000, None)], ..Script::default() };
+    for (script, expected) in
+        [(flapping, "; the last break: starting"), (frozen, "; no answer for the last 3.5s")]
+    {
+        let ran = run_with(&[vec![(steady.clone(), vec![script])]], Some(5_000), false, None);
+        assert_eq!(
+            crate::output::wording::blockers(&ran.summary),
+            format!("test target: ready, but not yet for 4s{expected}")
+        );
+    }
+}

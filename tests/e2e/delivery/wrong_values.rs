@@ -27,6 +27,8 @@ fn wrong_keys_of_a_job() {
         ("annotations: {argocd.argoproj.io/sync-wave: '1'}", "jobs.a.annotations"),
         ("args: [-v, --timeout=1m]", "jobs.a.args[1]"),
         ("args: [--any]", "jobs.a.args[0]"),
+        ("args: [--quorum=2]", "it belongs to one gate"),
+        ("args: [--skip-after, 1m]", "it belongs to one gate"),
         ("args: [--k8s-events]", "jobs.a.args[0]"),
         ("args: [--label, job=x]", "jobs.a.args[1]"),
     ] {
@@ -56,6 +58,8 @@ fn wrong_gates() {
         ("http: []", "/jobs/a/gates/0/http"),
         ("postgres: null", "/jobs/a/gates/0/postgres"),
         ("http: '{{ .Values.unset }}'", "jobs.a.gates[0].http"),
+        ("k8s: 'job/${NAME}', args: [--expand-env]", "the Role must name the object"),
+        ("k8s: {resource: jobs, name: 'a,b'}", "not the name of one object"),
         ("dns: [db, --then]", "jobs.a.gates[0].dns"),
         ("http: {secretKeyRef: {name: x}}", "/jobs/a/gates/0/http/secretKeyRef"),
         ("dns: db, enabled: '{{ .Values.unset }}'", "jobs.a.gates[0].enabled: it is empty"),
