@@ -14,9 +14,12 @@ const RESERVED: [&str; 11] =
 const NEVER_SUGGESTED: &[&str] = &[
     "--allow-missing",
     "--any",
+    "--any-member",
     "--continue-on-timeout",
+    "--disable-ssl",
     "--ignore-generation",
     "--insecure",
+    "--insecure-skip-tls-verify",
     "--invert",
     "--latest",
     "--min",
@@ -25,12 +28,28 @@ const NEVER_SUGGESTED: &[&str] = &[
     "--ping-only",
     "--quorum",
     "--skip-after",
+    "--skip-ssl",
     "--version",
 ];
 
 /// Options whose value may be a secret. Each is both clap's id and the long name.
-const SECRET_OPTIONS: [&str; 8] =
-    ["password", "bearer", "header", "user", "username", "data", "send", "notify"];
+const SECRET_OPTIONS: [&str; 15] = [
+    "password",
+    "bearer",
+    "header",
+    "user",
+    "username",
+    "data",
+    "send",
+    "notify",
+    "token",
+    "cookie",
+    "proxy",
+    "json",
+    "data-raw",
+    "data-binary",
+    "data-urlencode",
+];
 
 pub fn check_no_and_is_missing(gate: &ArgMatches) -> Result<(), Invalid> {
     let mut later_targets =

@@ -7,7 +7,7 @@ use crate::base::invalid::Invalid;
 pub fn check_host(name: &str) -> Result<(), Invalid> {
     if name.contains(['$', '{']) {
         Err(Invalid::new("the host holds a variable that was not expanded")
-            .hint("there is no shell; write env:NAME"))
+            .hint("there is no shell; write env:NAME, or ${NAME} with --expand-env"))
     } else if name.is_empty()
         || name.len() > 254
         || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))

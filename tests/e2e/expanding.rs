@@ -62,6 +62,7 @@ fn a_mistake_is_a_usage_error() {
         ("'${HOST:=a}'", "expected ${NAME}"),
         (&deep, "more than 8 deep"),
         ("a --timeout '${HOST}'", "--timeout: expected a duration"),
+        ("a --and dns --nameserver 127.0.0.1:1 a '${UNSET:-+tcp}'", "cannot start with @ or +"),
         ("a --label 'a=${API_TOKEN:-x}'", "cannot hold a secret"),
     ] {
         expanding(&format!("http {} --body {value}", server.address()), &server)

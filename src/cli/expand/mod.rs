@@ -25,7 +25,7 @@ use crate::base::source::Source;
 use crate::inputs::{Inputs, Variable};
 
 /// By clap's id.
-const CREDENTIALS: [&str; 6] = ["bearer", "password", "proxy_user", "token", "user", "username"];
+const CREDENTIALS: [&str; 5] = ["bearer", "password", "token", "user", "username"];
 
 /// What expanding a call has met.
 #[derive(Default)]
@@ -137,6 +137,7 @@ fn kind_of(arg: &Arg, gate: &Command) -> Kind {
     let is_source = arg.get_value_parser().type_id() == TypeId::of::<Source>();
     match arg.get_id().as_str() {
         "targets" if gate.get_name() == "exec" => Kind::CommandLine,
+        "targets" if gate.get_name() == "dns" => Kind::DnsName,
         "targets" => Kind::Source,
         "label" => Kind::Printed,
         "header" => Kind::Header,

@@ -25,6 +25,8 @@ pub enum Kind {
     /// A user, a password, both, or a token.
     Credential,
     Header,
+    /// A target of `dns`, among which dig has `@SERVER` and `+OPTION`.
+    DnsName,
     /// It is split into a program's arguments.
     CommandLine,
 }
@@ -57,6 +59,8 @@ impl Expansion {
         }
         if kind == Kind::Printed && parts.iter().any(names_secret) {
             return Err(Invalid::new("it is printed, so it cannot hold a secret"));
+        } else if kind == Kind::DnsName && text.starts_with(['@', '+']) && outline.starts_with(VARIABLE) {
+            return Err(Invalid::new("a name cannot start with @ or +").hint("for a server, write @${NAME}"));
         } else if !outline.contains(VARIABLE) {
             return Ok(Some(text));
         }
@@ -68,8 +72,11 @@ impl Expansion {
             _ => false,
         };
         let became_reference = has_prefix(&text) && !has_prefix(&outline);
-        let prefix =
-            if became_reference && matches!(kind, Kind::Source | Kind::Credential) { "text:" } else { "" };
+        let prefix = if became_reference && matches!(kind, Kind::Source | Kind::DnsName | Kind::Credential) {
+            "text:"
+        } else {
+            ""
+        };
         Ok((!is_empty).then(|| format!("{prefix}{}", without_empty_login(text))))
     }
 

@@ -61,6 +61,40 @@ fn selectors_and_cluster_scoped_kinds() {
 }
 
 #[test]
+fn a_quorum_the_latest_and_a_skipped_gate_need_no_more_rights() {
+    let namespace = restricted_namespace();
+    for (name, ready) in [("old", "False"), ("a", "True"), ("b", "True")] {
+        namespace.widget(name, ready);
+        // The newest is told by its time of creation, which is in whole seconds.
+        std::thread::sleep(std::time::Duration::from_millis(if name == "old" { 1_100 } else { 0 }));
+    }
+    let all = Release::with(
+        "
+        jobs:
+          a:
+            timeout: 1m
+            args: [--expand-env]
+            env: [{name: SET, value: all}]
+            gates:
+              - k8s: {resource: widgets.test.example, selector: 'set=${SET}'}
+                args: [--quorum, 2]
+              - k8s: {resource: widgets.test.example, selector: set=all}
+                args: [--latest]
+              - k8s: [secret/none, secret/neither]
+                args: [--quorum=1, --skip-after, 5s]",
+    )
+    .apply(&namespace);
+    let rules = json!([
+        {"apiGroups": ["test.example"], "resources": ["widgets"], "verbs": ["list", "watch"]},
+        {"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["none"], "verbs": ["get", "list", "watch"]},
+        {"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["neither"], "verbs": ["get", "list", "watch"]},
+    ]);
+    assert_eq!(all.only("Role")["rules"], rules);
+    let ran = Pod::of(&namespace, all.only("Job")).start().finish();
+    ran.exits(0).concludes("skipped k8s-condition secrets/none").never_says("forbidden");
+}
+
+#[test]
 fn type_and_name_are_granted_where_each_kind_lives() {
     let namespace = restricted_namespace();
     namespace.widget("w", "True");
