@@ -6,6 +6,9 @@ use std::time::Duration;
 use crate::base::duration::{duration, positive_duration};
 use crate::probes::shared::ClientFlags;
 
+const NAME_THEM: &str = "name the objects as TYPE/NAME, or select them with -l";
+const USE_TOKEN: &str = "use --token, or put the login in the kubeconfig";
+
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "kubectl",
     ignored: &[
@@ -28,11 +31,13 @@ pub const FLAGS: ClientFlags = ClientFlags {
         "--profile-output FILE",
     ],
     refused: &[
-        ("-f --filename -k --kustomize", "name the objects as TYPE/NAME, or select them with -l"),
+        ("-f --filename", NAME_THEM),
+        ("-k --kustomize", NAME_THEM),
         ("--local", "waitfor health FILE judges a manifest"),
         ("--ignore-not-found", "use --allow-missing, or --min 0 with a selector"),
         ("--revision", "it follows the newest; to pin one, add a --for jsonpath= on its annotation"),
-        ("--username --password", "use --token, or put them in the kubeconfig"),
+        ("--username", USE_TOKEN),
+        ("--password", USE_TOKEN),
     ],
 };
 
