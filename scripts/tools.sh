@@ -57,7 +57,9 @@ debian_package() {
         galera) echo galera-4 ;;
         ip) echo iproute2 ;;
         mariadb) echo mariadb-client-core ;;
+        mariadb-admin) echo mariadb-client ;;
         mariadbd | mariadb-install-db) echo mariadb-server-core mariadb-client-core ;;
+        nc.openbsd) echo netcat-openbsd ;;
         pgpool) echo pgpool2 ;;
         promtool) echo prometheus ;;
         qemu-aarch64) echo qemu-user ;;

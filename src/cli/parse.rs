@@ -120,7 +120,7 @@ fn without_matches(error: clap::Error, arguments: &[OsString]) -> NoCall {
     match error.kind() {
         ErrorKind::DisplayHelp if asks_for_help => NoCall::Help(error),
         ErrorKind::DisplayVersion if arguments.iter().all(is_option) => NoCall::Help(error),
-        ErrorKind::DisplayHelp => Invalid::new("-h names a host only after postgres and mysql")
+        ErrorKind::DisplayHelp => Invalid::new("-h names a host only after postgres, mysql and redis")
             .hint("give HOST:PORT as the target; for help, use --help")
             .into(),
         ErrorKind::DisplayVersion => {

@@ -99,6 +99,11 @@ impl Dsn {
         self.parameters.insert(0, Parameter { key: key.into(), value, may_be_named: true });
     }
 
+    /// Gives a parameter the value of a flag, whatever the string has.
+    pub fn set_override(&mut self, key: &str, value: String) {
+        self.parameters.push(Parameter { key: key.into(), value, may_be_named: true });
+    }
+
     /// Removes the parameters of these names, and returns the last value that is not empty.
     pub fn take(&mut self, keys: &[&str]) -> Option<String> {
         let taken = self.parameters.extract_if(.., |parameter| keys.contains(&parameter.key.as_str()));

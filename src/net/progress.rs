@@ -23,6 +23,7 @@ pub enum Step {
     Handshake,
     Answer,
     Body,
+    Query,
 }
 
 /// Does nothing outside [`traced`].
@@ -62,6 +63,7 @@ pub fn stuck(limit: Duration, option: &str) -> Verdict {
         Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
         Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
         Some(Step::Answer) => ("after it had connected", raise.as_str()),
+        Some(Step::Query) => ("in a query after the login", raise.as_str()),
         Some(Step::Body) => ("while reading the body", raise.as_str()),
     };
     Verdict { message: format!("{}, {place}", verdict.message), ..verdict }.hint(hint)

@@ -25,7 +25,7 @@ fn not_in_a_usage_error_or_the_help() {
         "postgres postgres://app:SECRET",
         "postgres 'host=db password=a SECRET'",
         "postgres db -d URL",
-        "mysql db -pSECRET",
+        "mysql db -p SECRET",
         "http URL",
         "http api -H 'Bearer SECRET'",
         "http api -X 'a SECRET'",

@@ -42,7 +42,7 @@ fn each_is_refused_before_anything_is_contacted() {
         ("--and --any file /", "--any belongs to one gate"),
         ("--", "needs a command"),
         ("--and tcp db", "port is missing"),
-        ("--and redis -h cache", "HOST:PORT"),
+        ("--and tcp -h cache", "HOST:PORT"),
         ("--and postgres -h db todo", "the host is given twice"),
         ("--and postgres postgres://db/todo&password=x", "first parameter"),
         ("--and exec 'curl api|grep ok'", "there is no shell"),
@@ -122,7 +122,7 @@ fn only_a_request_for_help_or_the_version_exits_0_unchecked() {
         "tcp db:5432 --and redis -h",
         "tcp db:5432 -h",
         "tcp db:5432 --then help",
-        "redis -h help",
+        "tcp -h help",
         "-h redis cache",
         "redis -h -- app --help",
     ] {

@@ -6,7 +6,8 @@ use mysql_async::consts::ColumnType;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, Row, Value};
 
-use super::errors::{NOT_PREPARED, UNKNOWN_VARIABLE, classify_statement, classify_user_query};
+use super::errors::{NOT_PREPARED, TABLE_DENIED, UNKNOWN_VARIABLE, classify_statement, classify_user_query};
+use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Attempt;
 use crate::probes::shared::sql::{self, SqlArgs, Table};
@@ -25,16 +26,21 @@ pub async fn run(connection: &mut Conn, checks: &SqlArgs, attempt: Attempt) -> R
     galera(connection).await?;
     if checks.writable {
         let settings: Vec<Row> = connection.query(READ_ONLY_SETTINGS).await.map_err(classify_statement)?;
-        if settings.is_empty()
-            || settings.iter().any(|row| !matches!(text(row, 1).as_deref(), Some("OFF" | "0")))
-        {
-            return Err(Verdict::absent(Reason::ReadOnly, "the server is read-only"));
+        if settings.is_empty() {
+            return Err(Verdict::not_yet(Reason::Protocol, "the server did not say whether it is writable"));
+        }
+        if let Some(row) = settings.iter().find(|row| !matches!(text(row, 1).as_deref(), Some("OFF" | "0"))) {
+            let [name, value] = [0, 1].map(|column| quote(text(row, column).unwrap_or_default()));
+            return Err(Verdict::absent(
+                Reason::ReadOnly,
+                format!("the server is read-only ({name}={value})"),
+            ));
         }
     }
     for table in &checks.table {
         let [exact, lower] = table.spellings();
         if !exists(connection, exact).await? && !exists(connection, lower).await? {
-            return Err(table.missing());
+            return Err(missing(connection, table).await);
         }
     }
     let Some(query) = &checks.query else { return Ok(()) };
@@ -95,6 +101,19 @@ async fn exists(connection: &mut Conn, table: Table) -> Result<bool, Verdict> {
     let rows: Vec<Row> = connection.query(find).await.map_err(classify_statement)?;
     // The server's comparison may ignore case and accents.
     Ok(rows.iter().any(|row| text(row, 0).as_ref() == Some(&table.name)))
+}
+
+/// `information_schema` also leaves out the tables that a user has no right to.
+async fn missing(connection: &mut Conn, table: &Table) -> Verdict {
+    let quoted = |part: &String| format!("`{}`", part.replace('`', "``"));
+    let name = table.schema.iter().chain([&table.name]).map(quoted).collect::<Vec<_>>().join(".");
+    match connection.query_drop(format!("SELECT 1 FROM {name} LIMIT 0")).await {
+        Err(Error::Server(error)) if error.code == TABLE_DENIED => Verdict::not_yet(
+            Reason::NotFound,
+            format!("table {table} does not exist, or this user has no right to it"),
+        ),
+        _ => table.missing(),
+    }
 }
 
 /// Makes the session read-only, and bounds its statements in time and rows.

@@ -1,6 +1,6 @@
 //! From MySQL's and MariaDB's errors to verdicts.
 
-use mysql_async::{DriverError, Error};
+use mysql_async::{DriverError, Error, ServerError};
 
 use super::settings::Settings;
 use crate::base::quote::quote;
@@ -14,6 +14,7 @@ const ACCESS_DENIED: [u16; 2] = [1045, 1698];
 const OTHER_LOGIN_PROBLEMS: [u16; 8] = [3118, 3955, 4151, 4150, 1820, 1862, 3159, 1251];
 /// What a Galera node answers while it does not serve.
 pub const NOT_PREPARED: u16 = 1047;
+pub const TABLE_DENIED: u16 = 1142;
 pub const UNKNOWN_VARIABLE: u16 = 1193;
 
 /// Whether the server is up and has only turned this login away.
@@ -24,13 +25,24 @@ pub fn refuses_login(code: u16) -> bool {
 pub fn classify_login(error: &Error, settings: &Settings) -> Verdict {
     match error {
         Error::Server(error) if ACCESS_DENIED.contains(&error.code) => match settings.password {
-            Some(_) => settings.variables.explain(sql::password_rejected(&settings.user, error.code)),
+            Some(_) => settings.variables.explain(password_rejected(error, &settings.user)),
             None => sql::password_wanted(&settings.user),
         },
         Error::Driver(
             cause @ (DriverError::UnknownAuthPlugin { .. } | DriverError::CleartextPluginDisabled),
         ) => Verdict::misconfigured(Reason::Auth, format!("cannot log in: {}", quote(cause))),
         _ => classify_any(error),
+    }
+}
+
+/// An account is a user at a host, and only the server knows which host it saw.
+fn password_rejected(error: &ServerError, user: &str) -> Verdict {
+    let verdict = sql::password_rejected(user, error.code);
+    match error.message.rsplit_once("'@'").and_then(|(_, rest)| rest.split_once('\'')) {
+        Some((host, _)) => {
+            verdict.hint(format!("check the password, and that the user may connect from {}", quote(host)))
+        }
+        None => verdict,
     }
 }
 
@@ -67,7 +79,7 @@ pub fn classify_server(code: u16, message: &str) -> Verdict {
         NOT_PREPARED | 1053 | 3032 => Verdict::not_yet(Reason::Starting, words),
         // A database, table, column or function that a migration has yet to create.
         1049 | 1146 | 1054 | 1305 => Verdict::absent(Reason::NotFound, words),
-        1044 | 1142 | 1143 | 1227 | 1370 => Verdict::misconfigured(Reason::Forbidden, words)
+        1044 | TABLE_DENIED | 1143 | 1227 | 1370 => Verdict::misconfigured(Reason::Forbidden, words)
             .hint("it may not exist yet; else grant it to this user"),
         1129 => Verdict::misconfigured(Reason::Forbidden, words)
             .hint("flush the server's host cache; bare TCP checks cause this"),

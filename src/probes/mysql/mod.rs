@@ -1,6 +1,7 @@
 //! MySQL and MariaDB.
 
 mod checks;
+mod client_args;
 mod errors;
 mod knock;
 mod listener;
@@ -10,23 +11,27 @@ mod relay;
 mod screen;
 mod settings;
 
+use std::ffi::OsString;
+
 use mysql_async::{Conn, OptsBuilder};
 
+use self::client_args::ClientArgs;
 use self::rejections::Rejections;
 use self::relay::{Greeted, Relay};
 use self::settings::Settings;
-use super::shared::ProbeArgs;
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
-use super::shared::{line_break, list};
+use super::shared::{ClientFlags, ProbeArgs, line_break, list, pasted};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
+use crate::net::progress::{self, Step, traced};
 use crate::net::tls::OptionalTlsArgs;
 
+const LOGIN_COMMANDS: [&str; 2] = ["status", "version"];
 const EXAMPLES: &str = "\
 Examples:
   waitfor mysql -h mysql
@@ -44,7 +49,7 @@ pub struct Args {
     #[arg(short, long)]
     host: Option<Source>,
 
-    /// The server's port [default: 3306]
+    /// The server's port [default: $MYSQL_TCP_PORT, else 3306]
     #[arg(short = 'P', long)]
     port: Option<Source>,
 
@@ -56,7 +61,7 @@ pub struct Args {
     #[arg(short = 'D', long)]
     database: Option<Source>,
 
-    /// The password; best as env:NAME or file:PATH [default: $MYSQL_PWD]
+    /// The password; best as env:NAME or file:PATH; also -pPASSWORD [default: $MYSQL_PWD]
     #[arg(long, allow_hyphen_values = true)]
     password: Option<Source>,
 
@@ -65,20 +70,35 @@ pub struct Args {
 
     #[command(flatten)]
     tls: OptionalTlsArgs,
+
+    #[command(flatten)]
+    client: ClientArgs,
 }
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for MySQL or MariaDB to answer, or until a login and a query pass";
+    const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
-        let Self { targets, host, port, user, database, password, checks, tls } = self;
+        let Self { mut targets, host, port, user, database, password, checks, tls, client } = self;
         tls.flags.check(inputs);
+        let mut checks = checks.without_client_command()?;
+        // Where a flag names the server, the other words are mysqladmin's commands.
+        if host.is_some() || client.names_server() {
+            if targets.iter().any(|word| pasted::is_command(word, &LOGIN_COMMANDS)) {
+                checks = checks.with_login();
+            }
+            targets.retain(|word| {
+                !pasted::is_command(word, &LOGIN_COMMANDS) && !pasted::is_command(word, &["ping"])
+            });
+        }
         let target = |sources: Sources| {
             let (placeholder, names_database) = (sources.placeholder(inputs), sources.database.is_some());
             let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
-            warnings.extend(sources.list_warning(inputs));
-            let tls = tls.clone();
-            let settings = Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs))?;
+            warnings.extend(sources.warning(inputs));
+            let (tls, client) = (tls.clone(), client.clone());
+            let settings =
+                Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, &client, inputs))?;
             let known = settings.preview().filter(|known| known.database.is_none() && !names_database);
             if known.is_some() && checks.table.iter().any(|table| table.schema.is_none()) {
                 return Err(Invalid::new("--table needs a database").hint("give -D, or write DATABASE.TABLE"));
@@ -89,7 +109,18 @@ impl ProbeArgs for Args {
             Ok(Target { notes, warnings, ..Target::new(name, probe) })
         };
         let sources = Sources { connection: None, host, port, user, database, password };
-        sources.for_each(&targets, list::expand, "MYSQL_HOST", inputs)?.into_iter().map(target).collect()
+        let names_server = client.names_server() || inputs.variable("MYSQL_HOST").is_some();
+        sources.for_each(&targets, list::expand, names_server, inputs)?.into_iter().map(target).collect()
+    }
+
+    fn adapt_shared_options(command: clap::Command) -> clap::Command {
+        command
+            .mut_arg("query", |query| query.visible_short_alias('e').alias("execute"))
+            .mut_arg("attempt_timeout", |limit| limit.aliases(["connect-timeout", "connect_timeout"]))
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        client_args::respell(words)
     }
 }
 
@@ -101,6 +132,12 @@ struct Mysql {
 
 impl Poller for Mysql {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        traced(attempt.limit, attempt.ends, self.knock_or_log_in(attempt)).await
+    }
+}
+
+impl Mysql {
+    async fn knock_or_log_in(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         if !self.checks.logs_in(settings.password.is_some()) {
             return Greeted::connect(&settings).await?.knock().await.map(|()| Ready::new(NO_LOGIN));
@@ -116,9 +153,7 @@ impl Poller for Mysql {
         }
         checked.map(Ready::new)
     }
-}
 
-impl Mysql {
     async fn log_in(&self, settings: &Settings, attempt: Attempt) -> Result<String, Verdict> {
         let options = OptsBuilder::default()
             .user(Some(&settings.user))
@@ -132,6 +167,7 @@ impl Mysql {
         let session = async {
             let mut connection =
                 Conn::new(options).await.map_err(|error| errors::classify_login(&error, settings))?;
+            progress::note(Step::Query);
             let checked = checks::run(&mut connection, &self.checks, attempt).await;
             let _ = connection.disconnect().await;
             checked.map(|()| self.checks.passed(&settings.user))

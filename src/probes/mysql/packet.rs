@@ -71,5 +71,5 @@ impl Packet {
 }
 
 pub fn malformed() -> Verdict {
-    Verdict::not_yet(Reason::Protocol, "the answer is not MySQL's")
+    Verdict::not_yet(Reason::Protocol, "the answer is not MySQL's").hint("check the port")
 }

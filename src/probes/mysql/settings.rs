@@ -1,5 +1,6 @@
 //! Where the server is and how to log in: the flags, the connection string, then mysql's own variables.
 
+use super::client_args::ClientArgs;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
@@ -24,10 +25,16 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(sources: &Sources, tls: &OptionalTlsArgs, inputs: &Inputs) -> Result<Option<Self>, Invalid> {
+    pub fn new(
+        sources: &Sources,
+        tls: &OptionalTlsArgs,
+        client: &ClientArgs,
+        inputs: &Inputs,
+    ) -> Result<Option<Self>, Invalid> {
         let mut dsn = sources.read(inputs)?;
         dsn.expect_scheme(&[schemes::MYSQL, &["unix"]].concat())?;
         database::check_names(&dsn)?;
+        client.override_tls(&mut dsn);
         let (mode, tls) = tls.over(dsn.take_tls()?, Mode::Prefer)?;
         refuse_plugin_limits(&mut dsn)?;
         let pins_key = dsn.take(&["serverrsapublickeyfile", "serverpublickeypath", "serverpubkey"]).is_some();
@@ -44,7 +51,17 @@ impl Settings {
         }
         if dsn.hosts.is_empty() {
             dsn.check_default_host_is_meant()?;
-            dsn.set_hosts(&inputs.variable("MYSQL_HOST").unwrap_or_else(|| "localhost".into()))?;
+            dsn.set_hosts(&inputs.variable("MYSQL_HOST").unwrap_or_default())?;
+        }
+        if dsn.ports.is_empty()
+            && let Some(port) = inputs.variable("MYSQL_TCP_PORT")
+        {
+            dsn.set_ports(&port).map_err(|problem| problem.about("MYSQL_TCP_PORT"))?;
+        }
+        if let Some(socket) = client.socket(&dsn, inputs)? {
+            dsn.hosts = vec![socket];
+        } else if dsn.hosts.is_empty() && inputs.variable("MYSQL_HOST").is_none() {
+            dsn.set_hosts("localhost")?;
         }
         let mut variables = ClientVariables::default();
         Ok(Some(Self {

@@ -7,8 +7,9 @@ use futures_util::TryStreamExt;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use super::errors::{classify_statement, classify_user_query};
+use super::errors::{classify_statement, classify_user_query, is_from_console};
 use super::settings::{Role, Settings, identifier};
+use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Attempt;
 use crate::probes::shared::sql::{self, SqlArgs, Table};
@@ -20,6 +21,9 @@ const STOP_WHEN_CLIENT_LEAVES: &str = "SELECT pg_catalog.set_config(name, '100',
 const ON_PRIMARY: &str = "/*NO LOAD BALANCE*/";
 const FIND_TABLE: &str = "SELECT 1 FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') \
     AND oid IN (pg_catalog.to_regclass($1), pg_catalog.to_regclass($2))";
+
+const FIND_SCHEMA: &str = "SELECT relnamespace::pg_catalog.regnamespace::text FROM pg_catalog.pg_class \
+    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't' AND relname::text IN ($1, $2) LIMIT 1";
 
 pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Verdict> {
     if role == Role::Any && !writable {
@@ -41,7 +45,9 @@ pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Ver
         _ if standby && (writable || matches!(role, Role::ReadWrite | Role::Primary)) => {
             "the server is a standby"
         }
-        _ if read_only && (writable || role == Role::ReadWrite) => "the server is read-only",
+        _ if read_only && (writable || role == Role::ReadWrite) => {
+            "the server is read-only (transaction_read_only is on)"
+        }
         Role::ReadOnly if !read_only => "the server is not read-only",
         Role::Standby if !standby => "the server is not a standby",
         _ => return Ok(()),
@@ -57,10 +63,20 @@ pub async fn contents(
 ) -> Result<(), Verdict> {
     if checks.table.is_empty() && checks.query.is_none() {
         // A pooler may accept the login by itself; only a query reaches the database.
-        return match first_value(client, "SELECT 1").await.map_err(classify_statement)? {
-            Some(_) => Ok(()),
-            None => Err(Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row")),
+        return match first_value(client, "SELECT 1").await {
+            Ok(Some(_)) => Ok(()),
+            Ok(None) => Err(Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row")),
+            Err(error) if error.as_db_error().is_some_and(is_from_console) => Ok(()),
+            Err(error) => Err(classify_statement(error)),
         };
+    }
+    // A lone SHOW cannot write. PgBouncer's console has no transactions, and ours would change what some show.
+    if let Some(query) = checks.query.as_ref().filter(|query| is_lone_show(query))
+        && checks.table.is_empty()
+        && settings.search_path.is_none()
+    {
+        let first = first_value(client, query).await.map_err(classify_user_query)?;
+        return checks.judge(first.as_ref().map(Option::as_deref));
     }
     let millis = (attempt.time_left().as_millis() + 1).min(i32::MAX as u128);
     let begin = format!("BEGIN READ ONLY; SET LOCAL statement_timeout = {millis}; {STOP_WHEN_CLIENT_LEAVES}");
@@ -80,12 +96,29 @@ async fn in_transaction(client: &Client, settings: &Settings, checks: &SqlArgs) 
         let [exact, lower] = table.spellings().map(|table| qualified(&table));
         let found = client.query_typed(FIND_TABLE, &[(&exact, Type::TEXT), (&lower, Type::TEXT)]).await;
         if found.map_err(classify_statement)?.is_empty() {
-            return Err(table.missing());
+            return Err(missing(client, table).await);
         }
     }
     let Some(query) = &checks.query else { return Ok(()) };
     let first = users_query(client, query).await.map_err(classify_user_query)?;
     checks.judge(first.as_ref().map(Option::as_deref))
+}
+
+fn is_lone_show(query: &str) -> bool {
+    sql::starts_with(query, "show") && !query.trim_end().trim_end_matches(';').contains(';')
+}
+
+/// Says so if another schema has a table of that name.
+async fn missing(client: &Client, table: &Table) -> Verdict {
+    let [exact, lower] = table.spellings().map(|table| table.name);
+    let rows = client.query_typed(FIND_SCHEMA, &[(&exact, Type::TEXT), (&lower, Type::TEXT)]).await;
+    match rows.ok().and_then(|rows| rows.first()?.try_get::<_, String>(0).ok()) {
+        Some(schema) => table.missing().hint(format!(
+            "the schema {} has one; check the search path, and the user's right to that schema",
+            quote(schema)
+        )),
+        None => table.missing(),
+    }
 }
 
 /// The extended protocol takes only one statement, and the simple one returns text. A cursor that

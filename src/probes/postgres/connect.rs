@@ -14,7 +14,7 @@ use super::errors::{self, ConnectError};
 use super::servers::Server;
 use super::settings::Settings;
 use super::stream::{Settled, Stream};
-use crate::base::verdict::Verdict;
+use crate::base::verdict::{Reason, Verdict};
 use crate::net::tls::{Mode, end_point_digest};
 use crate::net::{Connection, classify};
 use crate::probes::shared::sql;
@@ -93,8 +93,14 @@ impl Opener<'_> {
         }
         if !security.starts_with_tls {
             connection.write_all(&TLS_REQUEST).await.map_err(|error| classify(&error))?;
-            if connection.read_u8().await.map_err(|error| classify(&error))? != b'S' {
-                return if mode == Mode::Prefer { Ok((connection, None)) } else { Err(sql::no_tls()) };
+            match connection.read_u8().await.map_err(|error| classify(&error))? {
+                b'S' => {}
+                b'N' | b'E' if mode == Mode::Prefer => return Ok((connection, None)),
+                b'N' | b'E' => return Err(sql::no_tls()),
+                _ => {
+                    return Err(Verdict::not_yet(Reason::Protocol, "the answer is not PostgreSQL's")
+                        .hint("check the port"));
+                }
             }
         }
         self.began_tls = true;

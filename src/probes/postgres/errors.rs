@@ -92,7 +92,15 @@ pub fn classify_lost_connection(ended: Result<(), Error>) -> Verdict {
 
 fn classify_server(error: &DbError) -> Verdict {
     match error.code().code() {
-        "57P03" => Verdict::not_yet(Reason::Starting, words(error)),
+        // Its detail says what the server is waiting for. That of other errors may hold a table's data.
+        "57P03" => {
+            let detail = error.detail().map(|detail| format!(": {}", quote(detail))).unwrap_or_default();
+            Verdict::not_yet(Reason::Starting, words(error) + &detail)
+        }
+        _ if is_from_console(error) => {
+            Verdict::misconfigured(Reason::Query, format!("PgBouncer's console refuses it: {}", words(error)))
+                .hint("give the application's database, or only --query 'SHOW …'")
+        }
         "57014" | "55P03" => Verdict::not_yet(Reason::Timeout, words(error)),
         "53300" => Verdict::not_yet(Reason::Throttled, words(error)),
         "42501" => Verdict::misconfigured(Reason::Forbidden, words(error)).hint("grant it to this user"),
@@ -104,6 +112,11 @@ fn classify_server(error: &DbError) -> Verdict {
         }
         _ => Verdict::not_yet(Reason::Query, words(error)),
     }
+}
+
+/// PgBouncer's own database, `pgbouncer`, refuses all SQL in this way.
+pub fn is_from_console(error: &DbError) -> bool {
+    error.code().code() == "08P01" && error.message().starts_with("invalid command")
 }
 
 fn words(error: &DbError) -> String {

@@ -4,10 +4,13 @@ mod checks;
 mod connect;
 mod errors;
 mod passfile;
+mod psql;
 mod security;
 mod servers;
 mod settings;
 mod stream;
+
+use std::ffi::OsString;
 
 use tokio::time::timeout;
 
@@ -16,12 +19,13 @@ use self::servers::Server;
 use self::settings::Settings;
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
-use super::shared::{ProbeArgs, list};
+use super::shared::{ClientFlags, ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
+use crate::net::progress::{self, Step, traced};
 use crate::net::tls::TlsArgs;
 use crate::system::blocking;
 
@@ -49,7 +53,7 @@ pub struct Args {
     port: Option<Source>,
 
     /// The user to log in as
-    #[arg(short = 'U', long)]
+    #[arg(short = 'U', long, alias = "user")]
     username: Option<Source>,
 
     /// The database
@@ -69,13 +73,15 @@ pub struct Args {
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for PostgreSQL: as pg_isready does, or until a login and a query pass";
+    const CLIENT_FLAGS: ClientFlags = psql::FLAGS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         let Self { targets, host, port, username, dbname, password, checks, tls } = self;
         tls.check(inputs);
+        let checks = checks.without_client_command()?;
         let target = |sources: Sources| {
             let (placeholder, tls) = (sources.placeholder(inputs), tls.clone());
-            let mut warnings = Vec::from_iter(sources.list_warning(inputs));
+            let mut warnings = Vec::from_iter(sources.warning(inputs));
             let settings =
                 Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs).map(Some))?;
             let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
@@ -84,7 +90,19 @@ impl ProbeArgs for Args {
             Ok(Target { notes, warnings, ..Target::new(name, Postgres { settings, checks: checks.clone() }) })
         };
         let sources = Sources { connection: None, host, port, user: username, database: dbname, password };
-        sources.for_each(&targets, list::expand_urls, "PGHOST", inputs)?.into_iter().map(target).collect()
+        sources
+            .for_each(&targets, list::expand_urls, inputs.variable("PGHOST").is_some(), inputs)?
+            .into_iter()
+            .map(target)
+            .collect()
+    }
+
+    fn adapt_shared_options(command: clap::Command) -> clap::Command {
+        command.mut_arg("query", |query| query.visible_short_alias('c').alias("command"))
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        psql::respell(words)
     }
 }
 
@@ -93,9 +111,22 @@ struct Postgres {
     checks: SqlArgs,
 }
 
+/// What one host says for the whole list.
+enum Answer {
+    Final(Result<Ready, Verdict>),
+    /// It is down or has the wrong role, so libpq would pass over it.
+    TryNext(Verdict),
+}
+
 impl Poller for Postgres {
-    /// Tries the hosts in order, as the application's driver will.
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        traced(attempt.limit, attempt.ends, self.check_servers(attempt)).await
+    }
+}
+
+impl Postgres {
+    /// Tries the hosts in order, as the application's driver will.
+    async fn check_servers(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         let own = settings.clone();
         let servers = blocking(move || servers::load(&own)).await?;
@@ -127,16 +158,7 @@ impl Poller for Postgres {
         let worst = passed_over.into_iter().max_by_key(|verdict| verdict.status);
         Err(Verdict { message, ..worst.unwrap_or_else(|| Verdict::no_answer(limit)) })
     }
-}
 
-/// What one host says for the whole list.
-enum Answer {
-    Final(Result<Ready, Verdict>),
-    /// It is down or has the wrong role, so libpq would pass over it.
-    TryNext(Verdict),
-}
-
-impl Postgres {
     async fn check_server(&self, settings: &Settings, server: &Server, attempt: Attempt) -> Answer {
         let logs_in = self.checks.logs_in(server.password.is_some());
         let no_login = |knows_role| Ready {
@@ -150,8 +172,9 @@ impl Postgres {
             }
             Ok(Err(ConnectError::Login(_))) => return Answer::Final(Ok(no_login(false))),
             Ok(Err(ConnectError::Unavailable(verdict))) => return Answer::TryNext(verdict),
-            Err(_) => return Answer::TryNext(Verdict::no_answer(attempt.limit)),
+            Err(_) => return Answer::TryNext(progress::stuck(attempt.limit, "--attempt-timeout")),
         };
+        progress::note(Step::Query);
         let checked = session.run(async |client| {
             checks::role(client, settings.role, self.checks.writable).await?;
             if logs_in { checks::contents(client, settings, &self.checks, attempt).await } else { Ok(()) }

@@ -7,7 +7,7 @@ use super::security::Security;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
-use crate::dsn::{Dsn, check_name, schemes};
+use crate::dsn::{Dsn, check_name, is_false, schemes};
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
 use crate::net::tls::{Mode, TlsArgs, TlsParams};
@@ -86,6 +86,9 @@ impl Settings {
         }
         if dsn.hosts.is_empty() && !partial {
             warnings.extend(line_break::warning(inputs, "PGHOST"));
+        }
+        if dsn.take(&["replication"]).is_some_and(|value| !is_false(&value)) {
+            warnings.push("an ordinary login is checked, not one for replication".into());
         }
         let mut variables = ClientVariables::default();
         for (own, name) in [(&mut dsn.user, "PGUSER"), (&mut dsn.database, "PGDATABASE")] {
@@ -181,7 +184,7 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
     if dsn.hosts.is_empty() {
         dsn.check_default_host_is_meant()?;
         let hosts =
-            addresses.clone().or_else(|| inputs.variable("PGHOST")).unwrap_or_else(|| SOCKET_FOLDERS.into());
+            inputs.variable("PGHOST").or_else(|| addresses.clone()).unwrap_or_else(|| SOCKET_FOLDERS.into());
         dsn.set_hosts(&hosts).map_err(|problem| problem.about("PGHOST"))?;
     }
     if dsn.hosts.is_empty() {
@@ -192,6 +195,9 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
     }
     let mut routes = Dsn::default();
     routes.set_hosts(&addresses.unwrap_or_default()).map_err(|problem| problem.about("hostaddr"))?;
+    if !routes.hosts.is_empty() && routes.hosts.len() != dsn.hosts.len() {
+        return Err(Invalid::new("the numbers of hosts and of hostaddr values differ"));
+    }
     let server = |(index, (host, port)): (usize, (String, u16))| {
         let endpoint = match routes.hosts.get(index).unwrap_or(&host) {
             folder if folder.starts_with('/') && !folder.contains("/.s.PGSQL.") => {
@@ -199,7 +205,8 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
             }
             address => Endpoint::new(address, port),
         };
-        Host { endpoint, name: host, port }
+        let name = if host.starts_with('/') && !endpoint.is_socket() { endpoint.host().into() } else { host };
+        Host { endpoint, name, port }
     };
     Ok(dsn.servers(Some(5432))?.into_iter().enumerate().map(server).collect())
 }

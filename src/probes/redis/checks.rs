@@ -18,11 +18,9 @@ type Warning = Option<String>;
 /// `None` if it answers `PING` and hangs up on `INFO`, as some proxies do with any command that they lack.
 pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Result<Option<Ready>, Verdict> {
     let Args { exists, role, module, cluster, ping_only, .. } = args;
-    if let Some(password) = &settings.password {
-        let login = client.require(cmd("AUTH").arg(&settings.user).arg(password.expose())).await;
-        login.map_err(|verdict| settings.variables.explain(verdict))?;
-    }
+    let mut warnings = Vec::from_iter(log_in(client, settings).await?);
     let asserts_nothing = exists.is_empty() && role.is_none() && module.is_empty() && !cluster;
+    let mut answers = "answers PING";
     match client.ask(&cmd("PING")).await? {
         Ok(answer) if answer == "PONG" => {}
         Ok(answer) => {
@@ -34,6 +32,10 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
         Err(refusal) if refusal.code() == "NOAUTH" && settings.password.is_none() && asserts_nothing => {
             return Ok(Some(Ready::new("it asks for a password, so it is up; no login was checked")));
         }
+        Err(refusal) if refusal.code() == "NOPERM" => {
+            warnings.extend(check_reads(client, refusal.verdict()).await?);
+            answers = "answers, though this user may not PING";
+        }
         Err(refusal) => return Err(refusal.verdict()),
     }
     if settings.database != 0 {
@@ -42,7 +44,6 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
     if let Some(role) = role {
         check_role(*role, &client.require(cmd("INFO").arg("replication")).await?)?;
     }
-    let mut warnings = Vec::new();
     if !ping_only {
         // `INFO` comes first because an error would show in the server's statistics at each attempt.
         let info = match client.ask(cmd("INFO").arg("cluster")).await {
@@ -64,12 +65,48 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
     for key in exists {
         match client.require(cmd("EXISTS").arg(key)).await?.as_str() {
             "1" => {}
-            "0" => return Err(Verdict::absent(Reason::NotFound, format!("the key {key} does not exist"))),
+            "0" => {
+                let message = format!("the key {key} does not exist in database {}", settings.database);
+                return Err(Verdict::absent(Reason::NotFound, message));
+            }
             _ => return Err(Verdict::not_yet(Reason::Protocol, "unexpected answer to EXISTS")),
         }
     }
-    let message = if asserts_nothing { "answers PING" } else { "answers PING, and the checks passed" };
-    Ok(Some(Ready { message: message.into(), warning: (!warnings.is_empty()).then(|| warnings.join("; ")) }))
+    let message = if asserts_nothing { answers.into() } else { format!("{answers}, and the checks passed") };
+    Ok(Some(Ready { message, warning: (!warnings.is_empty()).then(|| warnings.join("; ")) }))
+}
+
+pub async fn is_sentinel(client: &mut Client) -> bool {
+    let Ok(Ok(info)) = client.ask(cmd("INFO").arg("server")).await else { return false };
+    ["redis_mode", "server_mode"].iter().any(|name| field(&info, name) == Some("sentinel"))
+}
+
+async fn log_in(client: &mut Client, settings: &Settings) -> Result<Warning, Verdict> {
+    let Some(password) = &settings.password else { return Ok(None) };
+    match client.ask(cmd("AUTH").arg(&settings.user).arg(password.expose())).await? {
+        Ok(_) => Ok(None),
+        // redis-cli carries on too.
+        Err(refusal) if refusal.has_no_password() => {
+            Ok(Some("the server has no password, and some clients fail if they send one".into()))
+        }
+        Err(refusal) => Err(settings.variables.explain(refusal.verdict())),
+    }
+}
+
+/// In place of `PING`. A server checks a user's rights before its own state, so only a command that the user
+/// may run shows whether it is loading.
+async fn check_reads(client: &mut Client, no_ping: Verdict) -> Result<Warning, Verdict> {
+    for read in [&cmd("DBSIZE"), cmd("GET").arg("waitfor:0")] {
+        match client.ask(read).await? {
+            Ok(_) => return Ok(None),
+            Err(refusal) if refusal.is_about_key() || refusal.code() == "MOVED" => {
+                return Ok(Some("it may still be loading; grant this user +ping to check that".into()));
+            }
+            Err(refusal) if refusal.is_unavailable() => {}
+            Err(refusal) => return Err(refusal.verdict()),
+        }
+    }
+    Err(no_ping.hint("grant this user +ping"))
 }
 
 /// A line of the answer to `INFO` or `CLUSTER INFO`.
@@ -96,7 +133,10 @@ async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning
         _ if is_alone => Err(Verdict::not_yet(Reason::Starting, "the node has not joined a cluster")),
         Some("ok") => Ok(None),
         state => {
-            let message = format!("the cluster is down (cluster_state:{})", quote(state.unwrap_or_default()));
+            let state = quote(state.unwrap_or_default());
+            let served = quote(field(&info, "cluster_slots_ok").unwrap_or("0"));
+            let message =
+                format!("the cluster is down (cluster_state:{state}), with {served} of 16384 slots ok");
             Err(Verdict::not_yet(Reason::Starting, message))
         }
     }
@@ -112,9 +152,10 @@ async fn check_synced(client: &mut Client) -> Result<Warning, Verdict> {
     };
     match (field(&info, "master_link_status"), field(&info, "master_link_down_since_seconds")) {
         (None | Some("up"), _) => Ok(None),
-        (_, None | Some("-1")) => {
-            Err(Verdict::not_yet(Reason::Starting, "the replica has never synced with its master"))
-        }
+        (_, None | Some("-1")) => Err(Verdict::not_yet(
+            Reason::Starting,
+            format!("the replica has never synced with {}", master(&info)),
+        )),
         _ => Ok(Some("the replica has lost its master, so its data may be old".into())),
     }
 }
@@ -144,19 +185,29 @@ async fn check_takes_writes(client: &mut Client) -> Result<Warning, Verdict> {
 }
 
 fn check_role(wanted: Role, info: &str) -> Result<(), Verdict> {
-    let has = |line: &str| info.lines().any(|own| own == line);
-    match wanted {
-        Role::Master if !has("role:master") => {
-            Err(Verdict::absent(Reason::ReadOnly, "the server is a replica, not a master"))
-        }
-        Role::Replica if has("role:master") => {
+    match (wanted, field(info, "role")) {
+        (_, None) => Err(Verdict::misconfigured(Reason::Config, "the server does not say its role")),
+        (Role::Master, Some("master")) => Ok(()),
+        (Role::Master, _) => Err(Verdict::absent(
+            Reason::ReadOnly,
+            format!("the server is a replica, and follows {}", master(info)),
+        )),
+        (Role::Replica, Some("master")) => {
             Err(Verdict::absent(Reason::Mismatch, "the server is a master, not a replica"))
         }
-        Role::Replica if !has("master_link_status:up") => {
-            Err(Verdict::not_yet(Reason::Starting, "the replica is not linked to its master"))
+        (Role::Replica, _) if field(info, "master_link_status") == Some("up") => Ok(()),
+        (Role::Replica, _) => {
+            Err(Verdict::not_yet(Reason::Starting, format!("the replica is not linked to {}", master(info))))
         }
-        _ => Ok(()),
     }
+}
+
+/// `its master db:6379`, from a replica's `INFO`.
+fn master(info: &str) -> String {
+    let address = field(info, "master_host").zip(field(info, "master_port"));
+    let address = address.map(|(host, port)| format!(" {host}:{port}")).unwrap_or_default();
+    let is_syncing = field(info, "master_sync_in_progress") == Some("1");
+    quote(format!("its master{address}{}", if is_syncing { "; a sync is under way" } else { "" }))
 }
 
 fn check_modules(wanted: &[String], info: &str) -> Result<(), Verdict> {

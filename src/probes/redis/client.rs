@@ -7,14 +7,17 @@ use crate::base::quote::{excerpt, quote};
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{Connection, classify, closed};
 
-pub struct Client(BufReader<Connection>);
+pub struct Client {
+    stream: BufReader<Connection>,
+    pub has_answered: bool,
+}
 
 /// An error that the server sent, such as `LOADING Redis is loading`.
 pub struct Refusal(String);
 
 impl Client {
     pub fn new(connection: Connection) -> Self {
-        Self(BufReader::new(connection))
+        Self { stream: BufReader::new(connection), has_answered: false }
     }
 
     /// A refusal is a verdict.
@@ -24,11 +27,12 @@ impl Client {
 
     /// The reply as text. The outer error is the connection's.
     pub async fn ask(&mut self, command: &Cmd) -> Result<Result<String, Refusal>, Verdict> {
-        self.0.write_all(&command.get_packed_command()).await.map_err(|error| classify(&error))?;
-        self.0.flush().await.map_err(|error| classify(&error))?;
+        self.stream.write_all(&command.get_packed_command()).await.map_err(|error| classify(&error))?;
+        self.stream.flush().await.map_err(|error| classify(&error))?;
         let frame = self.read_frame().await?;
+        self.has_answered = true;
         if let Some(words) = frame.strip_prefix(b"-") {
-            return Ok(Err(Refusal(quote(String::from_utf8_lossy(words)))));
+            return Ok(Err(Refusal(String::from_utf8_lossy(words).trim_end().into())));
         }
         let reply = redis::parse_redis_value(&frame).map_err(|_| unexpected(&frame))?;
         Ok(Ok(match reply {
@@ -40,17 +44,17 @@ impl Client {
     /// No command here is answered with an array, which takes many times its size once it is parsed.
     async fn read_frame(&mut self) -> Result<Vec<u8>, Verdict> {
         let mut frame = Vec::new();
-        match self.0.fill_buf().await.map_err(|error| classify(&error))? {
+        match self.stream.fill_buf().await.map_err(|error| classify(&error))? {
             [] => return Err(closed()),
             [b'+' | b'-' | b':' | b'$', ..] => {}
             other => return Err(unexpected(other)),
         }
-        self.0.read_until(b'\n', &mut frame).await.map_err(|error| classify(&error))?;
+        self.stream.read_until(b'\n', &mut frame).await.map_err(|error| classify(&error))?;
         let length =
             frame.strip_prefix(b"$").and_then(|rest| str::from_utf8(rest).ok()?.trim().parse::<u32>().ok());
         let rest = length.map_or(0, |length| u64::from(length) + 2);
         let read =
-            (&mut self.0).take(rest).read_to_end(&mut frame).await.map_err(|error| classify(&error))?;
+            (&mut self.stream).take(rest).read_to_end(&mut frame).await.map_err(|error| classify(&error))?;
         if (read as u64) < rest || !frame.ends_with(b"\n") {
             return Err(closed());
         }
@@ -67,6 +71,16 @@ impl Refusal {
         self.0.split(' ').next().unwrap_or_default()
     }
 
+    /// The answer to `AUTH` of a server that has no password, since Redis 6 and before it.
+    pub fn has_no_password(&self) -> bool {
+        self.0.contains("without any password configured") || self.0.contains("no password is set")
+    }
+
+    /// Whether the user may run the command, but not on that key.
+    pub fn is_about_key(&self) -> bool {
+        self.code() == "NOPERM" && self.0.contains(" to access ")
+    }
+
     /// Whether this user or this server lacks the command, which says nothing of the server's state.
     pub fn is_unavailable(&self) -> bool {
         // A proxy's own refusal, such as "unsupported command", has no code in capitals.
@@ -74,7 +88,7 @@ impl Refusal {
     }
 
     pub fn verdict(&self) -> Verdict {
-        let words = self.0.clone();
+        let words = quote(&self.0);
         match self.code() {
             "LOADING" => Verdict::not_yet(Reason::Starting, "it is loading its data (LOADING)"),
             "NOAUTH" => {
@@ -87,7 +101,7 @@ impl Refusal {
             "MOVED" => Verdict::misconfigured(Reason::Redirect, words)
                 .hint("the key is on another node of the cluster"),
             "READONLY" | "NOREPLICAS" | "OOM" | "MISCONF" => Verdict::not_yet(Reason::ReadOnly, words),
-            "ERR" if words.contains("password") => Verdict::misconfigured(Reason::Auth, words),
+            "ERR" if self.0.contains("password") => Verdict::misconfigured(Reason::Auth, words),
             "ERR" if words.contains("max number of clients") => Verdict::not_yet(Reason::Throttled, words),
             "ERR" => Verdict::misconfigured(Reason::Config, words),
             _ => Verdict::not_yet(Reason::Starting, words),

@@ -2,22 +2,27 @@
 
 mod checks;
 mod client;
+mod client_args;
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use self::client::Client;
+use self::client_args::ClientArgs;
 use super::shared::line_break::{self, ClientVariables};
-use super::shared::{ProbeArgs, list};
+use super::shared::{ClientFlags, ProbeArgs, list, pasted};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
-use crate::base::verdict::Verdict;
+use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::{Dsn, schemes};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::Endpoint;
+use crate::net::progress::traced;
 use crate::net::tls::{OptionalTlsArgs, Tls};
 
+const UNUSED_USER: &str = "--user is not used without a password, as in redis-cli";
 const EXAMPLES: &str = "\
 Examples:
   waitfor redis cache
@@ -28,11 +33,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// redis://, rediss://, HOST[:PORT] or a socket's path
-    #[arg(value_name = "URL", required = true)]
+    #[arg(value_name = "URL", required_unless_present_any = ["host", "port", "socket", "uri"])]
     targets: Vec<Source>,
 
     /// The password; best as env:NAME or file:PATH [default: $REDISCLI_AUTH]
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(short = 'a', long, alias = "pass", allow_hyphen_values = true)]
     password: Option<Source>,
 
     /// This key exists; repeatable
@@ -57,6 +62,9 @@ pub struct Args {
 
     #[command(flatten)]
     tls: OptionalTlsArgs,
+
+    #[command(flatten)]
+    client: ClientArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -77,8 +85,15 @@ struct Settings {
     variables: ClientVariables,
 }
 
+impl Settings {
+    fn lacks_password(&self) -> bool {
+        self.user.is_some() && self.password.is_none()
+    }
+}
+
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for Redis, Valkey or FalkorDB to serve, with its data loaded";
+    const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -86,20 +101,39 @@ impl ProbeArgs for Args {
         let target = |source: &Source| {
             let (url, own) = (source.clone(), args.clone());
             let settings = Reloaded::new(inputs, move |inputs| own.settings(&url, inputs))?;
-            let name = settings.name(source, |settings| settings.endpoint.to_string());
+            let name = args
+                .client
+                .placeholder(inputs)
+                .unwrap_or_else(|| settings.name(source, |settings| settings.endpoint.to_string()));
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            let warnings =
-                [line_break::password_warning(inputs, &args.password), list::warning(inputs, source)];
+            let warnings = [
+                line_break::password_warning(inputs, &args.password),
+                list::warning(inputs, source),
+                pasted::ping_warning(source),
+                settings
+                    .preview()
+                    .filter(|known| known.lacks_password() && args.password.is_none())
+                    .map(|_| UNUSED_USER.into()),
+            ];
             let warnings = warnings.into_iter().flatten().collect();
             Ok(Target { notes, warnings, ..Target::new(name, Redis { settings, args: args.clone() }) })
         };
-        list::expand(&args.targets, inputs)?.iter().map(target).collect()
+        list::expand(&args.client.targets(&args.targets)?, inputs)?.iter().map(target).collect()
+    }
+
+    fn adapt_shared_options(command: clap::Command) -> clap::Command {
+        command.mut_arg("tls_server_name", |name| name.alias("sni"))
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        client_args::respell(words)
     }
 }
 
 impl Args {
     fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<Settings>, Invalid> {
         let given = inputs.read_option(&self.password)?;
+        let overrides = self.client.read(inputs)?;
         let Some(mut dsn) = list::parse(inputs, url, Dsn::parse)? else { return Ok(None) };
         dsn.expect_scheme(&[schemes::REDIS, &["unix", "tcp", "tls"]].concat())?;
         let is_secure = dsn.has_any_scheme(&["rediss", "valkeys", "tls", "falkors"]);
@@ -107,9 +141,13 @@ impl Args {
         let mut variables = ClientVariables::default();
         if dsn.password.is_none() && self.password.is_none() {
             // As for redis-cli, `redis://word@host` is a password.
-            dsn.password =
-                variables.read(inputs, "REDISCLI_AUTH").or_else(|| dsn.user.take()).map(Secret::new);
+            dsn.password = variables
+                .read(inputs, "REDISCLI_AUTH")
+                .or_else(|| variables.read(inputs, "VALKEYCLI_AUTH"))
+                .or_else(|| dsn.user.take())
+                .map(Secret::new);
         }
+        overrides.lay_over(&mut dsn)?;
         if given.as_deref() == Some("") {
             return Err(Invalid::new("--password is empty"));
         }
@@ -132,17 +170,40 @@ struct Redis {
 }
 
 impl Poller for Redis {
-    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        traced(attempt.limit, attempt.ends, self.ask()).await
+    }
+}
+
+impl Redis {
+    async fn ask(&self) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         // Once could be a server that is going down.
         for _ in 0..2 {
             let stream = settings.endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
-            if let Some(ready) = checks::run(&mut Client::new(stream), &settings, &self.args).await? {
-                return Ok(ready);
+            let mut client = Client::new(stream);
+            match checks::run(&mut client, &settings, &self.args).await {
+                Ok(Some(ready)) => return Ok(ready),
+                Ok(None) => {}
+                Err(verdict) => return Err(find_cause(verdict, &mut client, &settings).await),
             }
         }
         let warning =
             "it hangs up on INFO, as a proxy may, so only PING was checked; --ping-only asks no more";
         Ok(Ready { message: "answers PING".into(), warning: Some(warning.into()) })
+    }
+}
+
+/// Two kinds of server fail a check without saying why: a Sentinel, and one that speaks only TLS.
+async fn find_cause(verdict: Verdict, client: &mut Client, settings: &Settings) -> Verdict {
+    match verdict.reason {
+        Some(Reason::Closed) if !client.has_answered && settings.tls.is_none() => {
+            verdict.hint("if the port speaks TLS, give --tls; else a proxy may have no server behind it")
+        }
+        Some(Reason::Config) if checks::is_sentinel(client).await => {
+            Verdict::misconfigured(Reason::Config, "the server is a Sentinel, which holds no data")
+                .hint("give the address of a server that it watches, or ask for no check")
+        }
+        _ => verdict,
     }
 }

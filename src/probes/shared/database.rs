@@ -1,6 +1,6 @@
 //! What `postgres` and `mysql` share: a connection string with flags laid over it.
 
-use super::list;
+use super::{list, pasted};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
@@ -19,22 +19,23 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// One for each connection string. With none, `DATABASE_URL` stands in unless a host is known.
+    /// One for each connection string. With none, `DATABASE_URL` stands in unless a host is known,
+    /// as it is if a variable or another flag of the client `names_server`.
     pub fn for_each(
         self,
         connections: &[Source],
         expand: fn(&[Source], &Inputs) -> Result<Vec<Source>, Invalid>,
-        host_variable: &str,
+        names_server: bool,
         inputs: &Inputs,
     ) -> Result<Vec<Self>, Invalid> {
         let is_bare = |target: &Source| matches!(inputs.read(target), Ok(Some(text)) if !text.contains([':', '/', '=']));
         if self.host.is_some() && connections.iter().any(is_bare) {
             return Err(Invalid::new("the host is given twice, as --host and as the target")
-                .hint("a database's name goes after its own option"));
+                .hint("a database's name goes after -d, or after -D for mysql"));
         }
-        let names_server =
+        let database_names_server =
             inputs.read_option(&self.database)?.is_some_and(|name| Dsn::is_connection_string(&name));
-        let has_host = self.host.is_some() || names_server || inputs.variable(host_variable).is_some();
+        let has_host = self.host.is_some() || names_server || database_names_server;
         let connections = match connections {
             [] if !has_host && !matches!(inputs.raw_variable("DATABASE_URL"), Variable::Unset) => {
                 expand(&[Source::Variable("DATABASE_URL".into())], inputs)?
@@ -52,8 +53,10 @@ impl Sources {
             .collect())
     }
 
-    pub fn list_warning(&self, inputs: &Inputs) -> Option<String> {
-        list::warning(inputs, self.connection.as_ref()?)
+    /// For a target that was likely meant as something else.
+    pub fn warning(&self, inputs: &Inputs) -> Option<String> {
+        let target = self.connection.as_ref()?;
+        list::warning(inputs, target).or_else(|| pasted::ping_warning(target))
     }
 
     /// What to call the target if its server is not known yet.
@@ -97,7 +100,7 @@ impl Sources {
     }
 }
 
-fn filled<'a>(text: &'a str, what: &str) -> Result<&'a str, Invalid> {
+pub fn filled<'a>(text: &'a str, what: &str) -> Result<&'a str, Invalid> {
     non_empty(unquoted(text)).ok_or_else(|| Invalid::new(format!("{what} is empty")))
 }
 

@@ -5,6 +5,7 @@ pub mod database;
 pub mod header;
 pub mod line_break;
 pub mod list;
+pub mod pasted;
 pub mod sql;
 mod subcommand;
 mod target_flag;

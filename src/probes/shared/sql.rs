@@ -3,10 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::base::invalid::Invalid;
 use crate::base::quote::excerpt;
 use crate::base::verdict::{Reason, Verdict};
 
 pub const NO_LOGIN: &str = "accepting connections; no login was checked";
+
+const LOGIN_COMMANDS: [&str; 8] = ["", r"\q", r"\quit", r"\conninfo", r"\s", "quit", "exit", "status"];
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Checks")]
@@ -37,6 +40,28 @@ pub struct SqlArgs {
 }
 
 impl SqlArgs {
+    /// A pasted call may have a command of the client itself for its query. Some show only that a login passed.
+    pub fn without_client_command(self) -> Result<Self, Invalid> {
+        let Some(query) = &self.query else { return Ok(self) };
+        let command = query.trim().to_lowercase();
+        if !command.is_empty()
+            && LOGIN_COMMANDS.contains(&command.trim_end_matches(';'))
+            && self.expect.is_none()
+        {
+            return Ok(Self { query: None, login: true, ..self });
+        } else if command.starts_with('\\') || starts_with(&command, "use") {
+            return Err(Invalid::new("the query is a command of the client, not SQL")
+                .hint("to wait for a table, give --table; for a database, name it and give --login"));
+        }
+        Ok(self)
+    }
+
+    /// For a command of mysqladmin that needs a login.
+    #[cfg(feature = "mysql")]
+    pub fn with_login(self) -> Self {
+        Self { login: true, ..self }
+    }
+
     pub fn logs_in(&self, has_password: bool) -> bool {
         !self.no_login
             && (has_password || self.login || self.writable || self.query.is_some() || !self.table.is_empty())
@@ -59,7 +84,12 @@ impl SqlArgs {
             Some(Some(value)) => excerpt(value.as_bytes()),
         };
         let expected = self.expect.as_ref().map_or("a true value".into(), |wanted| format!("\"{wanted}\""));
-        Err(Verdict::absent(Reason::Mismatch, format!("the query returned {found}, expected {expected}")))
+        let verdict =
+            Verdict::absent(Reason::Mismatch, format!("the query returned {found}, expected {expected}"));
+        if first.is_none() && self.expect.is_none() {
+            return Err(verdict.hint("if it is enough that a table exists, give --table"));
+        }
+        Err(verdict)
     }
 
     pub fn passed(&self, user: &str) -> String {

@@ -4,6 +4,7 @@
 
 mod http;
 mod mysql;
+mod pasted;
 mod postgres;
 mod redis;
 

@@ -1,3 +1,4 @@
+mod client_flags;
 mod connection_strings;
 #[cfg(feature = "servers")]
 mod curl;

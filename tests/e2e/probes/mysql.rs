@@ -109,7 +109,7 @@ fn a_read_only_server_is_not_writable() {
     let server = Mysql::own_mariadb();
     server.sql("SET GLOBAL read_only = ON");
     let mut run = waitfor(&format!("mysql {} --writable", server.url())).start();
-    run.until_logged("the server is read-only");
+    run.until_logged("the server is read-only (read_only=ON)");
     server.sql("SET GLOBAL read_only = OFF");
     run.finish().exits(0);
 }
@@ -210,4 +210,24 @@ fn parameters_about_security_are_honoured() {
         once(&format!("{url}?tls-version={version} --query \"{query}\" --expect {version}")).exits(0);
     }
     once(&format!("'{url}?SslMode=Required&TrustServerCertificate=false'")).exits(1).concludes("not trusted");
+}
+
+#[test]
+fn a_table_that_is_hidden_from_the_user_is_not_absent() {
+    for server in [mysql(), mariadb()] {
+        server.sql(&format!(
+            "CREATE TABLE seen (a int); CREATE TABLE hidden (a int);
+            CREATE USER narrow IDENTIFIED BY '{SECRET}'; GRANT SELECT ON seen TO narrow"
+        ));
+        let gate = |rest: &str| once(&format!("{} -u narrow {rest}", server.url()));
+        gate("--table seen").exits(0);
+        gate("--table hidden --invert").exits(1).concludes("or this user has no right to it");
+        once(&format!("{} --table 'a`; --' --invert", server.url())).exits(0);
+    }
+}
+
+#[test]
+fn the_last_line_says_that_the_query_ran_out_of_time() {
+    let gate = format!("mysql {} --query 'SELECT SLEEP(600)' --attempt-timeout 2s", mariadb().url());
+    waitfor(&gate).start().until_logged("no answer within 2s, in a query after the login");
 }

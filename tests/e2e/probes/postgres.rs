@@ -174,6 +174,7 @@ fn tables_are_found_by_name_case_and_search_path() {
     for path in ["schema=Shop", "currentSchema=%22Shop%22", "options=-c%20search_path%3D%22Shop%22"] {
         once(&format!("{url}?{path} --table orders")).exits(0);
     }
+    once(&format!("{url} --table orders")).exits(1).concludes(r#"the schema "Shop" has one"#);
     for missing in ["mixed", "orders", "an_index", "none.plain", "plain'); DROP TABLE plain; --"] {
         waitfor(&format!("--once postgres {url} --table"))
             .arg(missing)
@@ -199,6 +200,7 @@ fn a_query_is_judged_by_its_first_value() {
         ("SELECT false", "\"f\""),
         ("SELECT 0.00", "\"0.00\""),
         ("SHOW in_hot_standby", "\"off\""),
+        ("SHOW transaction_read_only;", "\"off\""),
         ("SELECT 'False'", "\"False\""),
         ("SELECT ''", "nothing"),
         ("SELECT 0::money", "\"$0.00\""),
@@ -361,4 +363,27 @@ fn a_message_names_the_limit_that_was_passed() {
     once(&format!("{} {}", shared().url(), large(17 << 20))).exits(1).concludes("limit of 16 MiB");
     // They take turns, and each gets one.
     once(&format!("{}{}", format!("{} ", shared().url()).repeat(3), large(15 << 20))).exits(0);
+}
+
+#[test]
+fn the_last_line_says_what_a_starting_server_waits_for() {
+    let standby = Postgres::new().standby().set("hot_standby=off").started();
+    once(&standby.url()).exits(1).concludes("Hot standby mode is disabled");
+}
+
+#[test]
+fn another_kind_of_server_is_not_said_to_lack_tls() {
+    let other = crate::support::scripted::Scripted::start(|_, mut stream| {
+        let _ = std::io::Write::write_all(&mut stream, b"220 mail\r\n");
+        crate::support::scripted::stay_silent(stream);
+    });
+    for mode in ["prefer", "require"] {
+        once(&format!("{}?sslmode={mode}", other.address())).exits(1).concludes("not PostgreSQL's");
+    }
+}
+
+#[test]
+fn the_last_line_says_that_the_query_ran_out_of_time() {
+    let gate = format!("postgres {} --query 'SELECT pg_sleep(600)' --attempt-timeout 2s", shared().url());
+    waitfor(&gate).start().until_logged("no answer within 2s, in a query after the login");
 }

@@ -41,6 +41,8 @@ fn it_is_not_ready_while_loading() {
     let mut run = waitfor(&format!("redis {} --exists key:2999", server.address())).start();
     run.until_logged("loading its data");
     once(&server.address()).exits(1).waited_for("starting");
+    server.cli("ACL SETUSER app on >other ~* +@read +@write");
+    once(&format!("{} --user app -a other", server.address())).exits(1).concludes("loading its data");
     server.cli("CONFIG SET key-load-delay 0");
     run.finish().exits(0);
 }
@@ -51,7 +53,7 @@ fn keys_roles_and_modules() {
     let address = server.address();
     server.cli("-n 2 SET warm 1");
     once(&format!("redis://{address}/2 --exists warm --role master")).exits(0);
-    once(&format!("{address} --exists warm")).exits(1).concludes("the key warm does not exist");
+    once(&format!("{address} --exists warm")).exits(1).concludes("the key warm does not exist in database 0");
     once(&format!("{address} --module vectorset")).exits(0);
     once(&format!("{address} --module graph"))
         .exits(1)
@@ -59,7 +61,9 @@ fn keys_roles_and_modules() {
 
     let master = Scripted::silent();
     server.cli(&format!("REPLICAOF 127.0.0.1 {}", master.port));
-    once(&format!("{address} --role master")).exits(1).concludes("is a replica");
+    once(&format!("{address} --role master"))
+        .exits(1)
+        .concludes(&format!("is a replica, and follows its master {}", master.address()));
     once(&format!("{address} --role replica")).exits(1).concludes("not linked");
 }
 
@@ -90,8 +94,8 @@ fn ping_only_skips_what_a_server_cannot_serve() {
     once(&node.address()).exits(0).says("has not joined a cluster").says("WARN");
     node.cli("CLUSTER ADDSLOTS 1");
     for (gate, problem) in [
-        (node.address(), "cluster_state:fail"),
-        (replica.address(), "never synced"),
+        (node.address(), "(cluster_state:fail), with 1 of 16384 slots ok"),
+        (replica.address(), "never synced with its master 127.0.0.1:"),
         (format!("{} --role master", lonely.address()), "NOREPLICAS"),
     ] {
         once(&gate).exits(1).concludes(problem);
@@ -147,5 +151,33 @@ fn a_proxy_that_lacks_info_is_ready_with_a_warning() {
             }
         });
         waitfor(&format!("--once redis {}", proxy.address())).run().exits(0).says("INFO");
+    }
+}
+
+#[test]
+fn a_user_that_may_not_ping_is_judged_by_a_read() {
+    let server = Redis::start("");
+    let gate = format!("{} --user app -a {SECRET}", server.address());
+    let allow = |rights: &str| {
+        server.cli(&format!("ACL SETUSER app reset on >{SECRET} {rights}"));
+        let cli = |command: &str| server.cli(&format!("--user app -a {SECRET} {command}"));
+        assert!(cli("PING").contains("NOPERM"));
+        !cli("GET app:1").contains("NOPERM")
+    };
+    assert!(allow("~app:* +@read +@write"));
+    once(&gate).exits(0).says("may not PING").never_says("may still be loading");
+    assert!(allow("~app:* +get +set"));
+    once(&gate).exits(0).says("may still be loading");
+    assert!(!allow("~app:*"));
+    once(&gate).exits(1).concludes("grant this user +ping");
+}
+
+#[test]
+fn a_sentinel_is_named_as_one() {
+    let sentinel = Redis::sentinel();
+    assert_eq!(sentinel.cli("PING").trim(), "PONG");
+    once(&sentinel.address()).exits(0);
+    for check in ["--role master", "--role replica", "--exists key", "--cluster", "--role master --invert"] {
+        once(&format!("{} {check}", sentinel.address())).exits(1).concludes("is a Sentinel");
     }
 }

@@ -1,4 +1,4 @@
-use std::io::Write;
+use std::io::{Read, Write};
 
 use crate::support::SECRET;
 use crate::support::certificates::pem;
@@ -64,7 +64,7 @@ fn it_says_what_of_a_url_was_not_checked() {
         ("postgres://app:PW@HOST/todo", "not the URL's login; the postgres probe checks more"),
         ("mysql://HOST?ssl-mode=REQUIRED", "not the URL's TLS; the mysql probe checks more"),
         ("https://HOST", "not the URL's TLS; the http probe checks more"),
-        ("amqps://app:PW@HOST", "not the URL's login or TLS; --tls checks the handshake"),
+        ("mqtts://app:PW@HOST", "not the URL's login or TLS; --tls checks the handshake"),
     ] {
         ready(url).exits(0).says("only the port was checked").says(warning).never_says(SECRET);
     }
@@ -97,4 +97,41 @@ fn an_attempt_that_the_deadline_cuts_short_does_not_undo_what_was_found() {
         stay_silent(stream)
     });
     waitfor(&format!("tcp {} --expect BUSY --invert -t 3s", server.address())).run().exits(124);
+}
+
+#[test]
+fn any_byte_can_be_sent_and_expected() {
+    let echo = Scripted::start(|_, mut stream| {
+        let mut request = [0; 4];
+        let _ = stream.read_exact(&mut request).and_then(|()| stream.write_all(&request.map(|byte| !byte)));
+    });
+    let gate = |expected: &str| {
+        once(&format!(r"{} --send '\x00\xff\x80\xBE' --expect '{expected}'", echo.address()))
+    };
+    gate(r"\xFF\x00\x7fA").exits(0);
+    gate(r"\xff\x01").exits(1).concludes(r#"found "\xff\x00\x7fA""#);
+}
+
+#[test]
+fn the_last_line_says_why_nothing_came() {
+    let (silent, closing) = (Scripted::silent(), Scripted::start(|_, _| {}));
+    let gate = |rest: &str| once(&format!("{} --expect OK --attempt-timeout 2s {rest}", silent.address()));
+    gate("").exits(1).concludes("give --send");
+    gate("--send PING").exits(1).concludes("waiting for a line end");
+    once(&format!("{} --expect OK", closing.address()))
+        .exits(1)
+        .concludes("the server closed the connection");
+}
+
+#[test]
+fn the_last_line_says_how_far_a_silent_server_let_it_come() {
+    let silent = Scripted::silent();
+    for (probe, place) in [
+        ("tcp --tls", "while starting TLS"),
+        ("redis", "after it had connected"),
+        ("mysql", "after it had connected"),
+        ("postgres", "after it had connected"),
+    ] {
+        waitfor(&format!("{probe} {} --attempt-timeout 500ms", silent.address())).start().until_logged(place);
+    }
 }

@@ -22,6 +22,14 @@ impl Redis {
         Self::start(&format!("--cluster-enabled yes --cluster-port {}", free_port()))
     }
 
+    /// It watches no server.
+    pub fn sentinel() -> Self {
+        let (port, dir) = (free_port(), scratch_dir());
+        let config = write(&dir, "sentinel.conf", format!("bind 127.0.0.1\nport {port}\n"));
+        let server = Server::start(tool("redis-sentinel").arg(config), &dir.path().join("log"));
+        Self { server: Some(server.until_listening(port)), port, dir }
+    }
+
     pub fn on(port: u16, options: &str) -> Self {
         let mut redis = Self { server: None, port, dir: scratch_dir() };
         redis.restart(options);

@@ -1,0 +1,146 @@
+//! The flags of mysql and mysqladmin that are only there for pasted calls.
+
+use std::ffi::OsString;
+
+use crate::base::invalid::Invalid;
+use crate::dsn::Dsn;
+use crate::inputs::Inputs;
+use crate::probes::shared::{ClientFlags, pasted};
+
+pub const FLAGS: ClientFlags = ClientFlags {
+    client: "mysql and mysqladmin",
+    ignored: &[
+        "-s --silent",
+        "-w --wait",
+        "-B --batch",
+        "-N --skip-column-names",
+        "-r --raw",
+        "-E --vertical",
+        "-A --no-auto-rehash",
+        "-n --unbuffered",
+        "-b --no-beep",
+        "-C --compress",
+        "--no-defaults",
+        "--default-character-set NAME",
+        "--get-server-public-key",
+        "--skip-ssl-verify-server-cert --disable-ssl-verify-server-cert",
+    ],
+    refused: &[
+        ("-p", "there is no prompt; give --password env:NAME, or -pPASSWORD with no space. The port is -P"),
+        (
+            "--defaults-file --defaults-extra-file --defaults-group-suffix --login-path",
+            "option files are not read; give -h, -u and --password file:PATH",
+        ),
+        ("-c --count -i --sleep", "give --stable-for and --interval"),
+        ("--init-command", "give one statement with --query"),
+        (
+            "--default-auth --enable-cleartext-plugin --plugin-dir",
+            "the server chooses the plugin; leave it out",
+        ),
+        ("--server-public-key-path", "log in over TLS, with --ssl-mode"),
+        ("--ssl-capath", "give the CA as one file, with --cacert"),
+        ("--ssl-crl --ssl-crlpath --ssl-cipher --tls-ciphersuites", "it cannot be checked; leave it out"),
+    ],
+};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Protocol {
+    Tcp,
+    Socket,
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "As in mysql")]
+pub struct ClientArgs {
+    /// The socket to use, if the host is localhost or is not given
+    #[arg(short = 'S', long, value_name = "PATH", hide_short_help = true)]
+    socket: Option<String>,
+
+    /// How to reach localhost
+    #[arg(long, ignore_case = true, hide_short_help = true)]
+    protocol: Option<Protocol>,
+
+    /// DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY
+    #[arg(long, value_name = "MODE", hide_short_help = true)]
+    ssl_mode: Option<String>,
+
+    /// Require TLS
+    #[arg(long, value_name = "BOOLEAN", num_args = 0..=1, require_equals = true, default_missing_value = "1", hide_short_help = true)]
+    ssl: Option<String>,
+
+    /// Use no TLS
+    #[arg(long, alias = "disable-ssl", conflicts_with_all = ["ssl", "ssl_mode"], hide_short_help = true)]
+    skip_ssl: bool,
+
+    /// Check the server's certificate, and the name in it
+    #[arg(long, value_name = "BOOLEAN", num_args = 0..=1, require_equals = true, default_missing_value = "1", hide_short_help = true)]
+    ssl_verify_server_cert: Option<String>,
+
+    /// The CA; without --ssl-mode, it means VERIFY_CA
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    ssl_ca: Option<String>,
+
+    /// A client certificate
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    ssl_cert: Option<String>,
+
+    /// The client certificate's key
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    ssl_key: Option<String>,
+
+    /// The versions of TLS to offer
+    #[arg(long, value_name = "LIST", hide_short_help = true)]
+    tls_version: Option<String>,
+}
+
+impl ClientArgs {
+    pub fn names_server(&self) -> bool {
+        self.socket.is_some() || self.protocol.is_some()
+    }
+
+    /// The flags about TLS are also parameters of a connection string.
+    pub fn override_tls(&self, dsn: &mut Dsn) {
+        let verifies_ca = self.ssl_ca.is_some() && self.ssl_mode.is_none() && !self.skip_ssl;
+        for (key, value) in [
+            ("sslmode", self.ssl_mode.as_deref().or(self.skip_ssl.then_some("disabled"))),
+            ("ssl", self.ssl.as_deref()),
+            ("sslverifycert", verifies_ca.then_some("1")),
+            ("sslverifyservercert", self.ssl_verify_server_cert.as_deref()),
+            ("sslca", self.ssl_ca.as_deref()),
+            ("sslcert", self.ssl_cert.as_deref()),
+            ("sslkey", self.ssl_key.as_deref()),
+            ("tlsversion", self.tls_version.as_deref()),
+        ] {
+            if let Some(value) = value {
+                dsn.set_override(key, value.into());
+            }
+        }
+    }
+
+    /// The socket that takes the place of the string's host, if any.
+    pub fn socket(&self, dsn: &Dsn, inputs: &Inputs) -> Result<Option<String>, Invalid> {
+        let wants_socket = self.protocol == Some(Protocol::Socket);
+        if self.protocol == Some(Protocol::Tcp) || dsn.hosts.iter().any(|host| host != "localhost") {
+            return if wants_socket && !dsn.hosts.iter().all(|host| host.starts_with('/')) {
+                Err(Invalid::new("--protocol=socket goes only with localhost"))
+            } else {
+                Ok(None)
+            };
+        }
+        let is_unspecified = dsn.hosts.is_empty() && dsn.ports.is_empty();
+        let from_variable = inputs.variable("MYSQL_UNIX_PORT").filter(|_| wants_socket || is_unspecified);
+        match self.socket.clone().or(from_variable) {
+            Some(path) if !path.starts_with('/') => Err(Invalid::new("the socket's path must start with /")),
+            None if wants_socket => Err(Invalid::new("--protocol=socket needs --socket")),
+            path => Ok(path),
+        }
+    }
+}
+
+/// `-pPASSWORD`, and `--wait=TIMES`, which the deadline replaces.
+pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
+    pasted::respell_flags(words, &["-c"], |flag, _| match flag.strip_prefix("-p") {
+        Some(password) if !password.is_empty() => Some(format!("--password={password}")),
+        _ => flag.starts_with("--wait=").then(String::new),
+    })
+}

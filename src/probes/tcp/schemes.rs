@@ -1,0 +1,83 @@
+//! What a URL's scheme says: the port, and what a connection alone leaves unchecked.
+
+use crate::base::invalid::Invalid;
+use crate::dsn::{Dsn, schemes};
+use crate::net::Endpoint;
+use crate::net::tls::Mode;
+use crate::probes;
+
+const PROBES: [(&str, &[&str]); 8] = [
+    ("postgres", schemes::POSTGRES),
+    ("mysql", schemes::MYSQL),
+    ("redis", schemes::REDIS),
+    ("http", &["http", "https"]),
+    ("grpc", &["grpc", "grpcs"]),
+    ("kafka", &["kafka", "sasl_plaintext", "sasl_ssl"]),
+    ("rabbitmq", &["amqp", "amqps", "pyamqp"]),
+    ("mongodb", &["mongodb"]),
+];
+
+const TLS_SCHEMES: [&str; 17] = [
+    "amqps", "falkors", "ftps", "grpcs", "https", "imaps", "ldaps", "mqtts", "rediss", "s", "sasl_ssl",
+    "smtps", "ssc", "ssl", "tls", "valkeys", "wss",
+];
+const DEFAULT_PORTS: [(u16, &[&str]); 28] = [
+    (21, &["ftp"]),
+    (22, &["ssh", "sftp"]),
+    (25, &["smtp"]),
+    (80, &["http", "ws"]),
+    (143, &["imap"]),
+    (389, &["ldap"]),
+    (443, &["https", "wss", "grpcs"]),
+    (465, &["smtps"]),
+    (636, &["ldaps"]),
+    (993, &["imaps"]),
+    (1433, &["sqlserver", "mssql"]),
+    (1521, &["oracle"]),
+    (1883, &["mqtt"]),
+    (2181, &["zookeeper", "zk"]),
+    (2379, &["etcd"]),
+    (3306, &["mysql", "mysql2", "mariadb"]),
+    (4222, &["nats"]),
+    (5432, &["postgres", "postgresql"]),
+    (5671, &["amqps"]),
+    (5672, &["amqp"]),
+    (6379, &["redis", "rediss", "valkey"]),
+    (7687, &["bolt", "neo4j"]),
+    (8883, &["mqtts"]),
+    (9000, &["clickhouse"]),
+    (9042, &["cassandra"]),
+    (9092, &["kafka"]),
+    (11211, &["memcached"]),
+    (27017, &["mongodb"]),
+];
+
+pub fn endpoint(dsn: &Dsn) -> Result<Endpoint, Invalid> {
+    if dsn.has_scheme("srv") {
+        return Err(
+            Invalid::new("an SRV name has no port of its own").hint("wait for it with dns --type SRV")
+        );
+    }
+    dsn.endpoint(DEFAULT_PORTS.iter().find(|(_, schemes)| dsn.has_any_scheme(schemes)).map(|(port, _)| *port))
+}
+
+/// Says what the URL asks for beyond a port, and which probe checks that.
+pub fn unchecked(mut dsn: Dsn, has_tls: bool) -> Option<String> {
+    let asks_for_tls = dsn.has_any_scheme(&TLS_SCHEMES)
+        || dsn.take_tls().map_or(true, |params| params.is_switched_on || params.mode >= Some(Mode::Require));
+    let has_login =
+        dsn.user.is_some() || dsn.password.is_some() || dsn.has_any_scheme(&["sasl_plaintext", "sasl_ssl"]);
+    let what = match (has_login, asks_for_tls && !has_tls) {
+        (true, true) => "login or TLS",
+        (true, false) => "login",
+        (false, true) => "TLS",
+        (false, false) => return None,
+    };
+    let mut built_in = PROBES.iter().filter(|(name, _)| probes::find(name).is_some());
+    let advice = match built_in.find(|(_, schemes)| dsn.has_any_scheme(schemes)) {
+        Some((name, _)) => format!("; the {name} probe checks more"),
+        None if asks_for_tls && !has_tls => "; --tls checks the handshake".into(),
+        None => String::new(),
+    };
+    Some(format!("only the port was checked, not the URL's {what}{advice}"))
+}
