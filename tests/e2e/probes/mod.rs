@@ -21,5 +21,7 @@ mod names;
 #[cfg(feature = "servers")]
 mod postgres;
 #[cfg(feature = "servers")]
+mod recipes;
+#[cfg(feature = "servers")]
 mod redis;
 mod tcp;
