@@ -150,6 +150,7 @@ impl Dsn {
             versions: self.take_versions()?,
             omits_sni: self.take(&["sslsni"]).is_some_and(|value| is_false(&value)),
             unsupported: self.take_unsupported()?,
+            ..TlsParams::default()
         })
     }
 

@@ -1,6 +1,7 @@
 //! Reading CAs, client certificates and keys.
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustls::RootCertStore;
@@ -17,6 +18,22 @@ use crate::base::verdict::Verdict;
 /// A bundle of all public CAs is about 250 KiB.
 const BUNDLE_LIMIT: u64 = 8 << 20;
 
+#[derive(Clone)]
+pub enum Pem {
+    File(PathBuf),
+    Text(Arc<str>),
+}
+
+/// The text may hold a key, so it is not shown.
+impl fmt::Display for Pem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Text(_) => formatter.write_str("the PEM in the settings"),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Roots {
     pub authorities: RootCertStore,
@@ -32,8 +49,8 @@ impl Default for Roots {
 }
 
 impl Roots {
-    pub fn from_file(path: &Path) -> Result<Self, Verdict> {
-        certificates(path).map(Self::new)
+    pub fn read(pem: &Pem) -> Result<Self, Verdict> {
+        certificates(pem).map(Self::new)
     }
 
     /// rustls would let any of these vouch for others, even an expired one.
@@ -60,7 +77,7 @@ impl Roots {
         }
         let mut roots = Self::default();
         if let Some(path) = variable("SSL_CERT_FILE") {
-            roots = Self::from_file(path.as_ref()).map_err(|problem| problem.about("SSL_CERT_FILE"))?;
+            roots = Self::read(&Pem::File(path.into())).map_err(|problem| problem.about("SSL_CERT_FILE"))?;
         } else {
             roots.certificates = rustls_native_certs::load_native_certs().certs;
             roots.authorities.add_parsable_certificates(roots.certificates.iter().cloned());
@@ -72,10 +89,10 @@ impl Roots {
     }
 }
 
-pub fn identity(cert: &Path, key: &Path) -> Result<CertifiedKey, Verdict> {
+pub fn identity(cert: &Pem, key: &Pem) -> Result<CertifiedKey, Verdict> {
     let chain = certificates(cert)?;
     let der = read(key, |der| PrivateKeyDer::try_from(der).ok())?.into_iter().next();
-    certified(chain, der, &key.to_string_lossy(), &cert.to_string_lossy())
+    certified(chain, der, &key.to_string(), &cert.to_string())
 }
 
 /// `chain` is not empty. The names are for messages.
@@ -99,16 +116,26 @@ pub fn certified(
 }
 
 /// At least one.
-fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Verdict> {
-    let found = read(path, |der| Certificate::parse(&der).is_ok().then(|| der.into()))?;
+fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, Verdict> {
+    let found = read(pem, |der| Certificate::parse(&der).is_ok().then(|| der.into()))?;
     if found.is_empty() {
-        return Err(Invalid::new(format!("{} holds no PEM certificate", path.display())).into());
+        return Err(Invalid::new(format!("{pem} holds no PEM certificate")).into());
     }
     Ok(found)
 }
 
 /// The items of a PEM file, which YAML may have indented, or the one item of a DER file.
-fn read<T: PemObject>(path: &Path, from_der: fn(Vec<u8>) -> Option<T>) -> Result<Vec<T>, Verdict> {
+fn read<T: PemObject>(pem: &Pem, from_der: fn(Vec<u8>) -> Option<T>) -> Result<Vec<T>, Verdict> {
+    let bytes = match pem {
+        Pem::File(path) => read_file(path)?,
+        Pem::Text(text) => text.as_bytes().into(),
+    };
+    let text = encoding_rs::UTF_8.decode(&bytes).0.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let items: Result<Vec<T>, _> = T::pem_slice_iter(text.as_bytes()).collect();
+    Ok(items.unwrap_or_default().into_iter().chain(from_der(bytes)).collect())
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, Verdict> {
     // The PEM itself, given for a path, would be printed as a missing file.
     if path.to_string_lossy().contains("-----") {
         return Err(Invalid::new("a certificate or key must be given as a file's path").into());
@@ -117,7 +144,5 @@ fn read<T: PemObject>(path: &Path, from_der: fn(Vec<u8>) -> Option<T>) -> Result
     if bytes.is_empty() {
         return Err(FileError(path.into(), Problem::Empty).into());
     }
-    let text = encoding_rs::UTF_8.decode(&bytes).0.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-    let items: Result<Vec<T>, _> = T::pem_slice_iter(text.as_bytes()).collect();
-    Ok(items.unwrap_or_default().into_iter().chain(from_der(bytes)).collect())
+    Ok(bytes)
 }

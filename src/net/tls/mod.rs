@@ -8,7 +8,6 @@ mod options;
 mod verify;
 mod versions;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustls::ClientConfig;
@@ -20,7 +19,7 @@ use tokio_rustls::client::TlsStream;
 
 use self::cache::Cache;
 pub use self::certificate::end_point_digest;
-use self::files::Roots;
+use self::files::{Pem, Roots};
 pub use self::options::{Mode, OptionalTlsArgs, Subject, TlsArgs, TlsParams, Unsupported};
 use self::verify::Verifier;
 pub use self::versions::Versions;
@@ -40,9 +39,9 @@ pub enum Verify {
 #[derive(Clone)]
 pub struct Tls {
     verify: Verify,
-    ca: Option<PathBuf>,
-    cert: Option<PathBuf>,
-    key: Option<PathBuf>,
+    ca: Option<Pem>,
+    cert: Option<Pem>,
+    key: Option<Pem>,
     pub server_name: Option<String>,
     versions: Versions,
     omits_sni: bool,
@@ -84,14 +83,19 @@ impl Tls {
         blocking(move || {
             let roots = match (&tls.ca, tls.verify) {
                 (_, Verify::Nothing) => Arc::default(),
-                (Some(path), _) => ROOTS.get(&[path], || Roots::from_file(path))?,
+                (Some(ca @ Pem::File(path)), _) => ROOTS.get(&[path], || Roots::read(ca))?,
+                (Some(text), _) => Roots::read(text)?.into(),
                 (None, _) => Roots::of_system()?,
             };
             let name = tls.server_name.as_deref().map(server_name).transpose()?;
             let verifier = Arc::new(Verifier { verify: tls.verify, roots, name });
-            let identity = tls.cert.as_deref().map(|cert| {
-                let key = tls.key.as_deref().unwrap_or(cert);
-                IDENTITIES.get(&[cert, key], || files::identity(cert, key))
+            let identity = tls.cert.as_ref().map(|cert| {
+                let key = tls.key.as_ref().unwrap_or(cert);
+                let read = || files::identity(cert, key);
+                match (cert, key) {
+                    (Pem::File(cert), Pem::File(key)) => IDENTITIES.get(&[cert, key], read),
+                    _ => read().map(Arc::new),
+                }
             });
             let mut config = config(verifier.clone(), identity.transpose()?.map(Into::into), tls.versions)?;
             config.enable_sni = !tls.omits_sni;

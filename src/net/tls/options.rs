@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::files::Pem;
 use super::{Tls, Verify, Versions, server_name};
 use crate::base::invalid::Invalid;
+use crate::base::secret::Secret;
 use crate::base::text::normalized;
 use crate::inputs::Inputs;
 
@@ -62,6 +64,10 @@ pub struct TlsParams {
     pub ca: Option<PathBuf>,
     pub cert: Option<PathBuf>,
     pub key: Option<PathBuf>,
+    /// PEM, used if no file is named for the CA.
+    pub ca_text: Option<String>,
+    /// The PEM of a certificate and its key, used if no file is named for them.
+    pub identity_text: Option<Secret>,
     pub server_name: Option<String>,
     pub versions: Versions,
     pub omits_sni: bool,
@@ -108,7 +114,8 @@ impl TlsArgs {
             _ if default == Mode::Prefer => Mode::Require,
             _ => Mode::VerifyFull,
         };
-        let ca = self.cacert.clone().or(params.ca);
+        let ca = self.cacert.clone().or(params.ca).map(Pem::File);
+        let ca = ca.or(params.ca_text.map(|text| Pem::Text(text.into())));
         let verify = match mode {
             _ if self.insecure => Verify::Nothing,
             Mode::VerifyFull => Verify::ChainAndName,
@@ -121,6 +128,8 @@ impl TlsArgs {
         if self.key.is_some() && cert.is_none() {
             return Err(Invalid::new("--key needs --cert"));
         }
+        let cert = cert.map(Pem::File).or(params.identity_text.map(|text| Pem::Text(text.expose().into())));
+        let key = key.map(Pem::File);
         if mode != Mode::Disable {
             params.unsupported.iter().try_for_each(|parameter| self.check_replaces(parameter))?;
         }
