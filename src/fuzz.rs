@@ -40,6 +40,27 @@ pub fn certificate(der: &[u8]) -> bool {
     end_point_digest(der).is_some()
 }
 
+/// A client's properties, and a JAAS entry.
+#[cfg(feature = "kafka")]
+pub fn kafka_properties(text: &str) -> bool {
+    use crate::probes::kafka::properties::{Jaas, Properties};
+    Properties::parse(text).is_ok() & Jaas::parse(text).is_ok()
+}
+
+/// As each answer of Kafka, RabbitMQ and MongoDB.
+#[cfg(all(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
+pub fn broker_answer(bytes: &[u8]) -> bool {
+    use crate::probes::kafka::messages::{Answer, ApiVersions, Metadata, SaslAuthenticate, SaslHandshake};
+    use crate::probes::mongodb::{client::check_ok, topology::Hello};
+    let is_hello = |document| check_ok(document).is_ok() & Hello::parse(document).is_ok();
+    ApiVersions::decode(bytes).is_some()
+        | SaslHandshake::decode(bytes).is_some()
+        | SaslAuthenticate::decode(bytes).is_some()
+        | Metadata::decode(bytes).is_some()
+        | amq_protocol::frame::parse_frame(bytes).is_ok()
+        | bson::RawDocument::from_bytes(bytes).is_ok_and(is_hello)
+}
+
 /// An argument on each line.
 pub fn arguments(text: &str) -> bool {
     let arguments: Vec<String> = text.lines().map(String::from).collect();
@@ -79,4 +100,22 @@ fn each_target_reaches_its_parser() {
     assert!(lint("kind: Pod") && !lint("["));
     assert!(shell("waitfor tcp db:1") && !shell("waitfor tcp db"));
     assert!(!certificate(b"0"));
+}
+
+#[test]
+#[cfg(all(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
+fn no_change_to_an_answer_of_a_broker_panics() {
+    assert!(kafka_properties("a required b=c;") && !kafka_properties("a=b"));
+    let hello =
+        bson::rawdoc! {"ismaster": true, "setName": "rs0", "hosts": ["a:1"], "primary": "a:1", "ok": 1.0};
+    let metadata = b"\0\0\0\0\0\0\0\x01\0\0\0\x01\0\x01a\0\0\0\x01\xff\xff\0\x01c\0\0\0\x01\0\0\0\0";
+    let start = b"\x01\0\0\0\0\0\x19\0\x0a\0\x0a\0\x09\0\0\0\x07\x01aF\0\0\0\0\0\0\0\0\0\0\0\0\xce";
+    for answer in [hello.as_bytes(), metadata, start] {
+        assert!(broker_answer(answer) && !broker_answer(&answer[..answer.len() - 1]));
+        for (at, byte) in (0..answer.len()).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+            let mut changed = answer.to_vec();
+            changed[at] = byte;
+            broker_answer(&changed);
+        }
+    }
 }

@@ -29,6 +29,8 @@ const NEVER_SUGGESTED: &[&str] = &[
     "--quorum",
     "--skip-after",
     "--skip-ssl",
+    "--sslAllowInvalidCertificates",
+    "--tlsAllowInvalidCertificates",
     "--version",
 ];
 

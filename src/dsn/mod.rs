@@ -176,9 +176,12 @@ impl Dsn {
 }
 
 fn is_known(key: &str) -> bool {
-    const OTHERS: [&str; 29] = [
+    const OTHERS: [&str; 32] = [
         "allowpublickeyretrieval",
         "applicationname",
+        "appname",
+        "authmechanismproperties",
+        "authsource",
         "channelbinding",
         "charset",
         "clientencoding",

@@ -7,15 +7,21 @@ mod file;
 mod grpc;
 mod http;
 mod k8s;
+#[cfg(feature = "kafka")]
+pub mod kafka;
+#[cfg(feature = "mongodb")]
+pub mod mongodb;
 #[cfg(feature = "mysql")]
 mod mysql;
 mod postgres;
+#[cfg(feature = "rabbitmq")]
+mod rabbitmq;
 #[cfg(feature = "redis")]
 mod redis;
 mod shared;
 mod tcp;
 
-pub use self::shared::Subcommand;
+pub use self::shared::{Subcommand, list};
 
 /// In the order of the help.
 pub const REGISTRY: &[Subcommand] = &[
@@ -32,6 +38,12 @@ pub const REGISTRY: &[Subcommand] = &[
     Subcommand::of::<mysql::Args>("mysql"),
     #[cfg(feature = "grpc")]
     Subcommand::of::<grpc::Args>("grpc"),
+    #[cfg(feature = "kafka")]
+    Subcommand::of::<kafka::Args>("kafka"),
+    #[cfg(feature = "rabbitmq")]
+    Subcommand::of::<rabbitmq::Args>("rabbitmq"),
+    #[cfg(feature = "mongodb")]
+    Subcommand::of::<mongodb::Args>("mongodb"),
 ];
 
 pub fn find(name: &str) -> Option<&'static Subcommand> {

@@ -14,7 +14,7 @@ use crate::support::redis::Redis;
 use crate::support::relay::forward;
 use crate::support::run::{Call, waitfor};
 use crate::support::scripted::{Scripted, reset};
-use crate::support::{SECRET, cluster, millis, mysql, postgres};
+use crate::support::{SECRET, cluster, kafka, millis, mongodb, mysql, postgres, rabbitmq};
 
 /// Where a target is, or will be.
 struct Place {
@@ -101,6 +101,21 @@ contract! {
     of_mysql: over_tcp(
         |place| format!("mysql mysql://app:{SECRET}@127.0.0.1:{}/todo", place.port),
         |place| Box::new(forward(place.port, mysql::mysql().port)),
+    ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
+    of_kafka: over_tcp(
+        |place| format!("kafka 127.0.0.1:{} -u app --password {SECRET} --mechanism SCRAM-SHA-256", place.port),
+        |place| Box::new(forward(place.port, kafka::kafka().sasl)),
+    ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
+    of_rabbitmq: over_tcp(
+        |place| format!("rabbitmq amqp://app:{SECRET}@127.0.0.1:{}/shop", place.port),
+        |place| Box::new(forward(place.port, rabbitmq::rabbitmq().port)),
+    ), [is_not_fooled_by_garbage, inverts];
+    #[cfg(feature = "servers")]
+    of_mongodb: over_tcp(
+        |place| format!("mongodb mongodb://app:{SECRET}@127.0.0.1:{}/shop", place.port),
+        |place| Box::new(forward(place.port, mongodb::mongodb().port)),
     ), [is_not_fooled_by_garbage, inverts];
     of_grpc: over_tcp(
         |place| format!("grpc 127.0.0.1:{} -H 'authorization: {SECRET}'", place.port),

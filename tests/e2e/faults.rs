@@ -13,11 +13,14 @@ use crate::support::certificates::pem;
 use crate::support::cluster::ADMIN_TOKEN;
 use crate::support::dnsmasq::Dnsmasq;
 use crate::support::grpc::Grpc;
+use crate::support::kafka::kafka;
+use crate::support::mongodb::mongodb;
 use crate::support::mysql::{mariadb, mysql};
 use crate::support::namespace::Namespace;
 use crate::support::nginx::Nginx;
 use crate::support::postgres::Postgres;
 use crate::support::process::free_port;
+use crate::support::rabbitmq::rabbitmq;
 use crate::support::redis::Redis;
 use crate::support::relay::{Fault, carry, carry_datagrams};
 use crate::support::run::{Finished, waitfor};
@@ -80,6 +83,7 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
 
     // A gate that must not pass wants a whole word, which no stray byte can supply.
     let word = |passes: bool| if passes { "green" } else { "purple" };
+    let name = |passes: bool| if passes { "orders" } else { "purple" };
     let sql = |probe: &'static str, parameter: &'static str| {
         let gate = move |port, passes| {
             format!(
@@ -148,6 +152,31 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
             }),
         ),
         subject(
+            "kafka",
+            kafka().sasl,
+            1_000,
+            Box::new(|port, passes| {
+                let login = format!("-u app --password {SECRET} --mechanism SCRAM-SHA-256");
+                format!("kafka 127.0.0.1:{port} {login} --topic {}", name(passes))
+            }),
+        ),
+        subject(
+            "rabbitmq",
+            rabbitmq().port,
+            700,
+            Box::new(|port, passes| {
+                format!("rabbitmq amqp://app:{SECRET}@127.0.0.1:{port}/shop --queue {}", name(passes))
+            }),
+        ),
+        subject(
+            "mongodb",
+            mongodb().port,
+            900,
+            Box::new(|port, passes| {
+                format!("mongodb mongodb://app:{SECRET}@127.0.0.1:{port}/shop --collection {}", name(passes))
+            }),
+        ),
+        subject(
             "k8s-condition",
             namespace.cluster.port,
             16_000,
@@ -163,7 +192,7 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
     ];
 
     let (mut failures, mut overshoots, mut connections) = (Failures::default(), Vec::new(), 0);
-    let (seed, cases) = (setting("FAULT_SEED", 1), setting("FAULT_CASES", 96));
+    let (seed, cases) = (setting("FAULT_SEED", 1), setting("FAULT_CASES", 120));
     // With no fault, a gate that must not pass gets as far as comparing the real server's answer.
     for subject in &subjects {
         let ran = waitfor(&format!("{} --once", (subject.gate)(subject.backend, false))).run();
@@ -228,9 +257,17 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
 }
 
 fn reached_comparison(ran: &Finished) -> bool {
-    ["found \\\"", "found green", "returned \\\"green", "not a replica", "NOT_SERVING", "Ready=False"]
-        .iter()
-        .any(|words| ran.stderr.contains(words))
+    [
+        "found \\\"",
+        "found green",
+        "returned \\\"green",
+        "not a replica",
+        "NOT_SERVING",
+        "Ready=False",
+        "purple does not exist",
+    ]
+    .iter()
+    .any(|words| ran.stderr.contains(words))
 }
 
 impl Failures {

@@ -12,6 +12,9 @@ container: &container
       exec: *targets
       redis: *targets
       grpc: *targets
+      kafka: *targets
+      rabbitmq: *targets
+      mongodb: *targets
       k8s-condition: *targets
       k8s: *targets
       args: a list or null

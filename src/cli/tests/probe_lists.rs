@@ -30,7 +30,13 @@ fn every_probe_has_a_page_a_contract_and_a_key_in_the_chart() {
 /// the secret in the process list.
 #[test]
 #[cfg_attr(
-    not(all(feature = "grpc", feature = "mysql", feature = "redis")),
+    not(all(
+        feature = "grpc",
+        feature = "kafka",
+        feature = "rabbitmq",
+        feature = "mysql",
+        feature = "redis"
+    )),
     ignore = "the chart has every probe"
 )]
 fn the_chart_knows_which_flags_read_variables() {

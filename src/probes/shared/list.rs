@@ -71,7 +71,7 @@ fn expand_with(
 }
 
 /// The text itself if it is not a list.
-fn members(text: &str) -> Vec<String> {
+pub fn members(text: &str) -> Vec<String> {
     urls(text).into_iter().flat_map(dsn::for_each_host).collect()
 }
 

@@ -2,13 +2,21 @@
 
 mod client_flags;
 pub mod database;
+#[cfg(any(feature = "kafka", feature = "mongodb"))]
+pub mod discovery;
 pub mod header;
 pub mod line_break;
 pub mod list;
+#[cfg(any(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
+pub mod login;
 pub mod pasted;
+#[cfg(any(feature = "kafka", feature = "mongodb"))]
+pub mod scram;
 pub mod sql;
 mod subcommand;
 mod target_flag;
+#[cfg(any(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
+pub mod wire;
 
 pub use self::client_flags::ClientFlags;
 pub use self::subcommand::{ProbeArgs, Subcommand};

@@ -1,6 +1,7 @@
 //! The image, the chart and the examples.
 
 mod access;
+mod brokers;
 mod containers;
 mod examples;
 mod hooks;

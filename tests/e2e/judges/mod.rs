@@ -3,14 +3,19 @@
 //! that state as a deliberate difference.
 
 mod http;
+mod kafka;
+mod mongodb;
 mod mysql;
 mod pasted;
 mod postgres;
+mod rabbitmq;
 mod redis;
 
 use std::collections::BTreeSet;
+use std::process::Command;
+use std::time::Instant;
 
-use crate::support::process::project_path;
+use crate::support::process::{Server, eventually, project_path, scratch_dir};
 use crate::support::run::Finished;
 
 /// What one client and the gate made of each state.
@@ -56,4 +61,15 @@ impl Judge {
         };
         assert_eq!(self.differences, rows.skip(2).map(row).collect(), "found, and in the docs\n{}", self.log);
     }
+}
+
+/// For a client that tries for ever. It gets all the time where it should work, and little where it should not.
+fn succeeds(client: &mut Command, should_work: bool) -> bool {
+    let (dir, started) = (scratch_dir(), Instant::now());
+    let client = Server::start(client, &dir.path().join("log"));
+    eventually("a client", || {
+        client.exit_code().is_some() || !should_work && started.elapsed().as_secs() >= 2
+    });
+    assert!(!should_work || client.exit_code() == Some(0), "{}", client.log());
+    client.exit_code() == Some(0)
 }

@@ -1,0 +1,175 @@
+//! What a client does before its first message: it asks any bootstrap server for the metadata, and then
+//! connects to the addresses that the brokers advertise there.
+
+use std::collections::BTreeSet;
+
+use futures_util::stream::{self, FuturesUnordered, StreamExt};
+
+use super::Args;
+use super::client::{self, Client};
+use super::messages::{Metadata, Request};
+use super::settings::Settings;
+use crate::base::text::{count, list};
+use crate::base::verdict::{Reason, Verdict};
+use crate::engine::{Attempt, Ready};
+use crate::net::Endpoint;
+use crate::probes::shared::discovery::{self, Patience};
+use crate::probes::shared::login::NOT_CHECKED;
+
+const UNKNOWN_TOPIC_OR_PARTITION: i16 = 3;
+const LEADER_NOT_AVAILABLE: i16 = 5;
+const TOPIC_AUTHORIZATION_FAILED: i16 = 29;
+const CONNECTIONS_AT_ONCE: usize = 16;
+
+enum Bootstrap<'a> {
+    Answered(&'a Endpoint, Metadata),
+    /// By one of these mechanisms.
+    WantsLogin(Vec<String>),
+}
+
+pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<Ready, Verdict> {
+    let patience = Patience::within(attempt);
+    let (asked, metadata) = match bootstrap(settings, &args.topic, patience).await? {
+        Bootstrap::Answered(endpoint, metadata) => (endpoint, metadata),
+        Bootstrap::WantsLogin(mechanisms) => return without_login(&mechanisms, settings, args),
+    };
+    let wanted = args.brokers.map_or(1, usize::from);
+    match metadata.brokers.len() {
+        0 => return Err(Verdict::not_yet(Reason::Starting, "the cluster has no live broker")),
+        live if live < wanted => {
+            let message = format!("expected at least {}, found {live}", count(wanted, "broker"));
+            return Err(Verdict::not_yet(Reason::Starting, message));
+        }
+        _ => {}
+    }
+    let mut leaders = BTreeSet::new();
+    for topic in &args.topic {
+        leaders.extend(leaders_of(topic, &metadata)?);
+    }
+    let reached = reach_brokers(&metadata, asked, wanted, leaders, settings, patience).await?;
+
+    let mut message = format!("reached {reached} of {}", count(metadata.brokers.len(), "live broker"));
+    if !args.topic.is_empty() {
+        message += ", and each partition has a leader";
+    }
+    if settings.login.is_none() {
+        message += &format!("; {NOT_CHECKED}");
+    }
+    Ok(Ready { message, warning: settings.warning.clone() })
+}
+
+/// The first server that answers.
+async fn bootstrap<'a>(
+    settings: &'a Settings,
+    topics: &[String],
+    patience: Patience,
+) -> Result<Bootstrap<'a>, Verdict> {
+    let ask =
+        async |endpoint| match Client::open(endpoint, settings).await?.ask(Request::metadata(topics)).await {
+            Ok(metadata) => Ok(Bootstrap::Answered(endpoint, metadata)),
+            // A listener with SASL hangs up on a client that has not logged in.
+            Err(lost) if lost.reason == Some(Reason::Closed) && settings.login.is_none() => {
+                let mechanisms = client::offered_mechanisms(endpoint, settings).await?;
+                if mechanisms.is_empty() { Err(lost) } else { Ok(Bootstrap::WantsLogin(mechanisms)) }
+            }
+            Err(verdict) => Err(verdict),
+        };
+    let answer = async |endpoint| (endpoint, patience.bound(ask(endpoint)).await);
+    let mut answers: FuturesUnordered<_> = settings.bootstrap.iter().map(answer).collect();
+    let mut failures = Vec::new();
+    while let Some((endpoint, answer)) = answers.next().await {
+        match answer {
+            Ok(answer) => return Ok(answer),
+            Err(verdict) => failures.push((endpoint.clone(), verdict)),
+        }
+    }
+    Err(discovery::most_telling(failures))
+}
+
+fn without_login(mechanisms: &[String], settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
+    let demand = client::offers(mechanisms);
+    if args.topic.is_empty() && args.brokers.is_none() && settings.warning.is_none() {
+        return Ok(Ready::new(format!("{demand}, so it is up; {NOT_CHECKED}, nor any advertised address")));
+    }
+    let hint = settings.warning.as_deref().unwrap_or("give --user and --password, or --command-config");
+    Err(Verdict::misconfigured(Reason::Auth, demand).hint(hint))
+}
+
+fn leaders_of(name: &str, metadata: &Metadata) -> Result<Vec<i32>, Verdict> {
+    let Some(topic) = metadata.topics.iter().find(|topic| topic.name == name) else {
+        return Err(Verdict::not_yet(
+            Reason::Protocol,
+            format!("the broker says nothing of the topic {name}"),
+        ));
+    };
+    match topic.error {
+        0 if !topic.partitions.is_empty() => {}
+        0 | LEADER_NOT_AVAILABLE => {
+            return Err(Verdict::not_yet(Reason::Starting, format!("the topic {name} has no leaders yet")));
+        }
+        UNKNOWN_TOPIC_OR_PARTITION => {
+            return Err(Verdict::absent(Reason::NotFound, format!("the topic {name} does not exist")));
+        }
+        TOPIC_AUTHORIZATION_FAILED => {
+            return Err(Verdict::misconfigured(
+                Reason::Forbidden,
+                format!("no permission to see the topic {name}"),
+            )
+            .hint("give the user an ACL that allows Describe on it"));
+        }
+        other => return Err(client::unexpected_error(other).about(format!("the topic {name}"))),
+    }
+    let leaderless = topic.partitions.iter().filter(|(_, leader)| !metadata.brokers.contains_key(leader));
+    let leaderless: BTreeSet<i32> = leaderless.map(|(number, _)| *number).collect();
+    if !leaderless.is_empty() {
+        let (some, all) = (list(&leaderless, 5, ", "), count(topic.partitions.len(), "partition"));
+        let message = format!("the topic {name} has no leader for {} of {all}: {some}", leaderless.len());
+        return Err(Verdict::not_yet(Reason::Degraded, message).hint("is a broker down?"));
+    }
+    Ok(topic.partitions.iter().map(|(_, leader)| *leader).collect())
+}
+
+/// Stops once it has reached `wanted` brokers, and every leader. Returns how many it reached.
+async fn reach_brokers(
+    metadata: &Metadata,
+    asked: &Endpoint,
+    wanted: usize,
+    mut leaders: BTreeSet<i32>,
+    settings: &Settings,
+    patience: Patience,
+) -> Result<usize, Verdict> {
+    let reach = async |address: &str| {
+        let endpoint = discovery::advertised(address)?;
+        if endpoint != *asked {
+            let own: Metadata = Client::open(&endpoint, settings).await?.ask(Request::metadata(&[])).await?;
+            if own.cluster_id != metadata.cluster_id {
+                return Err(Verdict::misconfigured(Reason::Mismatch, "another cluster answers there"));
+            }
+        }
+        Ok(())
+    };
+    let mut results = stream::iter(&metadata.brokers)
+        .map(async |(id, address)| (*id, address, patience.bound(reach(address)).await))
+        .buffer_unordered(CONNECTIONS_AT_ONCE);
+    let (mut reached, mut failure) = (BTreeSet::new(), None);
+    while let Some((id, address, result)) = results.next().await {
+        let is_leader = leaders.remove(&id);
+        if let Err(verdict) = result {
+            let subject = format!("broker {id} cannot be reached at its advertised listener {address}");
+            let advice = "advertised.listeners must have an address that works from here";
+            failure = Some(discovery::unreachable(verdict, subject, advice));
+            if is_leader {
+                break;
+            }
+        } else {
+            reached.insert(address);
+        }
+        if reached.len() >= wanted && leaders.is_empty() {
+            return Ok(reached.len());
+        }
+    }
+    Err(failure.unwrap_or_else(|| {
+        Verdict::misconfigured(Reason::Config, "several brokers advertise the same address")
+            .hint("give each its own advertised.listeners")
+    }))
+}

@@ -1,0 +1,157 @@
+//! MongoDB: a lone server, a replica set or a mongos.
+
+mod checks;
+pub mod client;
+mod login;
+mod settings;
+mod srv;
+pub mod topology;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use self::settings::Settings;
+use super::shared::database::Sources;
+use super::shared::{ClientFlags, ProbeArgs, as_target, line_break};
+use crate::base::invalid::Invalid;
+use crate::base::source::Source;
+use crate::base::verdict::Verdict;
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::tls::OptionalTlsArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  waitfor mongodb env:MONGODB_URI --collection orders
+  waitfor mongodb 'mongodb://mongo-0,mongo-1/shop?replicaSet=rs0' -u app -p env:PASSWORD
+  waitfor mongodb mongo-0.mongo mongo-1.mongo mongo-2.mongo --any-member";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, visible_alias = "mongo")]
+pub struct Args {
+    /// mongodb://, mongodb+srv:// or HOST[:PORT],...[/DATABASE]
+    #[arg(value_name = "URL", required_unless_present = "host")]
+    targets: Vec<Source>,
+
+    /// The servers, as mongosh takes them: [REPLICA_SET/]HOST[:PORT],...
+    #[arg(long, hide_short_help = true)]
+    host: Option<Source>,
+
+    /// The port
+    #[arg(long, hide_short_help = true)]
+    port: Option<Source>,
+
+    /// The user
+    #[arg(short, long, alias = "username")]
+    user: Option<Source>,
+
+    /// The password; best as env:NAME or file:PATH
+    #[arg(short, long, allow_hyphen_values = true)]
+    password: Option<Source>,
+
+    /// The database, in place of the URL's
+    #[arg(short, long, alias = "db", value_name = "NAME", hide_short_help = true)]
+    database: Option<Source>,
+
+    /// The user's database [default: the URL's, or admin]
+    #[arg(long, alias = "authenticationDatabase", value_name = "NAME")]
+    auth_source: Option<String>,
+
+    /// SCRAM-SHA-256, SCRAM-SHA-1 or MONGODB-X509 [default: the best that the user has]
+    #[arg(long, alias = "authenticationMechanism", value_name = "NAME", hide_short_help = true)]
+    mechanism: Option<String>,
+
+    /// This collection exists in the database; repeatable
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Checks")]
+    collection: Vec<String>,
+
+    /// Any member of a replica set will do, even before it is initiated
+    #[arg(long, help_heading = "Checks")]
+    any_member: bool,
+
+    #[command(flatten)]
+    tls: OptionalTlsArgs,
+}
+
+impl ProbeArgs for Args {
+    const ABOUT: &str = "Wait for MongoDB to have a primary, and accept a login";
+    const CLIENT_FLAGS: ClientFlags = ClientFlags {
+        client: "mongosh",
+        ignored: &["--norc", "--ipv6", "--json", "--retryWrites", "--apiVersion VERSION", "--apiStrict"],
+        refused: &[
+            ("--eval", "leave it out: the gate asks for a primary and logs in; for a script, use exec"),
+            ("-f --file", "for a script, use exec"),
+            ("--tlsAllowInvalidHostnames", "give the certificate's name with --tls-server-name"),
+            ("--tlsCertificateKeyFilePassword", "give a key that is not encrypted"),
+            ("--tlsCRLFile", "revocation lists are not read"),
+        ],
+    };
+
+    fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
+        self.tls.flags.check(inputs);
+        if self.host.is_some() && self.targets.len() > 1 {
+            return Err(Invalid::new("--host would make all the targets the same server")
+                .hint("join gates with --and"));
+        }
+        let args = Arc::new(self);
+        let target = |connection: Option<Source>| {
+            let (sources, own) = (args.sources(connection), args.clone());
+            let placeholder = sources.placeholder(inputs);
+            let settings =
+                Reloaded::new(inputs, move |inputs| Settings::read(&own, sources.clone(), inputs))?;
+            let name = settings.preview().map(Settings::name).or(placeholder).unwrap_or_default();
+            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
+            Ok(Target { notes, warnings, ..Target::new(name, Mongodb { settings, args: args.clone() }) })
+        };
+        match args.targets.as_slice() {
+            [] => Ok(vec![target(None)?]),
+            urls => urls.iter().cloned().map(Some).map(target).collect(),
+        }
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        as_target(&["--uri"], words)
+    }
+
+    fn adapt_shared_options(command: clap::Command) -> clap::Command {
+        command
+            .mut_arg("tls", |arg| arg.alias("ssl"))
+            .mut_arg("cacert", |arg| arg.aliases(["tlsCAFile", "sslCAFile"]))
+            .mut_arg("cert", |arg| arg.aliases(["tlsCertificateKeyFile", "sslPEMKeyFile"]))
+            .mut_arg("insecure", |arg| {
+                arg.aliases(["tlsAllowInvalidCertificates", "sslAllowInvalidCertificates"])
+            })
+    }
+}
+
+impl Args {
+    fn sources(&self, target: Option<Source>) -> Sources {
+        let (connection, database) = match target {
+            // As in `mongosh admin --host mongo`.
+            Some(Source::Text(name)) if self.host.is_some() && !name.contains([':', '/']) => {
+                (None, Some(Source::Text(name)))
+            }
+            connection => (connection, None),
+        };
+        Sources {
+            connection,
+            host: self.host.clone(),
+            port: self.port.clone(),
+            user: self.user.clone(),
+            database: self.database.clone().or(database),
+            password: self.password.clone(),
+        }
+    }
+}
+
+struct Mongodb {
+    settings: Reloaded<Settings>,
+    args: Arc<Args>,
+}
+
+impl Poller for Mongodb {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        checks::run(&*self.settings.get().await?, &self.args, attempt).await
+    }
+}

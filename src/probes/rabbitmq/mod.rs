@@ -1,0 +1,136 @@
+//! RabbitMQ, and other brokers of AMQP 0-9-1.
+
+mod checks;
+mod client;
+mod settings;
+
+use std::ffi::OsString;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use amq_protocol::types::ShortString;
+
+use self::settings::Settings;
+use super::shared::database::Sources;
+use super::shared::{ClientFlags, ProbeArgs, as_target, line_break, list};
+use crate::base::invalid::Invalid;
+use crate::base::source::Source;
+use crate::base::verdict::Verdict;
+use crate::engine::{Attempt, Policy, Poller, Ready, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::progress::traced;
+use crate::net::tls::OptionalTlsArgs;
+
+const ONLY_AMQP: &str = "give the node's host as the target; only AMQP is spoken";
+const EXAMPLES: &str = "\
+Examples:
+  waitfor rabbitmq env:AMQP_URL
+  waitfor rabbitmq amqp://rabbitmq/shop --user app --password env:PASSWORD --exchange events
+  waitfor rabbitmq env:AMQP_URL --queue orders --consumers 1";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, visible_alias = "amqp")]
+pub struct Args {
+    /// amqp://, amqps:// or HOST[:PORT]
+    #[arg(value_name = "URL", required_unless_present = "host")]
+    targets: Vec<Source>,
+
+    /// The server, as rabbitmqadmin and amqp-tools take it
+    #[arg(long, alias = "server", short_aliases = ['H', 's'], conflicts_with = "targets", hide_short_help = true)]
+    host: Option<Source>,
+
+    /// The port of AMQP, not of the management API
+    #[arg(long, short_alias = 'P', hide_short_help = true)]
+    port: Option<Source>,
+
+    /// The user
+    #[arg(short, long, alias = "username")]
+    user: Option<Source>,
+
+    /// The password; best as env:NAME or file:PATH
+    #[arg(long, allow_hyphen_values = true)]
+    password: Option<Source>,
+
+    /// The virtual host [default: the URL's path, or /]
+    #[arg(long, value_name = "NAME")]
+    vhost: Option<Source>,
+
+    /// This queue exists; repeatable
+    #[arg(long, value_name = "NAME", value_parser = name, help_heading = "Checks")]
+    queue: Vec<ShortString>,
+
+    /// This exchange exists; repeatable
+    #[arg(long, value_name = "NAME", value_parser = name, help_heading = "Checks")]
+    exchange: Vec<ShortString>,
+
+    /// Each queue has at least this many consumers
+    #[arg(long, value_name = "N", requires = "queue", value_parser = |text: &str| text.parse::<NonZeroU32>(), help_heading = "Checks")]
+    consumers: Option<NonZeroU32>,
+
+    #[command(flatten)]
+    tls: OptionalTlsArgs,
+}
+
+fn name(text: &str) -> Result<ShortString, &'static str> {
+    ShortString::try_new(text).ok().filter(|name| !name.is_empty()).ok_or("expected a name of 1 to 255 bytes")
+}
+
+impl ProbeArgs for Args {
+    const ABOUT: &str = "Wait for RabbitMQ to accept a login and open the virtual host";
+    const CLIENT_FLAGS: ClientFlags = ClientFlags {
+        client: "amqp-tools and rabbitmq-diagnostics",
+        ignored: &["--heartbeat SECONDS", "--silent"],
+        refused: &[
+            ("-n --node", ONLY_AMQP),
+            ("--erlang-cookie", ONLY_AMQP),
+            ("--longnames", ONLY_AMQP),
+            ("-p", "write --password or --vhost"),
+            ("-d --durable", "a gate declares nothing; --queue waits for a queue"),
+        ],
+    };
+
+    fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
+        self.tls.flags.check(inputs);
+        let args = Arc::new(self);
+        let target = |connection: Option<Source>| {
+            let sources = Sources {
+                connection,
+                host: args.host.clone(),
+                port: args.port.clone(),
+                user: args.user.clone(),
+                database: args.vhost.clone(),
+                password: args.password.clone(),
+            };
+            let (placeholder, own) = (sources.placeholder(inputs), args.clone());
+            let settings = Reloaded::new(inputs, move |inputs| Settings::read(&sources, &own.tls, inputs))?;
+            let name = settings.preview().map(Settings::name).or(placeholder).unwrap_or_default();
+            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
+            Ok(Target { notes, warnings, ..Target::new(name, Rabbitmq { settings, args: args.clone() }) })
+        };
+        match args.targets.as_slice() {
+            [] => Ok(vec![target(None)?]),
+            urls => list::expand(urls, inputs)?.into_iter().map(Some).map(target).collect(),
+        }
+    }
+
+    fn respell(words: Vec<OsString>) -> Vec<OsString> {
+        as_target(&["--url"], words)
+    }
+
+    fn adapt_shared_options(command: clap::Command) -> clap::Command {
+        command.mut_arg("tls", |arg| arg.alias("ssl"))
+    }
+}
+
+struct Rabbitmq {
+    settings: Reloaded<Settings>,
+    args: Arc<Args>,
+}
+
+impl Poller for Rabbitmq {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+        let settings = self.settings.get().await?;
+        traced(attempt.limit, attempt.ends, checks::run(&settings, &self.args)).await
+    }
+}
