@@ -22,11 +22,9 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
         for container in &workload.containers {
             for call in container.calls.iter().filter(|call| call.error.is_none()) {
                 for gate in call.gates.iter().filter(|gate| gate.probe == "k8s-condition") {
-                    let level = if call.effect >= Effect::Fails && !gate.has("any") {
-                        Level::Error
-                    } else {
-                        Level::Warning
-                    };
+                    let may_pass = gate.can_spare_targets() || gate.has("skip_after");
+                    let level =
+                        if call.effect >= Effect::Fails && !may_pass { Level::Error } else { Level::Warning };
                     let reads = reads(install, workload, container, gate);
                     findings.extend(
                         reads

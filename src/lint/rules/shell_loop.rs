@@ -11,7 +11,7 @@ use crate::lint::workload::{Container, Workload};
 pub const RULE: Rule = Rule { name: "shell-loop", check };
 
 /// The options that take `env:NAME`, beside the targets.
-const READ_VARIABLES: [&str; 4] = ["host", "port", "username", "dbname"];
+const READ_VARIABLES: [&str; 6] = ["host", "port", "user", "username", "password", "dbname"];
 /// A part of a URL's path that is this long may be a token.
 const TOKEN_BYTES: usize = 20;
 
@@ -80,7 +80,7 @@ fn replacement(install: &Install<'_>, container: &Container<'_>, wait: &WaitLoop
             _ => format!("--{name}"),
         });
         match name.as_str() {
-            "head" | "insecure" | "no-follow" | "all" => {}
+            "head" | "insecure" | "no-follow" | "all" | "any-member" => {}
             "for" | "selector" => {
                 words.push(value.split(['=', ',']).all(is_safe_to_print).then(|| value.clone())?)
             }
@@ -97,6 +97,6 @@ fn is_safe_to_print(template: &str) -> bool {
     let text = replace_references(template, |_| Some("x".into()));
     let path = text.split_once("://").map_or("", |(_, rest)| rest.split_once('/').unwrap_or_default().1);
     !text.is_empty()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._:/-".contains(c))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._:/-,".contains(c))
         && path.split('/').all(|part| part.len() < TOKEN_BYTES)
 }

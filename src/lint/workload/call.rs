@@ -54,6 +54,11 @@ impl Gate {
     pub fn has(&self, name: &str) -> bool {
         self.value(name).is_some()
     }
+
+    /// Whether it can open while one of its targets is not ready.
+    pub fn can_spare_targets(&self) -> bool {
+        self.has("any") || self.has("quorum")
+    }
 }
 
 impl CallParser {

@@ -30,12 +30,12 @@ pub fn check_of(words: &[String], environment: &Environment<'_>) -> Option<Check
                 Some(check("dns", [name.clone()], [], true))
             }
             ("test", [_, path]) => Some(check("file", [path.clone()], [], true)),
-            _ => None,
+            _ => super::brokers::check_of(program, words, environment),
         },
     }
 }
 
-fn check<const N: usize>(
+pub fn check<const N: usize>(
     probe: &str,
     targets: impl IntoIterator<Item = String>,
     options: [(&str, Option<String>); N],
@@ -45,7 +45,7 @@ fn check<const N: usize>(
     Check { gate: Gate { probe: probe.into(), targets: targets.into_iter().collect(), options }, is_exact }
 }
 
-fn switch(is_on: bool) -> Option<String> {
+pub fn switch(is_on: bool) -> Option<String> {
     is_on.then(String::new)
 }
 

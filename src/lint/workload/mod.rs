@@ -1,6 +1,7 @@
 //! Objects that run Pods: what their containers need, run and wait for.
 
 mod arguments;
+mod brokers;
 pub mod call;
 pub mod clients;
 pub mod needs;

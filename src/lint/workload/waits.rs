@@ -11,6 +11,7 @@ use crate::lint::kinds::{Kind, Types};
 use crate::lint::resource::Id;
 use crate::lint::shell::{Effect, basename};
 use crate::manifest::Object;
+use crate::probes::list;
 
 pub struct Wait<'a> {
     /// Any one of them is enough.
@@ -64,7 +65,8 @@ pub fn of<'a>(
     let (environment, mut waits) = (&container.environment, Vec::new());
     let mut add = |gate: &Gate, effect| {
         let targets = targets_of(gate, environment, workload, types);
-        if gate.has("any") {
+        let effect = if gate.has("skip_after") && effect > Effect::Delays { Effect::Delays } else { effect };
+        if gate.can_spare_targets() {
             waits.push(Wait { targets: targets.into_iter().flatten().collect(), effect });
         } else {
             waits.extend(targets.into_iter().map(|targets| Wait { targets, effect }));
@@ -103,8 +105,10 @@ fn targets_of<'a>(
     let passes_without = ["invert", "allow-missing"].iter().any(|option| gate.has(option))
         || gate.value("min") == Some("0")
         || gate.values("for").any(|want| want.eq_ignore_ascii_case("delete"));
-    let looks_elsewhere =
-        ["unix-socket", "nameserver", "all-namespaces"].iter().any(|option| gate.has(option));
+    let looks_elsewhere = ["unix-socket", "socket", "proxy", "resolve", "nameserver", "all-namespaces"]
+        .iter()
+        .any(|option| gate.has(option))
+        || gate.probe == "dns" && (gate.has("port") || gate.targets.iter().any(|word| word.starts_with('@')));
     let hosts = |template: &str| {
         let hosts = hosts_in(template, environment, workload).into_iter();
         let target = |host| Target::Host(Host { only_resolves: gate.probe == "dns", ..host });
@@ -112,12 +116,18 @@ fn targets_of<'a>(
             .filter(|targets| !targets.is_empty())
             .unwrap_or(vec![Target::Unknown])
     };
-    match (gate.probe.as_str(), gate.value("host")) {
+    match (gate.probe.as_str(), gate.value("host").or(gate.value("uri"))) {
         _ if passes_without || looks_elsewhere => Vec::new(),
         ("file" | "exec", _) => Vec::new(),
         ("k8s-condition", _) => {
             let target = |subject| vec![object_target(subject, gate, environment, workload, types)];
             subjects(gate, environment).into_iter().map(target).collect()
+        }
+        ("kafka", _) if gate.targets.is_empty() && gate.has("command-config") => vec![vec![Target::Unknown]],
+        ("kafka", _) if gate.targets.is_empty() => vec![hosts("$(KAFKA_BOOTSTRAP_SERVERS)")],
+        // It may be `REPLICA_SET/HOSTS`.
+        ("mongodb", Some(host)) if environment.expand(host, Secrets::Read).contains('/') => {
+            vec![host.split_once('/').map_or(vec![Target::Unknown], |(_, list)| hosts(list))]
         }
         (_, Some(host)) => vec![hosts(host)],
         (probe @ ("postgres" | "mysql"), None) if gate.targets.is_empty() => {
@@ -131,14 +141,25 @@ fn targets_of<'a>(
                 _ => hosts("$(DATABASE_URL)"),
             }]
         }
-        _ => gate.targets.iter().map(|target| hosts(target)).collect(),
+        // The hosts of one target are alternatives.
+        ("postgres" | "kafka" | "mongodb", _) => gate.targets.iter().map(|target| hosts(target)).collect(),
+        // dig's options, types and classes are no names.
+        ("dns", _) => {
+            let is_name =
+                |word: &&String| !word.starts_with('+') && word.contains(|c: char| !c.is_ascii_uppercase());
+            gate.targets.iter().filter(is_name).map(|target| hosts(target)).collect()
+        }
+        _ => gate.targets.iter().flat_map(|target| hosts(target)).map(|host| vec![host]).collect(),
     }
 }
 
 /// The hosts of an address, a URL or a connection string. None if one of them is in doubt.
 pub fn hosts_in(template: &str, environment: &Environment<'_>, workload: &Workload<'_>) -> Vec<Host> {
     let parse = |secrets| {
-        let hosts = Dsn::parse(&environment.expand(template, secrets).replace(UNKNOWN, STAND_IN)).ok()?.hosts;
+        let mut hosts = Vec::new();
+        for member in list::members(&environment.expand(template, secrets).replace(UNKNOWN, STAND_IN)) {
+            hosts.extend(Dsn::parse(&member).ok()?.hosts);
+        }
         let aliases = workload
             .pod
             .list("spec.hostAliases")
@@ -156,9 +177,12 @@ pub fn hosts_in(template: &str, environment: &Environment<'_>, workload: &Worklo
     parse(Secrets::Hidden).or_else(|| parse(Secrets::Read)).unwrap_or_default()
 }
 
-/// None if the gate asks another cluster.
+/// None if the gate asks another cluster, or as another user.
 pub fn subjects(gate: &Gate, environment: &Environment<'_>) -> Vec<Subject> {
-    if gate.has("kubeconfig") || gate.has("context") || environment.names().any(|name| name == "KUBECONFIG") {
+    let overrides =
+        ["kubeconfig", "context", "cluster", "server", "user", "token", "client-certificate", "as"];
+    if overrides.iter().any(|option| gate.has(option)) || environment.names().any(|name| name == "KUBECONFIG")
+    {
         return Vec::new();
     }
     let expand = |template: &str| environment.expand(template, Secrets::Hidden);
@@ -169,17 +193,24 @@ pub fn subjects(gate: &Gate, environment: &Environment<'_>) -> Vec<Subject> {
         namespace: namespace.clone(),
     };
     let words: Vec<String> = gate.targets.iter().map(|target| expand(target)).collect();
+    // Of several types, or of the category `all`, any one may hold the objects that a selector finds.
+    let is_one_type = |word: &str| !word.contains(',') && word != "all";
     match words.as_slice() {
         _ if words.iter().any(|word| word.contains('/')) => {
             let split =
-                |word: &String| word.split_once('/').map(|(type_word, name)| subject(type_word, Some(name)));
+                |word: &str| word.split_once('/').map(|(type_word, name)| subject(type_word, Some(name)));
             words
                 .iter()
+                .flat_map(|word| word.split(','))
                 .map(|word| split(word).unwrap_or_else(|| subject(&UNKNOWN.to_string(), None)))
                 .collect()
         }
-        [type_word] => vec![subject(type_word, None)],
-        [type_word, names @ ..] => names.iter().map(|name| subject(type_word, Some(name))).collect(),
+        [type_word] if is_one_type(type_word) => vec![subject(type_word, None)],
+        [_] => vec![subject(&UNKNOWN.to_string(), None)],
+        [types, names @ ..] => {
+            let of_type = |type_word| names.iter().map(move |name| subject(type_word, Some(name)));
+            types.split(',').flat_map(of_type).collect()
+        }
         [] => Vec::new(),
     }
 }

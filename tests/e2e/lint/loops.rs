@@ -9,7 +9,7 @@ use crate::support::process::{scratch_dir, write};
 use crate::support::run::waitfor;
 
 /// A check, and the call that replaces a loop on it.
-const REPLACEMENTS: [(&str, &str); 21] = [
+const REPLACEMENTS: [(&str, &str); 28] = [
     ("pg_isready -h postgres -p 5432", "postgres -h postgres -p 5432"),
     ("pg_isready -q --host=db -U app -d todo -t 2", "postgres -h db -U app -d todo"),
     ("pg_isready -h \"$HOST\" -p $(PORT)", "postgres -h env:HOST -p env:PORT"),
@@ -25,6 +25,19 @@ const REPLACEMENTS: [(&str, &str); 21] = [
     ("getent hosts $HOST", "dns env:HOST"),
     ("redis-cli -h cache -p 6380 ping | grep -q PONG", "redis cache:6380"),
     ("mysqladmin ping -h db -P 3307 -uroot -phush --silent", "mysql -h db --port 3307"),
+    ("kafka-topics.sh --bootstrap-server a:9092,b:9092 --list", "kafka a:9092,b:9092"),
+    (
+        "/bin/kafka-topics --bootstrap-server $HOST --describe --topic orders --command-config /c.properties",
+        "kafka env:HOST --command-config /c.properties --topic orders",
+    ),
+    ("kcat -L -b kafka:9092 -m 2", "kafka kafka:9092"),
+    ("rabbitmq-diagnostics -q -n rabbit@mq check_running", "rabbitmq mq"),
+    ("mongosh --host $HOST --quiet --eval \"db.adminCommand('ping')\"", "mongodb env:HOST --any-member"),
+    ("mongo mongodb://a,b/shop --eval 'db.runCommand({ ping: 1 }).ok'", "mongodb mongodb://a,b/shop"),
+    (
+        "mongosh --host m --port 1 -u root -p \"$PORT\" --authenticationDatabase admin --eval 'quit()'",
+        "mongodb m:1 --user root --password env:PORT --auth-source admin --any-member",
+    ),
     ("[ -f /shared/ready ]", "file /shared/ready"),
     ("kubectl get secret tls -n shared", "k8s-condition secret tls -n shared --for create"),
     (
@@ -80,6 +93,11 @@ fn suggests_nothing_where_the_loop_asks_for_more_or_other() {
         "until curl -f -o /data/file http://api; do sleep 1; done",
         "until curl -f http://api | grep green; do sleep 1; done",
         "until curl -f ftp://api; do sleep 1; done",
+        "until kafka-topics --bootstrap-server k:9092 --create --topic a; do sleep 1; done",
+        "until kafka-topics --bootstrap-server k:9092 --list | grep a; do sleep 1; done",
+        "until mongosh --host m --eval 'rs.initiate()'; do sleep 1; done",
+        "until mongosh --host m -u root -p hush --eval 'quit()'; do sleep 1; done",
+        "until rabbitmqctl -n rabbit@mq add_vhost a; do sleep 1; done",
         "until nc -z db 1 && ./check; do sleep 1; done",
         "until nc -z db 1; do ./kick; sleep 1; done",
         "until nc -z $UNKNOWN 1; do sleep 1; done",
