@@ -64,6 +64,9 @@ fn it_says_what_of_a_url_was_not_checked() {
         ("postgres://app:PW@HOST/todo", "not the URL's login; the postgres probe checks more"),
         ("mysql://HOST?ssl-mode=REQUIRED", "not the URL's TLS; the mysql probe checks more"),
         ("https://HOST", "not the URL's TLS; the http probe checks more"),
+        ("amqps://app:PW@HOST", "not the URL's login or TLS; the rabbitmq probe checks more"),
+        ("mongodb://HOST/?tls=true", "not the URL's TLS; the mongodb probe checks more"),
+        ("SASL_SSL://HOST", "not the URL's login or TLS; the kafka probe checks more"),
         ("mqtts://app:PW@HOST", "not the URL's login or TLS; --tls checks the handshake"),
     ] {
         ready(url).exits(0).says("only the port was checked").says(warning).never_says(SECRET);
