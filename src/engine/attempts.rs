@@ -14,6 +14,7 @@ use super::plan::Policy;
 use super::probe::{Attempt, Probe};
 use super::rules::Rules;
 use crate::base::verdict::Verdict;
+use crate::net::progress::Progress;
 use crate::system::Owner;
 
 pub struct AttemptResult {
@@ -39,6 +40,7 @@ pub struct Attempts<'a> {
     pub slots: &'a Semaphore,
     pub rechecks: watch::Receiver<Recheck>,
     pub owner: Owner,
+    pub progress: Progress,
 }
 
 impl<'a> Attempts<'a> {
@@ -97,7 +99,7 @@ impl<'a> Attempts<'a> {
     /// When it began, its first verdict, and the later ones if it is a watch.
     async fn attempt(&self) -> (Instant, Verdict, LocalBoxStream<'a, Verdict>) {
         let limit = self.policy.attempt_limit;
-        let no_answer = |started| (started, Verdict::no_answer(limit), stream::empty().boxed_local());
+        let no_answer = |started| (started, self.progress.stuck(limit, "--attempt-timeout"), stream::empty().boxed_local());
         // A read that is stuck stays so, and each further one would cost another thread.
         if timeout(limit, self.owner.idle()).await.is_err() {
             return no_answer(Instant::now());
@@ -106,7 +108,7 @@ impl<'a> Attempts<'a> {
         let started = Instant::now();
         let ends = self.deadline.map_or(started + limit, |deadline| deadline.min(started + limit));
         let mut verdicts = self.probe.attempt(Attempt { limit, ends });
-        match timeout(limit, self.owner.own(verdicts.next())).await {
+        match timeout(limit, self.owner.own(self.progress.trace(verdicts.next()))).await {
             Ok(Some(first)) => (started, first, verdicts),
             _ => no_answer(started),
         }

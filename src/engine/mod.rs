@@ -32,6 +32,7 @@ use self::stage::{StageState, Step};
 use crate::base::invalid::Invalid;
 use crate::base::text;
 use crate::base::verdict::{Reason, Verdict};
+use crate::net::progress::Progress;
 use crate::system::signals::Signal;
 use crate::system::{Owner, blocking, open_files};
 
@@ -43,7 +44,7 @@ const MAX_CAUSES: usize = 10;
 pub struct Run<'a> {
     plan: &'a Plan,
     /// In the order of `StageState::targets`.
-    targets: Vec<(&'a dyn Probe, &'a Policy)>,
+    targets: Vec<(&'a dyn Probe, &'a Policy, Progress)>,
     started: Instant,
     deadline: Option<Instant>,
     state: RefCell<StageState>,
@@ -57,7 +58,7 @@ impl<'a> Run<'a> {
         Self {
             plan,
             targets: gates
-                .flat_map(|gate| gate.targets.iter().map(|target| (&*target.probe, &gate.policy)))
+                .flat_map(|gate| gate.targets.iter().map(|target| (&*target.probe, &gate.policy, Progress::default())))
                 .collect(),
             started,
             deadline: plan.timeout.map(|timeout| started + timeout),
@@ -112,13 +113,14 @@ impl<'a> Run<'a> {
         let state = self.state.borrow();
         let (elapsed, mut targets, blockers) =
             (self.started.elapsed(), state.targets.clone(), state.blockers());
-        for &index in &blockers {
-            let target = &mut targets[index];
+        for (target, (_, policy, progress)) in targets.iter_mut().zip(&self.targets) {
             let silence = elapsed.saturating_sub(target.heard_after);
-            let is_stabilizing =
-                target.verdict.as_ref().is_some_and(|last| last.reason == Some(Reason::Stabilizing));
-            if is_stabilizing && rules::is_frozen(self.targets[index].1, silence) {
-                target.cause = Some(format!("no answer for the last {}", text::duration(silence)));
+            match &target.verdict {
+                None => target.verdict = progress.unfinished(),
+                Some(last) if last.reason == Some(Reason::Stabilizing) && rules::is_frozen(policy, silence) && target.is_awaited() => {
+                    target.cause = Some(format!("no answer for the last {}", text::duration(silence)));
+                }
+                Some(_) => {}
             }
         }
         let quorum = blockers.first().and_then(|&index| state.quorum_of(index));
@@ -160,7 +162,7 @@ impl<'a> Run<'a> {
         let rechecks: Vec<_> = members.clone().map(|_| watch::Sender::default()).collect();
         let max_results = if self.plan.once { 1 } else { usize::MAX };
         let follow = |index: usize| {
-            let (probe, policy) = self.targets[index];
+            let (probe, policy, progress) = self.targets[index].clone();
             let rechecks = rechecks[index - members.start].subscribe();
             let attempts = Attempts {
                 probe,
@@ -169,6 +171,7 @@ impl<'a> Run<'a> {
                 slots: &slots,
                 rechecks,
                 owner: Owner::default(),
+                progress,
             };
             let is_awaited = move |_: &_| ready(self.state.borrow().targets[index].is_awaited());
             attempts

@@ -38,11 +38,7 @@ impl Endpoint {
 
     pub async fn connect(&self) -> Result<Connection, Verdict> {
         let connection = match self {
-            Self::Tcp { host, port } => {
-                let addresses = resolve(host, *port).await?;
-                progress::note(Step::Connect);
-                limited(connect_any(addresses).await?)
-            }
+            Self::Tcp { host, port } => limited(connect_any(resolve(host, *port).await?).await?),
             Self::Unix(path) => limited(UnixStream::connect(path).await.map_err(|error| classify(&error))?),
         };
         progress::note(Step::Answer);

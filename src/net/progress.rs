@@ -1,14 +1,15 @@
 //! How far an attempt has come, so that one which runs out of time can say where it was stuck.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::base::verdict::Verdict;
+use crate::base::verdict::{Reason, Verdict};
 
 tokio::task_local! {
-    static STEP: Cell<Option<Step>>;
+    static PROGRESS: Progress;
 }
 
 pub const NAMESERVER_HINT: &str = "is the nameserver up, and does the network policy allow its port?";
@@ -26,20 +27,53 @@ pub enum Step {
     Query,
 }
 
-/// Does nothing outside [`traced`].
-pub fn note(step: Step) {
-    let _ = STEP.try_with(|current| current.set(Some(step)));
+/// The step that a target's latest attempt has reached.
+#[derive(Clone, Default)]
+pub struct Progress(Rc<Cell<Option<Step>>>);
+
+impl Progress {
+    /// Takes the steps that `attempt` notes.
+    pub async fn trace<T>(&self, attempt: impl Future<Output = T>) -> T {
+        self.0.set(None);
+        PROGRESS.scope(self.clone(), attempt).await
+    }
+
+    /// The verdict once the `limit` of `option` has passed.
+    pub fn stuck(&self, limit: Duration, option: &str) -> Verdict {
+        self.placed(Verdict::no_answer(limit), option)
+    }
+
+    /// The verdict on a first attempt that is still under way.
+    pub fn unfinished(&self) -> Option<Verdict> {
+        self.0.get().map(|_| self.placed(Verdict::not_yet(Reason::Timeout, "no answer yet"), "--timeout"))
+    }
+
+    fn placed(&self, verdict: Verdict, option: &str) -> Verdict {
+    let raise = format!("if it needs longer, raise {option}");
+    let (place, hint) = match self.0.get() {
+        None => return verdict,
+        Some(Step::Lookup) => ("while looking up the name", NAMESERVER_HINT),
+        Some(Step::Connect) => ("while connecting", DROPPED_HINT),
+        Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
+        Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
+        Some(Step::Answer) => ("after it had connected", raise.as_str()),
+        Some(Step::Query) => ("in a query after the login", raise.as_str()),
+        Some(Step::Body) => ("while reading the body", raise.as_str()),
+    };
+    Verdict { message: format!("{}, {place}", verdict.message), ..verdict }.hint(hint)
 }
 
-/// Runs an attempt whose `limit` is reached at `ends`.
-pub async fn traced<T>(
-    limit: Duration,
-    ends: Instant,
-    attempt: impl Future<Output = Result<T, Verdict>>,
-) -> Result<T, Verdict> {
-    let limited =
-        async { timeout_at(ends, attempt).await.unwrap_or_else(|_| Err(stuck(limit, "--attempt-timeout"))) };
-    STEP.scope(Cell::new(None), limited).await
+}
+
+/// Does nothing outside [`Progress::trace`].
+pub fn note(step: Step) {
+    let _ = PROGRESS.try_with(|progress| progress.0.set(Some(step)));
+}
+
+/// For one of several servers that an attempt asks side by side. Its `limit` is reached at `ends`.
+pub async fn traced<T>(limit: Duration, ends: Instant, part: impl Future<Output = Result<T, Verdict>>) -> Result<T, Verdict> {
+    let own = Progress::default();
+    timeout_at(ends, own.trace(part)).await.unwrap_or_else(|_| Err(own.stuck(limit, "--attempt-timeout")))
 }
 
 /// Runs a part of an attempt, for which `option` may set a limit of its own.
@@ -54,17 +88,5 @@ pub async fn within<T>(
 
 /// The verdict on the present step, once the `limit` of `option` has passed.
 pub fn stuck(limit: Duration, option: &str) -> Verdict {
-    let raise = format!("if it needs longer, raise {option}");
-    let verdict = Verdict::no_answer(limit);
-    let (place, hint) = match STEP.try_with(Cell::get).ok().flatten() {
-        None => return verdict,
-        Some(Step::Lookup) => ("while looking up the name", NAMESERVER_HINT),
-        Some(Step::Connect) => ("while connecting", DROPPED_HINT),
-        Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
-        Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
-        Some(Step::Answer) => ("after it had connected", raise.as_str()),
-        Some(Step::Query) => ("in a query after the login", raise.as_str()),
-        Some(Step::Body) => ("while reading the body", raise.as_str()),
-    };
-    Verdict { message: format!("{}, {place}", verdict.message), ..verdict }.hint(hint)
+    PROGRESS.try_with(Progress::clone).unwrap_or_default().stuck(limit, option)
 }

@@ -20,7 +20,6 @@ use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::Family;
 use crate::net::dns::{Resolver, Settings};
-use crate::net::progress::traced;
 use crate::net::syntax::check_host;
 
 const EXAMPLES: &str = "\
@@ -163,7 +162,7 @@ struct Dns {
 impl Poller for Dns {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let question = self.question.get().await?;
-        let records = traced(attempt.limit, attempt.ends, self.records(&question, attempt)).await?;
+        let records = self.records(&question, attempt).await?;
         let found = self.judge(&records)?;
         let is_itself = question.name.parse::<IpAddr>().is_ok() && self.args.record_type.is_none();
         let warning =
