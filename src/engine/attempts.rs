@@ -99,7 +99,9 @@ impl<'a> Attempts<'a> {
     /// When it began, its first verdict, and the later ones if it is a watch.
     async fn attempt(&self) -> (Instant, Verdict, LocalBoxStream<'a, Verdict>) {
         let limit = self.policy.attempt_limit;
-        let no_answer = |started| (started, self.progress.stuck(limit, "--attempt-timeout"), stream::empty().boxed_local());
+        let no_answer = |started| {
+            (started, self.progress.stuck(limit, "--attempt-timeout"), stream::empty().boxed_local())
+        };
         // A read that is stuck stays so, and each further one would cost another thread.
         if timeout(limit, self.owner.idle()).await.is_err() {
             return no_answer(Instant::now());

@@ -58,7 +58,9 @@ impl<'a> Run<'a> {
         Self {
             plan,
             targets: gates
-                .flat_map(|gate| gate.targets.iter().map(|target| (&*target.probe, &gate.policy, Progress::default())))
+                .flat_map(|gate| {
+                    gate.targets.iter().map(|target| (&*target.probe, &gate.policy, Progress::default()))
+                })
                 .collect(),
             started,
             deadline: plan.timeout.map(|timeout| started + timeout),
@@ -117,7 +119,11 @@ impl<'a> Run<'a> {
             let silence = elapsed.saturating_sub(target.heard_after);
             match &target.verdict {
                 None => target.verdict = progress.unfinished(),
-                Some(last) if last.reason == Some(Reason::Stabilizing) && rules::is_frozen(policy, silence) && target.is_awaited() => {
+                Some(last)
+                    if last.reason == Some(Reason::Stabilizing)
+                        && rules::is_frozen(policy, silence)
+                        && target.is_awaited() =>
+                {
                     target.cause = Some(format!("no answer for the last {}", text::duration(silence)));
                 }
                 Some(_) => {}

@@ -49,20 +49,19 @@ impl Progress {
     }
 
     fn placed(&self, verdict: Verdict, option: &str) -> Verdict {
-    let raise = format!("if it needs longer, raise {option}");
-    let (place, hint) = match self.0.get() {
-        None => return verdict,
-        Some(Step::Lookup) => ("while looking up the name", NAMESERVER_HINT),
-        Some(Step::Connect) => ("while connecting", DROPPED_HINT),
-        Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
-        Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
-        Some(Step::Answer) => ("after it had connected", raise.as_str()),
-        Some(Step::Query) => ("in a query after the login", raise.as_str()),
-        Some(Step::Body) => ("while reading the body", raise.as_str()),
-    };
-    Verdict { message: format!("{}, {place}", verdict.message), ..verdict }.hint(hint)
-}
-
+        let raise = format!("if it needs longer, raise {option}");
+        let (place, hint) = match self.0.get() {
+            None => return verdict,
+            Some(Step::Lookup) => ("while looking up the name", NAMESERVER_HINT),
+            Some(Step::Connect) => ("while connecting", DROPPED_HINT),
+            Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
+            Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
+            Some(Step::Answer) => ("after connecting", raise.as_str()),
+            Some(Step::Query) => ("in a query after the login", raise.as_str()),
+            Some(Step::Body) => ("while reading the body", raise.as_str()),
+        };
+        Verdict { message: format!("{}, {place}", verdict.message), ..verdict }.hint(hint)
+    }
 }
 
 /// Does nothing outside [`Progress::trace`].
@@ -71,7 +70,11 @@ pub fn note(step: Step) {
 }
 
 /// For one of several servers that an attempt asks side by side. Its `limit` is reached at `ends`.
-pub async fn traced<T>(limit: Duration, ends: Instant, part: impl Future<Output = Result<T, Verdict>>) -> Result<T, Verdict> {
+pub async fn traced<T>(
+    limit: Duration,
+    ends: Instant,
+    part: impl Future<Output = Result<T, Verdict>>,
+) -> Result<T, Verdict> {
     let own = Progress::default();
     timeout_at(ends, own.trace(part)).await.unwrap_or_else(|_| Err(own.stuck(limit, "--attempt-timeout")))
 }

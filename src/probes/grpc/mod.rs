@@ -25,7 +25,7 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::{self, traced};
+use crate::net::progress;
 use crate::net::tls::{OptionalTlsArgs, Tls};
 use crate::net::{Endpoint, READ_LIMIT, classify};
 
@@ -140,13 +140,7 @@ struct Grpc {
 }
 
 impl Poller for Grpc {
-    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        traced(attempt.limit, attempt.ends, self.ask()).await
-    }
-}
-
-impl Grpc {
-    async fn ask(&self) -> Result<Ready, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let Settings { endpoint, tls, headers, warning } = &*self.settings.get().await?;
         let mut request =
             Request::new(HealthCheckRequest { service: self.args.service.clone().unwrap_or_default() });
@@ -182,7 +176,9 @@ impl Grpc {
             other => Err(Verdict::not_yet(Reason::Status, other.as_str_name())),
         }
     }
+}
 
+impl Grpc {
     fn classify_status(&self, status: &Status) -> Verdict {
         if let Some(cause) = status.source() {
             return classify(cause).hint("does this port speak gRPC, and with or without TLS?");

@@ -29,7 +29,6 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::http::{Address, Route, count_targets, display};
-use crate::net::progress::traced;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -132,7 +131,7 @@ struct Http {
 
 impl Poller for Http {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        traced(attempt.limit, attempt.ends, self.fetch(attempt)).await.map(Ready::new)
+        self.fetch(attempt).await.map(Ready::new)
     }
 }
 

@@ -28,7 +28,7 @@ use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::{self, Step, traced};
+use crate::net::progress::{self, Step};
 use crate::net::tls::OptionalTlsArgs;
 
 const LOGIN_COMMANDS: [&str; 2] = ["status", "version"];
@@ -132,12 +132,6 @@ struct Mysql {
 
 impl Poller for Mysql {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        traced(attempt.limit, attempt.ends, self.knock_or_log_in(attempt)).await
-    }
-}
-
-impl Mysql {
-    async fn knock_or_log_in(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         if !self.checks.logs_in(settings.password.is_some()) {
             return Greeted::connect(&settings).await?.knock().await.map(|()| Ready::new(NO_LOGIN));
@@ -153,7 +147,9 @@ impl Mysql {
         }
         checked.map(Ready::new)
     }
+}
 
+impl Mysql {
     async fn log_in(&self, settings: &Settings, attempt: Attempt) -> Result<String, Verdict> {
         let options = OptsBuilder::default()
             .user(Some(&settings.user))

@@ -25,7 +25,7 @@ use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::{self, Step, traced};
+use crate::net::progress::{self, Step};
 use crate::net::tls::TlsArgs;
 use crate::system::blocking;
 
@@ -119,14 +119,8 @@ enum Answer {
 }
 
 impl Poller for Postgres {
-    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        traced(attempt.limit, attempt.ends, self.check_servers(attempt)).await
-    }
-}
-
-impl Postgres {
     /// Tries the hosts in order, as the application's driver will.
-    async fn check_servers(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         let own = settings.clone();
         let servers = blocking(move || servers::load(&own)).await?;
@@ -158,7 +152,9 @@ impl Postgres {
         let worst = passed_over.into_iter().max_by_key(|verdict| verdict.status);
         Err(Verdict { message, ..worst.unwrap_or_else(|| Verdict::no_answer(limit)) })
     }
+}
 
+impl Postgres {
     async fn check_server(&self, settings: &Settings, server: &Server, attempt: Attempt) -> Answer {
         let logs_in = self.checks.logs_in(server.password.is_some());
         let no_login = |knows_role| Ready {

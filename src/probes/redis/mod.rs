@@ -19,7 +19,6 @@ use crate::dsn::{Dsn, schemes};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::Endpoint;
-use crate::net::progress::traced;
 use crate::net::tls::{OptionalTlsArgs, Tls};
 
 const UNUSED_USER: &str = "--user is not used without a password, as in redis-cli";
@@ -170,13 +169,7 @@ struct Redis {
 }
 
 impl Poller for Redis {
-    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        traced(attempt.limit, attempt.ends, self.ask()).await
-    }
-}
-
-impl Redis {
-    async fn ask(&self) -> Result<Ready, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         // Once could be a server that is going down.
         for _ in 0..2 {

@@ -22,7 +22,6 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::traced;
 use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
 use crate::net::{Connection, Endpoint, classify};
 
@@ -101,12 +100,6 @@ struct Tcp {
 
 impl Poller for Tcp {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        traced(attempt.limit, attempt.ends, self.converse(attempt)).await
-    }
-}
-
-impl Tcp {
-    async fn converse(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let started = Instant::now();
         let settings = self.settings.get().await?;
         let mut connection = settings.endpoint.connect_with(self.tls.as_ref(), &[]).await?;

@@ -117,7 +117,7 @@ fn a_stall_is_placed_and_hides_no_status() {
         waitfor(&format!("--once http {} {rest}", server.address())).run()
     };
     stalled_after("HTTP/1.1 503 No\r\n\r\nwarming", "-m 1h").concludes("expected 2xx: \"warming\"");
-    stalled_after("", "-m 2").concludes("no answer within 2s, after it had connected");
+    stalled_after("", "-m 2").concludes("no answer within 2s, after connecting");
     stalled_after(CUT_SHORT, "-m 2 --body ok")
         .concludes("while reading the body")
         .concludes("--attempt-timeout");

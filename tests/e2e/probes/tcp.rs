@@ -131,9 +131,9 @@ fn the_last_line_says_how_far_a_silent_server_let_it_come() {
     let silent = Scripted::silent();
     for (probe, place) in [
         ("tcp --tls", "while starting TLS"),
-        ("redis", "after it had connected"),
-        ("mysql", "after it had connected"),
-        ("postgres", "after it had connected"),
+        ("redis", "after connecting"),
+        ("mysql", "after connecting"),
+        ("postgres", "after connecting"),
     ] {
         waitfor(&format!("{probe} {} --attempt-timeout 500ms", silent.address())).start().until_logged(place);
     }
