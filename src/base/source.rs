@@ -7,6 +7,7 @@ use super::file::{FileError, Problem, read_text};
 use super::text::without_line_end;
 
 pub const FILE_LIMIT: u64 = 1 << 20;
+pub const PREFIXES: [&str; 3] = ["env:", "file:", "text:"];
 
 /// Where a value comes from. It may hold a secret, so it has no `Display` and no `Debug`.
 #[derive(Clone)]

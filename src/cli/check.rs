@@ -33,7 +33,7 @@ fn check(arguments: &[String], inputs: Inputs) -> Parsed {
         Err(NoCall::NoArguments(_)) => (Vec::new(), Some(Invalid::new("it has no arguments"))),
         Err(NoCall::UsageError(problem)) => (Vec::new(), Some(problem)),
     };
-    let error = if expansion.met_unknown { None } else { error };
+    let error = if expansion.has_unknown_variable { None } else { error };
     Parsed { gates, error: error.map(|problem| expansion.mask_error(problem)) }
 }
 

@@ -121,11 +121,12 @@ fn is_left_unexpanded(arguments: &[OsString]) -> bool {
 /// Found without the parser, which has just failed.
 fn termination_log(arguments: &[OsString]) -> Option<PathBuf> {
     let mut words = arguments.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--");
+    let is_path = |path: &&str| !path.contains("${");
     while let Some(word) = words.next() {
         match word.split_once('=') {
-            Some(("--termination-log", path)) => return Some(path.into()),
+            Some(("--termination-log", path)) => return is_path(&path).then(|| path.into()),
             None if word == "--termination-log" => {
-                return words.next().filter(|path| !path.starts_with('-')).map(Into::into);
+                return words.next().filter(|path| !path.starts_with('-')).filter(is_path).map(Into::into);
             }
             _ => {}
         }

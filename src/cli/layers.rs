@@ -95,6 +95,6 @@ fn word(arg: &Arg, value: &OsStr) -> OsString {
     word
 }
 
-fn takes_value(arg: &Arg) -> bool {
-    arg.get_action().takes_values()
+pub fn takes_value(arg: &Arg) -> bool {
+    arg.get_action().takes_values() && arg.get_num_args().is_none_or(|count| count.takes_values())
 }

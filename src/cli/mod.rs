@@ -65,7 +65,7 @@ async fn run(
     Ok(match parse(arguments, &inputs, expansion)? {
         Invocation::Wait(call) => {
             let mut wait = resolve(call, inputs)?;
-            expansion.mask(&mut wait);
+            expansion.apply(&mut wait);
             wait.run(signals, started).await?
         }
         Invocation::Tool(tool) => match signals.exit_on_next().await {

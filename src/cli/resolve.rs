@@ -1,5 +1,7 @@
 //! From a call and its variables to a plan. It reads no file and contacts nothing.
 
+use std::collections::HashSet;
+
 use clap::{ArgMatches, FromArgMatches};
 
 use super::commands::Wait;
@@ -58,6 +60,15 @@ fn gate(
     if gate.targets_needed() > gate.targets.len() {
         let (needed, has) = (gate.targets_needed(), text::count(gate.targets.len(), "target"));
         return Err(Invalid::new(format!("--quorum is {needed}, but the gate has {has}")).about(probe.name));
+    }
+    // The names of these two leave out the arguments and the query.
+    if gate.policy.quorum.is_some() && !["exec", "http"].contains(&probe.name) {
+        let mut names = HashSet::new();
+        if let Some(twice) = gate.targets.iter().find(|target| !names.insert(&target.name)) {
+            return Err(
+                Invalid::new(format!("{} would count twice toward --quorum", twice.name)).about(probe.name)
+            );
+        }
     }
     Ok(gate)
 }

@@ -4,6 +4,7 @@ use clap::ArgMatches;
 
 use crate::base::invalid::Invalid;
 use crate::base::secret::looks_like_secret;
+use crate::base::source::PREFIXES;
 
 /// After the first target, one of these means that `--and` was forgotten. The list must not grow: the name
 /// of any later subcommand has been a valid host.
@@ -93,15 +94,15 @@ pub fn words_of(gate: &ArgMatches, id: &str) -> Vec<(usize, String)> {
 }
 
 fn is_plainly_a_target(word: &str) -> bool {
-    word.split_once(':').is_some_and(|(before, after)| {
-        ["env", "file", "text"].contains(&before)
+    word.split_once(':').is_some_and(|(_, after)| {
+        PREFIXES.iter().any(|prefix| word.starts_with(prefix))
             || after.starts_with("//")
             || after.split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok())
     })
 }
 
 /// Such as `Authorization:` or `Bearer`.
-pub fn is_unfinished(value: &str) -> bool {
+fn is_unfinished(value: &str) -> bool {
     let last = value.rsplit([':', ' ']).next().unwrap_or_default().to_lowercase();
     ["", "auth", "basic", "bearer", "token"].contains(&last.as_str())
 }

@@ -110,7 +110,7 @@ pub struct StageState {
     gates: Vec<GateState>,
     /// The present stage's.
     stage_gates: Range<usize>,
-    /// How many of them fail each test. Counts keep the time of a result apart from the number of targets.
+    /// How many of them fail each test. They are counts, so that recording a result takes constant time.
     failing: [usize; 4],
     confirming: Confirming,
     timeout: Duration,

@@ -25,6 +25,7 @@ pub struct Expression {
     test: Test,
     /// The operator and value, for messages.
     demand: String,
+    one_match_is_enough: bool,
 }
 
 #[derive(Clone)]
@@ -72,7 +73,12 @@ impl FromStr for Expression {
             Some("<") => compares(&[Ordering::Less])?,
             Some(_) => Test::Equals(value),
         };
-        Ok(Self { path: Path::parse(unquoted(path))?, test, demand: demand.to_owned() })
+        Ok(Self {
+            path: Path::parse(unquoted(path))?,
+            test,
+            demand: demand.to_owned(),
+            one_match_is_enough: false,
+        })
     }
 }
 
@@ -86,6 +92,11 @@ impl fmt::Display for Expression {
 }
 
 impl Expression {
+    /// For a failure: one failed item among many is one.
+    pub fn for_any_match(self) -> Self {
+        Self { one_match_is_enough: true, ..self }
+    }
+
     pub fn path(&self) -> &str {
         &self.path.text
     }
@@ -120,6 +131,9 @@ impl Expression {
 
     fn check_branch(&self, branch: Option<&Value>) -> Result<(), Mismatch> {
         let matches = branch.map(|branch| self.path.matches_in(branch)).unwrap_or_default();
+        if self.one_match_is_enough && matches.iter().any(|found| self.test.passes(found)) {
+            return Ok(());
+        }
         match matches.iter().find(|found| !self.test.passes(found)) {
             Some(found) => Err(Mismatch(Some(sketch(found)))),
             None if matches.is_empty() => Err(Mismatch(None)),

@@ -132,3 +132,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_failure_needs_only_one_match() {
+    let document = serde_json::json!({"items": [{"state": "done"}, {"state": "failed"}]});
+    let parse = |text: &str| text.parse::<Expression>().unwrap();
+    assert!(parse("items[*].state=failed").check(&document).is_err());
+    assert!(parse("items[*].state=failed").for_any_match().check(&document).is_ok());
+    assert!(parse("items[*].state=lost").for_any_match().check(&document).is_err());
+}

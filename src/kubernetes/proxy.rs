@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use http::Uri;
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::rt::TokioIo;
+use ipnet::IpNet;
 use tower::ServiceExt;
 use url::Url;
 
@@ -113,8 +114,10 @@ impl Proxy {
 fn is_exempt(host: &str, port: u16, no_proxy: &str) -> bool {
     let address = host.parse::<IpAddr>().ok();
     let matches = |entry: &str| {
-        if let Some((network, bits)) = entry.split_once('/') {
-            return address.zip(network.parse().ok()).zip(bits.parse().ok()).is_some_and(is_in_network);
+        if entry.contains('/') {
+            return address
+                .zip(entry.parse::<IpNet>().ok())
+                .is_some_and(|(address, network)| network.contains(&address));
         }
         let name = match entry.parse::<IpAddr>() {
             Ok(_) => entry,
@@ -130,15 +133,6 @@ fn is_exempt(host: &str, port: u16, no_proxy: &str) -> bool {
     host == "localhost"
         || address.is_some_and(|address| address.to_canonical().is_loopback())
         || no_proxy.to_lowercase().split(',').map(str::trim).any(matches)
-}
-
-fn is_in_network((addresses, prefix): ((IpAddr, IpAddr), u32)) -> bool {
-    let common = match addresses {
-        (IpAddr::V4(one), IpAddr::V4(other)) => (one.to_bits() ^ other.to_bits()).leading_zeros(),
-        (IpAddr::V6(one), IpAddr::V6(other)) => (one.to_bits() ^ other.to_bits()).leading_zeros(),
-        _ => return false,
-    };
-    common >= prefix
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What the whole process needs only one of, for each key.
+//! A cache for the whole process: one value for each key.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -94,7 +94,7 @@ impl Resolver {
         })
     }
 
-    /// At least one. A name with no final dot goes by the search path.
+    /// Never returns an empty list. A name with no final dot goes by the search path.
     pub async fn records(&self, name: &str, record_type: RecordType) -> Result<Vec<RData>, Verdict> {
         progress::note(Step::Lookup);
         let mut worst = Miss::NoName;

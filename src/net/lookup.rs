@@ -21,7 +21,7 @@ impl Family {
         ipv4.then_some(Self::IPv4).or(ipv6.then_some(Self::IPv6))
     }
 
-    /// At least one.
+    /// Never returns an empty list.
     pub fn keep(wanted: Option<Self>, mut addresses: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, Verdict> {
         let Some(family) = wanted else { return Ok(addresses) };
         addresses.retain(|address| address.is_ipv4() == matches!(family, Self::IPv4));

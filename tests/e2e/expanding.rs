@@ -55,6 +55,8 @@ fn a_mistake_is_a_usage_error() {
     for (value, expected) in [
         ("'${UNSET}'", "--body: UNSET is not set"),
         ("'${UNSET:-${ALSO}}'", "ALSO is not set"),
+        ("'${EMPTY}'", "--body: EMPTY is empty"),
+        ("a --and postgres 'host=127.0.0.1 port=1 password=${UNSET:-a b}'", "give it with --password"),
         ("'${HOST'", "expected ${NAME}"),
         ("'${HOST:-a'", "expected ${NAME}"),
         ("'${}'", "expected ${NAME}"),
@@ -66,6 +68,7 @@ fn a_mistake_is_a_usage_error() {
         ("a --label 'a=${API_TOKEN:-x}'", "cannot hold a secret"),
     ] {
         expanding(&format!("http {} --body {value}", server.address()), &server)
+            .env("EMPTY", "")
             .run()
             .exits(2)
             .says(expected);
@@ -83,7 +86,7 @@ fn a_value_never_becomes_a_flag_or_another_argument() {
     for line in ["'${V}' /", "file / '--${V}'", "file / '-q${V}'"] {
         waitfor(&format!("--expand-env --once {line}")).env("V", "file").run().exits(2);
     }
-    assert_eq!(request("http '${HOST}:${PORT}' -d'${V}' -fsS", "").body, "");
+    assert_eq!(request("http '${HOST}:${PORT}' -d'${V:-}' -fsS", "").body, "");
 }
 
 #[test]
@@ -97,6 +100,12 @@ fn a_value_is_expanded_once() {
     // app:env:OTHER
     let sent = request("http '${HOST}:${PORT}' -u 'app:${V}'", "env:OTHER");
     assert_eq!(sent.header("authorization"), Some("Basic YXBwOmVudjpPVEhFUg=="));
+    let sent = request("http '${HOST}:${PORT}' -u '${V}'", "app:env:OTHER");
+    assert_eq!(sent.header("authorization"), Some("Basic YXBwOmVudjpPVEhFUg=="));
+    assert_eq!(
+        request("http '${HOST}:${PORT}' -H '${V}'", "X-A: env:OTHER").header("x-a"),
+        Some("env:OTHER")
+    );
     assert_eq!(request("http '${HOST}:${PORT}' -d 'env:${V}'", "OTHER").body, "other");
 }
 
@@ -119,6 +128,22 @@ fn a_password_in_a_url_needs_no_encoding() {
         let sent = request("http 'http://app:${V}@${HOST}:${PORT}/'", value);
         assert_eq!(sent.header("authorization"), Some("Basic YXBwOmEvYkBjI2Q/ZSxm"));
     }
+}
+
+#[test]
+fn a_value_in_a_query_stays_one_parameter() {
+    let sent = request("http '${HOST}:${PORT}/?a=${V}&b=1' -H 'X-Auth-Type: ${MODE:-basic}'", "x+y&z#1");
+    assert_eq!(
+        (sent.line.as_str(), sent.header("x-auth-type")),
+        ("GET /?a=x%2By%26z%231&b=1 HTTP/1.1", Some("basic"))
+    );
+}
+
+#[test]
+fn an_empty_variable_inside_a_value_is_a_warning() {
+    let call = |path: &str| waitfor("--expand-env file").arg(path).env("V", "").run();
+    call("/${V}").exits(0).says("V is empty");
+    call("/${V:-}").exits(0).never_says("V is empty");
 }
 
 #[test]
@@ -156,6 +181,7 @@ fn a_secret_is_masked_wherever_it_lands() {
         "http '${HOST}:${PORT}/bot${BOT_TOKEN}/me' --body absent",
         "http '${HOST}:${PORT}' --body 'is ${UNSET:-${BOT_TOKEN}}'",
         "http '${HOST}:${PORT}?a=${BOT_TOKEN}' --body absent",
+        "http '${HOST}:${PORT}' --body 'token=${BOT_TOKEN}'",
         "file '/none/${BOT_TOKEN}'",
         "exec 'ls /none/${BOT_TOKEN}'",
     ] {

@@ -4,7 +4,8 @@
 //! it stands, which settles what each word is. Then the values are expanded and written out again, in a form
 //! that has one reading: `--name=value`, and the targets after `--`.
 
-mod masked;
+mod place;
+mod secrets;
 mod template;
 mod value;
 
@@ -16,9 +17,10 @@ use clap::builder::Resettable;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, Id, value_parser};
 
-use self::masked::masked;
+use self::secrets::masked;
 use self::value::Kind;
 use super::commands::Wait;
+use super::layers::takes_value;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secrets;
 use crate::base::source::Source;
@@ -30,10 +32,11 @@ const CREDENTIALS: [&str; 5] = ["bearer", "password", "token", "user", "username
 /// What expanding a call has met.
 #[derive(Default)]
 pub struct Expansion {
-    /// Those that stand where a probe would print them.
+    /// Expanded secrets that a probe could print, as in a URL's path or an assertion.
     secrets: Secrets,
-    /// Only the linter has such variables.
-    pub met_unknown: bool,
+    warnings: Vec<String>,
+    /// It happens only in the linter.
+    pub has_unknown_variable: bool,
 }
 
 /// A quick look, before any parsing.
@@ -46,7 +49,9 @@ pub fn may_be_asked_for(words: &[OsString], inputs: &Inputs) -> bool {
 pub fn lenient(mut grammar: Command) -> Command {
     let any_value = |arg: Arg| {
         if takes_value(&arg) {
-            arg.value_parser(value_parser!(OsString)).conflicts_with(Resettable::<Id>::Reset)
+            arg.value_parser(value_parser!(OsString))
+                .value_delimiter(None)
+                .conflicts_with(Resettable::<Id>::Reset)
         } else {
             arg
         }
@@ -108,7 +113,11 @@ impl Expansion {
         }
     }
 
-    pub fn mask(&self, wait: &mut Wait) {
+    /// Adds the warnings, and masks the secrets.
+    pub fn apply(&self, wait: &mut Wait) {
+        if let Some(first) = wait.plan.stages.iter_mut().flatten().flat_map(|gate| &mut gate.targets).next() {
+            first.warnings.extend(self.warnings.iter().cloned());
+        }
         if self.secrets.is_empty() {
             return;
         }
@@ -138,15 +147,12 @@ fn kind_of(arg: &Arg, gate: &Command) -> Kind {
     match arg.get_id().as_str() {
         "targets" if gate.get_name() == "exec" => Kind::CommandLine,
         "targets" if gate.get_name() == "dns" => Kind::DnsName,
-        "targets" => Kind::Source,
-        "label" => Kind::Printed,
+        "targets" if gate.get_name() == "file" => Kind::Source,
+        "targets" | "dbname" | "uri" | "notify" | "pushgateway" => Kind::Target,
+        "label" => Kind::Label,
         "header" => Kind::Header,
         id if CREDENTIALS.contains(&id) => Kind::Credential,
         _ if is_source => Kind::Source,
         _ => Kind::Plain,
     }
-}
-
-fn takes_value(arg: &Arg) -> bool {
-    arg.get_num_args().is_some_and(|count| count.takes_values())
 }

@@ -1,32 +1,33 @@
-//! Expanding one value, so that a variable's text stays text wherever it lands.
+//! Expanding one value.
 
 use super::Expansion;
+use super::place::Place;
+use super::secrets::names_secret;
 use super::template::{self, Part};
 use crate::base::invalid::Invalid;
 use crate::base::secret::{self, is_sensitive_name};
+use crate::base::source::PREFIXES;
 use crate::base::variable::trimmed;
-use crate::cli::typos::is_unfinished;
 use crate::inputs::{Inputs, Variable};
 
-/// What makes a value a reference to another, or marks it as none.
-const PREFIXES: [&str; 4] = ["env:", "file:", "text:", "@"];
-/// `AUTH_HOST` and `SECRET_NAME` say where something is.
-const HARMLESS_ENDINGS: [&str; 10] =
-    ["_ADDR", "_DIR", "_FILE", "_HOST", "_NAME", "_NAMESPACE", "_PATH", "_PORT", "_URL", "_USER"];
+/// Stands for a variable in the typed text.
+const VARIABLE: &str = "\0";
 
 /// How the probe will read the value.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Plain,
     /// It is in every log line.
-    Printed,
+    Label,
     /// It may be `env:NAME` or `file:PATH`.
     Source,
+    /// A source that is an address or a connection string.
+    Target,
+    /// A target of `dns`, among which dig has `@SERVER` and `+OPTION`.
+    DnsName,
     /// A user, a password, both, or a token.
     Credential,
     Header,
-    /// A target of `dns`, among which dig has `@SERVER` and `+OPTION`.
-    DnsName,
     /// It is split into a program's arguments.
     CommandLine,
 }
@@ -35,49 +36,62 @@ impl Expansion {
     /// `None` for a credential that comes out empty.
     pub(super) fn value(
         &mut self,
-        typed: &str,
+        raw: &str,
         kind: Kind,
         inputs: &Inputs,
     ) -> Result<Option<String>, Invalid> {
-        let parts = template::parse(typed)?;
-        let outline = outline(&parts);
-        let mut text = String::new();
-        let mut done = 0;
+        let parts = template::parse(raw)?;
+        let typed: String = parts.iter().map(typed_text).collect();
+        let (mut text, mut at, mut are_all_empty) = (String::new(), 0, true);
         for part in &parts {
             let value = self.text_of(part, inputs)?;
-            let (before, after) = outline.split_at(done);
-            done += outline_of(part).len();
-            text += &match part {
-                Part::Text(_) => value,
-                Part::Variable { .. } => {
-                    let is_login = is_in_login(before, after);
-                    let is_expected = is_login || kind == Kind::Credential || follows_secret_name(before);
-                    self.remember(part, &value, is_expected);
-                    escaped(value, kind, before, is_login)
-                }
+            let (before, after) = typed.split_at(at);
+            at += typed_text(part).len();
+            let Part::Variable { name, default } = part else {
+                text += &value;
+                continue;
             };
-        }
-        if kind == Kind::Printed && parts.iter().any(names_secret) {
-            return Err(Invalid::new("it is printed, so it cannot hold a secret"));
-        } else if kind == Kind::DnsName && text.starts_with(['@', '+']) && outline.starts_with(VARIABLE) {
-            return Err(Invalid::new("a name cannot start with @ or +").hint("for a server, write @${NAME}"));
-        } else if !outline.contains(VARIABLE) {
-            return Ok(Some(text));
-        }
-        let is_empty = match kind {
-            Kind::Credential => ["", ":"].contains(&text.as_str()),
-            Kind::Header => {
-                is_unfinished(text.trim_end()) && text.split(':').next().is_some_and(is_sensitive_name)
+            let place = Place::of(kind, before, after);
+            let is_credential = kind == Kind::Credential || place.is_hidden();
+            if names_secret(part) {
+                secret::remember(&value);
+                if !is_credential {
+                    self.secrets.add(&value);
+                }
             }
-            _ => false,
-        };
-        let became_reference = has_prefix(&text) && !has_prefix(&outline);
-        let prefix = if became_reference && matches!(kind, Kind::Source | Kind::DnsName | Kind::Credential) {
-            "text:"
-        } else {
-            ""
-        };
-        Ok((!is_empty).then(|| format!("{prefix}{}", without_empty_login(text))))
+            are_all_empty &= value.is_empty();
+            if value.is_empty() && default.is_none() {
+                if typed == VARIABLE && !is_credential {
+                    return Err(Invalid::new(format!("{name} is empty")));
+                }
+                self.warnings.push(format!("{name} is empty; write ${{{name}:-}} if that is meant"));
+            }
+            text += &place.escape(value).map_err(|problem| problem.about(name))?;
+        }
+        match kind {
+            _ if !typed.contains(VARIABLE) => Ok(Some(text)),
+            Kind::Label if parts.iter().any(names_secret) => {
+                Err(Invalid::new("it is printed, so it cannot hold a secret"))
+            }
+            Kind::DnsName if text.starts_with(['@', '+']) && typed.starts_with(VARIABLE) => {
+                Err(Invalid::new("a name cannot start with @ or +").hint("for a server, write @${NAME}"))
+            }
+            Kind::Credential if ["", ":"].contains(&text.as_str()) => Ok(None),
+            Kind::Header if are_all_empty && text.split(':').next().is_some_and(is_sensitive_name) => {
+                Ok(None)
+            }
+            Kind::Target | Kind::Source => Ok(Some(literal(&without_empty_login(text), &typed))),
+            Kind::DnsName => Ok(Some(literal(&text, &typed))),
+            Kind::Credential
+                if !starts_with_prefix(&typed) && !typed.contains(":env:") && !typed.contains(":file:") =>
+            {
+                let is_reference = starts_with_prefix(&text)
+                    || text.split_once(':').is_some_and(|(_, password)| starts_with_prefix(password));
+                Ok(Some(if is_reference { format!("text:{text}") } else { text }))
+            }
+            Kind::Credential | Kind::Header => Ok(Some(with_literal_last_half(text, &typed))),
+            Kind::Plain | Kind::Label | Kind::CommandLine => Ok(Some(text)),
+        }
     }
 
     fn text_of(&mut self, part: &Part, inputs: &Inputs) -> Result<String, Invalid> {
@@ -93,93 +107,47 @@ impl Expansion {
             }
             Variable::Set(value) => trimmed(&value),
             Variable::Unknown => {
-                self.met_unknown = true;
+                self.has_unknown_variable = true;
                 // As the linter writes a variable.
                 Some(format!("$({name})"))
             }
         };
         value.map_or_else(|| default.iter().flatten().map(|part| self.text_of(part, inputs)).collect(), Ok)
     }
-
-    /// Where a secret is expected, the probe keeps it out of its own messages.
-    fn remember(&mut self, part: &Part, value: &str, is_expected: bool) {
-        if names_secret(part) {
-            secret::remember(value);
-            if !is_expected {
-                self.secrets.add(value);
-            }
-        }
-    }
 }
 
-/// Stands for a variable in an outline.
-const VARIABLE: &str = "\0";
-
-/// The value as it was typed, without what its variables hold.
-fn outline(parts: &[Part]) -> String {
-    parts.iter().map(outline_of).collect()
-}
-
-fn outline_of(part: &Part) -> &str {
+fn typed_text(part: &Part) -> &str {
     match part {
         Part::Text(text) => text,
         Part::Variable { .. } => VARIABLE,
     }
 }
 
-fn names_secret(part: &Part) -> bool {
-    let Part::Variable { name, default } = part else { return false };
-    is_sensitive_name(name) && !HARMLESS_ENDINGS.iter().any(|ending| name.to_uppercase().ends_with(ending))
-        || default.iter().flatten().any(names_secret)
+/// curl has `@PATH` for a file.
+fn starts_with_prefix(text: &str) -> bool {
+    text.starts_with('@') || PREFIXES.iter().any(|prefix| text.starts_with(prefix))
 }
 
-/// Between the `://` and the `@` of a URL.
-fn is_in_login(before: &str, after: &str) -> bool {
-    before.rsplit_once("://").is_some_and(|(_, rest)| !rest.contains(['/', '@', '?']))
-        && after.split(['/', '?']).next().is_some_and(|authority| authority.contains('@'))
+/// Puts `text:` before a prefix that came from a variable.
+fn literal(text: &str, typed: &str) -> String {
+    if starts_with_prefix(text) && !starts_with_prefix(typed) { format!("text:{text}") } else { text.into() }
 }
 
-/// As in `password=${PASSWORD}`.
-fn follows_secret_name(before: &str) -> bool {
-    let name = before.trim_end_matches(['"', '\'']).strip_suffix('=');
-    name.and_then(|name| name.rsplit([' ', ';', '&', '?']).next()).is_some_and(is_sensitive_name)
-}
-
-fn has_prefix(text: &str) -> bool {
-    PREFIXES.iter().any(|prefix| text.starts_with(prefix))
-}
-
-fn escaped(mut value: String, kind: Kind, before: &str, is_login: bool) -> String {
-    if is_login {
-        // `%` stays, so a password that was encoded for a shell's URL works here too.
-        for delimiter in "/?#@,[]\\ ".chars() {
-            value = value.replace(delimiter, &format!("%{:02X}", delimiter as u8));
+/// The same for the value in `NAME: VALUE`, and the password in `USER:PASSWORD`.
+fn with_literal_last_half(text: String, typed: &str) -> String {
+    match (halves(&text), halves(typed)) {
+        (Some((first, last)), typed) if !text.starts_with("text:") => {
+            let (value, typed) = (last.trim_start(), typed.unwrap_or_default().1.trim_start());
+            format!("{first}:{}{}", &last[..last.len() - value.len()], literal(value, typed))
         }
-    }
-    match kind {
-        Kind::CommandLine => {
-            let open = open_quote(before).map(String::from).unwrap_or_default();
-            format!("{open}'{}'{open}", value.replace('\'', r"'\''"))
-        }
-        Kind::Credential | Kind::Header
-            if before.trim_end().ends_with(':') && !before.ends_with("text:") && has_prefix(&value) =>
-        {
-            format!("text:{value}")
-        }
-        _ => value,
+        _ => text,
     }
 }
 
-/// The quote that is still open at the end of a command line.
-fn open_quote(line: &str) -> Option<char> {
-    let is_closed_by = |end: &str| shell_words::split(&format!("{line}{end}")).is_ok();
-    if is_closed_by("") {
-        None
-    } else if is_closed_by("'") {
-        Some('\'')
-    } else {
-        Some('"')
-    }
+/// The first half may itself be `env:NAME`.
+fn halves(text: &str) -> Option<(&str, &str)> {
+    let skipped = PREFIXES.iter().find(|prefix| text.starts_with(*prefix)).map_or(0, |prefix| prefix.len());
+    text[skipped..].find(':').map(|at| (&text[..skipped + at], &text[skipped + at + 1..]))
 }
 
 /// `redis://:@cache` and `postgres://app:@db` have no password.

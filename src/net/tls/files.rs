@@ -115,7 +115,7 @@ pub fn certified(
     Ok(CertifiedKey::new(chain, signer))
 }
 
-/// At least one.
+/// Never returns an empty list.
 fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, Verdict> {
     let found = read(pem, |der| Certificate::parse(&der).is_ok().then(|| der.into()))?;
     if found.is_empty() {

@@ -212,7 +212,7 @@ impl Dns {
         }
         match tokio::join!(ask(RecordType::A), ask(RecordType::AAAA)) {
             (Err(v4), Err(v6)) => Err(std::cmp::max_by_key(v6, v4, |verdict| verdict.status)),
-            // What one of the two lacks, the other might have had.
+            // If one query failed, the missing records may be of its type.
             (Ok(records), Err(unknown)) | (Err(unknown), Ok(records))
                 if unknown.status != Status::Absent && self.judge(&records).is_err() =>
             {

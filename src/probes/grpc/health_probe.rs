@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use crate::probes::shared::pasted::go_boolean;
 use crate::probes::shared::{ClientFlags, as_target};
 
 pub const FLAGS: ClientFlags = ClientFlags {
@@ -44,9 +45,9 @@ pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
             let entry = table.iter().find(|(theirs, _)| *theirs == name.trim_start_matches('-'));
             entry.map(|(_, ours)| format!("--{ours}"))
         };
-        match (ours(&VALUES), ours(&SWITCHES), value.to_lowercase().as_str()) {
-            (_, Some(_), "=false" | "=f" | "=0") => None,
-            (_, Some(switch), "=true" | "=t" | "=1") => Some(switch.into()),
+        match (ours(&VALUES), ours(&SWITCHES), value.strip_prefix('=').and_then(go_boolean)) {
+            (_, Some(_), Some(false)) => None,
+            (_, Some(switch), Some(true)) => Some(switch.into()),
             (Some(ours), ..) | (_, Some(ours), _) => Some(format!("{ours}{value}").into()),
             _ => Some(word),
         }

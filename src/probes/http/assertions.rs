@@ -40,7 +40,7 @@ pub struct AssertionArgs {
 
 /// `k8s-condition` spells it with `jsonpath=`, which here would be a path that never matches.
 fn failure(text: &str) -> Result<Expression, String> {
-    text.strip_prefix("jsonpath=").unwrap_or(text).parse()
+    text.strip_prefix("jsonpath=").unwrap_or(text).parse().map(Expression::for_any_match)
 }
 
 fn expected_header(text: &str) -> Result<(HeaderName, Option<String>), String> {

@@ -2,7 +2,8 @@
 
 use crate::probes::shared::ClientFlags;
 
-const ONLY_BASIC: &str = "only -u (Basic), --bearer and -H log in; --status 401 accepts a server that asks";
+const ONLY_BASIC: &str =
+    "only -u (Basic), --bearer and -H log in; --status 401 accepts a server that asks for a login";
 const NO_NETRC: &str = "use -u USER:file:PATH";
 const NO_SOCKS: &str = "give an HTTP proxy with -x";
 const FINAL_URL: &str = "give the URL that the redirect leads to";

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::data::DataArgs;
 use crate::base::invalid::Invalid;
-use crate::base::source::Source;
+use crate::base::source::{PREFIXES, Source};
 use crate::base::verdict::{Reason, Verdict};
 use crate::inputs::Inputs;
 use crate::net::http::{self, Address, Route, basic_login, secret_header};
@@ -60,8 +60,7 @@ pub struct RequestArgs {
 }
 
 fn login(text: &str) -> Result<(Source, Option<Source>), &'static str> {
-    let prefix =
-        ["env:", "file:", "text:"].into_iter().find(|prefix| text.starts_with(prefix)).unwrap_or_default();
+    let prefix = PREFIXES.into_iter().find(|prefix| text.starts_with(prefix)).unwrap_or_default();
     match text[prefix.len()..].find(':').map(|at| text.split_at(prefix.len() + at)) {
         Some((user, password)) if prefix != "text:" => Ok((user.parse()?, Some(password[1..].parse()?))),
         _ => Ok((text.parse()?, None)),

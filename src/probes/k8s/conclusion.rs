@@ -1,7 +1,7 @@
 //! From the verdicts on a target's objects to the verdict on the target.
 //!
-//! A selector needs all of its members, or a quorum of them. It is as well off as the worst member that it
-//! cannot do without.
+//! A selector needs all of its members, or a quorum of them. Its verdict is that of the worst member that it
+//! needs.
 
 use super::members::Id;
 use super::view::View;

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use crate::base::duration::{duration, positive_duration};
 use crate::probes::shared::ClientFlags;
+use crate::probes::shared::pasted::go_boolean;
 
 const NAME_THEM: &str = "name the objects as TYPE/NAME, or select them with -l";
+const PRINTS_NOTHING: &str = "nothing is printed; to check a field, use --for jsonpath=";
 const USE_TOKEN: &str = "use --token, or put the login in the kubeconfig";
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "kubectl",
     ignored: &[
-        "-o --output FORMAT",
-        "--template TEXT",
         "--allow-missing-template-keys",
         "--show-managed-fields",
         "--no-headers",
@@ -33,13 +33,26 @@ pub const FLAGS: ClientFlags = ClientFlags {
     refused: &[
         ("-f --filename", NAME_THEM),
         ("-k --kustomize", NAME_THEM),
+        ("--template", PRINTS_NOTHING),
         ("--local", "waitfor health FILE judges a manifest"),
         ("--ignore-not-found", "use --allow-missing, or --min 0 with a selector"),
-        ("--revision", "it follows the newest; to pin one, add a --for jsonpath= on its annotation"),
+        (
+            "--revision",
+            "the newest revision is always checked; to pin one, add a --for jsonpath= on its annotation",
+        ),
         ("--username", USE_TOKEN),
         ("--password", USE_TOKEN),
     ],
 };
+
+/// A loop that prints a field goes on to test it, so such a format must not be ignored.
+pub fn output_format(format: &str) -> Result<String, String> {
+    if ["name", "wide", "json", "yaml"].contains(&format) {
+        Ok(format.into())
+    } else {
+        Err(PRINTS_NOTHING.into())
+    }
+}
 
 /// Those that kubectl also takes as `--all=true`.
 const SWITCHES: [&str; 15] = [
@@ -77,12 +90,12 @@ pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
 fn respelled(word: OsString) -> Option<OsString> {
     let Some((flag, value)) = word.to_str().and_then(|word| word.split_once('=')) else { return Some(word) };
     let is_negative = value.strip_prefix('-').is_some_and(|rest| positive_duration(rest).is_ok());
-    Some(match (flag, value.to_lowercase().as_str()) {
+    Some(match (flag, go_boolean(value)) {
         ("--timeout", _) if is_negative => "--timeout=168h".into(),
         ("--request-timeout", _) if duration(value) == Ok(Duration::ZERO) => return None,
         ("-v", _) => format!("--v={value}").into(),
-        (_, "true" | "t" | "1") if SWITCHES.contains(&flag) => flag.into(),
-        (_, "false" | "f" | "0") if SWITCHES.contains(&flag) => return None,
+        (_, Some(true)) if SWITCHES.contains(&flag) => flag.into(),
+        (_, Some(false)) if SWITCHES.contains(&flag) => return None,
         _ => word,
     })
 }

@@ -90,6 +90,10 @@ pub struct Args {
     #[arg(long, help_heading = "Checks")]
     latest: bool,
 
+    /// Accepted as name, wide, json or yaml; nothing is printed
+    #[arg(id = "output", short = 'o', long, value_name = "FORMAT", value_parser = kubectl::output_format, hide_short_help = true, overrides_with = "output")]
+    _output: Option<String>,
+
     /// Count a named object that does not exist as ready
     #[arg(long, help_heading = "Checks")]
     allow_missing: bool,

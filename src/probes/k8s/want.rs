@@ -51,7 +51,8 @@ impl FromStr for Want {
 impl Want {
     pub fn parse_failure(text: &str) -> Result<Self, String> {
         match text.parse() {
-            Ok(want @ (Self::Condition { .. } | Self::JsonPath(_))) => Ok(want),
+            Ok(want @ Self::Condition { .. }) => Ok(want),
+            Ok(Self::JsonPath(expression)) => Ok(Self::JsonPath(expression.for_any_match())),
             Err(problem) if text.starts_with("jsonpath=") => Err(problem),
             _ => Err("expected condition=TYPE[=STATUS] or jsonpath=EXPR".into()),
         }

@@ -133,8 +133,8 @@ impl Watcher {
         Self { gate, subject, history, list_denied, watch_denied, awaited }
     }
 
-    /// No verdict if the plugin answers in time. A slow one gets a verdict just inside the limit, which lets the
-    /// attempt go on, so that the next one finds its answer.
+    /// The engine drops an attempt that gives no verdict in time, which would kill a slow plugin. So this gives
+    /// one just inside the limit, and lets the plugin finish for the next attempt.
     fn log_in(&self, plugin: &Plugin, limit: Duration) -> impl Stream<Item = Verdict> {
         let time = limit.max(PLUGIN_TIME);
         stream! {
@@ -158,7 +158,7 @@ impl Watcher {
         self.awaited.set(Some((awaited, since)));
     }
 
-    /// How things stand now.
+    /// Lists the objects of each type.
     async fn list(&self) -> Result<(Listing<'_>, View<'_>), Verdict> {
         let (gate, subject) = (self.gate.get()?, self.subject.get().await?);
         let _turn = LISTS.acquire().await;
@@ -249,6 +249,9 @@ async fn types_of(subject: &Subject, gate: &GateContext, api: &Api<'_>) -> Resul
         return Err(
             Verdict::failed(Reason::Config, problem).hint("give a selector, or the object's own type")
         );
+    } else if all.len() > 1 && gate.only_latest {
+        let problem = "--latest would check one object of all these types";
+        return Err(Verdict::failed(Reason::Config, problem).hint("give each type a gate of its own"));
     }
     Ok(all)
 }

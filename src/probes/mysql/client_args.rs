@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use crate::base::invalid::Invalid;
+use crate::base::source::Source;
 use crate::dsn::Dsn;
 use crate::inputs::Inputs;
 use crate::probes::shared::{ClientFlags, pasted};
@@ -26,7 +27,10 @@ pub const FLAGS: ClientFlags = ClientFlags {
         "--skip-ssl-verify-server-cert --disable-ssl-verify-server-cert",
     ],
     refused: &[
-        ("-p", "there is no prompt; give --password env:NAME, or -pPASSWORD with no space. The port is -P"),
+        (
+            "-p",
+            "there is no prompt; give --password env:NAME, or -pPASSWORD as one word of its own. The port is -P",
+        ),
         (
             "--defaults-file --defaults-extra-file --defaults-group-suffix --login-path",
             "option files are not read; give -h, -u and --password file:PATH",
@@ -96,6 +100,16 @@ pub struct ClientArgs {
 impl ClientArgs {
     pub fn names_server(&self) -> bool {
         self.socket.is_some() || self.protocol.is_some()
+    }
+
+    /// To mysql, the word in `-S PATH todo` is a database.
+    pub fn check_no_host_beside_socket(&self, targets: &[Source]) -> Result<(), Invalid> {
+        let is_bare = |target: &Source| matches!(target, Source::Text(word) if word != "localhost" && !word.contains([':', '/', '=']));
+        if self.socket.is_some() && targets.iter().any(is_bare) {
+            return Err(Invalid::new("the host is given twice, as --socket and as the target")
+                .hint("a database's name goes after -D"));
+        }
+        Ok(())
     }
 
     /// The flags about TLS are also parameters of a connection string.

@@ -109,6 +109,7 @@ impl ProbeArgs for Args {
             Ok(Target { notes, warnings, ..Target::new(name, probe) })
         };
         let sources = Sources { connection: None, host, port, user, database, password };
+        client.check_no_host_beside_socket(&targets)?;
         let names_server = client.names_server() || inputs.variable("MYSQL_HOST").is_some();
         sources.for_each(&targets, list::expand, names_server, inputs)?.into_iter().map(target).collect()
     }

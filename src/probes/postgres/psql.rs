@@ -45,7 +45,10 @@ pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
         word.starts_with("--command") || split_switches(word).is_some_and(|(_, rest)| rest.starts_with('c'))
     });
     pasted::respell_flags(words, &["-a", "-e"], |flag, next| {
-        if flag == "-v" && next.starts_with("ON_ERROR_STOP=") {
+        if flag == "-v"
+            && (next.starts_with("ON_ERROR_STOP=")
+                || has_command && next.contains('=') && !next.contains([' ', ':']))
+        {
             return Some("--set".into());
         }
         let (switches, rest) = split_switches(flag)?;

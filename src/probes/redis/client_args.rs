@@ -66,8 +66,7 @@ impl ClientArgs {
             return Ok(words.to_vec());
         }
         if words.len() > 1 || !words.iter().all(|word| pasted::is_command(word, &["ping"])) {
-            return Err(Invalid::new("beside redis-cli's flags, the only argument that is taken is ping")
-                .hint(CHECKS));
+            return Err(Invalid::new("the only redis-cli command that is supported is ping").hint(CHECKS));
         }
         Ok(vec![server.unwrap_or(Source::Text("127.0.0.1".into()))])
     }

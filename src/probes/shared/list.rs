@@ -1,7 +1,8 @@
 //! A list in one target counts as several targets.
 //!
 //! There are two kinds: whole URLs (`http://a/,http://b/`), and hosts that share the rest of the text
-//! (`a:1,b:2`, `mongodb://app:pw@a,b/todo`). Any other comma stays a comma.
+//! (`a:1,b:2`, `mongodb://app:pw@a,b/todo`). Whole URLs may also have `;` between them, as in Celery. Any other
+//! comma stays a comma.
 
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -31,7 +32,7 @@ pub fn parse<T>(
     })
 }
 
-/// The same for [`expand_urls`].
+/// Refuses a list of URLs, which can only have come from a file.
 pub fn check_one_url(text: &str) -> Result<(), Invalid> {
     if urls(text).len() > 1 { Err(not_expanded()) } else { Ok(()) }
 }
@@ -43,10 +44,13 @@ pub fn warning(inputs: &Inputs, target: &Source) -> Option<String> {
         let server = rest.split_once('/').and_then(|(server, _)| server.rsplit_once(':'));
         server.is_some_and(|(host, port)| !host.contains('@') && port.parse::<u16>().is_ok())
     };
-    text.split(',').skip(1).any(|rest| dsn::starts_with_scheme(rest) || starts_with_server(rest)).then(|| {
-        "a comma here was taken as part of one URL; give a list as separate targets, or write the comma as %2C"
-            .into()
-    })
+    text.split([',', ';', ' '])
+        .skip(1)
+        .any(|rest| dsn::starts_with_scheme(rest) || starts_with_server(rest))
+        .then(|| {
+            "this was taken as one URL; give a list as separate targets, or write a comma in a URL as %2C"
+                .into()
+        })
 }
 
 fn not_expanded() -> Invalid {
@@ -79,7 +83,9 @@ fn urls(whole: &str) -> Vec<&str> {
     let text = unquoted(whole);
     let last_at_sign = text.rfind('@');
     let (mut urls, mut start) = (Vec::new(), 0);
-    for (comma, _) in text.match_indices(',').filter(|(at, _)| dsn::starts_with_scheme(&text[at + 1..])) {
+    for (comma, _) in
+        text.match_indices([',', ';']).filter(|(at, _)| dsn::starts_with_scheme(&text[at + 1..]))
+    {
         let url = text[start..comma].trim();
         let comma_is_inside = match dsn::after_hosts(url) {
             // It is in a query, or in a path that holds URLs.
@@ -126,6 +132,7 @@ mod tests {
             ("SASL_SSL://a:1,SASL_SSL://b:2,c:3", "SASL_SSL://a:1 SASL_SSL://b:2 SASL_SSL://c:3"),
             ("nats://u:p?q@a,nats://u:p?q@b", "nats://u:p?q@a nats://u:p?q@b"),
             ("unix:///run/a,unix:///run/b", "unix:///run/a unix:///run/b"),
+            ("amqp://u:p@a//;amqp://u:p@b//", "amqp://u:p@a// amqp://u:p@b//"),
             ("http://a:x,http://b", "http://a:x http://b"),
         ] {
             assert_eq!(members(text).join(" "), expected, "{text}");

@@ -1,4 +1,4 @@
-//! Reading a pasted call of a database's client, whose syntax is not quite clap's.
+//! Reading a pasted call of a client, whose syntax is not quite clap's.
 
 use std::ffi::OsString;
 
@@ -40,4 +40,13 @@ pub fn is_command(word: &Source, commands: &[&str]) -> bool {
 /// `ping` is the client's command only where a flag names the server.
 pub fn ping_warning(target: &Source) -> Option<String> {
     is_command(target, &["ping"]).then(|| "ping is taken as a host's name; give the server with -h".into())
+}
+
+/// The value in `--flag=true`, as Go's programs read it.
+pub fn go_boolean(value: &str) -> Option<bool> {
+    match value.to_lowercase().as_str() {
+        "true" | "t" | "1" => Some(true),
+        "false" | "f" | "0" => Some(false),
+        _ => None,
+    }
 }

@@ -28,6 +28,7 @@ fn the_last_releases_failed_job_does_not_count() {
     let once = |rest: &str| namespace.waitfor(&format!("--once k8s jobs --all {rest}")).run();
     once("--latest").exits(1).concludes("0 match");
     once("--latest --min 0").exits(0);
+    namespace.waitfor("k8s jobs,pods --all --latest").run().exits(1).concludes("a gate of its own");
     job(&namespace, "z-old");
     end(&namespace, "z-old", false);
     once("--latest").exits(1).concludes("the newest is z-old: the Job failed");

@@ -1,4 +1,4 @@
-//! A probe prints its target's path and its assertions. A secret that was expanded into one stays out.
+//! Keeping an expanded secret out of the log. A probe prints its target's path and its assertions.
 
 use std::rc::Rc;
 
@@ -6,9 +6,22 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 
-use crate::base::secret::Secrets;
+use super::template::Part;
+use crate::base::secret::{Secrets, is_sensitive_name};
 use crate::base::verdict::Verdict;
 use crate::engine::{Attempt, Probe, Target};
+
+/// `AUTH_HOST` and `SECRET_NAME` say where something is.
+const HARMLESS_ENDINGS: &str = "ADDR ADDRESS DIR ENDPOINT FILE HOST HOSTNAME NAME NAMESPACE PATH PORT SERVER SERVICE URI URL USER USERNAME VERSION";
+
+/// Whether it is a variable whose name suggests a secret, or has one in its default.
+pub fn names_secret(part: &Part) -> bool {
+    let Part::Variable { name, default } = part else { return false };
+    let last_word = name.rsplit('_').next().unwrap_or_default();
+    is_sensitive_name(name)
+        && !HARMLESS_ENDINGS.split(' ').any(|ending| last_word.eq_ignore_ascii_case(ending))
+        || default.iter().flatten().any(names_secret)
+}
 
 struct Masked {
     probe: Box<dyn Probe>,
