@@ -9,8 +9,8 @@ use crate::probes;
 
 /// The grammar of one segment: the words between two of `--and`, `--then` and `--`.
 pub fn grammar() -> clap::Command {
-    // Deferred, since building them for every probe would be a third of the start-up.
-    let gates = probes::REGISTRY.iter().map(|probe| probe.command().defer(with_shared_options));
+    // Deferred, since building every probe's arguments would be most of the start-up.
+    let gates = probes::REGISTRY.iter().map(|probe| probe.without_arguments().defer(with_arguments));
     let root = Tool::augment_subcommands(clap::Command::new("waitfor").subcommands(gates))
         .args(layers::options::<GateArgs>())
         .args(layers::options::<RunArgs>())
@@ -23,14 +23,15 @@ pub fn grammar() -> clap::Command {
         .no_binary_name(true)
         .bin_name("waitfor")
         .max_term_width(100)
-        .mut_subcommands(with_help_flag);
+        .mut_subcommands(|own| if Tool::has_subcommand(own.get_name()) { with_help_flag(own) } else { own });
     help::with_manual(root, Vec::new())
 }
 
-fn with_shared_options(gate: clap::Command) -> clap::Command {
+fn with_arguments(gate: clap::Command) -> clap::Command {
+    let Some(probe) = probes::find(gate.get_name()) else { return gate };
+    let gate = with_help_flag(probe.add_arguments(gate));
     let own = layers::options::<OwnGateArgs>().into_iter().map(|arg| arg.display_order(99));
     let gate = gate.args(layers::options::<GateArgs>()).args(own).args(layers::options::<RunArgs>());
-    let Some(probe) = probes::find(gate.get_name()) else { return gate };
     let gate = (probe.adapt_shared_options)(gate.args(probe.client_flags.arguments()));
     help::with_manual(gate, probe.client_flags.manual())
 }

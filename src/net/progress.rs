@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::timeout;
 
 use crate::base::verdict::{Reason, Verdict};
 
@@ -67,16 +67,6 @@ impl Progress {
 /// Does nothing outside [`Progress::trace`].
 pub fn note(step: Step) {
     let _ = PROGRESS.try_with(|progress| progress.0.set(Some(step)));
-}
-
-/// For one of several servers that an attempt asks side by side. Its `limit` is reached at `ends`.
-pub async fn traced<T>(
-    limit: Duration,
-    ends: Instant,
-    part: impl Future<Output = Result<T, Verdict>>,
-) -> Result<T, Verdict> {
-    let own = Progress::default();
-    timeout_at(ends, own.trace(part)).await.unwrap_or_else(|_| Err(own.stuck(limit, "--attempt-timeout")))
 }
 
 /// Runs a part of an attempt, for which `option` may set a limit of its own.

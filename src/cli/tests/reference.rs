@@ -66,7 +66,14 @@ fn page() -> String {
             table(command.get_arguments())
         )
     };
-    let subcommands: String = grammar().get_subcommands().map(subcommand).collect();
+    let subcommands: String = grammar()
+        .get_subcommands()
+        .map(|listed| {
+            subcommand(
+                &probes::find(listed.get_name()).map_or_else(|| listed.clone(), |probe| probe.command()),
+            )
+        })
+        .collect();
     format!(
         "{INTRODUCTION}\n## Options of the run\n\n{}\n## Options of a gate\n\n{}{subcommands}",
         table(run.iter()),

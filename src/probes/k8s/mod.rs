@@ -45,7 +45,7 @@ Examples:
   waitfor k8s-condition secret/wildcard-tls -n shared --for key=tls.crt";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, visible_alias = "k8s")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// TYPE/NAME..., or TYPE NAME..., or TYPE,... with a selector; TYPE as for kubectl
     #[arg(value_name = "TYPE/NAME", required = true)]
@@ -116,6 +116,7 @@ fn selector(text: &str) -> Result<String, &'static str> {
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for a Kubernetes object to be healthy, or to meet a condition";
+    const ALIAS: Option<&str> = Some("k8s");
     const CLIENT_FLAGS: ClientFlags = kubectl::FLAGS;
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {

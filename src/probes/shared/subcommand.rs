@@ -13,6 +13,8 @@ pub trait ProbeArgs: clap::Args {
     /// Its line in the help.
     const ABOUT: &str;
 
+    const ALIAS: Option<&str> = None;
+
     const CLIENT_FLAGS: ClientFlags = ClientFlags::NONE;
 
     /// Checks the arguments; an error is a usage error. It must not block, and reads variables and files
@@ -34,6 +36,7 @@ pub trait ProbeArgs: clap::Args {
 pub struct Subcommand {
     pub name: &'static str,
     about: &'static str,
+    alias: Option<&'static str>,
     add_arguments: fn(Command) -> Command,
     pub adapt_shared_options: fn(Command) -> Command,
     pub client_flags: ClientFlags,
@@ -46,6 +49,7 @@ impl Subcommand {
         Self {
             name,
             about: T::ABOUT,
+            alias: T::ALIAS,
             add_arguments: T::augment_args,
             adapt_shared_options: T::adapt_shared_options,
             client_flags: T::CLIENT_FLAGS,
@@ -58,7 +62,17 @@ impl Subcommand {
         }
     }
 
+    /// Enough to list it, and to find it by name.
+    pub fn without_arguments(&self) -> Command {
+        Command::new(self.name).visible_aliases(self.alias).about(self.about)
+    }
+
+    pub fn add_arguments(&self, command: Command) -> Command {
+        (self.add_arguments)(command).about(self.about).long_about(None)
+    }
+
+    /// With its own arguments, but not the shared ones.
     pub fn command(&self) -> Command {
-        (self.add_arguments)(Command::new(self.name)).about(self.about).long_about(None)
+        self.add_arguments(self.without_arguments())
     }
 }

@@ -62,6 +62,6 @@ fn a_list_in_a_file_does_not_pass_for_one_member() {
 fn a_comma_that_may_have_been_meant_as_a_list_is_a_warning() {
     let server = Scripted::silent();
     let gate = |rest: &str| waitfor(&format!("--once tcp http://{}/{rest}", server.address())).run();
-    gate("?a=1,http://b/").exits(0).says("taken as part of one URL");
+    gate("?a=1,http://b/").exits(0).says("taken as one URL");
     gate("a,b?c=1,2").exits(0).never_says("WARN");
 }
