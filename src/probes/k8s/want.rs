@@ -211,11 +211,11 @@ fn still_there(object: Object<'_>) -> String {
     // A Namespace tells in its conditions what is left in it.
     let remains =
         object.conditions().find(|condition| condition.has_status("True") && object.is("", "Namespace"));
-    match object.is_being_deleted() {
-        false => "it still exists".into(),
-        true if let Some(remains) = remains => format!("it is being deleted: {}", quote(remains)),
-        true if finalizers.is_empty() => "it is being deleted".into(),
-        true => format!("it is being deleted, and waits for the finalizers {}", quote(finalizers)),
+    match remains {
+        _ if !object.is_being_deleted() => "it still exists".into(),
+        Some(remains) => format!("it is being deleted: {}", quote(remains)),
+        None if finalizers.is_empty() => "it is being deleted".into(),
+        None => format!("it is being deleted, and waits for the finalizers {}", quote(finalizers)),
     }
 }
 

@@ -27,7 +27,7 @@ Examples:
   waitfor mongodb mongo-0.mongo mongo-1.mongo mongo-2.mongo --any-member";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, visible_alias = "mongo")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// mongodb://, mongodb+srv:// or HOST[:PORT],...[/DATABASE]
     #[arg(value_name = "URL", required_unless_present = "host")]
@@ -75,6 +75,7 @@ pub struct Args {
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for MongoDB to have a primary, and accept a login";
+    const ALIAS: Option<&str> = Some("mongo");
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
         client: "mongosh",
         ignored: &["--norc", "--ipv6", "--json", "--retryWrites", "--apiVersion VERSION", "--apiStrict"],

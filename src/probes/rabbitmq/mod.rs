@@ -18,7 +18,6 @@ use crate::base::source::Source;
 use crate::base::verdict::Verdict;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::traced;
 use crate::net::tls::OptionalTlsArgs;
 
 const ONLY_AMQP: &str = "give the node's host as the target; only AMQP is spoken";
@@ -29,7 +28,7 @@ Examples:
   waitfor rabbitmq env:AMQP_URL --queue orders --consumers 1";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, visible_alias = "amqp")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// amqp://, amqps:// or HOST[:PORT]
     #[arg(value_name = "URL", required_unless_present = "host")]
@@ -77,6 +76,7 @@ fn name(text: &str) -> Result<ShortString, &'static str> {
 
 impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for RabbitMQ to accept a login and open the virtual host";
+    const ALIAS: Option<&str> = Some("amqp");
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
         client: "amqp-tools and rabbitmq-diagnostics",
         ignored: &["--heartbeat SECONDS", "--silent"],
@@ -129,8 +129,8 @@ struct Rabbitmq {
 }
 
 impl Poller for Rabbitmq {
-    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
+    async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
-        traced(attempt.limit, attempt.ends, checks::run(&settings, &self.args)).await
+        checks::run(&settings, &self.args).await
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
 use crate::engine::Attempt;
 use crate::net::Endpoint;
-use crate::net::progress::traced;
+use crate::net::progress::Progress;
 
 /// Gives up on a silent server just before the attempt ends, so that the verdict can say which it was.
 #[derive(Clone, Copy)]
@@ -26,7 +26,9 @@ impl Patience {
     }
 
     pub async fn bound<T>(self, step: impl Future<Output = Result<T, Verdict>>) -> Result<T, Verdict> {
-        traced(self.limit, self.started + self.limit, step).await
+        let own = Progress::default();
+        let result = timeout_at(self.started + self.limit, own.trace(step)).await;
+        result.unwrap_or_else(|_| Err(own.stuck(self.limit, "--attempt-timeout")))
     }
 }
 
