@@ -1,4 +1,4 @@
-//! The one TLS configuration, for every probe but Kubernetes, whose kubeconfig has its own.
+//! The one TLS configuration, for every probe.
 
 mod cache;
 mod certificate;

@@ -1,7 +1,7 @@
 //! What a client does before its first message: it asks any bootstrap server for the metadata, and then
 //! connects to the addresses that the brokers advertise there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::stream::{self, FuturesUnordered, StreamExt};
 
@@ -23,7 +23,7 @@ const CONNECTIONS_AT_ONCE: usize = 16;
 
 enum Bootstrap<'a> {
     Answered(&'a Endpoint, Metadata),
-    /// By one of these mechanisms.
+    /// It wants a login, by one of these mechanisms.
     WantsLogin(Vec<String>),
 }
 
@@ -46,6 +46,7 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
     for topic in &args.topic {
         leaders.extend(leaders_of(topic, &metadata)?);
     }
+    check_own_addresses(&leaders, &metadata)?;
     let reached = reach_brokers(&metadata, asked, wanted, leaders, settings, patience).await?;
 
     let mut message = format!("reached {reached} of {}", count(metadata.brokers.len(), "live broker"));
@@ -168,8 +169,29 @@ async fn reach_brokers(
             return Ok(reached.len());
         }
     }
-    Err(failure.unwrap_or_else(|| {
-        Verdict::misconfigured(Reason::Config, "several brokers advertise the same address")
-            .hint("give each its own advertised.listeners")
-    }))
+    Err(failure.unwrap_or_else(shared_address))
+}
+
+/// At a shared address, such as a Service's, a client meets a broker that is not the leader.
+fn check_own_addresses(leaders: &BTreeSet<i32>, metadata: &Metadata) -> Result<(), Verdict> {
+    let mut owners = BTreeMap::new();
+    for (id, address) in &metadata.brokers {
+        if owners.insert(address, id).is_some_and(|other| leaders.contains(id) || leaders.contains(other)) {
+            return Err(shared_address());
+        }
+    }
+    Ok(())
+}
+
+fn shared_address() -> Verdict {
+    Verdict::misconfigured(Reason::Config, "several brokers advertise the same address")
+        .hint("give each its own advertised.listeners")
+}
+
+#[test]
+fn a_leader_needs_an_address_of_its_own() {
+    let brokers = [(1, "kafka:9092".into()), (2, "kafka:9092".into()), (3, "kafka-3:9092".into())].into();
+    let metadata = Metadata { cluster_id: String::new(), brokers, topics: Vec::new() };
+    let passes = [1, 2, 3].map(|leader| check_own_addresses(&[leader].into(), &metadata).is_ok());
+    assert_eq!(passes, [false, false, true]);
 }

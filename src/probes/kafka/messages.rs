@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 
 use bytes::{Buf, BufMut};
 
+use crate::net::Endpoint;
+
 /// Far more than any cluster has.
 const MAX_BROKERS: usize = 10_000;
 const MAX_MECHANISMS: usize = 100;
@@ -165,7 +167,7 @@ impl Answer for Metadata {
         let (_throttle_time, mut brokers, mut topics) = (reader.i32()?, BTreeMap::new(), Vec::new());
         reader.each(|reader| {
             let (id, host, port, _rack) = (reader.i32()?, reader.string()?, reader.i32()?, reader.string()?);
-            brokers.insert(id, format!("{host}:{port}"));
+            brokers.insert(id, Endpoint::Tcp { host, port: port.try_into().ok()? }.to_string());
             (brokers.len() <= MAX_BROKERS).then_some(())
         })?;
         let (cluster_id, _controller) = (reader.string()?, reader.i32()?);
@@ -194,6 +196,13 @@ impl Answer for Topic {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_ipv6_address_gets_its_brackets() {
+        let broker = [&[0; 4][..], &string("::1"), &9092i32.to_be_bytes(), &string("")].concat();
+        let answer = [&[0; 7][..], &[1], &broker, &[0; 10]].concat();
+        assert_eq!(Metadata::decode(&answer).unwrap().brokers[&0], "[::1]:9092");
+    }
 
     #[test]
     fn a_declared_length_is_not_believed() {

@@ -128,7 +128,7 @@ pub fn tls(properties: &Properties, protocol: Protocol) -> Result<TlsParams, Inv
         params.versions =
             params.versions.among(list).map_err(|problem| problem.about("ssl.enabled.protocols"))?;
     }
-    // A weaker mode would turn TLS on.
+    // Setting a mode turns TLS on, so only do it if the protocol has TLS.
     if protocol.has_tls {
         let name_check = "ssl.endpoint.identification.algorithm";
         if get("enable.ssl.certificate.verification")?.is_some_and(is_false) {

@@ -42,7 +42,8 @@ impl Settings {
         };
         let Some(list) = list else { return Ok(None) };
         let (bootstrap, of_list) = parse_list(&list)?;
-        let protocol = of_list.or(security::protocol(&properties).map_err(in_file)?);
+        let of_file = security::protocol(&properties).map_err(in_file)?;
+        let protocol = of_list.or(of_file);
 
         let (mut user, mut password, mut mechanism) = (user, password.map(Secret::new), args.mechanism);
         user.as_deref().map_or(Ok(()), |user| check_name(user, "the user"))?;
@@ -62,6 +63,9 @@ impl Settings {
             warning = Some("the file's login was not used, since its security.protocol has no SASL".into());
         }
         let login = Login::new(user, password, &[&args.user, &args.password, &args.command_config], inputs)?;
+        if of_file.has_sasl && login.is_none() {
+            warning = Some("the file asks for SASL, but has no login; set sasl.jaas.config".into());
+        }
         let tls =
             args.tls.if_wanted(security::tls(&properties, protocol).map_err(in_file)?, protocol.has_tls)?;
         Ok(Some(Self { bootstrap, tls, login, mechanism, warning }))

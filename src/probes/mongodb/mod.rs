@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use self::settings::Settings;
 use super::shared::database::Sources;
-use super::shared::{ClientFlags, ProbeArgs, as_target, line_break};
+use super::shared::{ClientFlags, ProbeArgs, as_target, line_break, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
@@ -90,25 +90,18 @@ impl ProbeArgs for Args {
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
-        if self.host.is_some() && self.targets.len() > 1 {
-            return Err(Invalid::new("--host would make all the targets the same server")
-                .hint("join gates with --and"));
-        }
         let args = Arc::new(self);
-        let target = |connection: Option<Source>| {
-            let (sources, own) = (args.sources(connection), args.clone());
-            let placeholder = sources.placeholder(inputs);
+        let target = |sources: Sources| {
+            let (placeholder, own) = (sources.placeholder(inputs), args.clone());
+            let warnings = [line_break::password_warning(inputs, &args.password), sources.warning(inputs)];
+            let warnings = warnings.into_iter().flatten().collect();
             let settings =
                 Reloaded::new(inputs, move |inputs| Settings::read(&own, sources.clone(), inputs))?;
             let name = settings.preview().map(Settings::name).or(placeholder).unwrap_or_default();
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
             Ok(Target { notes, warnings, ..Target::new(name, Mongodb { settings, args: args.clone() }) })
         };
-        match args.targets.as_slice() {
-            [] => Ok(vec![target(None)?]),
-            urls => urls.iter().cloned().map(Some).map(target).collect(),
-        }
+        args.sources(inputs)?.into_iter().map(target).collect()
     }
 
     fn respell(words: Vec<OsString>) -> Vec<OsString> {
@@ -127,22 +120,23 @@ impl ProbeArgs for Args {
 }
 
 impl Args {
-    fn sources(&self, target: Option<Source>) -> Sources {
-        let (connection, database) = match target {
+    fn sources(&self, inputs: &Inputs) -> Result<Vec<Sources>, Invalid> {
+        let (urls, database) = match self.targets.as_slice() {
             // As in `mongosh admin --host mongo`.
-            Some(Source::Text(name)) if self.host.is_some() && !name.contains([':', '/']) => {
-                (None, Some(Source::Text(name)))
+            [database @ Source::Text(name)] if self.host.is_some() && !name.contains([':', '/']) => {
+                (&[][..], Some(database.clone()))
             }
-            connection => (connection, None),
+            urls => (urls, None),
         };
-        Sources {
-            connection,
+        let flags = Sources {
+            connection: None,
             host: self.host.clone(),
             port: self.port.clone(),
             user: self.user.clone(),
             database: self.database.clone().or(database),
             password: self.password.clone(),
-        }
+        };
+        flags.for_each(urls, list::expand_urls, false, inputs)
     }
 }
 

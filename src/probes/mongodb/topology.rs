@@ -96,6 +96,7 @@ impl Search<'_> {
         let mut known = self.seeds.to_vec();
         let mut answers: FuturesUnordered<_> = known.iter().map(|seed| greet(seed.clone())).collect();
         let (mut failures, mut refusals, mut primary) = (Vec::new(), Vec::new(), None);
+        let mut replica_set = self.options.replica_set.clone();
         while let Some((answer, endpoint)) = answers.next().await {
             let (client, hello) = match answer {
                 Ok(answer) => answer,
@@ -104,7 +105,11 @@ impl Search<'_> {
                     continue;
                 }
             };
-            let Err(verdict) = self.judge(&endpoint, &hello) else { return Ok((client, hello)) };
+            // Like a driver, it keeps to the first set that it meets.
+            replica_set = replica_set.or_else(|| hello.replica_set.clone());
+            let Err(verdict) = self.judge(&endpoint, &hello, &replica_set) else {
+                return Ok((client, hello));
+            };
             if verdict.reason != Some(Reason::Mismatch) && !self.settings.is_direct {
                 for member in hello.primary.iter().chain(&hello.members) {
                     if !known.contains(member) && known.len() < self.seeds.len() + MAX_MEMBERS {
@@ -150,14 +155,15 @@ impl Search<'_> {
     }
 
     /// Whether this server ends the search.
-    fn judge(&self, endpoint: &Endpoint, hello: &Hello) -> Result<(), Verdict> {
+    fn judge(&self, endpoint: &Endpoint, hello: &Hello, replica_set: &Option<String>) -> Result<(), Verdict> {
         let (is_direct, description) = (self.settings.is_direct, hello.description());
-        if let Some(wanted) = &self.options.replica_set
+        if let Some(wanted) = replica_set
             && hello.replica_set.as_ref() != Some(wanted)
             && hello.role != Role::NotInitiated
         {
             let message = format!("expected the replica set {}, but it is {description}", quote(wanted));
-            return Err(Verdict::misconfigured(Reason::Mismatch, message).hint("check replicaSet"));
+            return Err(Verdict::misconfigured(Reason::Mismatch, message)
+                .hint("check replicaSet, and the hosts in rs.conf()"));
         }
         match hello.role {
             _ if self.takes_any_member => Ok(()),

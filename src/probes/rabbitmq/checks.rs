@@ -31,7 +31,7 @@ pub async fn run(settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
         {
             &[SASLMechanism::External]
         }
-        [] if settings.login.is_none() && !has_checks => {
+        [] if settings.login.is_none() && !has_checks && args.vhost.is_none() => {
             return Ok(Ready::new(format!("it speaks AMQP; {NOT_CHECKED}, nor the virtual host")));
         }
         [] => [SASLMechanism::Plain, SASLMechanism::AMQPlain].as_slice(),

@@ -102,10 +102,11 @@ impl ProbeArgs for Args {
                 password: args.password.clone(),
             };
             let (placeholder, own) = (sources.placeholder(inputs), args.clone());
+            let warnings = [line_break::password_warning(inputs, &args.password), sources.warning(inputs)];
+            let warnings = warnings.into_iter().flatten().collect();
             let settings = Reloaded::new(inputs, move |inputs| Settings::read(&sources, &own.tls, inputs))?;
             let name = settings.preview().map(Settings::name).or(placeholder).unwrap_or_default();
             let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
             Ok(Target { notes, warnings, ..Target::new(name, Rabbitmq { settings, args: args.clone() }) })
         };
         match args.targets.as_slice() {

@@ -4,6 +4,7 @@ use amq_protocol::auth::SASLMechanism;
 use amq_protocol::types::ShortString;
 
 use crate::base::invalid::Invalid;
+use crate::base::secret::Secret;
 use crate::dsn::Dsn;
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
@@ -39,6 +40,10 @@ impl Settings {
         let has_certificate = params.cert.is_some() || flags.flags.cert.is_some();
         let tls = flags.if_wanted(params, is_secure)?;
         let mechanisms = dsn.take(&["authmechanism"]).map_or(Ok(Vec::new()), |list| mechanisms(&list))?;
+        // As in Celery's `pyamqp://guest@localhost//`.
+        if dsn.user.as_deref() == Some("guest") && dsn.password.is_none() {
+            dsn.password = Some(Secret::new("guest"));
+        }
         let login = match mechanisms.as_slice() {
             [SASLMechanism::External | SASLMechanism::Anonymous] => None,
             _ => {

@@ -1,4 +1,4 @@
-//! A user with a password, for the servers that take neither alone.
+//! A user and a password. One without the other is an error.
 
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;

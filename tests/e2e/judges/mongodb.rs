@@ -105,6 +105,11 @@ fn replica_set(compare: &mut Comparison) {
     waitfor(&format!("mongodb {} --invert --once", first.address())).run().exits(1);
     compare.of("the same, directly", true, &direct(&first), "");
 
+    let impostor = forward(advertised, mongodb().port);
+    let ran = waitfor(&format!("mongodb {} --once --attempt-timeout 60s", first.address())).run();
+    ran.exits(1).concludes("expected the replica set rs0, but it is a standalone server");
+    drop(impostor);
+
     let _relay = forward(advertised, first.port);
     first.eval("db.adminCommand({replSetStepDown: 600, secondaryCatchUpPeriodSecs: 0, force: true})");
     first.until("db.hello().secondary");

@@ -145,6 +145,10 @@ fn names_the_properties_that_it_cannot_honour() {
             "sasl.jaas.config is malformed",
         ),
         (format!("{sasl}\n{scram}\nconfig.providers=env\nsasl.jaas.config=${{env:JAAS}}"), "config provider"),
+        (
+            format!("{sasl}\n{scram}\nsasl.jaas.config=\nssl.ca.location={}", pem("ca.crt")),
+            "but has no login",
+        ),
         ("security.protocol=TLS".into(), "security.protocol must be"),
         (
             format!("security.protocol=SSL\nssl.ca.location={}\n{}", pem("ca.crt"), jaas("PlainLoginModule")),

@@ -5,7 +5,7 @@ use crate::support::certificates::pem;
 use crate::support::jail::Jail;
 use crate::support::mongodb::{Mongod, certificate_with_key, mongodb, tls_options};
 use crate::support::network::{Bridge, Network};
-use crate::support::process::{Server, scratch_dir, write};
+use crate::support::process::{Server, free_port, scratch_dir, write};
 use crate::support::run::{Finished, waitfor};
 use crate::support::scripted::{Scripted, stay_silent};
 
@@ -43,6 +43,8 @@ fn takes_urls_and_flags_as_clients_do() {
         once(&arguments).exits(0).says("it is a standalone server; logged in");
     }
     once(&address).exits(0).says("no login was checked");
+    once(&format!("mongodb://{address}/?w=1,mongodb://127.0.0.1:1")).exits(0).says("a comma here");
+    once(&format!("mongodb://{address}/,mongodb://127.0.0.1:{}/", free_port())).exits(1).concludes("refused");
 }
 
 #[test]
@@ -133,6 +135,7 @@ fn usage_errors_say_what_to_write() {
         ("mongodb://127.0.0.1:1/?authMechanism=MONGODB-AWS", "MONGODB-AWS is not supported"),
         ("mongodb://127.0.0.1:1/?authMechanism=MONGODB-X509", "give --cert"),
         (&format!("'mongodb://127.0.0.1:1/?authSource=admin;password={SECRET}'"), "& between its parameters"),
+        ("127.0.0.1:1 127.0.0.1:2 --host 127.0.0.1", "all the targets the same server"),
         ("postgres://127.0.0.1:1", "expected mongodb://"),
     ] {
         once(arguments).exits(2).says(expected);

@@ -30,6 +30,7 @@ fn takes_urls_and_flags_as_clients_do() {
         ),
         format!("-s 127.0.0.1 --port {} --username app --password env:PASSWORD --heartbeat 5", server.port),
         format!("{plain} --exchange amq.topic"),
+        format!("pyamqp://guest@{plain}//"),
         format!("amqps://{login}@{secure}/shop --cacert {ca}"),
         format!("amqps://{login}@{secure}?verify=verify_none"),
         format!(
@@ -40,6 +41,8 @@ fn takes_urls_and_flags_as_clients_do() {
         once(&arguments).exits(0).says("logged in");
     }
     once(&plain).exits(0).says("no login was checked");
+    once(&format!("{plain} --vhost missing")).exits(1).concludes("missing");
+    once(&format!("amqp://{plain}?heartbeat=5,amqp://127.0.0.1:1")).exits(0).says("a comma here");
 }
 
 #[test]
