@@ -13,7 +13,7 @@ use crate::base::text::{count, list};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Ready};
 use crate::net::Endpoint;
-use crate::probes::shared::discovery::{self, Patience};
+use crate::probes::shared::cluster::{self, ServerDeadline};
 use crate::probes::shared::login::NOT_CHECKED;
 
 const UNKNOWN_TOPIC_OR_PARTITION: i16 = 3;
@@ -28,8 +28,8 @@ enum Bootstrap<'a> {
 }
 
 pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<Ready, Verdict> {
-    let patience = Patience::within(attempt);
-    let (asked, metadata) = match bootstrap(settings, &args.topic, patience).await? {
+    let deadline = ServerDeadline::within(attempt);
+    let (asked, metadata) = match bootstrap(settings, &args.topic, deadline).await? {
         Bootstrap::Answered(endpoint, metadata) => (endpoint, metadata),
         Bootstrap::WantsLogin(mechanisms) => return without_login(&mechanisms, settings, args),
     };
@@ -47,7 +47,7 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
         leaders.extend(leaders_of(topic, &metadata)?);
     }
     check_own_addresses(&leaders, &metadata)?;
-    let reached = reach_brokers(&metadata, asked, wanted, leaders, settings, patience).await?;
+    let reached = reach_brokers(&metadata, asked, wanted, leaders, settings, deadline).await?;
 
     let mut message = format!("reached {reached} of {}", count(metadata.brokers.len(), "live broker"));
     if !args.topic.is_empty() {
@@ -63,7 +63,7 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
 async fn bootstrap<'a>(
     settings: &'a Settings,
     topics: &[String],
-    patience: Patience,
+    deadline: ServerDeadline,
 ) -> Result<Bootstrap<'a>, Verdict> {
     let ask =
         async |endpoint| match Client::open(endpoint, settings).await?.ask(Request::metadata(topics)).await {
@@ -75,7 +75,7 @@ async fn bootstrap<'a>(
             }
             Err(verdict) => Err(verdict),
         };
-    let answer = async |endpoint| (endpoint, patience.bound(ask(endpoint)).await);
+    let answer = async |endpoint| (endpoint, deadline.bound(ask(endpoint)).await);
     let mut answers: FuturesUnordered<_> = settings.bootstrap.iter().map(answer).collect();
     let mut failures = Vec::new();
     while let Some((endpoint, answer)) = answers.next().await {
@@ -84,7 +84,7 @@ async fn bootstrap<'a>(
             Err(verdict) => failures.push((endpoint.clone(), verdict)),
         }
     }
-    Err(discovery::most_telling(failures))
+    Err(cluster::worst(failures))
 }
 
 fn without_login(mechanisms: &[String], settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
@@ -137,10 +137,10 @@ async fn reach_brokers(
     wanted: usize,
     mut leaders: BTreeSet<i32>,
     settings: &Settings,
-    patience: Patience,
+    deadline: ServerDeadline,
 ) -> Result<usize, Verdict> {
     let reach = async |address: &str| {
-        let endpoint = discovery::advertised(address)?;
+        let endpoint = cluster::advertised(address)?;
         if endpoint != *asked {
             let own: Metadata = Client::open(&endpoint, settings).await?.ask(Request::metadata(&[])).await?;
             if own.cluster_id != metadata.cluster_id {
@@ -150,7 +150,7 @@ async fn reach_brokers(
         Ok(())
     };
     let mut results = stream::iter(&metadata.brokers)
-        .map(async |(id, address)| (*id, address, patience.bound(reach(address)).await))
+        .map(async |(id, address)| (*id, address, deadline.bound(reach(address)).await))
         .buffer_unordered(CONNECTIONS_AT_ONCE);
     let (mut reached, mut failure) = (BTreeSet::new(), None);
     while let Some((id, address, result)) = results.next().await {
@@ -158,7 +158,7 @@ async fn reach_brokers(
         if let Err(verdict) = result {
             let subject = format!("broker {id} cannot be reached at its advertised listener {address}");
             let advice = "advertised.listeners must have an address that works from here";
-            failure = Some(discovery::unreachable(verdict, subject, advice));
+            failure = Some(cluster::unreachable(verdict, subject, advice));
             if is_leader {
                 break;
             }

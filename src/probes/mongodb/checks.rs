@@ -9,12 +9,12 @@ use super::topology::Search;
 use super::{Args, srv};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Ready};
-use crate::probes::shared::discovery::Patience;
+use crate::probes::shared::cluster::ServerDeadline;
 use crate::probes::shared::login::NOT_CHECKED;
 use crate::probes::shared::scram::Hash;
 
 pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<Ready, Verdict> {
-    let patience = Patience::within(attempt);
+    let deadline = ServerDeadline::within(attempt);
     let (seeds, options) = match &settings.seeds {
         Seeds::Listed(seeds) => (seeds.clone(), settings.options.clone()),
         Seeds::InDns { service, host } => {
@@ -26,7 +26,7 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
     let user = settings.login.as_ref().map(|login| format!("{source}.{}", login.user));
     let search =
         Search { settings, seeds: &seeds, options: &options, user, takes_any_member: args.any_member };
-    let (mut client, hello) = search.run(patience).await?;
+    let (mut client, hello) = search.run(deadline).await?;
 
     let has_login = settings.login.is_some() || settings.mechanism == Some(Mechanism::X509);
     let best = Mechanism::Scram(if hello.user_has_sha_256 { Hash::Sha256 } else { Hash::Sha1 });

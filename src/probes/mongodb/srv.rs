@@ -9,7 +9,7 @@ use crate::dsn::Dsn;
 use crate::engine::Attempt;
 use crate::net::Endpoint;
 use crate::net::dns::{self, Resolver};
-use crate::probes::shared::discovery;
+use crate::probes::shared::cluster;
 
 pub async fn look_up(
     service: &str,
@@ -34,7 +34,7 @@ pub async fn look_up(
             return Err(Verdict::misconfigured(Reason::Dns, message)
                 .hint("drivers refuse that; write the full name, such as mongo.shop.svc.cluster.local"));
         }
-        seeds.push(discovery::advertised(&format!("{target}:{}", record.port))?);
+        seeds.push(cluster::advertised(&format!("{target}:{}", record.port))?);
     }
     let texts = texts
         .or_else(|verdict| if verdict.status == Status::Absent { Ok(Vec::new()) } else { Err(verdict) })?;

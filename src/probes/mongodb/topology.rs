@@ -13,7 +13,7 @@ use super::settings::{Options, Settings};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::Endpoint;
-use crate::probes::shared::discovery::{self, Patience};
+use crate::probes::shared::cluster::{self, ServerDeadline};
 use crate::probes::shared::wire;
 
 /// The most that a replica set can have.
@@ -59,9 +59,9 @@ impl Hello {
             replica_set,
             members: strings(answer, "hosts")
                 .take(MAX_MEMBERS)
-                .map(discovery::advertised)
+                .map(cluster::advertised)
                 .collect::<Result<_, _>>()?,
-            primary: answer.get_str("primary").ok().map(discovery::advertised).transpose()?,
+            primary: answer.get_str("primary").ok().map(cluster::advertised).transpose()?,
             user_has_sha_256: strings(answer, "saslSupportedMechs").any(|name| name == "SCRAM-SHA-256"),
         })
     }
@@ -91,8 +91,8 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub async fn run(&self, patience: Patience) -> Result<(Client, Hello), Verdict> {
-        let greet = async |endpoint: Endpoint| (patience.bound(self.greet(&endpoint)).await, endpoint);
+    pub async fn run(&self, deadline: ServerDeadline) -> Result<(Client, Hello), Verdict> {
+        let greet = async |endpoint: Endpoint| (deadline.bound(self.greet(&endpoint)).await, endpoint);
         let mut known = self.seeds.to_vec();
         let mut answers: FuturesUnordered<_> = known.iter().map(|seed| greet(seed.clone())).collect();
         let (mut failures, mut refusals, mut primary) = (Vec::new(), Vec::new(), None);
@@ -122,12 +122,12 @@ impl Search<'_> {
             refusals.push((endpoint, verdict));
         }
         Err(match failures.iter().find(|(endpoint, _)| primary.as_ref() == Some(endpoint)) {
-            Some((endpoint, verdict)) => discovery::unreachable(
+            Some((endpoint, verdict)) => cluster::unreachable(
                 verdict.clone(),
                 format!("the primary cannot be reached at its advertised address {endpoint}"),
                 "the names in rs.conf() must work from here; directConnection=true does not follow them",
             ),
-            None => discovery::most_telling(if refusals.is_empty() { failures } else { refusals }),
+            None => cluster::worst(if refusals.is_empty() { failures } else { refusals }),
         })
     }
 

@@ -1,4 +1,4 @@
-//! What `postgres` and `mysql` share: a connection string with flags laid over it.
+//! A connection string with flags laid over it.
 
 use super::{list, pasted};
 use crate::base::invalid::Invalid;

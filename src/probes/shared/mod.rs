@@ -1,9 +1,9 @@
 //! What several probes use.
 
 mod client_flags;
-pub mod database;
 #[cfg(any(feature = "kafka", feature = "mongodb"))]
-pub mod discovery;
+pub mod cluster;
+pub mod database;
 pub mod header;
 pub mod line_break;
 pub mod list;

@@ -13,12 +13,12 @@ use crate::net::progress::Progress;
 
 /// Gives up on a silent server just before the attempt ends, so that the verdict can say which it was.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct ServerDeadline {
     started: Instant,
     limit: Duration,
 }
 
-impl Patience {
+impl ServerDeadline {
     pub fn within(attempt: Attempt) -> Self {
         // An attempt that the deadline cuts short must not blame a server that had no time to answer.
         let least = attempt.limit.min(Duration::from_secs(1));
@@ -53,7 +53,7 @@ pub fn unreachable(verdict: Verdict, subject: String, advice: &str) -> Verdict {
 }
 
 /// The failure that says most about a list of servers. It is `Absent` only if all of them are.
-pub fn most_telling(mut failures: Vec<(Endpoint, Verdict)>) -> Verdict {
+pub fn worst(mut failures: Vec<(Endpoint, Verdict)>) -> Verdict {
     let is_alone = failures.len() == 1;
     failures.sort_by_cached_key(|(endpoint, _)| std::cmp::Reverse(endpoint.to_string()));
     let rank = |verdict: &Verdict| (verdict.status, verdict.reason != Some(Reason::Timeout));
@@ -82,7 +82,7 @@ mod tests {
     fn a_list_is_absent_only_if_each_server_is() {
         let refused = (Endpoint::new("a", 1), Verdict::absent(Reason::Refused, "refused"));
         let silent = (Endpoint::new("b", 1), Verdict::not_yet(Reason::Timeout, "silent"));
-        assert_eq!(most_telling(vec![refused.clone(), refused.clone()]).status, Status::Absent);
-        assert_eq!(most_telling(vec![refused, silent]).message, "b:1: silent");
+        assert_eq!(worst(vec![refused.clone(), refused.clone()]).status, Status::Absent);
+        assert_eq!(worst(vec![refused, silent]).message, "b:1: silent");
     }
 }
