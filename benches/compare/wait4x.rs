@@ -5,7 +5,7 @@ use crate::support::dnsmasq::Dnsmasq;
 use crate::support::nginx::Nginx;
 use crate::support::process::free_port;
 use crate::support::redis::Redis;
-use crate::support::{SECRET, mysql, postgres};
+use crate::support::{SECRET, kafka, mongodb, mysql, postgres, rabbitmq};
 
 pub fn measure() -> String {
     let same = |probe: &'static str, target: String| (probe, target.clone(), format!("{probe} {target}"));
@@ -31,6 +31,11 @@ pub fn measure() -> String {
         ]
         .map(row),
     );
+
+    // Each starts only now, so that it takes no time from the rows before it.
+    rows.push(row(same("mongodb", mongodb::mongodb().url())));
+    rows.push(row(same("rabbitmq", rabbitmq::rabbitmq().url())));
+    rows.push(row(same("kafka", format!("kafka://{}", kafka::kafka().address()))));
 
     let (ours, theirs) = (megabytes("waitfor"), megabytes("wait4x"));
     for (index, case) in ["The binary", "The binary, gzipped"].into_iter().enumerate() {
