@@ -53,6 +53,16 @@ fn log_fields() {
 }
 
 #[test]
+fn the_log_fields_of_a_skipped_gate() {
+    let ran = waitfor("exec /none --skip-after 1s").run();
+    assert_has_fields(
+        &ran.events("skipped")[0],
+        json!({"probe": "", "target": "", "attempt": 0, "elapsed_ms": 0, "reason": ""}),
+    );
+    assert_has_fields(&ran.done(), json!({"targets_skipped": 0}));
+}
+
+#[test]
 fn metrics_and_the_fields_of_a_notification() {
     let (receiver, dir) = (Scripted::http(|_, _| response("200 OK", "")), scratch_dir());
     let line = format!("--once exec /none --metrics-file out --notify {}", receiver.address());
