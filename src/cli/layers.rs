@@ -2,6 +2,8 @@
 //! clap sees one segment at a time, so their words are gathered here and parsed once more.
 
 use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
 use clap::parser::ValueSource;
@@ -15,7 +17,13 @@ use crate::inputs::{Inputs, Variable};
 /// The shared options that `-h` shows.
 const IN_SHORT_HELP: [&str; 6] = ["timeout", "once", "verbose", "stable_for", "any", "invert"];
 
-pub fn options<T: Args>() -> Vec<Arg> {
+/// A call needs each list three times, and copying one is quicker than building it.
+pub fn options<T: Args + 'static>() -> Vec<Arg> {
+    thread_local!(static BUILT: RefCell<BTreeMap<TypeId, Vec<Arg>>> = RefCell::default());
+    BUILT.with_borrow_mut(|built| built.entry(TypeId::of::<T>()).or_insert_with(build::<T>).clone())
+}
+
+fn build<T: Args>() -> Vec<Arg> {
     let adapt = |arg: &Arg| {
         let own = arg.clone().hide_short_help(!IN_SHORT_HELP.contains(&arg.get_id().as_str()));
         if takes_value(arg) { own } else { own.overrides_with(arg.get_id()) }
@@ -34,7 +42,7 @@ pub fn everywhere(stages: &[Vec<ArgMatches>]) -> Vec<&ArgMatches> {
 }
 
 /// Takes each option from the first layer that has it or its opposite, else from its variable.
-pub fn merge<T: Args>(layers: &[Vec<&ArgMatches>], inputs: &Inputs) -> Result<T, Invalid> {
+pub fn merge<T: Args + 'static>(layers: &[Vec<&ArgMatches>], inputs: &Inputs) -> Result<T, Invalid> {
     let grammar = Command::new("waitfor").no_binary_name(true).args(options::<T>());
     let mut open: Vec<&Arg> = grammar.get_arguments().collect();
     let mut words = Vec::new();

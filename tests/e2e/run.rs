@@ -68,7 +68,8 @@ fn the_nearest_setting_wins() {
             .env("WAITFOR_ATTEMPT_TIMEOUT", variable)
             .env("WAITFOR_PORT", "tcp://x")
             .run();
-        ran.exits(1).done()["message"].as_str().unwrap().rsplit(' ').next().unwrap().to_owned()
+        let message = ran.exits(1).done()["message"].as_str().unwrap().to_owned();
+        message.split_once("killed after ").unwrap().1.split(',').next().unwrap().to_owned()
     };
     assert_eq!(limit("exec 'sleep 9'", "30ms"), "30ms");
     assert_eq!(limit("--attempt-timeout 40ms file / --and exec 'sleep 9'", "nonsense"), "40ms");
