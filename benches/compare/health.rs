@@ -13,7 +13,9 @@ pub fn measure() -> String {
     for file in glob::glob(&format!("{scripts}/**/health_test.yaml")).unwrap().flatten() {
         let cases: Value = serde_saphyr::from_str(&fs::read_to_string(&file).unwrap()).unwrap();
         for case in cases["tests"].as_array().unwrap() {
-            let input = file.with_file_name(case["inputPath"].as_str().unwrap());
+            // Go ignores the case of keys, and one file has it so.
+            let path = case["inputPath"].as_str().or(case["inputpath"].as_str());
+            let input = file.with_file_name(path.unwrap());
             let judge = |options: &[&str]| -> Value {
                 let printed =
                     waitfor("health").arg(&input).into_command().args(options).output().unwrap().stdout;
