@@ -50,13 +50,14 @@ impl Progress {
 
     fn placed(&self, verdict: Verdict, option: &str) -> Verdict {
         let raise = format!("if it needs longer, raise {option}");
+        let check_port = format!("check the port; {raise}");
         let (place, hint) = match self.0.get() {
             None => return verdict,
             Some(Step::Lookup) => ("while looking up the name", NAMESERVER_HINT),
             Some(Step::Connect) => ("while connecting", DROPPED_HINT),
             Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
             Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
-            Some(Step::Answer) => ("after connecting", raise.as_str()),
+            Some(Step::Answer) => ("after connecting", check_port.as_str()),
             Some(Step::Query) => ("in a query after the login", raise.as_str()),
             Some(Step::Body) => ("while reading the body", raise.as_str()),
         };

@@ -55,5 +55,7 @@ fn a_stalled_file_holds_one_thread() {
 fn a_deadline_inside_the_first_attempt_names_its_step() {
     let server = crate::support::scripted::Scripted::silent();
     let ran = waitfor(&format!("postgres {} -t 3s", server.address())).run();
-    ran.exits(124).concludes("no answer yet, after connecting (hint: if it needs longer, raise --timeout)");
+    ran.exits(124).concludes(
+        "no answer yet, after connecting (hint: check the port; if it needs longer, raise --timeout)",
+    );
 }

@@ -15,8 +15,8 @@ use crate::support::run::{BINARY, Call, waitfor};
 fn gates_open_only_when_ready_together() {
     let dir = scratch_dir();
     let first = write(&dir, "a", "");
-    let mut run = waitfor("file a --and file b").dir(&dir).start();
-    run.until_logged("file a is ready");
+    let mut run = waitfor("-v file a --and file b").dir(&dir).start();
+    run.until_logged("file a is ready").until_logged("file b: does not exist");
     std::fs::remove_file(first).unwrap();
     write(&dir, "b", "");
     run.until_logged("file a: does not exist").keeps_waiting(millis(200));
