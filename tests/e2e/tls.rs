@@ -29,6 +29,7 @@ fn a_refusal_says_why_and_what_to_do() {
         ("forged", "ca", "signature is wrong"),
         ("for-clients", "ca", "not meant for a server"),
         ("under-expired-ca", "expired-ca", "out of date"),
+        ("server", "expired-ca", "not trusted (hint: give its CA with --cacert"),
         ("p521", "ca", "P-384"),
     ] {
         let server = Nginx::with_certificate(certificate, "");

@@ -39,12 +39,16 @@ pub struct Roots {
     pub authorities: RootCertStore,
     /// A server may present one of these itself.
     pub certificates: Vec<CertificateDer<'static>>,
-    pub has_expired_authority: bool,
+    pub expired: RootCertStore,
 }
 
 impl Default for Roots {
     fn default() -> Self {
-        Self { authorities: RootCertStore::empty(), certificates: Vec::new(), has_expired_authority: false }
+        Self {
+            authorities: RootCertStore::empty(),
+            certificates: Vec::new(),
+            expired: RootCertStore::empty(),
+        }
     }
 }
 
@@ -60,7 +64,7 @@ impl Roots {
             match Certificate::parse(der) {
                 Ok(certificate) if !certificate.may_sign() => {}
                 Ok(certificate) if certificate.check_dates(UnixTime::now()).is_err() => {
-                    roots.has_expired_authority = true
+                    drop(roots.expired.add(der.clone()))
                 }
                 _ => drop(roots.authorities.add(der.clone())),
             }

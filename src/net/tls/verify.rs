@@ -54,7 +54,7 @@ impl Verifier {
             && issuers.any(|issuer| issuer.name_constraints.is_none() && certificate.is_signed_by(issuer))
         {
             Ok(())
-        } else if !is_issuer_known && self.roots.has_expired_authority {
+        } else if !is_issuer_known && self.names_expired_issuer(leaf, rest) {
             Err(refuse(
                 "the certificate is not trusted, and a CA in the CA file is out of date",
                 "renew the CA file",
@@ -98,6 +98,12 @@ impl Verifier {
             ));
         }
         Ok(())
+    }
+
+    /// A system's bundle nearly always has some expired CA, which is to blame only if the chain names it.
+    fn names_expired_issuer(&self, leaf: &CertificateDer<'_>, rest: &[CertificateDer<'_>]) -> bool {
+        let mut chain = rest.iter().chain([leaf]).filter_map(|der| Certificate::parse(der).ok());
+        chain.any(|own| self.roots.expired.roots.iter().any(|authority| own.names_as_issuer(authority)))
     }
 
     fn issuers_of(&self, certificate: &Certificate) -> impl Iterator<Item = &TrustAnchor<'static>> {
