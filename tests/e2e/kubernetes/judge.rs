@@ -121,6 +121,8 @@ fn daemon_sets() {
     reach("available", json!({"numberAvailable": 1}));
     change(json!({"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}));
     reach("A ready StatefulSet or DaemonSet under `OnDelete`", json!({}));
+    // The controller counts a node's oldest Pod, and times of creation have whole seconds.
+    std::thread::sleep(crate::support::millis(1_100));
     change(json!({
         "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}},
         "template": {"metadata": {"annotations": {"release": "2"}}},

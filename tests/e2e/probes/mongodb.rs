@@ -43,7 +43,7 @@ fn takes_urls_and_flags_as_clients_do() {
         once(&arguments).exits(0).says("it is a standalone server; logged in");
     }
     once(&address).exits(0).says("no login was checked");
-    once(&format!("mongodb://{address}/?w=1,mongodb://127.0.0.1:1")).exits(0).says("a comma here");
+    once(&format!("mongodb://{address}/?w=1,mongodb://127.0.0.1:1")).exits(0).says("taken as one URL");
     once(&format!("mongodb://{address}/,mongodb://127.0.0.1:{}/", free_port())).exits(1).concludes("refused");
 }
 

@@ -42,7 +42,7 @@ fn takes_urls_and_flags_as_clients_do() {
     }
     once(&plain).exits(0).says("no login was checked");
     once(&format!("{plain} --vhost missing")).exits(1).concludes("missing");
-    once(&format!("amqp://{plain}?heartbeat=5,amqp://127.0.0.1:1")).exits(0).says("a comma here");
+    once(&format!("amqp://{plain}?heartbeat=5,amqp://127.0.0.1:1")).exits(0).says("taken as one URL");
 }
 
 #[test]
