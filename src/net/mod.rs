@@ -15,4 +15,4 @@ pub use self::endpoint::Endpoint;
 pub use self::failure::{causes, classify, closed};
 pub use self::limit::READ_LIMIT;
 pub use self::lookup::{Family, resolve};
-pub use self::socket::{Connection, connect_any};
+pub use self::socket::{Connection, connect_any, send};

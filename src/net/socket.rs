@@ -1,11 +1,11 @@
-//! Opening a socket to the first address that answers.
+//! Opening a socket to the first address that answers, and sending on it.
 
 use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::failure::classify;
@@ -58,4 +58,10 @@ async fn connect_one(address: SocketAddr) -> io::Result<TcpStream> {
     }
     stream.set_nodelay(true)?;
     Ok(stream)
+}
+
+/// It flushes, since TLS holds back what is written.
+pub async fn send(connection: &mut (impl AsyncWrite + Unpin), message: &[u8]) -> Result<(), Verdict> {
+    connection.write_all(message).await.map_err(|error| classify(&error))?;
+    connection.flush().await.map_err(|error| classify(&error))
 }

@@ -6,7 +6,7 @@ use super::settings::Settings;
 use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
-use crate::net::{Connection, Endpoint, READ_LIMIT};
+use crate::net::{Connection, Endpoint, READ_LIMIT, send};
 use crate::probes::shared::login::Login;
 use crate::probes::shared::{scram, wire};
 
@@ -54,7 +54,7 @@ impl Client {
 
     pub async fn ask<T: Answer>(&mut self, request: Request) -> Result<T, Verdict> {
         self.correlation_id += 1;
-        wire::send(&mut self.connection, &request.encode(self.correlation_id)).await?;
+        send(&mut self.connection, &request.encode(self.correlation_id)).await?;
         let start = wire::read_array(&mut self.connection).await?;
         let length = u32::from_be_bytes(start) as usize;
         if !(4..=READ_LIMIT).contains(&length)

@@ -7,7 +7,7 @@ use bytes::BufMut;
 
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
-use crate::net::{Connection, READ_LIMIT};
+use crate::net::{Connection, READ_LIMIT, send};
 use crate::probes::shared::wire;
 
 const OP_MSG: u32 = 2013;
@@ -44,7 +44,7 @@ impl Client {
         [length, self.request_id, 0, OP_MSG, 0].into_iter().for_each(|field| message.put_u32_le(field));
         message.put_u8(0);
         message.extend(command.as_bytes());
-        wire::send(&mut self.connection, &message).await?;
+        send(&mut self.connection, &message).await?;
 
         let start = wire::read_array(&mut self.connection).await?;
         let length = u32::from_le_bytes(start) as usize;

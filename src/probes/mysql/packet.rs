@@ -1,10 +1,10 @@
 //! MySQL's framing, and the little of its packets that the relay must read.
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 
 use super::errors;
 use crate::base::verdict::{Reason, Verdict};
-use crate::net::classify;
+use crate::net::{classify, send};
 
 pub const OK: u8 = 0x00;
 pub const SWITCH_PLUGIN: u8 = 0xfe;
@@ -39,7 +39,7 @@ impl Packet {
     pub async fn write(&self, to: &mut (impl AsyncWrite + Unpin)) -> Result<(), Verdict> {
         let header = self.payload.len() as u32 | u32::from(self.sequence) << 24;
         let bytes = [&header.to_le_bytes(), self.payload.as_slice()].concat();
-        to.write_all(&bytes).await.and(to.flush().await).map_err(|error| classify(&error))
+        send(to, &bytes).await
     }
 
     /// For a login packet.

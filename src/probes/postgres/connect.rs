@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use futures_util::FutureExt;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
@@ -16,7 +16,7 @@ use super::settings::Settings;
 use super::stream::{Settled, Stream};
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::tls::{Mode, end_point_digest};
-use crate::net::{Connection, classify};
+use crate::net::{Connection, classify, send};
 use crate::probes::shared::sql;
 use crate::system::blocking;
 
@@ -92,7 +92,7 @@ impl Opener<'_> {
             return Ok((connection, None));
         }
         if !security.starts_with_tls {
-            connection.write_all(&TLS_REQUEST).await.map_err(|error| classify(&error))?;
+            send(&mut connection, &TLS_REQUEST).await?;
             match connection.read_u8().await.map_err(|error| classify(&error))? {
                 b'S' => {}
                 b'N' | b'E' if mode == Mode::Prefer => return Ok((connection, None)),

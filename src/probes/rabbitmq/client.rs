@@ -5,7 +5,7 @@ use amq_protocol::protocol::{AMQPClass, channel, connection};
 
 use super::settings::Settings;
 use crate::base::verdict::{Reason, Verdict};
-use crate::net::Connection;
+use crate::net::{self, Connection};
 use crate::probes::shared::wire;
 
 /// RabbitMQ's default `frame_max`.
@@ -63,7 +63,7 @@ impl Client {
     async fn send_frame(&mut self, frame: &AMQPFrame) -> Result<(), Verdict> {
         let written = gen_frame(frame)(WriteContext::from(Vec::new()))
             .map_err(|_| Verdict::misconfigured(Reason::Config, "a value cannot be sent over AMQP"))?;
-        wire::send(&mut self.0, &written.write).await
+        net::send(&mut self.0, &written.write).await
     }
 
     async fn receive(&mut self) -> Result<AMQPClass, Verdict> {

@@ -1,11 +1,11 @@
 //! One command at a time, and what its errors mean.
 
 use redis::{Cmd, Value};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use crate::base::quote::{excerpt, quote};
 use crate::base::verdict::{Reason, Verdict};
-use crate::net::{Connection, classify, closed};
+use crate::net::{Connection, classify, closed, send};
 
 pub struct Client {
     stream: BufReader<Connection>,
@@ -27,8 +27,7 @@ impl Client {
 
     /// The reply as text. The outer error is the connection's.
     pub async fn ask(&mut self, command: &Cmd) -> Result<Result<String, Refusal>, Verdict> {
-        self.stream.write_all(&command.get_packed_command()).await.map_err(|error| classify(&error))?;
-        self.stream.flush().await.map_err(|error| classify(&error))?;
+        send(&mut self.stream, &command.get_packed_command()).await?;
         let frame = self.read_frame().await?;
         self.has_answered = true;
         if let Some(words) = frame.strip_prefix(b"-") {

@@ -1,14 +1,9 @@
-//! Sending and reading the messages of a binary protocol.
+//! Reading the messages of a binary protocol.
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{Connection, classify, closed};
-
-pub async fn send(connection: &mut Connection, message: &[u8]) -> Result<(), Verdict> {
-    connection.write_all(message).await.map_err(|error| classify(&error))?;
-    connection.flush().await.map_err(|error| classify(&error))
-}
 
 /// `length` is the server's word, so memory is taken only as the bytes arrive.
 pub async fn read(connection: &mut Connection, length: usize) -> Result<Vec<u8>, Verdict> {

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::future::pending;
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 use tokio::time::{Instant, timeout};
 
 use self::escapes::{escape, unescape};
@@ -23,7 +23,7 @@ use crate::dsn::Dsn;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
-use crate::net::{Connection, Endpoint, classify};
+use crate::net::{Connection, Endpoint, classify, send};
 
 const ANSWER_LIMIT: usize = 64 << 10;
 /// A server that has been silent for this long, or for half of the attempt, has given its whole answer.
@@ -103,10 +103,7 @@ impl Poller for Tcp {
         let started = Instant::now();
         let settings = self.settings.get().await?;
         let mut connection = settings.endpoint.connect_with(self.tls.as_ref(), &[]).await?;
-        if let Some(request) = &settings.request {
-            connection.write_all(request).await.map_err(|error| classify(&error))?;
-        }
-        connection.flush().await.map_err(|error| classify(&error))?;
+        send(&mut connection, settings.request.as_deref().unwrap_or_default()).await?;
         let ready = |message: String| Ok(Ready { message, warning: settings.warning.clone() });
         let Some(wanted) = &self.expect else {
             return ready(if self.tls.is_some() { "connected with TLS" } else { "connected" }.into());
