@@ -109,7 +109,8 @@ impl Overrides {
 
 /// `-h` by itself asks for help.
 pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
-    pasted::respell_flags(words, &["-c", "-e"], |flag, next| {
-        (flag == "-h" && !next.is_empty() && !next.starts_with('-')).then(|| "--host".into())
+    pasted::respell_flags(words, &["-c", "-e"], |flag, next| match flag.strip_prefix("-h")? {
+        "" => (!next.is_empty() && !next.starts_with('-')).then(|| "--host".into()),
+        host => Some(format!("--host={}", host.trim_start_matches('='))),
     })
 }

@@ -46,6 +46,7 @@ fn the_server_is_the_one_that_the_client_would_take() {
         ("tcp /dev/tcp/b/4 env:HOST env:PORT", "tcp b:4, tcp h:5"),
         ("redis cache -p 1", "redis cache:1"),
         ("redis -h env:HOST -p env:PORT ping", "redis h:5"),
+        ("redis -hcache -p1 ping", "redis cache:1"),
         ("redis -h cache -s /socket", "redis /socket"),
         ("mysql db", "mysql db:7"),
         ("mysql db:1", "mysql db:1"),
