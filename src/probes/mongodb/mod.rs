@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use self::settings::Settings;
 use super::shared::database::Sources;
-use super::shared::{ClientFlags, ProbeArgs, as_target, line_break, list};
+use super::shared::{ClientFlags, ProbeArgs, as_target, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
@@ -92,14 +92,11 @@ impl ProbeArgs for Args {
         self.tls.flags.check(inputs);
         let args = Arc::new(self);
         let target = |sources: Sources| {
-            let (placeholder, own) = (sources.placeholder(inputs), args.clone());
-            let warnings = [line_break::password_warning(inputs, &args.password), sources.warning(inputs)];
-            let warnings = warnings.into_iter().flatten().collect();
+            let (own_args, own_sources) = (args.clone(), sources.clone());
             let settings =
-                Reloaded::new(inputs, move |inputs| Settings::read(&own, sources.clone(), inputs))?;
-            let name = settings.preview().map(Settings::name).or(placeholder).unwrap_or_default();
-            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            Ok(Target { notes, warnings, ..Target::new(name, Mongodb { settings, args: args.clone() }) })
+                Reloaded::new(inputs, move |inputs| Settings::read(&own_args, own_sources.clone(), inputs))?;
+            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
+            Ok(sources.target(preview, Mongodb { settings, args: args.clone() }, inputs))
         };
         args.sources(inputs)?.into_iter().map(target).collect()
     }

@@ -21,7 +21,7 @@ use self::relay::{Greeted, Relay};
 use self::settings::Settings;
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
-use super::shared::{ClientFlags, ProbeArgs, line_break, list, pasted};
+use super::shared::{ClientFlags, ProbeArgs, list, pasted};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
@@ -93,20 +93,16 @@ impl ProbeArgs for Args {
             });
         }
         let target = |sources: Sources| {
-            let (placeholder, names_database) = (sources.placeholder(inputs), sources.database.is_some());
-            let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
-            warnings.extend(sources.warning(inputs));
-            let (tls, client) = (tls.clone(), client.clone());
-            let settings =
-                Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, &client, inputs))?;
-            let known = settings.preview().filter(|known| known.database.is_none() && !names_database);
-            if known.is_some() && checks.table.iter().any(|table| table.schema.is_none()) {
+            let (own, tls, client) = (sources.clone(), tls.clone(), client.clone());
+            let settings = Reloaded::new(inputs, move |inputs| Settings::new(&own, &tls, &client, inputs))?;
+            let lacks_database = sources.database.is_none()
+                && settings.preview().is_some_and(|known| known.database.is_none());
+            if lacks_database && checks.table.iter().any(|table| table.schema.is_none()) {
                 return Err(Invalid::new("--table needs a database").hint("give -D, or write DATABASE.TABLE"));
             }
-            let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
-            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
             let probe = Mysql { settings, checks: checks.clone(), rejections: Rejections::default() };
-            Ok(Target { notes, warnings, ..Target::new(name, probe) })
+            Ok(sources.target(preview, probe, inputs))
         };
         let sources = Sources { connection: None, host, port, user, database, password };
         client.check_no_host_beside_socket(&targets)?;

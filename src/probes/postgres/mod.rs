@@ -80,14 +80,13 @@ impl ProbeArgs for Args {
         tls.check(inputs);
         let checks = checks.without_client_command()?;
         let target = |sources: Sources| {
-            let (placeholder, tls) = (sources.placeholder(inputs), tls.clone());
-            let mut warnings = Vec::from_iter(sources.warning(inputs));
-            let settings =
-                Reloaded::new(inputs, move |inputs| Settings::new(&sources, &tls, inputs).map(Some))?;
-            let name = placeholder.or_else(|| settings.preview().map(Settings::name)).unwrap_or_default();
-            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            warnings.extend(settings.preview().into_iter().flat_map(|settings| settings.warnings.clone()));
-            Ok(Target { notes, warnings, ..Target::new(name, Postgres { settings, checks: checks.clone() }) })
+            let (own, tls) = (sources.clone(), tls.clone());
+            let settings = Reloaded::new(inputs, move |inputs| Settings::new(&own, &tls, inputs).map(Some))?;
+            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
+            let warnings = settings.preview().map(|known| known.warnings.clone()).unwrap_or_default();
+            let mut target = sources.target(preview, Postgres { settings, checks: checks.clone() }, inputs);
+            target.warnings.extend(warnings);
+            Ok(target)
         };
         let sources = Sources { connection: None, host, port, user: username, database: dbname, password };
         sources

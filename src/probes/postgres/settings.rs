@@ -80,7 +80,7 @@ impl Settings {
         {
             return Err(Invalid::new("service files are not supported").hint("give the host"));
         }
-        let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &sources.password));
+        let mut warnings = Vec::new();
         if inputs.variable("PGSERVICE").is_some() {
             warnings.push("PGSERVICE is ignored, with any TLS settings in its file".into());
         }

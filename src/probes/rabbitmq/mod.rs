@@ -12,7 +12,7 @@ use amq_protocol::types::ShortString;
 
 use self::settings::Settings;
 use super::shared::database::Sources;
-use super::shared::{ClientFlags, ProbeArgs, as_target, line_break, list};
+use super::shared::{ClientFlags, ProbeArgs, as_target, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
@@ -101,13 +101,11 @@ impl ProbeArgs for Args {
                 database: args.vhost.clone(),
                 password: args.password.clone(),
             };
-            let (placeholder, own) = (sources.placeholder(inputs), args.clone());
-            let warnings = [line_break::password_warning(inputs, &args.password), sources.warning(inputs)];
-            let warnings = warnings.into_iter().flatten().collect();
-            let settings = Reloaded::new(inputs, move |inputs| Settings::read(&sources, &own.tls, inputs))?;
-            let name = settings.preview().map(Settings::name).or(placeholder).unwrap_or_default();
-            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
-            Ok(Target { notes, warnings, ..Target::new(name, Rabbitmq { settings, args: args.clone() }) })
+            let (own_args, own_sources) = (args.clone(), sources.clone());
+            let settings =
+                Reloaded::new(inputs, move |inputs| Settings::read(&own_sources, &own_args.tls, inputs))?;
+            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
+            Ok(sources.target(preview, Rabbitmq { settings, args: args.clone() }, inputs))
         };
         match args.targets.as_slice() {
             [] => Ok(vec![target(None)?]),

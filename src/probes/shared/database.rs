@@ -1,11 +1,12 @@
 //! A connection string with flags laid over it.
 
-use super::{list, pasted};
+use super::{line_break, list, pasted};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::text::{non_empty, unquoted};
 use crate::dsn::{Dsn, check_name};
+use crate::engine::{Probe, Target};
 use crate::inputs::{Inputs, Variable};
 
 #[derive(Clone)]
@@ -53,10 +54,19 @@ impl Sources {
             .collect())
     }
 
-    /// For a target that was likely meant as something else.
-    pub fn warning(&self, inputs: &Inputs) -> Option<String> {
-        let target = self.connection.as_ref()?;
-        list::warning(inputs, target).or_else(|| pasted::ping_warning(target))
+    /// `preview` is the name and the notes of the probe's settings, if those are known without the files.
+    pub fn target(
+        &self,
+        preview: Option<(String, Vec<String>)>,
+        probe: impl Probe + 'static,
+        inputs: &Inputs,
+    ) -> Target {
+        let (name, notes) = preview.unwrap_or_default();
+        let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &self.password));
+        if let Some(target) = &self.connection {
+            warnings.extend(list::warning(inputs, target).or_else(|| pasted::ping_warning(target)));
+        }
+        Target { notes, warnings, ..Target::new(self.placeholder(inputs).unwrap_or(name), probe) }
     }
 
     /// What to call the target if its server is not known yet.
