@@ -1,7 +1,12 @@
 //! Every example is clean, and so are the chart's own hooks under each engine.
 
+use std::fs;
+
+use regex::Regex;
+use serde_json::json;
+
 use crate::support::helm::Release;
-use crate::support::process::{project_path, stdout_of, tool};
+use crate::support::process::{project_path, scratch_dir, stdout_of, tool, write};
 use crate::support::run::{Call, waitfor};
 
 #[track_caller]
@@ -33,6 +38,25 @@ fn every_example_is_clean() {
     {
         assert_clean(file.to_str().unwrap(), waitfor("lint").arg(&file));
     }
+}
+
+#[test]
+fn the_manuals_kustomize_recipe_is_clean_only_with_its_role() {
+    let (dir, page) = (scratch_dir(), fs::read_to_string(project_path("docs/elsewhere.md")).unwrap());
+    for file in Regex::new(r"(?s)```yaml\n# ([\w-]+\.yaml)\n(.*?)```").unwrap().captures_iter(&page) {
+        write(&dir, &file[1], &file[2]);
+    }
+    let workload = |api_version: &str, kind: &str, name: &str| {
+        let template = json!({"spec": {"containers": [{"name": name, "image": name}]}});
+        json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": {"template": template}})
+    };
+    let (api, migrate) = (workload("apps/v1", "Deployment", "api"), workload("batch/v1", "Job", "migrate"));
+    write(&dir, "app.yaml", format!("{api}\n---\n{migrate}"));
+    let rendered = stdout_of(tool("kustomize").arg("build").arg(dir.path()));
+    let lint = |manifests: String| waitfor("lint -n shop --strict").stdin(manifests);
+    let ran = lint(rendered.replace("- jobs", "- cronjobs")).run();
+    assert!(ran.stdout.contains("[gate-forbidden]"), "{}", ran.stdout);
+    assert_clean("the recipe", lint(rendered));
 }
 
 #[test]
