@@ -92,9 +92,13 @@ fn claim(object: Object<'_>) -> Health {
 
 fn load_balancer(object: Object<'_>) -> Health {
     match object.list("status.loadBalancer.ingress") {
-        [] => Progressing.because("its load balancer has no address yet"),
+        [] => no_address(),
         _ => Healthy.because("its load balancer has an address"),
     }
+}
+
+pub fn no_address() -> Health {
+    Progressing.because("its load balancer has no address yet")
 }
 
 fn autoscaler(object: Object<'_>) -> Health {

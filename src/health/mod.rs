@@ -14,7 +14,7 @@ mod workloads;
 pub use self::lua::SCRIPT_MEMORY;
 pub use self::pod::{container_trouble, is_stopped_server};
 pub use self::scripts::{ScriptArgs, Scripts};
-pub use self::serving::{needs_endpoint, slice_serves};
+pub use self::serving::{has_address, needs_endpoint, slice_serves};
 pub use self::workloads::missed_deadline;
 use crate::manifest::{Fields, Object};
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Health;
 use super::State::{Degraded, Healthy, Progressing};
+use super::built_in::no_address;
 use super::workloads::{enough, wanted};
 use crate::manifest::Object;
 
@@ -26,6 +27,8 @@ pub fn tighten(object: Object<'_>, health: Health) -> Health {
         ("", "Pod") if super::pod::is_stopped_server(object) => {
             Degraded.because("the pod was stopped, and will not run again").terminal()
         }
+        ("", "Service") if object.text("spec.type") == "LoadBalancer" && !has_address(object) => no_address(),
+        ("networking.k8s.io" | "extensions", "Ingress") if !has_address(object) => no_address(),
         ("", "Service") if object.text("spec.type") != "ExternalName" && !needs_endpoint(object) => {
             health.hint("it has no selector, so its endpoints were not checked")
         }
@@ -42,6 +45,12 @@ pub fn tighten(object: Object<'_>, health: Health) -> Health {
 pub fn needs_endpoint(object: Object<'_>) -> bool {
     let selects = object.field("spec.selector").as_object().is_some_and(|labels| !labels.is_empty());
     object.is("", "Service") && selects && object.text("spec.type") != "ExternalName"
+}
+
+/// Whether its load balancer has one. Argo CD takes even an empty entry for an address.
+pub fn has_address(object: Object<'_>) -> bool {
+    let mut entries = object.list("status.loadBalancer.ingress").iter().map(Object::new);
+    entries.any(|entry| !entry.text("ip").is_empty() || !entry.text("hostname").is_empty())
 }
 
 pub fn slice_serves(slice: Object<'_>) -> bool {

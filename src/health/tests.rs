@@ -33,6 +33,8 @@ fn a_gate_is_stricter_than_argo_cd() {
     let surplus = "status: {SEEN, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}";
     let synced = "sync: {status: Synced}, health: {status: Healthy}";
     let endpoint = |conditions| format!("endpoints: [{{conditions: {{{conditions}}}}}]");
+    let balancer =
+        |entry| format!("spec: {{type: LoadBalancer}}, status: {{loadBalancer: {{ingress: [{{{entry}}}]}}}}");
     for (api_version, kind, rest, states) in [
         ("apps/v1", "Deployment", surplus, [Healthy, Progressing]),
         ("apps/v1", "ReplicaSet", surplus, [Healthy, Progressing]),
@@ -52,6 +54,10 @@ fn a_gate_is_stricter_than_argo_cd() {
         ("v1", "Pod", "spec: {restartPolicy: Always}, status: {phase: Succeeded}", [Healthy, Degraded]),
         ("v1", "Pod", "spec: {restartPolicy: Never}, status: {phase: Succeeded}", [Healthy, Healthy]),
         ("v1", "Endpoints", "", [Healthy, Progressing]),
+        ("networking.k8s.io/v1", "Ingress", &balancer("hostname: a"), [Healthy, Healthy]),
+        ("networking.k8s.io/v1", "Ingress", &balancer(""), [Healthy, Progressing]),
+        ("v1", "Service", &balancer("ip: a"), [Healthy, Healthy]),
+        ("v1", "Service", &balancer("ports: []"), [Healthy, Progressing]),
         ("discovery.k8s.io/v1", "EndpointSlice", &endpoint(""), [Healthy, Healthy]),
         (
             "discovery.k8s.io/v1",

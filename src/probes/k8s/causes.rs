@@ -30,7 +30,7 @@ pub async fn find(api: &Api<'_>, collection: &Collection, name: &str) -> Option<
     let api = &Reader::new(api);
     let json = api.get(collection, name, &objects()).await??;
     let object = Object::new(&json);
-    let lacks_address = object.list("status.loadBalancer.ingress").is_empty()
+    let lacks_address = !health::has_address(object)
         && (collection.plural == "ingresses" || object.text("spec.type") == "LoadBalancer");
     let cause = match collection.plural.as_str() {
         // Its own verdict has the trouble of its containers.
