@@ -10,7 +10,7 @@ const EXCERPT_BYTES: usize = 120;
 
 /// Text from a server: secrets masked, on one line, and cut short.
 pub fn quote(text: impl Display) -> String {
-    cut(&one_line(&secret::mask(&text.to_string())), QUOTE_BYTES)
+    cut(&one_line(&secret::mask_url_passwords(&secret::mask(&text.to_string()))), QUOTE_BYTES)
 }
 
 /// The start of a body or an output, in quotes. It stops at a field with a name like `token`,

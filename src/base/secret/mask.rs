@@ -27,6 +27,18 @@ pub fn mask(text: &str) -> String {
     KNOWN.lock().unwrap_or_else(PoisonError::into_inner).mask(text)
 }
 
+/// Needs no list of secrets, so it also hides those that only a server knows.
+pub fn mask_url_passwords(text: &str) -> String {
+    let masked = |rest: &str| {
+        let authority = rest.split(|c: char| c.is_whitespace() || "/\"".contains(c)).next()?;
+        let (login, _) = authority.rsplit_once('@')?;
+        let (user, _) = login.split_once(':')?;
+        Some(format!("{user}:***{}", &rest[login.len()..]))
+    };
+    let part = |(index, rest): (usize, &str)| masked(rest).filter(|_| index > 0).unwrap_or(rest.into());
+    text.split("://").enumerate().map(part).collect::<Vec<_>>().join("://")
+}
+
 /// Sorted, so that the secret which shares the longest start with some text is one of its two neighbours.
 #[derive(Clone, Default)]
 pub struct Secrets(BTreeSet<Vec<u8>>);
@@ -104,6 +116,17 @@ mod tests {
         assert_eq!(mask("q%22uo+te"), "***");
         remember("xyzxyz");
         assert_eq!(mask("«xyzxyzxyz»"), "«***»");
+    }
+
+    #[test]
+    fn masks_the_password_of_any_url() {
+        assert_eq!(
+            mask_url_passwords("dial postgres://app:p@ss@db/x, then \"redis://:pw@cache\""),
+            "dial postgres://app:***@db/x, then \"redis://:***@cache\""
+        );
+        for text in ["oci://registry:5000/app@sha256:0", "ssh://git@host:22", "a:b@c", "http://a:1 b@c"] {
+            assert_eq!(mask_url_passwords(text), text);
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ mod guess;
 mod mask;
 
 pub use self::guess::{is_sensitive_name, looks_like_secret};
-pub use self::mask::{EXAMINED_BYTES, Secrets, mask, remember};
+pub use self::mask::{EXAMINED_BYTES, Secrets, mask, mask_url_passwords, remember};
 
 /// Has no `Display` and no `Debug`, so it cannot reach a message by accident.
 #[derive(Clone, PartialEq)]
