@@ -60,7 +60,7 @@ fn documents_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
     json(text).or_else(|json| {
         yaml(text).map_err(|yaml| match (limit_passed(&yaml), yaml.location()) {
             (Some(limit), _) => Invalid::new(limit),
-            _ if text.trim_start().starts_with(['{', '[']) => {
+            _ if looks_like_json(text) => {
                 Invalid::new(format!("invalid JSON at line {}, column {}", json.line(), json.column()))
             }
             (_, Some(at)) => {
@@ -69,6 +69,12 @@ fn documents_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
             _ => Invalid::new("invalid YAML"),
         })
     })
+}
+
+/// YAML can start with a bracket too, but seldom quotes its first key.
+fn looks_like_json(text: &str) -> bool {
+    let inside = text.trim_start_matches(|c: char| c.is_whitespace() || "{[".contains(c));
+    text.trim_start().starts_with(['{', '[']) && (inside.is_empty() || inside.starts_with('"'))
 }
 
 fn json(text: &str) -> serde_json::Result<Vec<AtLine>> {
@@ -152,7 +158,12 @@ fn flatten(mut document: Value, objects: &mut Vec<Value>) -> Result<(), &'static
         objects.push(document);
         return Ok(());
     };
-    for mut item in if let Value::Array(items) = items { items } else { Vec::new() } {
+    let items = match items {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items,
+        _ => return Err("has items that are not a list"),
+    };
+    for mut item in items {
         // The API leaves these out of the items of a `PodList`.
         if !item_kind.is_empty()
             && let Some(fields) = item.as_object_mut()

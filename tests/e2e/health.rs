@@ -52,6 +52,8 @@ fn bad_input_is_named_and_never_healthy() {
         ("a: 1".into(), 2, "document 1 is not a Kubernetes object"),
         ("kind: A\nb: [".into(), 2, "invalid YAML at line"),
         ("{\"kind\": \"A\",\n".into(), 2, "invalid JSON at line 2"),
+        ("{kind: A}\n---\n{kind: B,\nc: [}".into(), 2, "invalid YAML at line 4"),
+        ("{kind: List, items: {kind: A}}".into(), 2, "has items that are not a list"),
         ("[".repeat(100_000), 2, "nested more than 127"),
         (format!("kind: A\nb:\n {}x", "- ".repeat(10_000)), 2, "nested more than 127"),
         (format!("kind: A\nl0: &l0 x\n{aliases}"), 2, "aliases"),
@@ -59,6 +61,15 @@ fn bad_input_is_named_and_never_healthy() {
         waitfor("health").stdin(input).run().exits(code).says(expected);
     }
     waitfor("health /none.yaml").run().exits(2).says("/none.yaml does not exist");
+}
+
+#[test]
+fn reads_a_folder_and_masks_a_password_in_a_status() {
+    let dir = scratch_dir();
+    let condition = format!("{{type: Ready, status: 'False', message: 'dial postgres://app:{SECRET}@db'}}");
+    write(&dir, "all/thing.yaml", format!("{THING}status: {{conditions: [{condition}]}}"));
+    let ran = waitfor("health all").dir(&dir).run();
+    assert_eq!(field(ran.exits(1), "message"), ["Ready=False: dial postgres://app:***@db"]);
 }
 
 #[test]

@@ -1,17 +1,15 @@
 //! `waitfor health`.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::Value;
-
+use super::streams::{manifests_in, print};
 use crate::base::exit;
-use crate::base::file::{read_text, text_from};
 use crate::base::invalid::Invalid;
+use crate::base::secret::mask_url_passwords;
 use crate::cli::error::print_error;
 use crate::health::{self, ScriptArgs, State};
 use crate::kubernetes::ClusterArgs;
-use crate::manifest::{self, Object};
+use crate::manifest::Object;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,7 +21,7 @@ Prints a JSON line for each object. Exits 0 if all are Healthy, else 1.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// YAML or JSON: several documents, or a List [default: stdin]
+    /// YAML or JSON, or a folder of it [default: stdin]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -46,34 +44,21 @@ impl Args {
     /// Returns the exit code.
     pub async fn run(self) -> Result<i32, Invalid> {
         let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
-        if self.files.is_empty() && io::stdin().is_terminal() {
-            return Err(Invalid::new("give a file, or pipe manifests in"));
-        }
-        let files = if self.files.is_empty() { vec!["-".into()] } else { self.files };
-        let objects: Vec<Vec<Value>> = files.iter().map(|file| objects_in(file)).collect::<Result<_, _>>()?;
-
-        let (mut stdout, mut all_healthy) = (io::stdout().lock(), true);
-        for object in objects.iter().flatten().map(Object::new) {
-            let health = health::assess(object, &scripts);
-            all_healthy &= health.state == State::Healthy;
-            let message = health
-                .hint
-                .map_or(health.message.clone(), |hint| format!("{} (hint: {hint})", health.message));
-            let line = Line { kind: object.kind(), name: object.name(), status: health.state, message };
-            let _ = serde_json::to_string(&line).map(|line| writeln!(stdout, "{line}"));
-        }
-        if objects.iter().all(Vec::is_empty) {
+        let manifests = manifests_in(&self.files)?;
+        if manifests.is_empty() {
             // An empty list, or a kubectl that failed in a pipe, is not a healthy one.
             return Ok(print_error("the input holds no objects", exit::FAILURE));
         }
+
+        let mut all_healthy = true;
+        for object in manifests.iter().map(|manifest| Object::new(&manifest.json)) {
+            let health = health::assess(object, &scripts);
+            all_healthy &= health.state == State::Healthy;
+            let hint = health.hint.map(|hint| format!(" (hint: {hint})")).unwrap_or_default();
+            let message = mask_url_passwords(&(health.message + &hint));
+            let line = Line { kind: object.kind(), name: object.name(), status: health.state, message };
+            print(&(serde_json::to_string(&line).unwrap_or_default() + "\n"))?;
+        }
         Ok(if all_healthy { exit::SUCCESS } else { exit::FAILURE })
     }
-}
-
-fn objects_in(file: &Path) -> Result<Vec<Value>, Invalid> {
-    let (name, text) = match file.to_str() {
-        Some("-") => ("stdin".as_ref(), text_from(Ok(io::stdin()), "stdin".as_ref(), manifest::SIZE_LIMIT)?),
-        _ => (file, read_text(file, manifest::SIZE_LIMIT)?),
-    };
-    manifest::parse(&text).map_err(|problem| problem.about(name.display()))
 }

@@ -1,17 +1,18 @@
 //! `waitfor lint`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
+use super::streams::{manifests_in, print};
 use crate::base::exit;
 use crate::base::invalid::Invalid;
 use crate::base::text::count;
 use crate::health::ScriptArgs;
 use crate::kubernetes::ClusterArgs;
 use crate::lint::{self, CallParser, Engine, Output, Report, Settings};
-use crate::manifest;
+use crate::manifest::{self, Manifest, Object};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,16 +78,17 @@ impl Args {
     /// Returns the exit code.
     pub async fn run(self, parser: CallParser) -> Result<i32, Invalid> {
         let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
-        if self.files.is_empty() && io::stdin().is_terminal() {
-            return Err(Invalid::new("give a file or a folder, or pipe manifests in"));
-        }
-        let mut manifests = Vec::new();
-        for file in if self.files.is_empty() { vec!["-".into()] } else { self.files } {
-            manifests.extend(manifest::read(&file)?);
-        }
+        let manifests = manifests_in(&self.files)?;
         if manifests.is_empty() {
             // A helm that failed in a pipe must not pass for a clean chart.
             return Err(Invalid::new("the input holds no objects"));
+        }
+        // Its group is unknown, so no rule would look at it.
+        if let Some(Manifest { origin, .. }) =
+            manifests.iter().find(|manifest| Object::new(&manifest.json).text("apiVersion").is_empty())
+        {
+            return Err(Invalid::new(format!("the object at line {} has no apiVersion", origin.line))
+                .about(&origin.file));
         }
 
         let output = match (self.order, self.format) {
@@ -103,14 +105,9 @@ impl Args {
             parser,
         };
         let report = lint::lint(&manifests, &settings, output);
-        match io::stdout().write_all(report.text.as_bytes()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                return Err(Invalid::new(format!("cannot write to stdout: {error}")));
-            }
-            _ if output != Output::Json => {
-                _ = io::stderr().write_all(summary(&report, manifests.len(), self.engine).as_bytes())
-            }
-            _ => {}
+        print(&report.text)?;
+        if output != Output::Json {
+            _ = io::stderr().write_all(summary(&report, manifests.len(), self.engine).as_bytes());
         }
         let fails = report.errors > 0 || (self.strict && report.warnings > 0);
         Ok(if fails { exit::FAILURE } else { exit::SUCCESS })
@@ -122,6 +119,7 @@ fn summary(report: &Report, objects: usize, engine: Engine) -> String {
     let found: Vec<String> =
         counts.iter().filter(|(amount, _)| *amount > 0).map(|&(amount, noun)| count(amount, noun)).collect();
     let found = if found.is_empty() { "no findings".into() } else { found.join(", ") };
-    let hint = if report.needs_namespace { " (hint: some name no namespace; give it with -n)" } else { "" };
+    let hint =
+        if report.needs_namespace { " (hint: some objects have no namespace; give it with -n)" } else { "" };
     format!("{found} in {}, under {engine}{hint}\n", count(objects, "object"))
 }

@@ -5,6 +5,7 @@ mod health;
 mod install;
 mod lint;
 mod scripts;
+mod streams;
 mod wait;
 
 pub use self::wait::Wait;

@@ -95,6 +95,7 @@ fn input_that_cannot_be_read_exits_2() {
         ("", "", "the input holds no objects"),
         ("", "kind: A\nb: [", "stdin: invalid YAML at line"),
         ("", "kind: A\n---\nreplicas: 1", "it has no kind (line 3)"),
+        ("", "# A comment.\nkind: Job", "stdin: the object at line 2 has no apiVersion"),
         ("none.yaml", "", "none.yaml does not exist"),
         ("chart", "", "helm template chart"),
         ("overlay", "", "kustomize build overlay"),
