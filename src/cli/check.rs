@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 
-use super::error::NoCall;
-use super::expand::Expansion;
+use super::error::{NoCall, with_expansion_hint};
+use super::expand::{self, Expansion};
 use super::grammar::grammar;
 use super::parse::{Invocation, parse};
 use super::resolve::resolve;
@@ -25,6 +25,7 @@ pub fn call_parser() -> CallParser {
 fn check(arguments: &[String], inputs: Inputs) -> Parsed {
     let (arguments, mut expansion): (Vec<_>, _) =
         (arguments.iter().map(OsString::from).collect(), Expansion::default());
+    let expands = expand::may_be_asked_for(&arguments, &inputs);
     let (gates, error) = match parse(&arguments, &inputs, &mut expansion) {
         Ok(Invocation::Wait(call)) => {
             (call.stages.iter().flatten().filter_map(gate).collect(), resolve(call, inputs).err())
@@ -34,7 +35,8 @@ fn check(arguments: &[String], inputs: Inputs) -> Parsed {
         Err(NoCall::UsageError(problem)) => (Vec::new(), Some(problem)),
     };
     let error = if expansion.has_unknown_variable { None } else { error };
-    Parsed { gates, error: error.map(|problem| expansion.mask_error(problem)) }
+    let error = error.map(|problem| with_expansion_hint(expansion.mask_error(problem), &arguments, expands));
+    Parsed { gates, error }
 }
 
 fn gate(segment: &ArgMatches) -> Option<Gate> {

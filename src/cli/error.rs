@@ -35,10 +35,9 @@ impl NoCall {
                 write_briefly(&help);
                 exit::USAGE
             }
-            Self::UsageError(mut problem) => {
-                if problem.hint.is_none() && is_left_unexpanded(arguments) {
-                    problem = problem.hint("${NAME} is expanded only with --expand-env");
-                }
+            Self::UsageError(problem) => {
+                let expands = expand::may_be_asked_for(arguments, &Inputs::of_process());
+                let problem = with_expansion_hint(problem, arguments, expands);
                 let _ = termination::write(
                     termination_log(arguments).as_deref(),
                     &format!("usage error: {problem}"),
@@ -76,46 +75,50 @@ pub fn describe(error: &clap::Error) -> Invalid {
     let argument = context(ContextKind::InvalidArg).unwrap_or_default();
     let option = argument.split([' ', '=']).next().unwrap_or_default().trim_end_matches('.');
     let suggestion = |kind| context(kind).map(|near| format!("did you mean {near}?"));
-    Invalid::new(match error.kind() {
+    match error.kind() {
         ErrorKind::ValueValidation => {
-            format!("{option}: {}", error.source().map(ToString::to_string).unwrap_or_default())
+            let cause = error.source().and_then(|source| source.downcast_ref::<Invalid>()).cloned();
+            let text = || Invalid::new(error.source().map(ToString::to_string).unwrap_or_default());
+            cause.unwrap_or_else(text).about(option)
         }
         ErrorKind::InvalidValue => match context(ContextKind::ValidValue) {
-            Some(choices) => format!("{option} must be one of {choices}"),
-            None if option == "--host" => "--host (-h) needs a value (hint: for help, use --help)".into(),
-            None => format!("{option} needs a value"),
+            Some(choices) => Invalid::new(format!("{option} must be one of {choices}")),
+            None if option == "--host" => {
+                Invalid::new("--host (-h) needs a value").hint("for help, use --help")
+            }
+            None => Invalid::new(format!("{option} needs a value")),
         },
-        ErrorKind::TooManyValues => format!("{option} takes no value"),
+        ErrorKind::TooManyValues => Invalid::new(format!("{option} takes no value")),
         ErrorKind::UnknownArgument if ["--any", "--invert", "--quorum", "--skip-after"].contains(&option) => {
-            format!("{option} belongs to one gate: put it after the subcommand")
+            Invalid::new(format!("{option} belongs to one gate: put it after the subcommand"))
         }
         ErrorKind::UnknownArgument => {
-            let near = context(ContextKind::SuggestedArg);
-            return typos::unknown_option(option, near.as_deref());
+            typos::unknown_option(option, context(ContextKind::SuggestedArg).as_deref())
         }
         ErrorKind::InvalidSubcommand => {
             let hint = suggestion(ContextKind::SuggestedSubcommand);
-            format!(
-                "unknown subcommand (hint: {})",
-                hint.unwrap_or("a gate starts with its probe; see --help".into())
-            )
+            Invalid::new("unknown subcommand")
+                .hint(hint.unwrap_or("a gate starts with its probe; see --help".into()))
         }
-        ErrorKind::MissingSubcommand => {
-            "a subcommand is missing (hint: one comes first, and after each --and and --then; see --help)"
-                .into()
-        }
-        ErrorKind::MissingRequiredArgument => format!("missing {argument}"),
-        ErrorKind::ArgumentConflict => match context(ContextKind::PriorArg) {
+        ErrorKind::MissingSubcommand => Invalid::new("a subcommand is missing")
+            .hint("one comes first, and after each --and and --then; see --help"),
+        ErrorKind::MissingRequiredArgument => Invalid::new(format!("missing {argument}")),
+        ErrorKind::ArgumentConflict => Invalid::new(match context(ContextKind::PriorArg) {
             Some(prior) if prior != argument => format!("{option} does not go with {prior}"),
             _ => format!("{option} is given twice"),
-        },
-        kind => format!("{kind}; see --help"),
-    })
+        }),
+        kind => Invalid::new(format!("{kind}; see --help")),
+    }
 }
 
-fn is_left_unexpanded(arguments: &[OsString]) -> bool {
+/// Adds a hint if the call has a `${NAME}` that nothing expands.
+pub fn with_expansion_hint(problem: Invalid, arguments: &[OsString], expands: bool) -> Invalid {
     let mut words = arguments.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--");
-    words.any(|word| word.contains("${")) && !expand::may_be_asked_for(arguments, &Inputs::of_process())
+    if !expands && words.any(|word| word.contains("${")) && problem.hint.is_none() {
+        problem.hint("${NAME} is expanded only with --expand-env")
+    } else {
+        problem
+    }
 }
 
 /// Found without the parser, which has just failed.

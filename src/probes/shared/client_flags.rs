@@ -3,6 +3,8 @@
 
 use clap::{Arg, ArgAction};
 
+use crate::base::invalid::Invalid;
+
 /// A flag is written as its spellings, and the name of its value if it takes one: `-w --write-out FORMAT`.
 pub struct ClientFlags {
     pub client: &'static str,
@@ -22,7 +24,7 @@ impl ClientFlags {
                 false => spelled(flag).allow_hyphen_values(true),
             });
         let refused = self.refused.iter().map(|&(flag, advice)| {
-            let refuse = move |_: &str| Err::<String, _>(format!("not supported (hint: {advice})"));
+            let refuse = move |_: &str| Err::<String, _>(Invalid::new("not supported").hint(advice));
             spelled(flag).num_args(0..=1).default_missing_value("").value_parser(refuse)
         });
         ignored.chain(refused)
