@@ -73,7 +73,7 @@ pub fn replica_set(object: Object<'_>) -> Health {
     }
 }
 
-/// Never by the pod counters: a Job may lose pods and still complete.
+/// By its conditions, since a Job with failed Pods may still complete.
 pub fn job(object: Object<'_>) -> Health {
     if let Some(failed) = object.true_condition("Failed") {
         Degraded.because(format!("the Job failed: {failed}")).terminal()

@@ -27,7 +27,7 @@ pub enum Answer<'a> {
     /// By these, a binding or its role or both, which come after the step.
     AllowedLater(Vec<&'a Resource<'a>>),
     Denied,
-    /// A role that is not in the input is bound, or one that gathers others.
+    /// A role that is not in the input is bound, or an aggregated ClusterRole.
     Unknown,
     Unbound,
 }
@@ -66,7 +66,7 @@ impl<'a> Access<'a> {
     /// With no step, everything in the input counts.
     pub fn ask(&self, account: &Resource<'a>, read: &Read<'a>, by_step: Option<Step>) -> Answer<'a> {
         let [own, shared] = self.bindings_of(account);
-        // What all accounts may do says nothing of where this one is bound.
+        // An account with only the bindings of its groups may have its own outside the input.
         let mut answer = if own.is_empty() { Answer::Unbound } else { Answer::Denied };
         for binding in own.into_iter().chain(shared) {
             if !self.covers(binding, account, read) {

@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule { name: "bad-annotation", check };
 
 const ARGOCD_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 const HELM_POLICY: &str = "helm.sh/hook-delete-policy";
-/// Helm 2 had these, so they are no slip of the pen.
+/// Helm 2 had these, so they are not misspellings.
 const OLD_HELM_HOOKS: [&str; 2] = ["crd-install", "test-failure"];
 const MAX_QUOTED_BYTES: usize = 60;
 
@@ -74,7 +74,7 @@ fn bad_value(subject: &Resource<'_>, key: &str, engine: Engine) -> Option<Fault>
     let effect = if is_hook && subject.steps.is_empty() {
         format!("The object is left out of the {}, with no error.", engine.run())
     } else {
-        format!("{engine} passes over that word.")
+        format!("{engine} ignores that word.")
     };
     let fix = nearest(word, known)
         .map_or_else(|| format!("write one of {}", known.join(", ")), |near| format!("write {near}"));
@@ -144,7 +144,7 @@ fn unknown_rule(subject: &Resource<'_>) -> Option<Fault> {
     ])
 }
 
-/// One that differs by case, and by two slips at most.
+/// The closest known word within two edits, ignoring case.
 fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     let close = known.iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 2);
     let distances = close

@@ -73,7 +73,7 @@ fn providers<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Vec<Finding<'a>> {
     findings
 }
 
-/// One finding is enough, since one check mends them all.
+/// One finding is enough, since one health check covers every Application.
 fn applications<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Option<Finding<'a>> {
     let mut children: Vec<&Resource<'a>> =
         install.resources.installed().filter(|child| child.kind() == APPLICATION).collect();

@@ -12,7 +12,7 @@ pub struct Required {
     /// A test, such as of a counter, can end the loop without them.
     pub has_way_out: bool,
     /// It asks more than that the checks succeed.
-    pub asks_more: bool,
+    pub has_extra_conditions: bool,
 }
 
 impl Scope<'_> {
@@ -20,18 +20,18 @@ impl Scope<'_> {
     pub fn required(&self, list: &[Chain], success: bool) -> Required {
         let required = list.last().map(|chain| self.required_by_chain(&chain.pipelines, success));
         let required = required.unwrap_or_default();
-        Required { asks_more: required.asks_more || list.len() > 1, ..required }
+        Required { has_extra_conditions: required.has_extra_conditions || list.len() > 1, ..required }
     }
 
     pub fn required_by_chain(&self, pipelines: &[Pipeline], success: bool) -> Required {
         let all = if success { Joint::And } else { Joint::Or };
         let mut joints = pipelines.iter().filter_map(|pipeline| pipeline.joint);
         if joints.clone().all(|joint| joint == all) {
-            let mut sum = Required { asks_more: pipelines.len() > 1, ..Required::default() };
+            let mut sum = Required { has_extra_conditions: pipelines.len() > 1, ..Required::default() };
             for part in pipelines.iter().map(|pipeline| self.required_by_pipeline(pipeline, success)) {
                 sum.checks.extend(part.checks);
                 sum.has_way_out |= part.has_way_out;
-                sum.asks_more |= part.asks_more;
+                sum.has_extra_conditions |= part.has_extra_conditions;
             }
             return sum;
         }
@@ -57,7 +57,7 @@ impl Scope<'_> {
                     return Required::default();
                 }
                 let is_ping = words.last().is_some_and(|pattern| pattern == "PONG");
-                Required { asks_more: !is_ping, ..self.required_by_command(first, true) }
+                Required { has_extra_conditions: !is_ping, ..self.required_by_command(first, true) }
             }
             _ => Required::default(),
         }
@@ -91,7 +91,7 @@ impl Scope<'_> {
         if words.is_empty() || (is_redirected && !names_host) {
             return Required::default();
         }
-        Required { checks: vec![words], has_way_out: false, asks_more: is_redirected }
+        Required { checks: vec![words], has_way_out: false, has_extra_conditions: is_redirected }
     }
 
     fn required_by_test(&self, test: &Simple, success: bool) -> Required {
@@ -102,7 +102,9 @@ impl Scope<'_> {
             _ => (operands, success),
         };
         let output_of = |word: &Word| match word.substitution() {
-            Some(list) if !merges_stderr(list) => Required { asks_more: true, ..self.required(list, true) },
+            Some(list) if !merges_stderr(list) => {
+                Required { has_extra_conditions: true, ..self.required(list, true) }
+            }
             _ => Required::default(),
         };
         match operands {

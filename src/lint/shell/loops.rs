@@ -49,7 +49,7 @@ impl Scope<'_> {
             others += usize::from(!is_idle && !is_counter(simple));
         });
         let failures = exits.iter().filter(|&&exit| exit == Exit::Failure).count();
-        let ways_on = exits.len() - failures;
+        let non_failing_exits = exits.len() - failures;
         let gives_up = if failures > 0 { Effect::Fails } else { Effect::Hangs };
 
         let only_test = match this.condition.as_slice() {
@@ -70,7 +70,7 @@ impl Scope<'_> {
         let (required, effect, has_limit, is_plain) = if is_endless || is_counted {
             let (required, exit) = this.body.iter().find_map(|chain| self.guard(chain)).filter(|_| sleeps)?;
             let fails_after = exit == Exit::Success && exit_after_messages(after) == Some(Exit::Failure);
-            let effect = match ways_on {
+            let effect = match non_failing_exits {
                 1 if is_endless => gives_up,
                 1 if fails_after => Effect::Fails,
                 _ => Effect::Delays,
@@ -84,13 +84,13 @@ impl Scope<'_> {
             }
             let mut counts = false;
             visit_commands(&this.condition, false, &mut |simple, _| counts |= is_counter(simple));
-            let effect = if ways_on == 0 { gives_up } else { Effect::Delays };
+            let effect = if non_failing_exits == 0 { gives_up } else { Effect::Delays };
             (required, effect, (counts && !is_flag) || !exits.is_empty(), others == 0)
         };
         Some(WaitLoop {
             effect: if required.has_way_out { Effect::Delays } else { effect },
             has_limit,
-            is_plain: is_plain && !required.asks_more && required.checks.len() == 1,
+            is_plain: is_plain && !required.has_extra_conditions && required.checks.len() == 1,
             checks: required.checks,
         })
     }

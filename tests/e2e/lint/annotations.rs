@@ -12,7 +12,7 @@ fn says_what_the_engine_makes_of_it() {
     let app = || job("app");
     for (object, message, fix) in [
         (app().hook("Presync"), "left out of the sync", "write PreSync"),
-        (app().hook("PreSync,Later"), "passes over that word", "write one of"),
+        (app().hook("PreSync,Later"), "ignores that word", "write one of"),
         (app().helm_hook("preinstall"), "left out of the sync", "write pre-install"),
         (app().annotated(WAVE, "1.5"), "reads it as 0", "an integer"),
         (app().annotated(WAVE, "x").annotated("helm.sh/hook-weight", "3"), "reads it as 3", "an integer"),
