@@ -28,7 +28,7 @@ pub enum Secrets {
 
 pub struct Environment<'a> {
     /// From `env`: each value with secrets hidden, and with them read.
-    own: HashMap<&'a str, [String; 2]>,
+    own: HashMap<String, [String; 2]>,
     /// From `envFrom`: a prefix, and the object if it is in the input.
     sources: Vec<(&'a str, Option<&'a Resource<'a>>)>,
 }
@@ -64,9 +64,14 @@ impl<'a> Environment<'a> {
                 value.filter(|value| value.len() <= MAX_VALUE_BYTES).unwrap_or(UNKNOWN.into())
             };
             let values = [value(Secrets::Hidden), value(Secrets::Read)];
-            this.own.insert(name, values);
+            this.own.insert(name.into(), values);
         }
         this
+    }
+
+    /// For variables that the container's script sets.
+    pub fn make_unknown(&mut self, names: &[String]) {
+        self.own.extend(names.iter().map(|name| (name.clone(), [UNKNOWN.into(), UNKNOWN.into()])));
     }
 
     /// `None` if the manifests surely do not define it. The image or the cluster still may.
@@ -93,7 +98,7 @@ impl<'a> Environment<'a> {
         let imported = self.sources.iter().flat_map(|&(prefix, source)| {
             source.into_iter().flat_map(keys_of).flatten().map(move |(key, _)| format!("{prefix}{key}"))
         });
-        self.own.keys().map(|&name| name.to_owned()).chain(imported)
+        self.own.keys().cloned().chain(imported)
     }
 
     /// A reference that the manifests do not define is unknown: a Service's link may define it.

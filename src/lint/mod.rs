@@ -18,6 +18,7 @@ mod step;
 mod tables;
 mod workload;
 
+pub use self::environment::STAND_IN;
 use self::finding::{Finding, Level};
 use self::install::Install;
 pub use self::output::Output;

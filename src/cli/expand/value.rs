@@ -9,6 +9,7 @@ use crate::base::secret::{self, is_sensitive_name};
 use crate::base::source::PREFIXES;
 use crate::base::variable::trimmed;
 use crate::inputs::{Inputs, Variable};
+use crate::lint::STAND_IN;
 
 /// Stands for a variable in the typed text.
 const VARIABLE: &str = "\0";
@@ -44,7 +45,7 @@ impl Expansion {
         let typed: String = parts.iter().map(typed_text).collect();
         let (mut text, mut at, mut are_all_empty) = (String::new(), 0, true);
         for part in &parts {
-            let value = self.text_of(part, inputs)?;
+            let value = self.text_of(part, kind, inputs)?;
             let (before, after) = typed.split_at(at);
             at += typed_text(part).len();
             let Part::Variable { name, default } = part else {
@@ -94,7 +95,7 @@ impl Expansion {
         }
     }
 
-    fn text_of(&mut self, part: &Part, inputs: &Inputs) -> Result<String, Invalid> {
+    fn text_of(&mut self, part: &Part, kind: Kind, inputs: &Inputs) -> Result<String, Invalid> {
         let (name, default) = match part {
             Part::Text(text) => return Ok(text.clone()),
             Part::Variable { name, default } => (name, default),
@@ -108,11 +109,14 @@ impl Expansion {
             Variable::Set(value) => trimmed(&value),
             Variable::Unknown => {
                 self.has_unknown_variable = true;
-                // As the linter writes a variable.
-                Some(format!("$({name})"))
+                // The linter reads both. Only the first passes for a duration or a number.
+                Some(if kind == Kind::Plain { STAND_IN.into() } else { format!("$({name})") })
             }
         };
-        value.map_or_else(|| default.iter().flatten().map(|part| self.text_of(part, inputs)).collect(), Ok)
+        value.map_or_else(
+            || default.iter().flatten().map(|part| self.text_of(part, kind, inputs)).collect(),
+            Ok,
+        )
     }
 }
 

@@ -1,6 +1,7 @@
 //! A gate's ServiceAccount is in the input, and the input's RBAC does not let it read what it waits for.
 
 use super::Rule;
+use crate::health::needs_endpoint;
 use crate::lint::access::{Access, Answer, Read};
 use crate::lint::environment::{Secrets, UNKNOWN};
 use crate::lint::finding::{Finding, Level, move_before};
@@ -9,7 +10,7 @@ use crate::lint::kinds::{SERVICE, SERVICE_ACCOUNT};
 use crate::lint::resource::{Id, Resource};
 use crate::lint::shell::Effect;
 use crate::lint::workload::call::Gate;
-use crate::lint::workload::waits::subjects;
+use crate::lint::workload::subjects::subjects;
 use crate::lint::workload::{Container, Workload};
 
 pub const RULE: Rule = Rule { name: "gate-forbidden", check };
@@ -22,7 +23,9 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
         for container in &workload.containers {
             for call in container.calls.iter().filter(|call| call.error.is_none()) {
                 for gate in call.gates.iter().filter(|gate| gate.probe == "k8s-condition") {
-                    let may_pass = gate.can_spare_targets() || gate.has("skip_after");
+                    let targets = subjects(gate, &container.environment).len();
+                    let may_pass =
+                        gate.quorum().is_some_and(|needed| needed < targets) || gate.has("skip_after");
                     let level =
                         if call.effect >= Effect::Fails && !may_pass { Level::Error } else { Level::Warning };
                     let reads = reads(install, workload, container, gate);
@@ -106,10 +109,7 @@ fn reads<'a>(
         let is_service = install.types.find(&subject.type_word).is_some_and(|found| found.kind == SERVICE);
         let service =
             subject.name.as_ref().and_then(|name| install.resources.get(&Id::new(SERVICE, own, name)));
-        let has_selector = service.is_some_and(|service| {
-            service.object.field("spec.selector").as_object().is_some_and(|labels| !labels.is_empty())
-                && service.object.text("spec.type") != "ExternalName"
-        });
+        let has_selector = service.is_some_and(|service| needs_endpoint(service.object));
         let wants_health = !gate.has("for") || gate.values("for").any(|want| want == "healthy");
         if is_service && has_selector && wants_health && !gate.has("invert") {
             reads.push(read("endpointslices", None, namespace, is_own_namespace));

@@ -13,7 +13,7 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
             for (call, error) in container.calls.iter().filter_map(|call| Some((call, call.error.as_ref()?)))
             {
                 let (subject, name) = (workload.resource, container.name());
-                let (level, effect) = if call.leaves_all_to_image {
+                let (level, effect) = if call.has_no_arguments {
                     (
                         Level::Warning,
                         "Unless the image has arguments of its own, waitfor exits 2 at every start.",
@@ -21,11 +21,9 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
                 } else {
                     (Level::Error, "waitfor exits 2 at every start, before it checks anything.")
                 };
-                let text = error.to_string();
-                let (message, hint) = match text.split_once(" (hint: ") {
-                    Some((message, hint)) => (message, hint.strip_suffix(')').unwrap_or(hint)),
-                    None => (text.as_str(), "correct the arguments; waitfor --help lists them"),
-                };
+                let message = &error.message;
+                let hint =
+                    error.hint.as_deref().unwrap_or("correct the arguments; waitfor --help lists them");
                 findings.push(Finding {
                     level,
                     subject,

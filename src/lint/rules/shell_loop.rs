@@ -46,7 +46,7 @@ fn note<'a>(
     };
     let fix = match replacement(install, container, wait) {
         Some(call) => format!("replace it with a container that runs `waitfor {call}`"),
-        None => "a gate has a deadline and names the cause; waitfor --help lists the probes".into(),
+        None => "replace it with a waitfor gate; waitfor --help lists the probes".into(),
     };
     Finding {
         level: Level::Note,
@@ -64,6 +64,7 @@ fn replacement(install: &Install<'_>, container: &Container<'_>, wait: &WaitLoop
     let gate = check_of(command, &container.environment).filter(|check| check.is_exact)?.gate;
     let word = |template: &str, reads_variables: bool| match sole_reference(template) {
         Some(name) if reads_variables => Some(format!("env:{name}")),
+        _ if (gate.probe == "http" || template.contains("://")) && may_hold_token(template) => None,
         _ => is_safe_to_print(template).then(|| template.to_owned()),
     };
     let mut words = vec![gate.probe.clone()];
@@ -92,11 +93,18 @@ fn replacement(install: &Install<'_>, container: &Container<'_>, wait: &WaitLoop
     parsed.error.is_none().then(|| words.iter().map(quoted).collect::<Vec<_>>().join(" "))
 }
 
-/// A login needs `@` or `=`, and a query `?`. None of these characters needs quotes.
+/// These characters need no quotes, and cannot spell a login or a query.
 fn is_safe_to_print(template: &str) -> bool {
-    let text = replace_references(template, |_| Some("x".into()));
-    let path = text.split_once("://").map_or("", |(_, rest)| rest.split_once('/').unwrap_or_default().1);
-    !text.is_empty()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._:/-,".contains(c))
-        && path.split('/').all(|part| part.len() < TOKEN_BYTES)
+    let text = without_references(template);
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "._:/-,".contains(c))
+}
+
+fn may_hold_token(url: &str) -> bool {
+    let text = without_references(url);
+    let host_and_path = text.split_once("://").map_or(text.as_str(), |(_, rest)| rest);
+    host_and_path.split('/').skip(1).any(|part| part.len() >= TOKEN_BYTES)
+}
+
+fn without_references(template: &str) -> String {
+    replace_references(template, |_| Some("x".into()))
 }

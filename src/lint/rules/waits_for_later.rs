@@ -41,7 +41,7 @@ fn by_waits<'a>(install: &Install<'a>, workload: &Workload<'a>, has_operator: bo
     let findings = workload.waits().filter_map(|(container, wait)| {
         let provided =
             wait.targets.iter().map(|target| install.providers.of_target(target, subject.namespace()));
-        let provided = first_if_all_late(install, workload, provided)?;
+        let provided = first_late(install, workload, provided, wait.needed)?;
         let name = container.name();
         let stuck = |why: String| (Level::Error, deadlock(subject, provided.provider, engine, &why));
         let (level, effect) = match wait.effect {
@@ -52,10 +52,10 @@ fn by_waits<'a>(install: &Install<'a>, workload: &Workload<'a>, has_operator: bo
                 format!("Unless an operator creates it, a first {} stops there.", engine.run()),
             ),
             Effect::Hangs => stuck(format!("whose container {name} loops for ever")),
-            Effect::Fails => stuck(format!("whose container {name} waits in vain and fails")),
+            Effect::Fails => stuck(format!("whose container {name} times out and fails")),
             Effect::Delays => {
                 let effect = format!(
-                    "At a first {}, container {name} waits in vain, and then goes on without it.",
+                    "At a first {}, container {name} times out, and then goes on without it.",
                     engine.run()
                 );
                 (Level::Warning, effect)
@@ -86,7 +86,7 @@ fn by_variables<'a>(install: &Install<'a>, workload: &Workload<'a>) -> Vec<Findi
         for name in names {
             let hosts = hosts_in(&format!("$({name})"), &container.environment, workload);
             let provided = hosts.iter().map(|host| install.providers.of_host(host, subject.namespace()));
-            findings.extend(first_if_all_late(install, workload, provided).map(|provided| Finding {
+            findings.extend(first_late(install, workload, provided, 1).map(|provided| Finding {
                 level: Level::Warning,
                 subject,
                 other: Some(provided.provider),
@@ -103,14 +103,17 @@ fn by_variables<'a>(install: &Install<'a>, workload: &Workload<'a>) -> Vec<Findi
     findings
 }
 
-fn first_if_all_late<'a>(
+/// `None` if `needed` of the targets may come in time.
+fn first_late<'a>(
     install: &Install<'a>,
     workload: &Workload<'a>,
-    alternatives: impl Iterator<Item = Option<Provided<'a>>>,
+    targets: impl ExactSizeIterator<Item = Option<Provided<'a>>>,
+    needed: usize,
 ) -> Option<Provided<'a>> {
     let is_late = |provided: &Provided<'a>| install.providers.is_too_late(provided, workload.resource);
-    let all: Option<Vec<Provided<'a>>> = alternatives.map(|provided| provided.filter(is_late)).collect();
-    all?.into_iter().min_by_key(|provided| provided.provider.step())
+    let (all, late) = (targets.len(), targets.flatten().filter(is_late).collect::<Vec<_>>());
+    let is_enough = all - late.len() >= needed;
+    late.into_iter().min_by_key(|provided| provided.provider.step()).filter(|_| !is_enough)
 }
 
 /// To move a Service, or only the workload behind it, may not be enough.

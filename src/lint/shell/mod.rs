@@ -21,6 +21,8 @@ pub use self::walk::read;
 pub struct Script {
     pub commands: Vec<Command>,
     pub loops: Vec<WaitLoop>,
+    /// The variables that it sets or unsets, anywhere.
+    pub assigned: Vec<String>,
 }
 
 pub struct Command {
@@ -46,7 +48,7 @@ pub struct WaitLoop {
 /// What a wait that is never met does to its container.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Effect {
-    /// It may not run at all, or nothing depends on it.
+    /// It may not run at all, or holds nothing up.
     Unknown,
     /// It gives up, and the container carries on.
     Delays,

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::syntax::{List, Part, Simple, Word};
 use super::{basename, parser};
 use crate::base::secret::is_sensitive_name;
-use crate::lint::environment::{Environment, MAX_VALUE_BYTES, UNKNOWN};
+use crate::lint::environment::{Environment, MAX_VALUE_BYTES, Secrets, UNKNOWN};
 
 /// Programs that run the rest of their arguments.
 const WRAPPERS: [&str; 7] = ["exec", "command", "time", "env", "tini", "dumb-init", "timeout"];
@@ -46,6 +46,10 @@ impl<'a> Scope<'a> {
         self.variables.borrow().contains_key(name)
     }
 
+    pub fn assigned_names(&self) -> Vec<String> {
+        self.variables.borrow().keys().cloned().collect()
+    }
+
     pub fn text(&self, word: &Word) -> String {
         let mut text = String::new();
         for part in &word.parts {
@@ -70,6 +74,7 @@ impl<'a> Scope<'a> {
         let mut words = Vec::new();
         for word in &simple.words {
             match (self.text(word), word.parts.as_slice()) {
+                (text, _) if self.may_not_be_one_word(word, &text) => words.push(UNKNOWN.into()),
                 (text, [Part::Variable(_)]) if !word.is_quoted => {
                     words.extend(text.split_whitespace().map(String::from));
                 }
@@ -77,6 +82,19 @@ impl<'a> Scope<'a> {
             }
         }
         words
+    }
+
+    /// A shell splits a container's variable at its spaces, drops an empty one, and multiplies `{a,b}`.
+    fn may_not_be_one_word(&self, word: &Word, text: &str) -> bool {
+        let is_split = |part: &Part| match part {
+            Part::Variable(name) if !self.has_assigned(name) => self
+                .environment
+                .get(name, Secrets::Hidden)
+                .is_some_and(|value| value.is_empty() || value.contains(char::is_whitespace)),
+            _ => false,
+        };
+        let braces = text.split_once('{').and_then(|(_, rest)| rest.split_once('}')).unwrap_or_default().0;
+        !word.is_quoted && (word.parts.iter().any(is_split) || braces.contains(',') || braces.contains(".."))
     }
 
     /// If the command is `sh -c`, calls `read` with its script and with whether `-e` is given.

@@ -23,6 +23,7 @@ pub fn read(command: Vec<String>, environment: &Environment<'_>) -> Script {
         in_script: false,
     };
     walk.run(command, place);
+    walk.script.assigned.extend(walk.scope.assigned_names());
     walk.script
 }
 
@@ -127,6 +128,7 @@ impl Walk<'_> {
                 self.list(list, place.optional());
             }
         }
+        self.script.assigned.extend(simple.assignments.iter().map(|(name, _)| name.clone()));
         let words = self.scope.words(simple);
         match simple.program() {
             program if simple.words.is_empty() || DECLARATIONS.contains(&program) => {
@@ -134,7 +136,7 @@ impl Walk<'_> {
                     self.scope.assign(name, Some(value), place.surely_runs);
                 }
             }
-            "read" => words.iter().skip(1).for_each(|name| self.scope.assign(name, None, true)),
+            "read" | "unset" => words.iter().skip(1).for_each(|name| self.scope.assign(name, None, true)),
             "set" if sets_errexit(&words, '+') => self.errexit = false,
             "set" => self.errexit |= place.surely_runs && sets_errexit(&words, '-'),
             "exit" => self.may_have_ended |= exit_by(simple) == Some(Exit::Success),
@@ -155,8 +157,11 @@ impl Walk<'_> {
             (self.errexit, self.may_have_ended) = outer;
         });
         if was_script.is_none() && !command.words.is_empty() {
-            let counts = place.surely_runs && place.failure_counts && !self.may_have_ended;
-            let effect = if counts { Effect::Fails } else { Effect::Unknown };
+            let effect = match (place.surely_runs && !self.may_have_ended, place.failure_counts) {
+                (true, true) => Effect::Fails,
+                (true, false) => Effect::Delays,
+                (false, _) => Effect::Unknown,
+            };
             self.script.commands.push(super::Command {
                 words: command.words,
                 in_script: place.in_script,

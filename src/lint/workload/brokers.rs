@@ -59,10 +59,15 @@ fn mongo_shell(words: &[String], environment: &Environment<'_>) -> Option<Check>
         "quit()",
     ];
     let known = "--host --port --eval -u --username -p --password --authenticationDatabase";
-    let arguments =
-        Arguments::parse(words, &format!("{known} -f --file --tlsCAFile --tlsCertificateKeyFile"));
-    // A bare operand is a database.
-    let operand = arguments.operands.first().filter(|operand| operand.contains([':', '/', '.', '$']));
+    let with_values = format!("{known} -f --file --tlsCAFile --tlsCertificateKeyFile");
+    let arguments = Arguments::parse(words, &with_values);
+    let operand = if arguments.has_only(&format!("{with_values} --quiet --norc --tls")) {
+        // A bare operand is a database.
+        arguments.operands.first().filter(|operand| operand.contains([':', '/', '.', '$']))
+    } else {
+        // Any other may be the value of an option that is not listed, such as a password.
+        arguments.operands.iter().find(|operand| operand.starts_with("mongodb"))
+    };
     let address = match (arguments.value("--host"), arguments.value("--port")) {
         (Some(host), Some(port)) => format!("{host}:{port}"),
         (host, _) => host.or(operand.cloned())?,

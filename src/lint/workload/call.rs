@@ -11,7 +11,7 @@ use crate::lint::environment::{Environment, STAND_IN, Secrets, UNKNOWN};
 use crate::lint::shell::{Command, Effect, basename};
 use crate::manifest::Object;
 
-/// The command line's parser, which stands above this module.
+/// The command line's parser. It is passed in, since `cli` depends on this module.
 pub struct CallParser {
     pub subcommands: Vec<String>,
     pub parse: fn(&[String], Inputs) -> Parsed,
@@ -36,9 +36,9 @@ pub struct Call {
     pub gates: Vec<Gate>,
     /// A usage error that nothing unknown could put right.
     pub error: Option<Invalid>,
-    /// There are no arguments, unless the image has its own.
-    pub leaves_all_to_image: bool,
-    /// If it never opens.
+    /// The image may still have some of its own.
+    pub has_no_arguments: bool,
+    /// What becomes of the container if a gate never opens.
     pub effect: Effect,
 }
 
@@ -55,9 +55,9 @@ impl Gate {
         self.value(name).is_some()
     }
 
-    /// Whether it can open while one of its targets is not ready.
-    pub fn can_spare_targets(&self) -> bool {
-        self.has("any") || self.has("quorum")
+    /// How many targets are enough, if not all. A quorum that is not known counts as one.
+    pub fn quorum(&self) -> Option<usize> {
+        self.value("quorum").map(|number| number.parse().unwrap_or(1)).or(self.has("any").then_some(1))
     }
 }
 
@@ -107,7 +107,7 @@ impl CallParser {
             names.into_iter().all(|name| {
                 parse(Some(name.clone()))
                     .error
-                    .is_some_and(|other| other == *error || other.message.contains(&name))
+                    .is_some_and(|other| other.message == error.message || other.message.contains(&name))
             })
         });
         parsed
@@ -148,19 +148,24 @@ impl Call {
         // In a script an unknown word can be several, or none.
         let error = error
             .filter(|error| is_known || (!command.in_script && error.message.starts_with("unknown option")));
-        let carries_on = words.iter().any(|word| word == "--continue-on-timeout")
-            || environment.names().any(|name| name == "WAITFOR_CONTINUE_ON_TIMEOUT");
         Some(Self {
             gates,
             error,
-            leaves_all_to_image: words.is_empty()
+            has_no_arguments: words.is_empty()
                 && container.list("command").is_empty()
                 && image_name(container) == "waitfor",
-            effect: if carries_on && command.effect > Effect::Delays {
+            effect: if continues_on_timeout(words, environment) && command.effect > Effect::Delays {
                 Effect::Delays
             } else {
                 command.effect
             },
         })
     }
+}
+
+fn continues_on_timeout(words: &[String], environment: &Environment<'_>) -> bool {
+    const VARIABLE: &str = "WAITFOR_CONTINUE_ON_TIMEOUT";
+    let value = environment.get(VARIABLE, Secrets::Hidden).unwrap_or_default().trim().to_lowercase();
+    words.iter().take_while(|word| *word != "--").any(|word| word == "--continue-on-timeout")
+        || (environment.names().any(|name| name == VARIABLE) && !["", "0", "false"].contains(&value.as_str()))
 }

@@ -117,7 +117,7 @@ fn curl(words: &[String]) -> Option<Check> {
         ("head", switch(arguments.has("-I --head"))),
         ("insecure", switch(arguments.has("-k --insecure"))),
     ];
-    let url = url_among(&arguments).filter(|_| !arguments.has(elsewhere))?;
+    let url = arguments.value("--url").or(url_among(&arguments)).filter(|_| !arguments.has(elsewhere))?;
     Some(check("http", [url], options, is_exact))
 }
 

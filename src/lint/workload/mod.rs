@@ -5,6 +5,7 @@ mod brokers;
 pub mod call;
 pub mod clients;
 pub mod needs;
+pub mod subjects;
 pub mod waits;
 
 use serde_json::Value;
@@ -70,8 +71,9 @@ impl<'a> Workload<'a> {
         let all: Vec<(Object<'a>, bool)> = all.collect();
         let has_our_image = all.iter().any(|&(json, _)| image_name(json) == "waitfor");
         for (json, is_init) in all {
-            let environment = Environment::new(json, resource.namespace(), resources);
+            let mut environment = Environment::new(json, resource.namespace(), resources);
             let script = shell::read(command_of(json), &environment);
+            environment.make_unknown(&script.assigned);
             let read = |command| Call::read(command, json, &environment, has_our_image, parser);
             let calls = script.commands.iter().filter_map(read).collect();
             let mut container = Container { json, environment, script, calls, waits: Vec::new() };

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::call::{CallParser, Gate};
 use super::clients::{check_of, waits_by_itself};
+use super::subjects::{Subject, subjects};
 use super::{Container, Workload};
 use crate::dsn::Dsn;
 use crate::lint::environment::{Environment, STAND_IN, Secrets, UNKNOWN};
@@ -14,8 +15,9 @@ use crate::manifest::Object;
 use crate::probes::list;
 
 pub struct Wait<'a> {
-    /// Any one of them is enough.
     pub targets: Vec<Target<'a>>,
+    /// How many of them are enough.
+    pub needed: usize,
     pub effect: Effect,
 }
 
@@ -48,14 +50,6 @@ pub struct Host {
     pub is_secret: bool,
 }
 
-/// One target of `k8s-condition`, with its variables expanded.
-pub struct Subject {
-    pub type_word: String,
-    /// `None` with a selector.
-    pub name: Option<String>,
-    pub namespace: Option<String>,
-}
-
 pub fn of<'a>(
     container: &Container<'a>,
     workload: &Workload<'a>,
@@ -66,10 +60,14 @@ pub fn of<'a>(
     let mut add = |gate: &Gate, effect| {
         let targets = targets_of(gate, environment, workload, types);
         let effect = if gate.has("skip_after") && effect > Effect::Delays { Effect::Delays } else { effect };
-        if gate.can_spare_targets() {
-            waits.push(Wait { targets: targets.into_iter().flatten().collect(), effect });
+        if let Some(quorum) = gate.quorum() {
+            let targets: Vec<Target<'a>> = targets.into_iter().flatten().collect();
+            let may_be_several =
+                |target: &Target<'_>| !matches!(target, Target::Host(_) | Target::Object { .. });
+            let needed = if targets.iter().any(may_be_several) { 1 } else { quorum };
+            waits.push(Wait { targets, needed, effect });
         } else {
-            waits.extend(targets.into_iter().map(|targets| Wait { targets, effect }));
+            waits.extend(targets.into_iter().map(|targets| Wait { targets, needed: 1, effect }));
         }
     };
     for call in container.calls.iter().filter(|call| call.error.is_none()) {
@@ -77,7 +75,8 @@ pub fn of<'a>(
     }
     for command in &container.script.commands {
         if let Some(check) = check_of(&command.words, environment).filter(waits_by_itself) {
-            add(&check.gate, command.effect);
+            // kubectl fails at once for an object that is missing, so it causes no delay.
+            add(&check.gate, if command.effect == Effect::Delays { Effect::Unknown } else { command.effect });
         }
     }
     for wait_loop in &container.script.loops {
@@ -147,13 +146,23 @@ fn targets_of<'a>(
         ("dns", _) => {
             let is_name =
                 |word: &&String| !word.starts_with('+') && word.contains(|c: char| !c.is_ascii_uppercase());
-            gate.targets.iter().filter(is_name).map(|target| hosts(target)).collect()
+            gate.targets
+                .iter()
+                .filter(is_name)
+                .flat_map(|target| hosts(target))
+                .map(|host| vec![host])
+                .collect()
         }
-        _ => gate.targets.iter().flat_map(|target| hosts(target)).map(|host| vec![host]).collect(),
+        // nc has the port as a word of its own.
+        _ => {
+            let is_port = |word: &&String| environment.expand(word, Secrets::Read).parse::<u16>().is_ok();
+            let targets = gate.targets.iter().filter(|word| !is_port(word));
+            targets.flat_map(|target| hosts(target)).map(|host| vec![host]).collect()
+        }
     }
 }
 
-/// The hosts of an address, a URL or a connection string. None if one of them is in doubt.
+/// The hosts of an address, a URL or a connection string. Empty if one of them is in doubt.
 pub fn hosts_in(template: &str, environment: &Environment<'_>, workload: &Workload<'_>) -> Vec<Host> {
     let parse = |secrets| {
         let mut hosts = Vec::new();
@@ -175,44 +184,6 @@ pub fn hosts_in(template: &str, environment: &Environment<'_>, workload: &Worklo
         (!hosts.iter().any(is_in_doubt)).then(|| hosts.iter().map(host).collect())
     };
     parse(Secrets::Hidden).or_else(|| parse(Secrets::Read)).unwrap_or_default()
-}
-
-/// None if the gate asks another cluster, or as another user.
-pub fn subjects(gate: &Gate, environment: &Environment<'_>) -> Vec<Subject> {
-    let overrides =
-        ["kubeconfig", "context", "cluster", "server", "user", "token", "client-certificate", "as"];
-    if overrides.iter().any(|option| gate.has(option)) || environment.names().any(|name| name == "KUBECONFIG")
-    {
-        return Vec::new();
-    }
-    let expand = |template: &str| environment.expand(template, Secrets::Hidden);
-    let namespace = gate.value("namespace").map(expand);
-    let subject = |type_word: &str, name: Option<&str>| Subject {
-        type_word: type_word.into(),
-        name: name.map(String::from),
-        namespace: namespace.clone(),
-    };
-    let words: Vec<String> = gate.targets.iter().map(|target| expand(target)).collect();
-    // Of several types, or of the category `all`, any one may hold the objects that a selector finds.
-    let is_one_type = |word: &str| !word.contains(',') && word != "all";
-    match words.as_slice() {
-        _ if words.iter().any(|word| word.contains('/')) => {
-            let split =
-                |word: &str| word.split_once('/').map(|(type_word, name)| subject(type_word, Some(name)));
-            words
-                .iter()
-                .flat_map(|word| word.split(','))
-                .map(|word| split(word).unwrap_or_else(|| subject(&UNKNOWN.to_string(), None)))
-                .collect()
-        }
-        [type_word] if is_one_type(type_word) => vec![subject(type_word, None)],
-        [_] => vec![subject(&UNKNOWN.to_string(), None)],
-        [types, names @ ..] => {
-            let of_type = |type_word| names.iter().map(move |name| subject(type_word, Some(name)));
-            types.split(',').flat_map(of_type).collect()
-        }
-        [] => Vec::new(),
-    }
 }
 
 fn object_target<'a>(
@@ -251,7 +222,7 @@ fn object_target<'a>(
 impl fmt::Display for Target<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Host(host) if host.is_secret => formatter.write_str("a host that a secret names"),
+            Self::Host(host) if host.is_secret => formatter.write_str("a host taken from a secret"),
             Self::Host(host) => write!(formatter, "host {}", host.name),
             Self::Object { id, .. } => write!(formatter, "{id}"),
             Self::Selected { kind, .. } => write!(formatter, "each {} that it selects", kind.name),

@@ -109,7 +109,10 @@ fn input_that_cannot_be_read_exits_2() {
 #[test]
 fn only_the_stated_limits_on_aliases_hold() {
     let items = "*x, ".repeat(60_000) + &"{<<: *m}, ".repeat(11_000);
-    waitfor("lint").stdin(format!("kind: A\nm: &m {{a: &x 1}}\nitems: [{items}]")).run().exits(0);
+    waitfor("lint")
+        .stdin(format!("apiVersion: v1\nkind: A\nm: &m {{a: &x 1}}\nitems: [{items}]"))
+        .run()
+        .exits(0);
     let large = format!("kind: A\na: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(70));
     waitfor("lint").stdin(large).run().exits(2).says("its aliases expand to over 64 MiB");
 }

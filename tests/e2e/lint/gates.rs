@@ -20,13 +20,17 @@ fn reports_the_parsers_own_error() {
         "k8s deployment",
         "waitfor tcp db:1",
         "tcp db:1 --timeout 1m --stable-for 2m",
+        "tcp db:1 --timeout ${WAIT}",
+        "tcp db:1 --udp",
         "install",
     ] {
         let found = findings("", &[job("app").gating(line)]);
         assert_eq!((found.len(), text(&found[0], "rule")), (1, "gate-invalid"), "{line}");
         let real = waitfor(line).run();
-        let error = real.exits(2).stderr.trim().trim_start_matches("error: ").split(" (hint").next().unwrap();
-        assert!(text(&found[0], "message").contains(error), "{line}: {error}");
+        let said = real.exits(2).stderr.trim().trim_start_matches("error: ");
+        let (error, hint) = said.split_once(" (hint: ").unwrap_or((said, ")"));
+        assert!(text(&found[0], "message").contains(&format!("{error}. ")), "{line}: {error}");
+        assert!(format!("{})", text(&found[0], "fix")).ends_with(hint), "{line}: {hint}");
     }
 }
 
@@ -80,6 +84,9 @@ fn what_is_known_only_in_the_pod_is_no_error() {
         job("app").container("args", json!(["tcp", "db", 5432])).container("image", "example/not-waitfor"),
         job("app").container("command", json!(["/scripts/waitfor", "-h", "postgres", "-p", 5432])),
         job("app").container("command", json!(["/tools/waitfor", "postgres", "-h", "db", "-p", 5432])),
+        job("app").running("waitfor tcp db:1 $OPTIONS").variable("OPTIONS", "--timeout 1m"),
+        job("app").running("waitfor tcp db:1 $OPTIONS").variable("OPTIONS", ""),
+        job("app").running("waitfor tcp zk-{0,1,2}:2181; waitfor tcp zk-{0..2}:2181"),
         job("app").running("waitfor tcp $ADDRESS $OPTIONS; waitfor \"$@\"; echo waitfor tcp db"),
         job("app")
             .running("WAITFOR_TIMEOUT=1h waitfor tcp db:1 --stable-for 10m")
@@ -120,6 +127,8 @@ fn holds_each_read_to_the_roles() {
         ("k8s job/x deploy/x", jobs(&["get"]), FORBIDDEN),
         ("k8s jobs -l a=b", jobs(&["list"]), ""),
         ("k8s jobs -l a=b", jobs(&["get"]), FORBIDDEN),
+        ("k8s jobs -l a=b --quorum 2", jobs(&["get"]), FORBIDDEN),
+        ("k8s job/x deploy/x --any", jobs(&["get"]), "warning[gate-forbidden] app"),
         ("k8s jobs -l a=b", named("x"), FORBIDDEN),
         ("k8s jobs --all -A", jobs(&["list"]), FORBIDDEN),
         ("k8s job/x -n other", jobs(&["get"]), FORBIDDEN),

@@ -92,6 +92,7 @@ fn suggests_nothing_where_the_loop_asks_for_more_or_other() {
         "until curl -f -X POST http://api; do sleep 1; done",
         "until curl -f -o /data/file http://api; do sleep 1; done",
         "until curl -f http://api | grep green; do sleep 1; done",
+        "until curl -f api/ping/0123456789abcdef0123; do sleep 1; done",
         "until curl -f ftp://api; do sleep 1; done",
         "until kafka-topics --bootstrap-server k:9092 --create --topic a; do sleep 1; done",
         "until kafka-topics --bootstrap-server k:9092 --list | grep a; do sleep 1; done",

@@ -31,6 +31,12 @@ fn follows_a_gate() {
         ("http http://elsewhere/,http://db/", ERROR),
         ("tcp db:1,elsewhere:1 --any", ""),
         ("tcp db:1 a:1 b:1 --quorum 2", ""),
+        ("tcp db:1 db:2 a:1 --quorum 2", ERROR),
+        ("tcp db:1 db:2 env:OTHERS --quorum 2", ""),
+        ("k8s pods -l app=db --quorum 2", ERROR),
+        ("dns db,elsewhere", ERROR),
+        ("--expand-env tcp db:1 --timeout ${WAIT:-5m}", ERROR),
+        ("tcp db:1 -- /app --continue-on-timeout", ERROR),
         ("tcp db:1 --skip-after 1m", WARNING),
         ("http --url db", ERROR),
         ("tcp db 5432", ERROR),
@@ -81,6 +87,7 @@ fn follows_a_gates_variables() {
         ("postgres", "DATABASE_URL", "host=db dbname=todo"),
         ("postgres", "PGHOST", "db"),
         ("--expand-env tcp ${HOST}:5432", "HOST", "db"),
+        ("tcp db:1", "WAITFOR_CONTINUE_ON_TIMEOUT", "false"),
         ("kafka", "KAFKA_BOOTSTRAP_SERVERS", "db:9092"),
         ("tcp $(HOST):5432 --timeout $(UNKNOWN)", "HOST", "db"),
     ] {
@@ -115,6 +122,10 @@ fn follows_a_script() {
         ("set -e; kubectl rollout status statefulset db; run".into(), ERROR),
         ("waitfor tcp db:5432 && run".into(), ERROR),
         ("for i in 1 2; do nc -z db 1 && break; sleep 1; done".into(), WARNING),
+        ("waitfor tcp db:5432 || true".into(), WARNING),
+        (until("curl -f --oauth2-bearer hush --url db"), ERROR),
+        (until("mongosh --tlsCertificateKeyFilePassword hush.1 mongodb://db --eval 1"), ERROR),
+        (until("mongosh --tlsCertificateKeyFilePassword db.shop --eval 1"), ""),
         ("kubectl wait --for=delete job/migrate".into(), ""),
         ("kubectl wait --for=condition=complete job/migrate || true".into(), ""),
         ("if kubectl get sts db; then kubectl rollout status sts/db; fi".into(), ""),
@@ -125,6 +136,23 @@ fn follows_a_script() {
         (until("nc -z db-$N 1"), ""),
     ] {
         assert_eq!(before_the_rest(job("app").running(&script)), expected, "{script}");
+    }
+}
+
+#[test]
+fn a_script_may_change_the_containers_variables() {
+    for (script, expected) in [
+        ("waitfor postgres", ERROR),
+        ("PGHOST=elsewhere waitfor postgres", ""),
+        ("export PGHOST=elsewhere; waitfor tcp env:PGHOST 1", ""),
+        ("unset PGHOST; waitfor postgres", ""),
+        ("export KUBECONFIG=/other; kubectl rollout status sts/db", ""),
+        ("KUBECONFIG=/other waitfor k8s sts/db", ""),
+        ("WAITFOR_CONTINUE_ON_TIMEOUT=1 waitfor postgres", WARNING),
+    ] {
+        let gate = job("app").running(script);
+        let gate = if script.contains("kubectl") { gate } else { gate.variable("PGHOST", "db") };
+        assert_eq!(before_the_rest(gate), expected, "{script}");
     }
 }
 
