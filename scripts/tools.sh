@@ -124,15 +124,19 @@ unpack_from_debian() {
 
 # Puts an unpacked program on the PATH, as a script that tells it where its files are.
 wrap_unpacked() {
-    local file libraries options='' triplet
+    local file libraries plugins variables options='' triplet
     triplet=$(uname -m)-linux-gnu
     libraries=$unpacked/usr/lib/$triplet:$unpacked/lib/$triplet:$unpacked/usr/lib
+    variables=LD_LIBRARY_PATH=$(printf %q "$libraries")
+    # MariaDB's clients need one of these to log in to MySQL.
+    plugins=$unpacked/usr/lib/$triplet/libmariadb3/plugin
+    [[ $1 != mariadb* || ! -d $plugins ]] || variables+=" MARIADB_PLUGIN_DIR=$(printf %q "$plugins")"
     [[ $1 != mariadbd && $1 != mariadb-install-db ]] || options=--basedir=$unpacked/usr
     for file in "$unpacked"/{usr/bin,usr/sbin,bin,usr/lib/postgresql/*/bin}/"$1"; do
         [ -x "$file" ] || continue
         mkdir -p "$root/.tools/bin"
-        printf '#!/bin/sh\nLD_LIBRARY_PATH=%q exec %q "$@" %s\n' \
-            "$libraries" "$file" "${options:+$(printf %q "$options")}" >"$root/.tools/bin/$1"
+        printf '#!/bin/sh\n%s exec %q "$@" %s\n' \
+            "$variables" "$file" "${options:+$(printf %q "$options")}" >"$root/.tools/bin/$1"
         chmod 755 "$root/.tools/bin/$1"
     done
     has "$1" || fail "Debian's packages did not bring $1"
