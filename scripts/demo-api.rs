@@ -8,10 +8,20 @@ fn main() -> io::Result<()> {
     let arguments: Vec<String> = std::env::args().collect();
     for stream in TcpListener::bind(format!("127.0.0.1:{}", arguments[1]))?.incoming() {
         let mut stream = stream?;
-        BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-        let status = if Path::new(&arguments[2]).exists() { "200 OK" } else { "503 Service Unavailable" };
+        BufReader::new(&stream)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty);
+        let status = if Path::new(&arguments[2]).exists() {
+            "200 OK"
+        } else {
+            "503 Service Unavailable"
+        };
         // The client may have left.
-        let _ = write!(stream, "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+        let _ = write!(
+            stream,
+            "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+        );
     }
     Ok(())
 }

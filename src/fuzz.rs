@@ -32,8 +32,14 @@ pub fn jsonpath(text: &str) -> bool {
 }
 
 pub fn manifest(text: &str) -> bool {
-    let is_judged = |json| !health::assess(Object::new(json), &Scripts::default()).message.is_empty();
-    manifest::parse(text).as_ref().is_ok_and(|objects| objects.iter().all(is_judged))
+    let is_judged = |json| {
+        !health::assess(Object::new(json), &Scripts::default())
+            .message
+            .is_empty()
+    };
+    manifest::parse(text)
+        .as_ref()
+        .is_ok_and(|objects| objects.iter().all(is_judged))
 }
 
 pub fn certificate(der: &[u8]) -> bool {
@@ -50,7 +56,9 @@ pub fn kafka_properties(text: &str) -> bool {
 /// As each answer of Kafka, RabbitMQ and MongoDB.
 #[cfg(all(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
 pub fn broker_answer(bytes: &[u8]) -> bool {
-    use crate::probes::kafka::messages::{Answer, ApiVersions, Metadata, SaslAuthenticate, SaslHandshake};
+    use crate::probes::kafka::messages::{
+        Answer, ApiVersions, Metadata, SaslAuthenticate, SaslHandshake,
+    };
     use crate::probes::mongodb::{client::check_ok, topology::Hello};
     let is_hello = |document| check_ok(document).is_ok() & Hello::parse(document).is_ok();
     ApiVersions::decode(bytes).is_some()
@@ -64,12 +72,16 @@ pub fn broker_answer(bytes: &[u8]) -> bool {
 /// An argument on each line.
 pub fn arguments(text: &str) -> bool {
     let arguments: Vec<String> = text.lines().map(String::from).collect();
-    (call_parser().parse)(&arguments, Inputs::new(|_| Variable::Unknown)).error.is_none()
+    (call_parser().parse)(&arguments, Inputs::new(|_| Variable::Unknown))
+        .error
+        .is_none()
 }
 
 /// Manifests, under each engine and for each output. Whether they are read and have no error.
 pub fn lint(text: &str) -> bool {
-    let Ok(manifests) = manifest::read_from_text("fuzz", text) else { return false };
+    let Ok(manifests) = manifest::read_from_text("fuzz", text) else {
+        return false;
+    };
     let runs = [
         (Engine::Argocd, Output::Text),
         (Engine::Argocd, Output::Mermaid),
@@ -77,7 +89,13 @@ pub fn lint(text: &str) -> bool {
     ];
     let errors = runs.map(|(engine, output)| {
         let (scripts, parser) = (Scripts::default(), call_parser());
-        let settings = Settings { engine, namespace: None, scripts, ignored: Vec::new(), parser };
+        let settings = Settings {
+            engine,
+            namespace: None,
+            scripts,
+            ignored: Vec::new(),
+            parser,
+        };
         crate::lint::lint(&manifests, &settings, output).errors
     });
     errors == [0; 3]
@@ -106,13 +124,14 @@ fn each_target_reaches_its_parser() {
 #[cfg(all(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
 fn no_change_to_an_answer_of_a_broker_panics() {
     assert!(kafka_properties("a required b=c;") && !kafka_properties("a=b"));
-    let hello =
-        bson::rawdoc! {"ismaster": true, "setName": "rs0", "hosts": ["a:1"], "primary": "a:1", "ok": 1.0};
-    let metadata = b"\0\0\0\0\0\0\0\x01\0\0\0\x01\0\x01a\0\0\0\x01\xff\xff\0\x01c\0\0\0\x01\0\0\0\0";
+    let hello = bson::rawdoc! {"ismaster": true, "setName": "rs0", "hosts": ["a:1"], "primary": "a:1", "ok": 1.0};
+    let metadata =
+        b"\0\0\0\0\0\0\0\x01\0\0\0\x01\0\x01a\0\0\0\x01\xff\xff\0\x01c\0\0\0\x01\0\0\0\0";
     let start = b"\x01\0\0\0\0\0\x19\0\x0a\0\x0a\0\x09\0\0\0\x07\x01aF\0\0\0\0\0\0\0\0\0\0\0\0\xce";
     for answer in [hello.as_bytes(), metadata, start] {
         assert!(broker_answer(answer) && !broker_answer(&answer[..answer.len() - 1]));
-        for (at, byte) in (0..answer.len()).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+        for (at, byte) in (0..answer.len()).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte)))
+        {
             let mut changed = answer.to_vec();
             changed[at] = byte;
             broker_answer(&changed);

@@ -32,5 +32,10 @@ pub use cli::main;
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(124);
-    proptest::test_runner::Config { cases: 1_000, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases: 1_000,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

@@ -18,10 +18,17 @@ pub fn measure() -> String {
             "waitfor lint -n shop {}",
             write(&dir, "all.yaml", services.collect::<String>())
         ));
-        (median((0..ROUNDS).map(|_| line.seconds()).collect()), line.peak_mib())
+        (
+            median((0..ROUNDS).map(|_| line.seconds()).collect()),
+            line.peak_mib(),
+        )
     });
     let row = |case: &str, (seconds, peak): (f64, f64)| {
-        vec![case.into(), format!("{:.0} ms", seconds * 1e3), format!("{peak:.1} MiB")]
+        vec![
+            case.into(),
+            format!("{:.0} ms", seconds * 1e3),
+            format!("{peak:.1} MiB"),
+        ]
     };
     let rows = [row("1,000 objects", small), row("10,000 objects", large)];
     section("`waitfor lint`", &["", "Time", "Peak memory"], &rows)

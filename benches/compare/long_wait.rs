@@ -22,8 +22,11 @@ struct Sample {
 impl LongWait {
     /// It runs beside the other measurements.
     pub fn start() -> Self {
-        let (cluster, postgres, web) =
-            (Cluster::without_controllers(), Postgres::new().started(), Nginx::start(""));
+        let (cluster, postgres, web) = (
+            Cluster::without_controllers(),
+            Postgres::new().started(),
+            Nginx::start(""),
+        );
         Namespace::named(&cluster, "slow").widget("a", "False");
         let kubeconfig = cluster.kubeconfig(ADMIN_TOKEN, "slow");
         let line = format!(
@@ -54,9 +57,19 @@ fn sample_a_minute(pid: u32) -> Sample {
     let open_files = (0..6).map(look).min().unwrap();
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     // proc(5) numbers the fields from 1.
-    let field = |number: usize| stat.split(' ').nth(number - 1).unwrap().parse::<f64>().unwrap();
-    let (ticks, page) =
-        unsafe { (libc::sysconf(libc::_SC_CLK_TCK) as f64, libc::sysconf(libc::_SC_PAGESIZE) as f64) };
+    let field = |number: usize| {
+        stat.split(' ')
+            .nth(number - 1)
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+    };
+    let (ticks, page) = unsafe {
+        (
+            libc::sysconf(libc::_SC_CLK_TCK) as f64,
+            libc::sysconf(libc::_SC_PAGESIZE) as f64,
+        )
+    };
     Sample {
         resident_mib: field(24) * page / f64::from(1 << 20),
         open_files,
@@ -75,8 +88,16 @@ fn table(early: &Sample, last: &Sample) -> String {
                 format!("{:.1} MiB", early.resident_mib),
                 format!("{:.1} MiB", last.resident_mib),
             ],
-            vec!["Open files".into(), early.open_files.to_string(), last.open_files.to_string()],
-            vec!["CPU".into(), String::new(), format!("{share:.2}% of a core")],
+            vec![
+                "Open files".into(),
+                early.open_files.to_string(),
+                last.open_files.to_string(),
+            ],
+            vec![
+                "CPU".into(),
+                String::new(),
+                format!("{share:.2}% of a core"),
+            ],
         ],
     )
 }

@@ -23,13 +23,20 @@ use support::cluster::Cluster;
 use support::process::project_path;
 
 const END: &str = "<!-- to here -->";
-const PARTS: [&str; 9] =
-    ["ready", "noticing", "watching", "scale", "memory", "lint", "health", "long", "wait4x"];
+const PARTS: [&str; 9] = [
+    "ready", "noticing", "watching", "scale", "memory", "lint", "health", "long", "wait4x",
+];
 
 /// Arguments name the parts to run. With none, all run.
 fn main() {
-    let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    assert!(asked.iter().all(|part| PARTS.contains(&part.as_str())), "the parts are {PARTS:?}");
+    let asked: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    assert!(
+        asked.iter().all(|part| PARTS.contains(&part.as_str())),
+        "the parts are {PARTS:?}"
+    );
     let runs = |part: &str| asked.is_empty() || asked.iter().any(|own| own == part);
 
     let long_wait = runs("long").then(long_wait::LongWait::start);
@@ -74,8 +81,12 @@ fn publish(section: &str) {
     let path = project_path("docs/figures.md");
     let mut page = fs::read_to_string(&path).unwrap();
     let last = page.find(END).unwrap();
-    let start = page[..last].find(section.split_inclusive('\n').next().unwrap()).unwrap_or(last);
-    let end = page[start..last].find("\n### ").map_or(last, |length| start + length + 1);
+    let start = page[..last]
+        .find(section.split_inclusive('\n').next().unwrap())
+        .unwrap_or(last);
+    let end = page[start..last]
+        .find("\n### ")
+        .map_or(last, |length| start + length + 1);
     page.replace_range(start..end, &format!("{section}\n"));
     fs::write(path, page).unwrap();
 }

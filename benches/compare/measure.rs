@@ -14,12 +14,18 @@ pub struct Line(Vec<String>);
 impl Line {
     pub fn new(line: &str) -> Self {
         let mut words = shell_words::split(line).unwrap();
-        words[0] = if words[0] == "waitfor" { binary() } else { program(&words[0]).display().to_string() };
+        words[0] = if words[0] == "waitfor" {
+            binary()
+        } else {
+            program(&words[0]).display().to_string()
+        };
         Self(words)
     }
 
     pub fn start(&self) -> Child {
-        quiet(Command::new(&self.0[0]).args(&self.0[1..])).spawn().unwrap()
+        quiet(Command::new(&self.0[0]).args(&self.0[1..]))
+            .spawn()
+            .unwrap()
     }
 
     /// Gives the moment at which it exits, or `None` if it fails.
@@ -30,7 +36,11 @@ impl Line {
 
     pub fn seconds(&self) -> f64 {
         let started = Instant::now();
-        assert!(self.start().wait().unwrap().success(), "{:?} failed", &self.0[..3]);
+        assert!(
+            self.start().wait().unwrap().success(),
+            "{:?} failed",
+            &self.0[..3]
+        );
         started.elapsed().as_secs_f64()
     }
 
@@ -38,15 +48,33 @@ impl Line {
     pub fn peak_mib(&self) -> f64 {
         let dir = scratch_dir();
         let report = dir.path().join("peak");
-        quiet(tool("time").args(["-q", "-f", "%M", "-o"]).arg(&report).args(&self.0)).status().unwrap();
-        fs::read_to_string(report).unwrap().trim().parse::<f64>().unwrap() / 1024.0
+        quiet(
+            tool("time")
+                .args(["-q", "-f", "%M", "-o"])
+                .arg(&report)
+                .args(&self.0),
+        )
+        .status()
+        .unwrap();
+        fs::read_to_string(report)
+            .unwrap()
+            .trim()
+            .parse::<f64>()
+            .unwrap()
+            / 1024.0
     }
 }
 
 fn quiet(command: &mut Command) -> &mut Command {
     static HOME: std::sync::LazyLock<tempfile::TempDir> = std::sync::LazyLock::new(scratch_dir);
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", HOME.path());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("HOME", HOME.path());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
 }
 
 fn binary() -> String {
@@ -60,11 +88,16 @@ pub fn side_by_side(ours: &str, theirs: &str) -> [String; 2] {
     const MEMORY_ROUNDS: usize = 11;
     let lines = [ours, theirs].map(Line::new);
     let medians = |rounds, measure: fn(&Line) -> f64| {
-        let (ours, theirs) = (0..rounds).map(|_| (measure(&lines[0]), measure(&lines[1]))).unzip();
+        let (ours, theirs) = (0..rounds)
+            .map(|_| (measure(&lines[0]), measure(&lines[1])))
+            .unzip();
         [ours, theirs].map(median)
     };
     let milliseconds = medians(ROUNDS, Line::seconds).map(|seconds| seconds * 1e3);
-    [ratio(milliseconds, "ms"), ratio(medians(MEMORY_ROUNDS, Line::peak_mib), "MiB")]
+    [
+        ratio(milliseconds, "ms"),
+        ratio(medians(MEMORY_ROUNDS, Line::peak_mib), "MiB"),
+    ]
 }
 
 pub fn ratio([ours, theirs]: [f64; 2], unit: &str) -> String {
@@ -74,8 +107,16 @@ pub fn ratio([ours, theirs]: [f64; 2], unit: &str) -> String {
 /// Of a program's file as it is, and gzipped.
 pub fn megabytes(name: &str) -> [f64; 2] {
     let path = &Line::new(name).0[0];
-    let gzipped = tool("gzip").args(["-c", path]).output().unwrap().stdout.len();
-    [fs::metadata(path).unwrap().len() as f64 / 1e6, gzipped as f64 / 1e6]
+    let gzipped = tool("gzip")
+        .args(["-c", path])
+        .output()
+        .unwrap()
+        .stdout
+        .len();
+    [
+        fs::metadata(path).unwrap().len() as f64 / 1e6,
+        gzipped as f64 / 1e6,
+    ]
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {
@@ -88,8 +129,15 @@ pub fn pause(seconds: f64) {
 }
 
 pub fn section(title: &str, columns: &[&str], rows: &[Vec<String>]) -> String {
-    let rows: String = rows.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
-    format!("### {title}\n\n| {} |\n|{}\n{rows}", columns.join(" | "), "---|".repeat(columns.len()))
+    let rows: String = rows
+        .iter()
+        .map(|cells| format!("| {} |\n", cells.join(" | ")))
+        .collect();
+    format!(
+        "### {title}\n\n| {} |\n|{}\n{rows}",
+        columns.join(" | "),
+        "---|".repeat(columns.len())
+    )
 }
 
 pub fn binary_and_machine() -> String {
@@ -102,7 +150,13 @@ pub fn binary_and_machine() -> String {
         .trim_start_matches(['\t', ':', ' ']);
     let version = |name: &str, arguments: &[&str]| {
         let printed = stdout_of(tool(name).args(arguments));
-        format!("{name} {}", printed.split_whitespace().find(|word| word.contains('.')).unwrap())
+        format!(
+            "{name} {}",
+            printed
+                .split_whitespace()
+                .find(|word| word.contains('.'))
+                .unwrap()
+        )
     };
     let others = [
         version("pg_isready", &["--version"]),
@@ -115,8 +169,17 @@ pub fn binary_and_machine() -> String {
         "Set-up",
         &["", ""],
         &[
-            vec!["Binary".into(), format!("{size:.2} MB, and {gzipped:.2} MB gzipped")],
-            vec!["Machine".into(), format!("{} cores of {model}", thread::available_parallelism().unwrap())],
+            vec![
+                "Binary".into(),
+                format!("{size:.2} MB, and {gzipped:.2} MB gzipped"),
+            ],
+            vec![
+                "Machine".into(),
+                format!(
+                    "{} cores of {model}",
+                    thread::available_parallelism().unwrap()
+                ),
+            ],
             vec!["Beside it".into(), others.join(", ")],
         ],
     )

@@ -12,12 +12,27 @@ const TRIALS_PER_BATCH: usize = 25;
 /// Each one's name and command.
 const TOOLS: [(&str, &str); 7] = [
     ("waitfor", "waitfor http URL"),
-    ("waitfor --max-interval 500ms", "waitfor http URL --max-interval 500ms"),
-    ("waitfor --max-interval 250ms", "waitfor http URL --max-interval 250ms"),
+    (
+        "waitfor --max-interval 500ms",
+        "waitfor http URL --max-interval 500ms",
+    ),
+    (
+        "waitfor --max-interval 250ms",
+        "waitfor http URL --max-interval 250ms",
+    ),
     ("wait-on", "wait-on URL"),
-    ("curl loop, sleep 1", "sh -c 'until curl -f URL; do sleep 1; done'"),
-    ("curl loop, sleep 5", "sh -c 'until curl -f URL; do sleep 5; done'"),
-    ("curl loop, sleep 10", "sh -c 'until curl -f URL; do sleep 10; done'"),
+    (
+        "curl loop, sleep 1",
+        "sh -c 'until curl -f URL; do sleep 1; done'",
+    ),
+    (
+        "curl loop, sleep 5",
+        "sh -c 'until curl -f URL; do sleep 5; done'",
+    ),
+    (
+        "curl loop, sleep 10",
+        "sh -c 'until curl -f URL; do sleep 10; done'",
+    ),
 ];
 
 pub struct Point {
@@ -38,9 +53,18 @@ pub fn measure() -> Vec<Point> {
     let served = trials.clone();
     let server = Scripted::http(move |_, request| {
         let mut trials = served.lock().unwrap();
-        let trial = trials.get_mut(request.line.split(' ').nth(1).unwrap()).unwrap();
+        let trial = trials
+            .get_mut(request.line.split(' ').nth(1).unwrap())
+            .unwrap();
         trial.requests += 1;
-        response(if Instant::now() < trial.ready_at { "503 Unavailable" } else { "200 OK" }, "")
+        response(
+            if Instant::now() < trial.ready_at {
+                "503 Unavailable"
+            } else {
+                "200 OK"
+            },
+            "",
+        )
     });
 
     let (mut random, mut ends) = (fastrand::Rng::with_seed(1), Vec::new());
@@ -50,26 +74,39 @@ pub fn measure() -> Vec<Point> {
             let ready_after = Duration::from_secs_f64(10.0 + 20.0 * random.f64());
             for (tool, (_, command)) in TOOLS.iter().enumerate() {
                 let (path, started) = (format!("/{batch}-{number}-{tool}"), Instant::now());
-                trials
-                    .lock()
-                    .unwrap()
-                    .insert(path.clone(), Trial { started, ready_at: started + ready_after, requests: 0 });
+                trials.lock().unwrap().insert(
+                    path.clone(),
+                    Trial {
+                        started,
+                        ready_at: started + ready_after,
+                        requests: 0,
+                    },
+                );
                 running.push((
                     tool,
-                    Line::new(&command.replace("URL", &format!("http://{}{path}", server.address())))
-                        .start_timed(),
+                    Line::new(
+                        &command.replace("URL", &format!("http://{}{path}", server.address())),
+                    )
+                    .start_timed(),
                     path,
                 ));
             }
             pause(0.4);
         }
-        ends.extend(running.into_iter().map(|(tool, end, path)| (tool, end.join().unwrap().unwrap(), path)));
+        ends.extend(
+            running
+                .into_iter()
+                .map(|(tool, end, path)| (tool, end.join().unwrap().unwrap(), path)),
+        );
     }
 
     let trials = trials.lock().unwrap();
     let point = |(index, (tool, _)): (usize, &(&'static str, &str))| {
-        let own: Vec<(&Trial, Instant)> =
-            ends.iter().filter(|end| end.0 == index).map(|(_, end, path)| (&trials[path], *end)).collect();
+        let own: Vec<(&Trial, Instant)> = ends
+            .iter()
+            .filter(|end| end.0 == index)
+            .map(|(_, end, path)| (&trials[path], *end))
+            .collect();
         let mean = |of: &dyn Fn(&Trial, Instant) -> f64| {
             own.iter().map(|(trial, end)| of(trial, *end)).sum::<f64>() / own.len() as f64
         };
@@ -78,7 +115,8 @@ pub fn measure() -> Vec<Point> {
         Point {
             tool,
             mean_delay,
-            standard_error: (mean(&|trial, end| (delay(trial, end) - mean_delay).powi(2)) / own.len() as f64)
+            standard_error: (mean(&|trial, end| (delay(trial, end) - mean_delay).powi(2))
+                / own.len() as f64)
                 .sqrt(),
             requests_per_second: mean(&|trial, _| trial.requests as f64)
                 / mean(&|trial, end| (end - trial.started).as_secs_f64()),
@@ -90,7 +128,11 @@ pub fn measure() -> Vec<Point> {
 pub fn table(points: &[Point]) -> String {
     let row = |point: &Point| {
         let delay = format!("{:.3} ± {:.3} s", point.mean_delay, point.standard_error);
-        vec![format!("`{}`", point.tool), delay, format!("{:.2}", point.requests_per_second)]
+        vec![
+            format!("`{}`", point.tool),
+            delay,
+            format!("{:.2}", point.requests_per_second),
+        ]
     };
     let table = section(
         "Delay in noticing",

@@ -20,7 +20,11 @@ pub fn draw(points: &[Point]) -> String {
          <rect width='720' height='430' fill='white'/>\n",
     );
     for tick in [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0] {
-        svg += &format!("<path d='M{:.0} 30V370M80 {:.0}H680' stroke='#e4e4e4'/>\n", x(tick), y(tick));
+        svg += &format!(
+            "<path d='M{:.0} 30V370M80 {:.0}H680' stroke='#e4e4e4'/>\n",
+            x(tick),
+            y(tick)
+        );
         svg += &text(x(tick), 390.0, "middle", "#555", tick);
         svg += &text(72.0, y(tick) + 4.0, "end", "#555", format!("{tick} s"));
     }

@@ -22,7 +22,9 @@ pub fn measure(cluster: &Cluster) -> String {
     let urls = |count: usize| {
         format!(
             "waitfor http {}",
-            (0..count).map(|number| web.url(&format!("/ok?n={number} "))).collect::<String>()
+            (0..count)
+                .map(|number| web.url(&format!("/ok?n={number} ")))
+                .collect::<String>()
         )
     };
     let stages = |count: usize| format!("waitfor file / {}", "--then file / ".repeat(count - 1));
@@ -46,11 +48,18 @@ pub fn measure(cluster: &Cluster) -> String {
     web.serve("huge", vec![b'x'; 100 << 20]);
     web.serve(
         "dense",
-        format!(r#"{{"items":[{}0],"rest":"{}"}}"#, r#"{"a":1},"#.repeat(21_000), "x".repeat(15 << 20)),
+        format!(
+            r#"{{"items":[{}0],"rest":"{}"}}"#,
+            r#"{"a":1},"#.repeat(21_000),
+            "x".repeat(15 << 20)
+        ),
     );
     for (case, rest) in [
         ("A body of 100 MiB", "/huge --body y"),
-        ("15 MiB of JSON, with the most objects allowed", "/dense --jsonpath items..b"),
+        (
+            "15 MiB of JSON, with the most objects allowed",
+            "/dense --jsonpath items..b",
+        ),
     ] {
         // Several attempts, to show that memory is given back between them.
         let peak = Line::new(&format!("waitfor -t 5s http {}", web.url(rest))).peak_mib();
@@ -60,9 +69,16 @@ pub fn measure(cluster: &Cluster) -> String {
 }
 
 fn time_and_peak(line: &Line) -> (f64, f64) {
-    (median((0..ROUNDS).map(|_| line.seconds()).collect()), line.peak_mib())
+    (
+        median((0..ROUNDS).map(|_| line.seconds()).collect()),
+        line.peak_mib(),
+    )
 }
 
 fn row(case: &str, (seconds, peak): (f64, f64)) -> Vec<String> {
-    vec![case.into(), format!("{:.0} ms", seconds * 1e3), format!("{peak:.1} MiB")]
+    vec![
+        case.into(),
+        format!("{:.0} ms", seconds * 1e3),
+        format!("{peak:.1} MiB"),
+    ]
 }

@@ -15,9 +15,15 @@ pub fn measure(cluster: &mut Cluster) -> String {
         "widget/a --for=condition=Ready --timeout=2m --kubeconfig {}",
         cluster.kubeconfig(ADMIN_TOKEN, "watched")
     );
-    let lines =
-        ["waitfor k8s-condition", "kubectl wait"].map(|start| Line::new(&format!("{start} {arguments}")));
-    let set = |cluster: &Cluster, ready| Namespace { cluster, name: "watched".into() }.set_ready("a", ready);
+    let lines = ["waitfor k8s-condition", "kubectl wait"]
+        .map(|start| Line::new(&format!("{start} {arguments}")));
+    let set = |cluster: &Cluster, ready| {
+        Namespace {
+            cluster,
+            name: "watched".into(),
+        }
+        .set_ready("a", ready)
+    };
 
     // Both tools watch the same change.
     let mut delays = |rounds: usize, restarts: bool| {
@@ -32,11 +38,19 @@ pub fn measure(cluster: &mut Cluster) -> String {
             let changed = Instant::now();
             set(cluster, "True");
             running
-                .map(|end| end.join().unwrap().map_or(f64::INFINITY, |end| (end - changed).as_secs_f64()))
+                .map(|end| {
+                    end.join()
+                        .unwrap()
+                        .map_or(f64::INFINITY, |end| (end - changed).as_secs_f64())
+                })
                 .into()
         };
         let (ours, theirs): (Vec<f64>, Vec<f64>) = (0..rounds).map(round).unzip();
-        (ours.iter().copied().fold(0.0, f64::max), median(ours), median(theirs))
+        (
+            ours.iter().copied().fold(0.0, f64::max),
+            median(ours),
+            median(theirs),
+        )
     };
     let (_, ours, theirs) = delays(ROUNDS, false);
     let (worst, after_restart, theirs_after_restart) = delays(RESTARTS, true);
@@ -44,7 +58,11 @@ pub fn measure(cluster: &mut Cluster) -> String {
         "Delay after a Kubernetes status change",
         &["", "`waitfor`", "`kubectl wait`"],
         &[
-            vec!["While watching".into(), format!("{:.1} ms", ours * 1e3), format!("{:.1} ms", theirs * 1e3)],
+            vec![
+                "While watching".into(),
+                format!("{:.1} ms", ours * 1e3),
+                format!("{:.1} ms", theirs * 1e3),
+            ],
             vec![
                 "Just after an API server restart".into(),
                 format!("{after_restart:.2} s, at worst {worst:.2} s"),

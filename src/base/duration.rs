@@ -15,11 +15,15 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     };
     parsed
         .filter(|duration| *duration <= MAX_DURATION)
-        .ok_or_else(|| "expected a duration of at most a year, such as 500ms, 30s, 2m or 1h30m".into())
+        .ok_or_else(|| {
+            "expected a duration of at most a year, such as 500ms, 30s, 2m or 1h30m".into()
+        })
 }
 
 pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?).filter(|time| time.as_millis() > 0).ok_or_else(|| "must be at least 1ms".into())
+    Some(duration(text)?)
+        .filter(|time| time.as_millis() > 0)
+        .ok_or_else(|| "must be at least 1ms".into())
 }
 
 #[cfg(test)]
@@ -39,9 +43,18 @@ mod tests {
         ] {
             assert_eq!(duration(text), Ok(Duration::from_millis(millis)), "{text}");
         }
-        for text in
-            ["", "abc", "-5", "-5s", "nan", "inf", "1e99", "99999999999999999999h", "400d", "5 parsecs"]
-        {
+        for text in [
+            "",
+            "abc",
+            "-5",
+            "-5s",
+            "nan",
+            "inf",
+            "1e99",
+            "99999999999999999999h",
+            "400d",
+            "5 parsecs",
+        ] {
             assert!(duration(text).is_err(), "{text}");
         }
     }

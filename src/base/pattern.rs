@@ -36,7 +36,10 @@ impl FromStr for Pattern {
     fn from_str(text: &str) -> Result<Self, String> {
         let parsed = regex_syntax::ast::parse::Parser::new().parse(text);
         parsed.map_err(|error| format!("invalid regular expression: {}", error.kind()))?;
-        let pattern = Self { text: text.into(), kept: Arc::default() };
+        let pattern = Self {
+            text: text.into(),
+            kept: Arc::default(),
+        };
         UNCHECKED.with_borrow_mut(|unchecked| unchecked.push(pattern.clone()));
         Ok(pattern)
     }
@@ -67,10 +70,18 @@ impl Pattern {
     }
 
     fn find(&self, bytes: &[u8]) -> Result<bool, regex::Error> {
-        let compile =
-            |limit| RegexBuilder::new(&self.text).size_limit(limit).dfa_size_limit(limit / 2).build();
+        let compile = |limit| {
+            RegexBuilder::new(&self.text)
+                .size_limit(limit)
+                .dfa_size_limit(limit / 2)
+                .build()
+        };
         let kept = self.kept.get_or_init(|| {
-            if KEPT.fetch_add(1, Ordering::Relaxed) < MAX_KEPT { compile(SMALL_BYTES).ok() } else { None }
+            if KEPT.fetch_add(1, Ordering::Relaxed) < MAX_KEPT {
+                compile(SMALL_BYTES).ok()
+            } else {
+                None
+            }
         });
         if let Some(regex) = kept {
             return Ok(regex.is_match(bytes));

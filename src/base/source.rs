@@ -22,10 +22,16 @@ impl FromStr for Source {
 
     fn from_str(argument: &str) -> Result<Self, Self::Err> {
         // `env:8080` and `file:8080/health` name a host.
-        let is_port =
-            |rest: &str| rest.split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok());
+        let is_port = |rest: &str| {
+            rest.split(['/', '?'])
+                .next()
+                .is_some_and(|port| port.parse::<u16>().is_ok())
+        };
         let is_name = |name: &str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
         };
         match argument.split_once(':') {
             Some(("text", literal)) => Ok(Self::Text(literal.into())),

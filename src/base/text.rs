@@ -7,7 +7,11 @@ use std::time::Duration;
 pub fn one_line(text: &str) -> String {
     let is_unsafe =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.split(is_unsafe).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    text.split(is_unsafe)
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// At most `bytes` long, with an ellipsis where something is missing.
@@ -15,7 +19,10 @@ pub fn cut(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }
-    format!("{}…", &text[..text.floor_char_boundary(bytes - '…'.len_utf8())])
+    format!(
+        "{}…",
+        &text[..text.floor_char_boundary(bytes - '…'.len_utf8())]
+    )
 }
 
 /// `250ms`, `1.5s`, `4m12s`, `1h30m`.
@@ -24,11 +31,15 @@ pub fn duration(time: Duration) -> String {
     match time.as_millis() {
         millis @ ..1_000 => format!("{millis}ms"),
         millis @ ..10_000 => format!("{}s", (millis / 100) as f64 / 10.0),
-        _ => [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')]
-            .iter()
-            .filter(|(amount, _)| *amount > 0)
-            .map(|(amount, unit)| format!("{amount}{unit}"))
-            .collect(),
+        _ => [
+            (seconds / 3600, 'h'),
+            (seconds / 60 % 60, 'm'),
+            (seconds % 60, 's'),
+        ]
+        .iter()
+        .filter(|(amount, _)| *amount > 0)
+        .map(|(amount, unit)| format!("{amount}{unit}"))
+        .collect(),
     }
 }
 
@@ -40,7 +51,11 @@ pub fn count(amount: usize, noun: &str) -> String {
 /// The first `max` items, and how many more there are.
 pub fn list(items: impl IntoIterator<Item = impl Display>, max: usize, separator: &str) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(max).map(|item| item.to_string()).collect();
+    let mut shown: Vec<String> = items
+        .by_ref()
+        .take(max)
+        .map(|item| item.to_string())
+        .collect();
     let more = items.count();
     if more > 0 {
         shown.push(format!("and {more} more"));
@@ -51,7 +66,11 @@ pub fn list(items: impl IntoIterator<Item = impl Display>, max: usize, separator
 /// Drops the spaces and the pair of quotes that `.env` files and templates leave around a value.
 pub fn unquoted(text: &str) -> &str {
     let text = text.trim();
-    ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text).trim()
+    ['"', '\'']
+        .iter()
+        .find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
+        .trim()
 }
 
 pub fn without_line_end(text: &str) -> &str {
@@ -78,8 +97,8 @@ mod tests {
 
     #[test]
     fn writes_durations_as_people_do() {
-        let written =
-            [250, 1_000, 1_540, 59_600, 252_000, 5_400_000].map(|ms| duration(Duration::from_millis(ms)));
+        let written = [250, 1_000, 1_540, 59_600, 252_000, 5_400_000]
+            .map(|ms| duration(Duration::from_millis(ms)));
         assert_eq!(written, ["250ms", "1s", "1.5s", "1m", "4m12s", "1h30m"]);
     }
 

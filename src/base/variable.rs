@@ -11,5 +11,8 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// Without the byte order mark and the line end of a Secret that was made from a file.
 pub fn trimmed(value: &OsStr) -> Option<String> {
-    non_empty(without_line_end(value.to_string_lossy().trim_start_matches('\u{feff}'))).map(Into::into)
+    non_empty(without_line_end(
+        value.to_string_lossy().trim_start_matches('\u{feff}'),
+    ))
+    .map(Into::into)
 }

@@ -76,7 +76,13 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn ready(message: impl Into<String>) -> Self {
-        Self { status: Status::Ready, reason: None, message: message.into(), hint: None, retry_after: None }
+        Self {
+            status: Status::Ready,
+            reason: None,
+            message: message.into(),
+            hint: None,
+            retry_after: None,
+        }
     }
 
     pub fn absent(reason: Reason, message: impl Into<String>) -> Self {
@@ -96,25 +102,41 @@ impl Verdict {
     }
 
     pub fn no_answer(limit: Duration) -> Self {
-        Self::not_yet(Reason::Timeout, format!("no answer within {}", text::duration(limit)))
+        Self::not_yet(
+            Reason::Timeout,
+            format!("no answer within {}", text::duration(limit)),
+        )
     }
 
     pub fn new(status: Status, reason: Reason, message: impl Into<String>) -> Self {
-        Self { status, reason: Some(reason), ..Self::ready(message) }
+        Self {
+            status,
+            reason: Some(reason),
+            ..Self::ready(message)
+        }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     /// Says which part of the target the verdict is about.
     pub fn about(self, subject: impl fmt::Display) -> Self {
-        Self { message: format!("{subject}: {}", self.message), ..self }
+        Self {
+            message: format!("{subject}: {}", self.message),
+            ..self
+        }
     }
 
     /// For trouble on the way to the target, which proves nothing about the target itself.
     pub fn indirect(self) -> Self {
-        Self { status: self.status.max(Status::NotYet), ..self }
+        Self {
+            status: self.status.max(Status::NotYet),
+            ..self
+        }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -124,14 +146,19 @@ impl Verdict {
 
 impl From<Invalid> for Verdict {
     fn from(Invalid { message, hint }: Invalid) -> Self {
-        Self { hint, ..Self::misconfigured(Reason::Config, message) }
+        Self {
+            hint,
+            ..Self::misconfigured(Reason::Config, message)
+        }
     }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(formatter, " (hint: {hint})"))
+        self.hint
+            .iter()
+            .try_for_each(|hint| write!(formatter, " (hint: {hint})"))
     }
 }
 

@@ -56,14 +56,20 @@ impl From<Invalid> for NoCall {
 
 /// For an error outside a run's log. Returns `exit_code`.
 pub fn print_error(message: impl Display, exit_code: i32) -> i32 {
-    write_briefly(&format!("error: {}\n", text::one_line(&message.to_string())));
+    write_briefly(&format!(
+        "error: {}\n",
+        text::one_line(&message.to_string())
+    ));
     exit_code
 }
 
 /// A panic's own message can hold the data that caused it, so only its place is told.
 pub fn report_panics(arguments: Vec<OsString>) {
     std::panic::set_hook(Box::new(move |panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let message = format!("internal error at {place}; please report it");
         let _ = termination::write(termination_log(&arguments).as_deref(), &message);
         std::process::exit(print_error(message, exit::FAILURE));
@@ -71,13 +77,25 @@ pub fn report_panics(arguments: Vec<OsString>) {
 }
 
 pub fn describe(error: &clap::Error) -> Invalid {
-    let context = |kind| error.get(kind).map(ToString::to_string).filter(|text| !text.is_empty());
+    let context = |kind| {
+        error
+            .get(kind)
+            .map(ToString::to_string)
+            .filter(|text| !text.is_empty())
+    };
     let argument = context(ContextKind::InvalidArg).unwrap_or_default();
-    let option = argument.split([' ', '=']).next().unwrap_or_default().trim_end_matches('.');
+    let option = argument
+        .split([' ', '='])
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches('.');
     let suggestion = |kind| context(kind).map(|near| format!("did you mean {near}?"));
     match error.kind() {
         ErrorKind::ValueValidation => {
-            let cause = error.source().and_then(|source| source.downcast_ref::<Invalid>()).cloned();
+            let cause = error
+                .source()
+                .and_then(|source| source.downcast_ref::<Invalid>())
+                .cloned();
             let text = || Invalid::new(error.source().map(ToString::to_string).unwrap_or_default());
             cause.unwrap_or_else(text).about(option)
         }
@@ -89,8 +107,12 @@ pub fn describe(error: &clap::Error) -> Invalid {
             None => Invalid::new(format!("{option} needs a value")),
         },
         ErrorKind::TooManyValues => Invalid::new(format!("{option} takes no value")),
-        ErrorKind::UnknownArgument if ["--any", "--invert", "--quorum", "--skip-after"].contains(&option) => {
-            Invalid::new(format!("{option} belongs to one gate: put it after the subcommand"))
+        ErrorKind::UnknownArgument
+            if ["--any", "--invert", "--quorum", "--skip-after"].contains(&option) =>
+        {
+            Invalid::new(format!(
+                "{option} belongs to one gate: put it after the subcommand"
+            ))
         }
         ErrorKind::UnknownArgument => {
             typos::unknown_option(option, context(ContextKind::SuggestedArg).as_deref())
@@ -113,7 +135,10 @@ pub fn describe(error: &clap::Error) -> Invalid {
 
 /// Adds a hint if the call has a `${NAME}` that nothing expands.
 pub fn with_expansion_hint(problem: Invalid, arguments: &[OsString], expands: bool) -> Invalid {
-    let mut words = arguments.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--");
+    let mut words = arguments
+        .iter()
+        .filter_map(|word| word.to_str())
+        .take_while(|word| *word != "--");
     if !expands && words.any(|word| word.contains("${")) && problem.hint.is_none() {
         problem.hint("${NAME} is expanded only with --expand-env")
     } else {
@@ -123,13 +148,20 @@ pub fn with_expansion_hint(problem: Invalid, arguments: &[OsString], expands: bo
 
 /// Found without the parser, which has just failed.
 fn termination_log(arguments: &[OsString]) -> Option<PathBuf> {
-    let mut words = arguments.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--");
+    let mut words = arguments
+        .iter()
+        .filter_map(|word| word.to_str())
+        .take_while(|word| *word != "--");
     let is_path = |path: &&str| !path.contains("${");
     while let Some(word) = words.next() {
         match word.split_once('=') {
             Some(("--termination-log", path)) => return is_path(&path).then(|| path.into()),
             None if word == "--termination-log" => {
-                return words.next().filter(|path| !path.starts_with('-')).filter(is_path).map(Into::into);
+                return words
+                    .next()
+                    .filter(|path| !path.starts_with('-'))
+                    .filter(is_path)
+                    .map(Into::into);
             }
             _ => {}
         }
@@ -150,10 +182,22 @@ mod tests {
         }
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut again = Command::new(std::env::current_exe().unwrap());
-        let ran = again.arg("a_panic_leaves").env("WAITFOR_TERMINATION_LOG", file.path()).output().unwrap();
-        let (message, stderr) =
-            (std::fs::read_to_string(file.path()).unwrap(), String::from_utf8(ran.stderr).unwrap());
-        assert!(message.starts_with("internal error at src/cli/error.rs:"), "{message}");
-        assert_eq!((ran.status.code(), stderr), (Some(1), format!("error: {message}\n")));
+        let ran = again
+            .arg("a_panic_leaves")
+            .env("WAITFOR_TERMINATION_LOG", file.path())
+            .output()
+            .unwrap();
+        let (message, stderr) = (
+            std::fs::read_to_string(file.path()).unwrap(),
+            String::from_utf8(ran.stderr).unwrap(),
+        );
+        assert!(
+            message.starts_with("internal error at src/cli/error.rs:"),
+            "{message}"
+        );
+        assert_eq!(
+            (ran.status.code(), stderr),
+            (Some(1), format!("error: {message}\n"))
+        );
     }
 }

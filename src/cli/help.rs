@@ -3,7 +3,8 @@
 use clap::Command;
 
 pub const ABOUT: &str = "Wait until a database, an endpoint or a Kubernetes object is really ready";
-pub const USAGE: &str = "waitfor [OPTIONS] <GATE> [--and <GATE>]... [--then <GATE>]... [-- <COMMAND>...]";
+pub const USAGE: &str =
+    "waitfor [OPTIONS] <GATE> [--and <GATE>]... [--then <GATE>]... [-- <COMMAND>...]";
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +38,14 @@ Exit codes:
 
 /// `-h` ends with the command's examples, and `--help` adds `paragraphs` and the manual to them.
 pub fn with_manual(command: Command, paragraphs: Vec<String>) -> Command {
-    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let long = [vec![examples.clone()], paragraphs, vec![MANUAL.into()]].concat().join("\n\n");
-    command.after_help(format!("{examples}\n\n{MORE}")).after_long_help(long)
+    let examples = command
+        .get_after_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let long = [vec![examples.clone()], paragraphs, vec![MANUAL.into()]]
+        .concat()
+        .join("\n\n");
+    command
+        .after_help(format!("{examples}\n\n{MORE}"))
+        .after_long_help(long)
 }

@@ -38,18 +38,24 @@ pub fn main() -> i32 {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     error::report_panics(arguments.clone());
     // Each target may have one thread stuck, and the others must still get theirs.
-    let runtime = Builder::new_current_thread().enable_all().max_blocking_threads(1 << 16).build();
+    let runtime = Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(1 << 16)
+        .build();
     let mut expansion = Expansion::default();
     let result = runtime.and_then(|runtime| {
-        let result =
-            runtime.block_on(async { Ok(run(&arguments, &mut expansion, Signals::catch()?, started).await) });
+        let result = runtime.block_on(async {
+            Ok(run(&arguments, &mut expansion, Signals::catch()?, started).await)
+        });
         // Dropping the runtime would wait for a stuck name lookup.
         runtime.shutdown_background();
         result
     });
     match result {
         Ok(Ok(exit_code)) => exit_code,
-        Ok(Err(NoCall::UsageError(problem))) => NoCall::from(expansion.mask_error(problem)).print(&arguments),
+        Ok(Err(NoCall::UsageError(problem))) => {
+            NoCall::from(expansion.mask_error(problem)).print(&arguments)
+        }
         Ok(Err(no_call)) => no_call.print(&arguments),
         Err(error) => print_error(format!("cannot start: {error}"), exit::FAILURE),
     }

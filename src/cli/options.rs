@@ -38,7 +38,12 @@ pub struct RunArgs {
     pub continue_on_timeout: bool,
 
     /// auto is text on a terminal, else JSON
-    #[arg(long, value_name = "FORMAT", default_value = "auto", ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        default_value = "auto",
+        ignore_case = true
+    )]
     log_format: LogFormat,
 
     /// Log only a failure's last line
@@ -75,7 +80,11 @@ pub struct ExpandArgs {
 impl RunArgs {
     pub fn log_settings(&self) -> Result<LogSettings, Invalid> {
         let mut names = HashSet::new();
-        if let Some((key, _)) = self.label.iter().find(|(key, _)| !names.insert(label_name(key))) {
+        if let Some((key, _)) = self
+            .label
+            .iter()
+            .find(|(key, _)| !names.insert(label_name(key)))
+        {
             return Err(Invalid::new(format!("--label {key} is given twice")));
         }
         let on_terminal = std::io::stderr().is_terminal();
@@ -84,8 +93,14 @@ impl RunArgs {
             (_, true) => Verbosity::Verbose,
             _ => Verbosity::Normal,
         };
-        let json = self.log_format == LogFormat::Json || (self.log_format == LogFormat::Auto && !on_terminal);
-        Ok(LogSettings { json, on_terminal, verbosity, labels: self.label.clone() })
+        let json = self.log_format == LogFormat::Json
+            || (self.log_format == LogFormat::Auto && !on_terminal);
+        Ok(LogSettings {
+            json,
+            on_terminal,
+            verbosity,
+            labels: self.label.clone(),
+        })
     }
 
     pub fn deadline(&self) -> Option<Duration> {
@@ -151,27 +166,44 @@ pub struct OwnGateArgs {
 
 impl GateArgs {
     pub fn into_policy(self, own: &OwnGateArgs, run: &RunArgs) -> Result<Policy, Invalid> {
-        let first = self.interval.unwrap_or(DEFAULT_INTERVAL.min(self.max_interval.unwrap_or(DEFAULT_CAP)));
+        let first = self
+            .interval
+            .unwrap_or(DEFAULT_INTERVAL.min(self.max_interval.unwrap_or(DEFAULT_CAP)));
         let cap = self.max_interval.unwrap_or(DEFAULT_CAP.max(first));
         if cap < first {
             return Err(Invalid::new("--max-interval is shorter than --interval"));
         }
         let stable_for = self.stable_for.filter(|stretch| !stretch.is_zero());
-        for (option, time) in [("--stable-for", stable_for), ("--skip-after", own.skip_after)] {
+        for (option, time) in [
+            ("--stable-for", stable_for),
+            ("--skip-after", own.skip_after),
+        ] {
             let Some(time) = time else { continue };
             if run.once {
                 return Err(Invalid::new(format!(
                     "{option} needs more than one attempt, so it does not go with --once"
                 )));
             } else if run.deadline().is_some_and(|timeout| time >= timeout) {
-                return Err(Invalid::new(format!("{option} must be shorter than --timeout")));
+                return Err(Invalid::new(format!(
+                    "{option} must be shorter than --timeout"
+                )));
             }
         }
-        if stable_for.zip(own.skip_after).is_some_and(|(stretch, patience)| stretch >= patience) {
-            return Err(Invalid::new("--stable-for must be shorter than --skip-after"));
+        if stable_for
+            .zip(own.skip_after)
+            .is_some_and(|(stretch, patience)| stretch >= patience)
+        {
+            return Err(Invalid::new(
+                "--stable-for must be shorter than --skip-after",
+            ));
         }
         Ok(Policy {
-            schedule: Schedule { first, factor: self.backoff_factor, cap, jitter: self.jitter },
+            schedule: Schedule {
+                first,
+                factor: self.backoff_factor,
+                cap,
+                jitter: self.jitter,
+            },
             attempt_limit: self.attempt_timeout,
             stable_for,
             skip_after: own.skip_after,

@@ -24,27 +24,40 @@ const TAKEN_LABELS: [&str; 15] = [
 ];
 
 pub fn positive_count(text: &str) -> Result<usize, &'static str> {
-    unquoted(text).parse().ok().filter(|count| *count > 0).ok_or("expected a whole number, 1 or more")
+    unquoted(text)
+        .parse()
+        .ok()
+        .filter(|count| *count > 0)
+        .ok_or("expected a whole number, 1 or more")
 }
 
 pub fn number(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
-        let number = unquoted(text).parse().ok().filter(|number| (min..=max).contains(number));
+        let number = unquoted(text)
+            .parse()
+            .ok()
+            .filter(|number| (min..=max).contains(number));
         number.ok_or_else(|| format!("expected a number from {min} to {max}"))
     }
 }
 
 pub fn label(text: &str) -> Result<(String, String), String> {
-    let (key, value) =
-        text.split_once('=').filter(|(_, value)| !value.is_empty()).ok_or("expected KEY=VALUE")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(_, value)| !value.is_empty())
+        .ok_or("expected KEY=VALUE")?;
     let is_name = key.starts_with(|c: char| c.is_ascii_alphabetic())
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
+        && key
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
     if !is_name {
         Err("the key must start with a letter, and hold only letters, digits and _-./".into())
     } else if TAKEN_LABELS.contains(&label_name(key).as_str()) {
         Err(format!("{key} is a name that waitfor uses itself"))
     } else if text.len() > MAX_LABEL_BYTES || value.contains(char::is_control) {
-        Err(format!("a label is one line of at most {MAX_LABEL_BYTES} bytes"))
+        Err(format!(
+            "a label is one line of at most {MAX_LABEL_BYTES} bytes"
+        ))
     } else {
         Ok((key.into(), value.into()))
     }

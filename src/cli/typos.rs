@@ -8,8 +8,19 @@ use crate::base::source::PREFIXES;
 
 /// After the first target, one of these means that `--and` was forgotten. The list must not grow: the name
 /// of any later subcommand has been a valid host.
-const RESERVED: [&str; 11] =
-    ["postgres", "http", "k8s-condition", "k8s", "tcp", "dns", "file", "exec", "redis", "mysql", "grpc"];
+const RESERVED: [&str; 11] = [
+    "postgres",
+    "http",
+    "k8s-condition",
+    "k8s",
+    "tcp",
+    "dns",
+    "file",
+    "exec",
+    "redis",
+    "mysql",
+    "grpc",
+];
 
 /// Whoever mistyped another option would take the suggestion, and get a gate that opens too early.
 const NEVER_SUGGESTED: &[&str] = &[
@@ -55,11 +66,18 @@ const SECRET_OPTIONS: [&str; 15] = [
 ];
 
 pub fn check_no_and_is_missing(gate: &ArgMatches) -> Result<(), Invalid> {
-    let mut later_targets =
-        gate.get_raw("targets").into_iter().flatten().skip(1).filter_map(|word| word.to_str());
+    let mut later_targets = gate
+        .get_raw("targets")
+        .into_iter()
+        .flatten()
+        .skip(1)
+        .filter_map(|word| word.to_str());
     match later_targets.find(|target| RESERVED.contains(target)) {
-        Some(name) => Err(Invalid::new(format!("{name} is a subcommand"))
-            .hint(format!("join two gates with --and, or write text:{name} for a target of that name"))),
+        Some(name) => Err(
+            Invalid::new(format!("{name} is a subcommand")).hint(format!(
+                "join two gates with --and, or write text:{name} for a target of that name"
+            )),
+        ),
         None => Ok(()),
     }
 }
@@ -71,10 +89,13 @@ pub fn check_no_secret_is_split(gate: &ArgMatches) -> Result<(), Invalid> {
     for option in SECRET_OPTIONS {
         for (index, value) in words_of(gate, option) {
             let next = targets.iter().find(|(own, _)| *own == index + 1);
-            let takes_rest = targets.len() > 1 && next.is_some_and(|(_, word)| !is_plainly_a_target(word));
+            let takes_rest =
+                targets.len() > 1 && next.is_some_and(|(_, word)| !is_plainly_a_target(word));
             // A value with a space has had its quotes, and a user's name is one word.
             let could_go_on = !option.starts_with("user")
-                && !["env:", "file:", " "].iter().any(|sign| value.contains(sign));
+                && !["env:", "file:", " "]
+                    .iter()
+                    .any(|sign| value.contains(sign));
             if takes_rest && (is_unfinished(&value) || are_apart && could_go_on) {
                 return Err(Invalid::new(format!(
                     "a part of the value of --{option} would be taken for a target"
@@ -88,22 +109,33 @@ pub fn check_no_secret_is_split(gate: &ArgMatches) -> Result<(), Invalid> {
 
 /// The values of an argument, each with its place in the segment.
 pub fn words_of(gate: &ArgMatches, id: &str) -> Vec<(usize, String)> {
-    let Ok(Some(words)) = gate.try_get_raw(id) else { return Vec::new() };
+    let Ok(Some(words)) = gate.try_get_raw(id) else {
+        return Vec::new();
+    };
     let indices = gate.indices_of(id).into_iter().flatten();
-    indices.zip(words.map(|word| word.to_string_lossy().into_owned())).collect()
+    indices
+        .zip(words.map(|word| word.to_string_lossy().into_owned()))
+        .collect()
 }
 
 fn is_plainly_a_target(word: &str) -> bool {
     word.split_once(':').is_some_and(|(_, after)| {
         PREFIXES.iter().any(|prefix| word.starts_with(prefix))
             || after.starts_with("//")
-            || after.split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok())
+            || after
+                .split(['/', '?'])
+                .next()
+                .is_some_and(|port| port.parse::<u16>().is_ok())
     })
 }
 
 /// Such as `Authorization:` or `Bearer`.
 fn is_unfinished(value: &str) -> bool {
-    let last = value.rsplit([':', ' ']).next().unwrap_or_default().to_lowercase();
+    let last = value
+        .rsplit([':', ' '])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
     ["", "auth", "basic", "bearer", "token"].contains(&last.as_str())
 }
 
@@ -111,7 +143,11 @@ fn is_unfinished(value: &str) -> bool {
 pub fn unknown_option(option: &str, near: Option<&str>) -> Invalid {
     // As in `--passwordhunter`, perhaps with a slip in the name too.
     let runs_on = |known: &&str| {
-        let typed = option.trim_start_matches('-').split('-').next().unwrap_or_default();
+        let typed = option
+            .trim_start_matches('-')
+            .split('-')
+            .next()
+            .unwrap_or_default();
         let starts_alike = |start| strsim::levenshtein(start, known) <= known.len() / 4;
         typed.len() > known.len() + 1 && typed.get(..known.len()).is_some_and(starts_alike)
     };
@@ -120,7 +156,9 @@ pub fn unknown_option(option: &str, near: Option<&str>) -> Invalid {
             .hint("put a space or = between an option and its value");
     }
     let is_name = match option.strip_prefix("--") {
-        Some(long) => long.chars().all(|c| c.is_ascii_lowercase() || c == '-') || !looks_like_secret(long),
+        Some(long) => {
+            long.chars().all(|c| c.is_ascii_lowercase() || c == '-') || !looks_like_secret(long)
+        }
         None => option.starts_with('-') && option.len() == 2,
     };
     let problem = Invalid::new(if is_name {
@@ -129,7 +167,9 @@ pub fn unknown_option(option: &str, near: Option<&str>) -> Invalid {
         "an unexpected argument".into()
     });
     match near {
-        Some(near) if !NEVER_SUGGESTED.contains(&near) => problem.hint(format!("did you mean {near}?")),
+        Some(near) if !NEVER_SUGGESTED.contains(&near) => {
+            problem.hint(format!("did you mean {near}?"))
+        }
         _ => problem.hint("see --help"),
     }
 }

@@ -19,7 +19,13 @@ impl Dsn {
     }
 
     pub fn set_ports(&mut self, list: &str) -> Result<(), Invalid> {
-        let read = |text: &str| if text.trim().is_empty() { Ok(None) } else { port(text).map(Some) };
+        let read = |text: &str| {
+            if text.trim().is_empty() {
+                Ok(None)
+            } else {
+                port(text).map(Some)
+            }
+        };
         self.ports = list.split(',').map(read).collect::<Result<_, _>>()?;
         Ok(())
     }
@@ -30,9 +36,19 @@ impl Dsn {
             return Err(Invalid::new("the numbers of hosts and of ports differ"));
         }
         let server = |(index, host): (usize, &String)| {
-            let given = self.ports.get(index).or(self.ports.first()).copied().flatten();
-            let port = given.or(default_port).or(host.starts_with('/').then_some(0));
-            Ok((host.clone(), port.ok_or_else(|| Invalid::new("the port is missing; expected HOST:PORT"))?))
+            let given = self
+                .ports
+                .get(index)
+                .or(self.ports.first())
+                .copied()
+                .flatten();
+            let port = given
+                .or(default_port)
+                .or(host.starts_with('/').then_some(0));
+            Ok((
+                host.clone(),
+                port.ok_or_else(|| Invalid::new("the port is missing; expected HOST:PORT"))?,
+            ))
         };
         self.hosts.iter().enumerate().map(server).collect()
     }
@@ -41,14 +57,17 @@ impl Dsn {
 pub fn parse(list: &str) -> Result<Vec<(String, Option<u16>)>, Invalid> {
     let list = unquoted(list);
     // Go's MySQL driver writes `tcp(db:3306)` and `unix(/path)`.
-    let list =
-        ["tcp(", "unix("].iter().find_map(|open| list.strip_prefix(open)?.strip_suffix(')')).unwrap_or(list);
+    let list = ["tcp(", "unix("]
+        .iter()
+        .find_map(|open| list.strip_prefix(open)?.strip_suffix(')'))
+        .unwrap_or(list);
     match list.split_once(',') {
         _ if list.is_empty() => Ok(Vec::new()),
         // ADO.NET writes `tcp:db,5432`.
-        Some((host, digits)) if port(digits).is_ok() => {
-            Ok(vec![(entry(host.trim_start_matches("tcp:"))?.0, Some(port(digits)?))])
-        }
+        Some((host, digits)) if port(digits).is_ok() => Ok(vec![(
+            entry(host.trim_start_matches("tcp:"))?.0,
+            Some(port(digits)?),
+        )]),
         _ => list.split(',').map(entry).collect(),
     }
 }
@@ -56,27 +75,44 @@ pub fn parse(list: &str) -> Result<Vec<(String, Option<u16>)>, Invalid> {
 fn entry(text: &str) -> Result<(String, Option<u16>), Invalid> {
     let text = text.trim();
     let (host, digits) = match text.rsplit_once(':') {
-        Some((host, digits)) if !is_ipv6(text) && !text.ends_with(']') && !text.starts_with('/') => {
+        Some((host, digits))
+            if !is_ipv6(text) && !text.ends_with(']') && !text.starts_with('/') =>
+        {
             (host, digits)
         }
         Some((folder, digits)) if text.starts_with('/') && port(digits).is_ok() => (folder, digits),
         _ => (text, ""),
     };
-    let host = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
+    let host = host
+        .strip_prefix('[')
+        .and_then(|host| host.strip_suffix(']'))
+        .unwrap_or(host);
     if !(host.starts_with('/') && !host.contains(['?', '=', '@']) || is_ipv6(host)) {
         check_host(host)?;
     }
-    Ok((host.to_owned(), if digits.is_empty() { None } else { Some(port(digits)?) }))
+    Ok((
+        host.to_owned(),
+        if digits.is_empty() {
+            None
+        } else {
+            Some(port(digits)?)
+        },
+    ))
 }
 
 fn is_ipv6(text: &str) -> bool {
-    text.split('%').next().is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
+    text.split('%')
+        .next()
+        .is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
 }
 
 pub fn port(text: &str) -> Result<u16, Invalid> {
     let text = unquoted(text);
     // For a Service named postgres, Kubernetes sets POSTGRES_PORT=tcp://10.0.0.1:5432.
-    let digits = text.strip_prefix("tcp://").and_then(|link| link.rsplit(':').next()).unwrap_or(text);
+    let digits = text
+        .strip_prefix("tcp://")
+        .and_then(|link| link.rsplit(':').next())
+        .unwrap_or(text);
     digits
         .parse()
         .ok()

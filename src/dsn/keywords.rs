@@ -11,21 +11,30 @@ pub fn parse(text: &str) -> Option<Result<Pairs, Invalid>> {
     // PHP's PDO puts its driver in front.
     let text = ["pgsql:", "mysql:"]
         .iter()
-        .find_map(|driver| text.strip_prefix(driver).filter(|rest| starts_with_key(rest)))
+        .find_map(|driver| {
+            text.strip_prefix(driver)
+                .filter(|rest| starts_with_key(rest))
+        })
         .unwrap_or(text);
     if let Some(pairs) = comma_separated(text) {
         return Some(Ok(pairs));
     }
     starts_with_key(text).then(|| {
         let pairs = match space_separated(text) {
-            Some(pairs) if !text.contains(';') || has_only_allowed_semicolons(&pairs) => Some(pairs),
+            Some(pairs) if !text.contains(';') || has_only_allowed_semicolons(&pairs) => {
+                Some(pairs)
+            }
             _ if text.contains(';') => semicolon_separated(text),
             _ => None,
         };
-        pairs.filter(|pairs| pairs.iter().any(|(key, _)| is_known(&normalized(key)))).ok_or_else(|| {
-            Invalid::new("the connection string is not a URL, nor key=value pairs that are known")
+        pairs
+            .filter(|pairs| pairs.iter().any(|(key, _)| is_known(&normalized(key))))
+            .ok_or_else(|| {
+                Invalid::new(
+                    "the connection string is not a URL, nor key=value pairs that are known",
+                )
                 .hint("put quotes around a value that holds a space or a semicolon")
-        })
+            })
     })
 }
 
@@ -35,14 +44,18 @@ fn starts_with_key(text: &str) -> bool {
 
 fn is_key(text: &str) -> bool {
     !text.trim().is_empty()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c.is_ascii_whitespace() || "_-".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c.is_ascii_whitespace() || "_-".contains(c))
 }
 
 /// In libpq's reading, only a password or `options` may hold a semicolon.
 fn has_only_allowed_semicolons(pairs: &Pairs) -> bool {
     let is_free_text = |key: &str| PASSWORD_KEYS.contains(&key) || key == "options";
-    let mut others =
-        pairs.iter().map(|(key, value)| (normalized(key), value)).filter(|(key, _)| !is_free_text(key));
+    let mut others = pairs
+        .iter()
+        .map(|(key, value)| (normalized(key), value))
+        .filter(|(key, _)| !is_free_text(key));
     others.clone().any(|(key, _)| is_known(&key)) && others.all(|(_, value)| !value.contains(';'))
 }
 
@@ -90,8 +103,9 @@ fn semicolon_separated(text: &str) -> Option<Pairs> {
             _ => {
                 let (value, after) = after.split_at(after.find(';').unwrap_or(after.len()));
                 // A libpq string that failed to parse must not end up inside one value.
-                let has_password =
-                    PASSWORD_KEYS.iter().any(|key| value.to_lowercase().contains(&format!(" {key}=")));
+                let has_password = PASSWORD_KEYS
+                    .iter()
+                    .any(|key| value.to_lowercase().contains(&format!(" {key}=")));
                 if has_password {
                     return None;
                 }
@@ -113,7 +127,9 @@ fn until_closing(quote: char, text: &str) -> Option<(String, &str)> {
     loop {
         let (part, after) = rest.split_once(quote)?;
         value.push_str(part);
-        let Some(after) = after.strip_prefix(quote) else { return Some((value, after)) };
+        let Some(after) = after.strip_prefix(quote) else {
+            return Some((value, after));
+        };
         value.push(quote);
         rest = after;
     }
@@ -128,7 +144,11 @@ fn comma_separated(text: &str) -> Option<Pairs> {
         return None;
     }
     let options = options.iter().filter(|part| !part.is_empty());
-    let options = options
-        .map(|part| part.split_once('=').map(|(key, value)| (key.trim().to_owned(), value.to_owned())));
-    std::iter::once(Some(("host".to_owned(), hosts))).chain(options).collect()
+    let options = options.map(|part| {
+        part.split_once('=')
+            .map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+    });
+    std::iter::once(Some(("host".to_owned(), hosts)))
+        .chain(options)
+        .collect()
 }

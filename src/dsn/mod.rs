@@ -23,8 +23,14 @@ const HOST_KEYS: [&str; 5] = ["host", "server", "datasource", "address", "server
 const PORT_KEYS: [&str; 2] = ["port", "portnumber"];
 const USER_KEYS: [&str; 4] = ["user", "username", "userid", "uid"];
 const PASSWORD_KEYS: [&str; 4] = ["password", "pwd", "passwd", "psw"];
-const DATABASE_KEYS: [&str; 6] =
-    ["dbname", "database", "db", "initialcatalog", "databasename", "defaultdatabase"];
+const DATABASE_KEYS: [&str; 6] = [
+    "dbname",
+    "database",
+    "db",
+    "initialcatalog",
+    "databasename",
+    "defaultdatabase",
+];
 
 #[derive(Default)]
 pub struct Dsn {
@@ -55,7 +61,13 @@ impl Dsn {
 
     /// For a probe that takes any URL. Only in a database's URL can a parameter name the host or the port.
     pub fn parse_address(text: &str) -> Result<Self, Invalid> {
-        Self::fill(Self { is_address: true, ..Self::default() }, text)
+        Self::fill(
+            Self {
+                is_address: true,
+                ..Self::default()
+            },
+            text,
+        )
     }
 
     fn fill(mut dsn: Self, text: &str) -> Result<Self, Invalid> {
@@ -67,7 +79,9 @@ impl Dsn {
         } else if text.starts_with('/') {
             dsn.set_hosts(text)?;
         } else if let Some(pairs) = keywords::parse(text) {
-            pairs?.into_iter().try_for_each(|(key, value)| dsn.set(&key, value))?;
+            pairs?
+                .into_iter()
+                .try_for_each(|(key, value)| dsn.set(&key, value))?;
         } else {
             url::parse(text, &mut dsn)?;
         }
@@ -83,7 +97,10 @@ impl Dsn {
         if self.scheme.is_empty() || self.has_any_scheme(known) {
             return Ok(());
         }
-        Err(Invalid::new(format!("the URL is for another kind of server; expected {}://", known[0])))
+        Err(Invalid::new(format!(
+            "the URL is for another kind of server; expected {}://",
+            known[0]
+        )))
     }
 
     pub fn has_scheme(&self, word: &str) -> bool {
@@ -96,24 +113,42 @@ impl Dsn {
 
     /// Gives a parameter the value of a client's variable, unless the string has its own.
     pub fn set_default(&mut self, key: &str, value: String) {
-        self.parameters.insert(0, Parameter { key: key.into(), value, may_be_named: true });
+        self.parameters.insert(
+            0,
+            Parameter {
+                key: key.into(),
+                value,
+                may_be_named: true,
+            },
+        );
     }
 
     /// Gives a parameter the value of a flag, whatever the string has.
     pub fn set_override(&mut self, key: &str, value: String) {
-        self.parameters.push(Parameter { key: key.into(), value, may_be_named: true });
+        self.parameters.push(Parameter {
+            key: key.into(),
+            value,
+            may_be_named: true,
+        });
     }
 
     /// Removes the parameters of these names, and returns the last value that is not empty.
     pub fn take(&mut self, keys: &[&str]) -> Option<String> {
-        let taken = self.parameters.extract_if(.., |parameter| keys.contains(&parameter.key.as_str()));
-        taken.map(|parameter| parameter.value).filter(|value| !value.is_empty()).last()
+        let taken = self
+            .parameters
+            .extract_if(.., |parameter| keys.contains(&parameter.key.as_str()));
+        taken
+            .map(|parameter| parameter.value)
+            .filter(|value| !value.is_empty())
+            .last()
     }
 
     /// A line for each parameter that nothing took.
     pub fn ignored(&self) -> Vec<String> {
         let note = |parameter: &Parameter| match parameter {
-            Parameter { key, may_be_named, .. } if *may_be_named || is_known(key) => {
+            Parameter {
+                key, may_be_named, ..
+            } if *may_be_named || is_known(key) => {
                 format!("ignored the parameter {key}")
             }
             _ => "ignored an unknown parameter".into(),
@@ -123,8 +158,15 @@ impl Dsn {
 
     /// A mistyped `host` must not send the check to the default host.
     pub fn check_default_host_is_meant(&self) -> Result<(), Invalid> {
-        if self.hosts.is_empty() && self.parameters.iter().any(|parameter| !is_known(&parameter.key)) {
-            return Err(Invalid::new("the connection string names no host, and has a key that is not known"));
+        if self.hosts.is_empty()
+            && self
+                .parameters
+                .iter()
+                .any(|parameter| !is_known(&parameter.key))
+        {
+            return Err(Invalid::new(
+                "the connection string names no host, and has a key that is not known",
+            ));
         }
         Ok(())
     }
@@ -134,8 +176,10 @@ impl Dsn {
         match self.servers(default_port)?.as_slice() {
             [(host, port)] => Ok(Endpoint::new(host, *port)),
             [] => Err(Invalid::new("no host is given")),
-            _ if self.has_any_scheme(schemes::POSTGRES) => Err(Invalid::new("several hosts are given")
-                .hint("the postgres probe tries them in order, as libpq does")),
+            _ if self.has_any_scheme(schemes::POSTGRES) => {
+                Err(Invalid::new("several hosts are given")
+                    .hint("the postgres probe tries them in order, as libpq does"))
+            }
             _ => Err(Invalid::new("several hosts are given")
                 .hint("give each as a target, with --any if one is enough")),
         }
@@ -163,15 +207,24 @@ impl Dsn {
             if secret::is_sensitive_name(&key) {
                 secret::remember(&value);
             }
-            let may_be_named =
-                self.password.is_none() && key.len() <= 40 && key.chars().all(|c| c.is_ascii_alphanumeric());
-            self.parameters.push(Parameter { key, value, may_be_named });
+            let may_be_named = self.password.is_none()
+                && key.len() <= 40
+                && key.chars().all(|c| c.is_ascii_alphanumeric());
+            self.parameters.push(Parameter {
+                key,
+                value,
+                may_be_named,
+            });
         }
         Ok(())
     }
 
     fn check_name(&self, name: &str, what: &str) -> Result<(), Invalid> {
-        if self.is_address { Ok(()) } else { check_name(name, what) }
+        if self.is_address {
+            Ok(())
+        } else {
+            check_name(name, what)
+        }
     }
 }
 
@@ -210,6 +263,13 @@ fn is_known(key: &str) -> bool {
         "timeout",
         "timezone",
     ];
-    let groups: [&[&str]; 6] = [&HOST_KEYS, &PORT_KEYS, &USER_KEYS, &PASSWORD_KEYS, &DATABASE_KEYS, &OTHERS];
+    let groups: [&[&str]; 6] = [
+        &HOST_KEYS,
+        &PORT_KEYS,
+        &USER_KEYS,
+        &PASSWORD_KEYS,
+        &DATABASE_KEYS,
+        &OTHERS,
+    ];
     groups.iter().any(|keys| keys.contains(&key)) || tls::is_known(key)
 }

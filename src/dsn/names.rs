@@ -6,10 +6,15 @@ use crate::base::invalid::Invalid;
 /// For a user or a database. `app:password` is far more common than a name with a colon.
 pub fn check_name(name: &str, what: &str) -> Result<(), Invalid> {
     if name.contains("://") {
-        return Err(Invalid::new(format!("{what} holds a connection string, or a part of one")));
+        return Err(Invalid::new(format!(
+            "{what} holds a connection string, or a part of one"
+        )));
     } else if name.contains(':') {
-        return Err(Invalid::new(format!("{what} holds a colon, so it may hold a password"))
-            .hint("give the password with --password; a name with a colon goes in the URL, as %3A"));
+        return Err(
+            Invalid::new(format!("{what} holds a colon, so it may hold a password")).hint(
+                "give the password with --password; a name with a colon goes in the URL, as %3A",
+            ),
+        );
     }
     Ok(())
 }
@@ -18,10 +23,18 @@ pub fn check_name(name: &str, what: &str) -> Result<(), Invalid> {
 pub fn check_no_broken_scheme(text: &str) -> Result<(), Invalid> {
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || "+-._".contains(c);
     let (word, rest) = text.split_at(text.find(|c| !is_in_word(c)).unwrap_or(text.len()));
-    let is_scheme = word.to_lowercase().split('+').next().is_some_and(schemes::is_database);
-    let after_colon =
-        rest.trim_start().strip_prefix([':', ';']).map(|rest| rest.trim_start_matches([':', ' ']));
-    if rest.starts_with("//") || is_scheme && after_colon.is_some_and(|rest| rest.starts_with(['/', '\\'])) {
+    let is_scheme = word
+        .to_lowercase()
+        .split('+')
+        .next()
+        .is_some_and(schemes::is_database);
+    let after_colon = rest
+        .trim_start()
+        .strip_prefix([':', ';'])
+        .map(|rest| rest.trim_start_matches([':', ' ']));
+    if rest.starts_with("//")
+        || is_scheme && after_colon.is_some_and(|rest| rest.starts_with(['/', '\\']))
+    {
         return Err(Invalid::new("the URL's scheme is not followed by ://"));
     }
     Ok(())

@@ -8,8 +8,13 @@ use crate::net::tls::{Mode, TlsArgs};
 /// `user:password@host:port,…/database`.
 fn read(text: &str) -> Result<String, String> {
     let dsn = Dsn::parse(text).map_err(|problem| problem.to_string())?;
-    let servers = dsn.servers(Some(5432)).map_err(|problem| problem.to_string())?;
-    let servers: Vec<String> = servers.iter().map(|(host, port)| format!("{host}:{port}")).collect();
+    let servers = dsn
+        .servers(Some(5432))
+        .map_err(|problem| problem.to_string())?;
+    let servers: Vec<String> = servers
+        .iter()
+        .map(|(host, port)| format!("{host}:{port}"))
+        .collect();
     let password = dsn.password.as_ref().map_or("", Secret::expose);
     Ok(format!(
         "{}:{password}@{}/{}",
@@ -43,10 +48,17 @@ fn every_dialect_reaches_the_same_place() {
         "app:pw@db/todo",
         "db:5432,user=app,password=pw,defaultDatabase=todo",
     ] {
-        for wrapped in
-            [text.to_owned(), format!("  {text} \r\n"), format!("\"{text}\"\n"), format!("'{text}'")]
-        {
-            assert_eq!(read(&wrapped).as_deref(), Ok("app:pw@db:5432/todo"), "{wrapped}");
+        for wrapped in [
+            text.to_owned(),
+            format!("  {text} \r\n"),
+            format!("\"{text}\"\n"),
+            format!("'{text}'"),
+        ] {
+            assert_eq!(
+                read(&wrapped).as_deref(),
+                Ok("app:pw@db:5432/todo"),
+                "{wrapped}"
+            );
         }
     }
 }
@@ -60,7 +72,10 @@ fn hosts_come_in_lists_and_in_every_form() {
         ("[::1]:80", ":@::1:80/"),
         ("::1", ":@::1:5432/"),
         ("postgres://%2Frun%2Fpg:7/todo", ":@/run/pg:7/todo"),
-        ("postgres://:7/todo?host=/cloudsql/p:r:i", ":@/cloudsql/p:r:i:7/todo"),
+        (
+            "postgres://:7/todo?host=/cloudsql/p:r:i",
+            ":@/cloudsql/p:r:i:7/todo",
+        ),
         ("app@unix(/run/my.sock)/todo", "app:@/run/my.sock:5432/todo"),
         ("jdbc:postgresql:todo", ":@localhost:5432/todo"),
     ] {
@@ -76,7 +91,10 @@ fn unescaped_passwords_are_read_whole() {
         ("postgres://app:123/x@db/todo", "123/x"),
         ("postgres://app:a@b/c?d=e@db/todo", "a@b/c?d=e"),
         ("postgresql://db/todo?user=app&password=p@ss", "p@ss"),
-        ("postgresql://db:5432/todo?user=app&password=p@ss/x", "p@ss/x"),
+        (
+            "postgresql://db:5432/todo?user=app&password=p@ss/x",
+            "p@ss/x",
+        ),
         ("postgres://app:pw@db/todo?application_name=a@b", "pw"),
         ("postgres://app:%252F%zz@db/todo", "%2F%zz"),
         ("postgres://db/todo?user=app&password=a+b", "a+b"),
@@ -85,7 +103,11 @@ fn unescaped_passwords_are_read_whole() {
         ("password=a;b host=db user=app dbname=todo", "a;b"),
         ("Host=db;Password=a b=c;User Id=app;Database=todo", "a b=c"),
     ] {
-        assert_eq!(read(text), Ok(format!("app:{password}@db:5432/todo")), "{text}");
+        assert_eq!(
+            read(text),
+            Ok(format!("app:{password}@db:5432/todo")),
+            "{text}"
+        );
     }
 }
 
@@ -127,7 +149,10 @@ fn a_request_for_tls_is_never_dropped() {
     ] {
         let mut dsn = Dsn::parse(&format!("x://db/todo?{parameters}")).unwrap();
         assert_eq!(
-            TlsArgs::default().over(dsn.take_tls().unwrap(), Mode::Prefer).unwrap().0,
+            TlsArgs::default()
+                .over(dsn.take_tls().unwrap(), Mode::Prefer)
+                .unwrap()
+                .0,
             mode,
             "{parameters}"
         );
@@ -145,8 +170,14 @@ fn dialects(password: &str) -> [String; 6] {
             "password='{}' host=db user=app dbname=todo",
             password.replace('\\', r"\\").replace('\'', r"\'")
         ),
-        format!("Host=db;Password=\"{}\";Username=app;Database=todo", password.replace('"', "\"\"")),
-        format!("Password='{}';Host=db;Username=app;Database=todo", password.replace('\'', "''")),
+        format!(
+            "Host=db;Password=\"{}\";Username=app;Database=todo",
+            password.replace('"', "\"\"")
+        ),
+        format!(
+            "Password='{}';Host=db;Username=app;Database=todo",
+            password.replace('\'', "''")
+        ),
     ]
 }
 

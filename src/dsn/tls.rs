@@ -5,8 +5,14 @@ use crate::base::invalid::Invalid;
 use crate::base::text::normalized;
 use crate::net::tls::{Mode, Subject, TlsParams, Unsupported, Versions};
 
-const CA_KEYS: [&str; 6] =
-    ["sslrootcert", "rootcertificate", "sslca", "sslcacerts", "cacertificatefile", "serversslcert"];
+const CA_KEYS: [&str; 6] = [
+    "sslrootcert",
+    "rootcertificate",
+    "sslca",
+    "sslcacerts",
+    "cacertificatefile",
+    "serversslcert",
+];
 const CERT_KEYS: [&str; 3] = ["sslcert", "sslcertificate", "sslcertfile"];
 const KEY_KEYS: [&str; 2] = ["sslkey", "sslkeyfile"];
 /// Each turns TLS on or off, or gives a mode.
@@ -99,11 +105,21 @@ const OTHER_KEYS: [&str; 7] = [
 ];
 
 pub fn is_known(key: &str) -> bool {
-    let groups: [&[&str]; 7] =
-        [&SWITCH_KEYS, &CA_KEYS, &CERT_KEYS, &KEY_KEYS, &VERSION_KEYS, &HARMLESS_KEYS, &OTHER_KEYS];
+    let groups: [&[&str]; 7] = [
+        &SWITCH_KEYS,
+        &CA_KEYS,
+        &CERT_KEYS,
+        &KEY_KEYS,
+        &VERSION_KEYS,
+        &HARMLESS_KEYS,
+        &OTHER_KEYS,
+    ];
     groups.iter().any(|keys| keys.contains(&key))
         || CHECKS.iter().any(|(name, ..)| *name == key)
-        || UNSUPPORTED.iter().flat_map(|(_, names)| *names).any(|name| normalized(name) == key)
+        || UNSUPPORTED
+            .iter()
+            .flat_map(|(_, names)| *names)
+            .any(|name| normalized(name) == key)
 }
 
 pub fn is_false(value: &str) -> bool {
@@ -113,15 +129,24 @@ pub fn is_false(value: &str) -> bool {
 impl Dsn {
     /// Where parameters disagree, the strictest wins.
     pub fn take_tls(&mut self) -> Result<TlsParams, Invalid> {
-        let is_prisma =
-            self.parameters.iter().any(|parameter| ["sslaccept", "schema"].contains(&parameter.key.as_str()));
-        let mut mode = self.take(&["sslmode"]).map(|value| Mode::parse(&value)).transpose()?;
+        let is_prisma = self
+            .parameters
+            .iter()
+            .any(|parameter| ["sslaccept", "schema"].contains(&parameter.key.as_str()));
+        let mut mode = self
+            .take(&["sslmode"])
+            .map(|value| Mode::parse(&value))
+            .transpose()?;
         let mut is_switched_on = false;
-        let switches = SWITCH_KEYS.map(|key| (key, None, (key != "requiressl").then_some(Mode::Disable)));
-        for (key, if_true, if_false) in
-            switches.into_iter().chain(CHECKS.map(|(key, on, off)| (key, Some(on), off)))
+        let switches =
+            SWITCH_KEYS.map(|key| (key, None, (key != "requiressl").then_some(Mode::Disable)));
+        for (key, if_true, if_false) in switches
+            .into_iter()
+            .chain(CHECKS.map(|(key, on, off)| (key, Some(on), off)))
         {
-            let Some(value) = self.take(&[key]) else { continue };
+            let Some(value) = self.take(&[key]) else {
+                continue;
+            };
             mode = mode.max(match normalized(&value).as_str() {
                 "true" | "1" | "on" | "yes" | "required" | "certrequired" => {
                     is_switched_on = true;
@@ -132,11 +157,17 @@ impl Dsn {
                 _ => Some(Mode::parse(&value).unwrap_or(Mode::VerifyFull)),
             });
         }
-        let distrusts = self.take(&["trustservercertificate"]).is_some_and(|value| is_false(&value));
+        let distrusts = self
+            .take(&["trustservercertificate"])
+            .is_some_and(|value| is_false(&value));
         if distrusts && (is_switched_on || mode == Some(Mode::Require)) {
             mode = Some(Mode::VerifyFull);
         }
-        let (mut ca, mut cert, key) = (self.take(&CA_KEYS), self.take(&CERT_KEYS), self.take(&KEY_KEYS));
+        let (mut ca, mut cert, key) = (
+            self.take(&CA_KEYS),
+            self.take(&CERT_KEYS),
+            self.take(&KEY_KEYS),
+        );
         if is_prisma && ca.is_none() && key.is_none() {
             ca = cert.take(); // Prisma's `sslcert` is the server's CA.
         }
@@ -157,15 +188,19 @@ impl Dsn {
     fn take_versions(&mut self) -> Result<Versions, Invalid> {
         let mut versions = Versions::default();
         if let Some(version) = self.take(&["sslminprotocolversion"]) {
-            versions =
-                versions.at_least(&version).map_err(|problem| problem.about("ssl_min_protocol_version"))?;
+            versions = versions
+                .at_least(&version)
+                .map_err(|problem| problem.about("ssl_min_protocol_version"))?;
         }
         if let Some(version) = self.take(&["sslmaxprotocolversion"]) {
-            versions =
-                versions.at_most(&version).map_err(|problem| problem.about("ssl_max_protocol_version"))?;
+            versions = versions
+                .at_most(&version)
+                .map_err(|problem| problem.about("ssl_max_protocol_version"))?;
         }
         if let Some(list) = self.take(&VERSION_KEYS).filter(|list| !is_false(list)) {
-            versions = versions.among(&list).map_err(|problem| problem.about("the list of TLS versions"))?;
+            versions = versions
+                .among(&list)
+                .map_err(|problem| problem.about("the list of TLS versions"))?;
         }
         Ok(versions)
     }
@@ -173,20 +208,31 @@ impl Dsn {
     fn take_unsupported(&mut self) -> Result<Vec<Unsupported>, Invalid> {
         // These two of pgjdbc's factories do no more than `sslmode` says.
         let asks_nothing = |value: &str| {
-            is_false(value) || value.ends_with(".NonValidatingFactory") || value.ends_with(".LibPQFactory")
+            is_false(value)
+                || value.ends_with(".NonValidatingFactory")
+                || value.ends_with(".LibPQFactory")
         };
         let mut found = Vec::new();
         for (subject, names) in UNSUPPORTED {
             for name in names {
-                if self.take(&[&normalized(name)]).is_some_and(|value| !asks_nothing(&value)) {
+                if self
+                    .take(&[&normalized(name)])
+                    .is_some_and(|value| !asks_nothing(&value))
+                {
                     found.push(Unsupported { name, subject });
                 }
             }
         }
         let is_about_tls = |key: &str| key.starts_with("ssl") || key.starts_with("tls");
-        if self.parameters.iter().any(|parameter| is_about_tls(&parameter.key) && !is_known(&parameter.key)) {
-            return Err(Invalid::new("a parameter that starts with ssl or tls is not known")
-                .hint("check its spelling, or give the gate a connection string without it"));
+        if self
+            .parameters
+            .iter()
+            .any(|parameter| is_about_tls(&parameter.key) && !is_known(&parameter.key))
+        {
+            return Err(
+                Invalid::new("a parameter that starts with ssl or tls is not known")
+                    .hint("check its spelling, or give the gate a connection string without it"),
+            );
         }
         Ok(found)
     }

@@ -100,7 +100,11 @@ impl<'a> Attempts<'a> {
     async fn attempt(&self) -> (Instant, Verdict, LocalBoxStream<'a, Verdict>) {
         let limit = self.policy.attempt_limit;
         let no_answer = |started| {
-            (started, self.progress.stuck(limit, "--attempt-timeout"), stream::empty().boxed_local())
+            (
+                started,
+                self.progress.stuck(limit, "--attempt-timeout"),
+                stream::empty().boxed_local(),
+            )
         };
         // A read that is stuck stays so, and each further one would cost another thread.
         if timeout(limit, self.owner.idle()).await.is_err() {
@@ -108,7 +112,9 @@ impl<'a> Attempts<'a> {
         }
         let _slot = self.slots.acquire().await;
         let started = Instant::now();
-        let ends = self.deadline.map_or(started + limit, |deadline| deadline.min(started + limit));
+        let ends = self
+            .deadline
+            .map_or(started + limit, |deadline| deadline.min(started + limit));
         let mut verdicts = self.probe.attempt(Attempt { limit, ends });
         match timeout(limit, self.owner.own(self.progress.trace(verdicts.next()))).await {
             Ok(Some(first)) => (started, first, verdicts),

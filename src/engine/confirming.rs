@@ -38,16 +38,25 @@ impl Confirming {
     pub fn begin_round(&mut self, targets: Vec<usize>, time_left: Duration) {
         self.limited_rounds += u32::from(std::mem::take(&mut self.is_round_limited));
         let is_spaced = !self.gap().is_zero();
-        let (singly, together): (Vec<_>, _) =
-            targets.into_iter().partition(|index| is_spaced && self.limited.contains(index));
-        self.queue = singly.into_iter().map(|index| vec![index]).chain([together]).collect();
+        let (singly, together): (Vec<_>, _) = targets
+            .into_iter()
+            .partition(|index| is_spaced && self.limited.contains(index));
+        self.queue = singly
+            .into_iter()
+            .map(|index| vec![index])
+            .chain([together])
+            .collect();
         self.asked.clear();
         self.round_gap = self.gap().min(time_left / (2 * self.queue.len() as u32));
     }
 
     /// Whom to ask now, and after how long they are to look.
     pub fn due(&mut self, has_yet_to_answer: impl Fn(usize) -> bool) -> (Vec<usize>, Duration) {
-        while self.asked.pop_if(|index| !has_yet_to_answer(*index)).is_some() {}
+        while self
+            .asked
+            .pop_if(|index| !has_yet_to_answer(*index))
+            .is_some()
+        {}
         while self.asked.is_empty()
             && let Some(mut group) = self.queue.pop_front()
         {
@@ -63,13 +72,17 @@ impl Confirming {
     fn gap(&self) -> Duration {
         self.limited_rounds
             .checked_sub(2)
-            .map_or(Duration::ZERO, |doublings| FIRST_GAP * 2_u32.pow(doublings.min(20)))
+            .map_or(Duration::ZERO, |doublings| {
+                FIRST_GAP * 2_u32.pow(doublings.min(20))
+            })
     }
 }
 
 /// A missing file or a Progressing rollout is the target's own state, which asking more slowly would only blur.
 fn could_be_a_limit(verdict: &Verdict) -> bool {
-    use Reason::{Closed, Dns, ExitCode, Forbidden, Protocol, Query, Throttled, Timeout, Tls, Unreachable};
+    use Reason::{
+        Closed, Dns, ExitCode, Forbidden, Protocol, Query, Throttled, Timeout, Tls, Unreachable,
+    };
     match verdict.reason {
         Some(ExitCode) => true,
         _ if verdict.status == Status::Absent => false,

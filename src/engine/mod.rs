@@ -59,7 +59,9 @@ impl<'a> Run<'a> {
             plan,
             targets: gates
                 .flat_map(|gate| {
-                    gate.targets.iter().map(|target| (&*target.probe, &gate.policy, Progress::default()))
+                    gate.targets
+                        .iter()
+                        .map(|target| (&*target.probe, &gate.policy, Progress::default()))
                 })
                 .collect(),
             started,
@@ -100,7 +102,8 @@ impl<'a> Run<'a> {
                 signal = &mut *interrupt => Outcome::Interrupted(signal),
                 () = until(self.deadline) => Outcome::Timeout,
             };
-            let stuck = Verdict::not_yet(Reason::File, format!("not checked: still {}", step.doing));
+            let stuck =
+                Verdict::not_yet(Reason::File, format!("not checked: still {}", step.doing));
             self.state
                 .borrow_mut()
                 .targets
@@ -113,8 +116,11 @@ impl<'a> Run<'a> {
 
     pub fn summary(&self) -> Summary {
         let state = self.state.borrow();
-        let (elapsed, mut targets, blockers) =
-            (self.started.elapsed(), state.targets.clone(), state.blockers());
+        let (elapsed, mut targets, blockers) = (
+            self.started.elapsed(),
+            state.targets.clone(),
+            state.blockers(),
+        );
         for (target, (_, policy, progress)) in targets.iter_mut().zip(&self.targets) {
             let silence = elapsed.saturating_sub(target.heard_after);
             match &target.verdict {
@@ -124,13 +130,21 @@ impl<'a> Run<'a> {
                         && rules::is_frozen(policy, silence)
                         && target.is_awaited() =>
                 {
-                    target.cause = Some(format!("no answer for the last {}", text::duration(silence)));
+                    target.cause = Some(format!(
+                        "no answer for the last {}",
+                        text::duration(silence)
+                    ));
                 }
                 Some(_) => {}
             }
         }
         let quorum = blockers.first().and_then(|&index| state.quorum_of(index));
-        Summary { elapsed, targets, blockers, quorum }
+        Summary {
+            elapsed,
+            targets,
+            blockers,
+            quorum,
+        }
     }
 
     async fn wait_until_deadline(&self) -> Outcome {
@@ -228,11 +242,21 @@ impl<'a> Run<'a> {
     }
 
     fn record(&self, index: usize, result: AttemptResult) -> Step {
-        let last_reason = self.state.borrow().targets[index].verdict.as_ref().and_then(|last| last.reason);
-        if result.verdict.reason.is_some_and(|reason| Some(reason) != last_reason) {
+        let last_reason = self.state.borrow().targets[index]
+            .verdict
+            .as_ref()
+            .and_then(|last| last.reason);
+        if result
+            .verdict
+            .reason
+            .is_some_and(|reason| Some(reason) != last_reason)
+        {
             self.reason_changed.notify_one();
         }
-        let step = self.state.borrow_mut().record(index, result, self.started.elapsed());
+        let step = self
+            .state
+            .borrow_mut()
+            .record(index, result, self.started.elapsed());
         self.emit(Event::Changed(index));
         step
     }
@@ -246,8 +270,10 @@ impl<'a> Run<'a> {
     }
 
     async fn keep_finding_causes(&self) -> Infallible {
-        let last_search =
-            self.plan.timeout.map(|timeout| self.started + timeout - CAUSE_TIME.min(timeout / 4));
+        let last_search = self
+            .plan
+            .timeout
+            .map(|timeout| self.started + timeout - CAUSE_TIME.min(timeout / 4));
         loop {
             tokio::select! {
                 () = self.reason_changed.notified() => {}
@@ -259,10 +285,13 @@ impl<'a> Run<'a> {
     }
 
     async fn find_causes(&self, limit: Duration) {
-        let ends =
-            self.deadline.map_or(Instant::now() + limit, |deadline| deadline.min(Instant::now() + limit));
+        let ends = self.deadline.map_or(Instant::now() + limit, |deadline| {
+            deadline.min(Instant::now() + limit)
+        });
         let find = |index: usize| async move {
-            let Ok(cause) = timeout_at(ends, self.targets[index].0.find_cause()).await else { return };
+            let Ok(cause) = timeout_at(ends, self.targets[index].0.find_cause()).await else {
+                return;
+            };
             let mut state = self.state.borrow_mut();
             let target = &mut state.targets[index];
             if target.cause != cause && !target.looks_ready() {
@@ -276,6 +305,10 @@ impl<'a> Run<'a> {
     }
 
     fn emit(&self, event: Event<'_>) {
-        self.observer.borrow_mut().observe(event, &self.state.borrow().targets, self.started.elapsed());
+        self.observer.borrow_mut().observe(
+            event,
+            &self.state.borrow().targets,
+            self.started.elapsed(),
+        );
     }
 }

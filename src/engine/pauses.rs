@@ -26,7 +26,10 @@ impl Pauses {
             // The crate would give up after 15 minutes; the deadline is the engine's job.
             .with_max_elapsed_time(None)
             .build();
-        Self { backoff, seen: HashSet::new() }
+        Self {
+            backoff,
+            seen: HashSet::new(),
+        }
     }
 
     /// A new kind of reason means progress, so ready may be near. Only its first sight counts, or
@@ -38,6 +41,9 @@ impl Pauses {
     }
 
     pub fn next_pause(&mut self) -> Duration {
-        self.backoff.next_backoff().unwrap_or(self.backoff.max_interval).max(MIN_PAUSE)
+        self.backoff
+            .next_backoff()
+            .unwrap_or(self.backoff.max_interval)
+            .max(MIN_PAUSE)
     }
 }

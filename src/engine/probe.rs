@@ -66,11 +66,17 @@ pub struct Ready {
 
 impl Ready {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), warning: None }
+        Self {
+            message: message.into(),
+            warning: None,
+        }
     }
 
     fn verdict(self) -> Verdict {
-        Verdict { hint: self.warning, ..Verdict::ready(self.message) }
+        Verdict {
+            hint: self.warning,
+            ..Verdict::ready(self.message)
+        }
     }
 }
 

@@ -25,12 +25,20 @@ pub struct Rules<'a> {
 
 impl<'a> Rules<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        Self { policy, stable_at: None, last_break: None }
+        Self {
+            policy,
+            stable_at: None,
+            last_break: None,
+        }
     }
 
     /// The target was looked at no earlier than `seen`.
     pub fn apply(&mut self, verdict: Verdict, seen: Instant) -> Verdict {
-        let mut verdict = if self.policy.invert { invert(verdict) } else { verdict };
+        let mut verdict = if self.policy.invert {
+            invert(verdict)
+        } else {
+            verdict
+        };
         verdict.status = match verdict.status {
             Status::Failed if self.policy.keep_waiting => Status::Misconfigured,
             Status::Misconfigured if self.policy.fail_fast => Status::Failed,
@@ -40,20 +48,34 @@ impl<'a> Rules<'a> {
             self.break_stretch(&verdict.message);
             return verdict;
         };
-        if seen >= *self.stable_at.get_or_insert_with(|| Instant::now() + stretch) {
+        if seen
+            >= *self
+                .stable_at
+                .get_or_insert_with(|| Instant::now() + stretch)
+        {
             return verdict;
         }
-        let last_break = self.last_break.as_ref().map(|cause| format!("; the last break: {cause}"));
+        let last_break = self
+            .last_break
+            .as_ref()
+            .map(|cause| format!("; the last break: {cause}"));
         let stretch = text::duration(stretch);
         Verdict::not_yet(
             Reason::Stabilizing,
-            format!("ready, but not yet for {stretch}{}", last_break.unwrap_or_default()),
+            format!(
+                "ready, but not yet for {stretch}{}",
+                last_break.unwrap_or_default()
+            ),
         )
     }
 
     /// The latest moment for the next attempt at a target that is stabilizing.
     pub fn next_look(&self, last: &Verdict) -> Option<Instant> {
-        let stable_at = if last.is_ready() { None } else { self.stable_at }?;
+        let stable_at = if last.is_ready() {
+            None
+        } else {
+            self.stable_at
+        }?;
         Some(stable_at.min(Instant::now() + longest_gap(self.policy)))
     }
 
@@ -93,9 +115,14 @@ fn longest_gap(policy: &Policy) -> Duration {
 fn invert(verdict: Verdict) -> Verdict {
     match verdict.status {
         Status::Absent => Verdict::ready(format!("absent, as asked: {}", verdict.message)),
-        Status::Ready => Verdict::not_yet(Reason::Present, format!("still there: {}", verdict.message)),
+        Status::Ready => {
+            Verdict::not_yet(Reason::Present, format!("still there: {}", verdict.message))
+        }
         // What has failed can still go away.
-        Status::Failed => Verdict { status: Status::Misconfigured, ..verdict },
+        Status::Failed => Verdict {
+            status: Status::Misconfigured,
+            ..verdict
+        },
         Status::NotYet | Status::Misconfigured => verdict,
     }
 }

@@ -66,7 +66,12 @@ impl TargetState {
 
     /// Whether it passes each of the tests.
     fn passes(&self) -> [bool; 4] {
-        [self.looks_ready(), self.is_ready(), self.status() != Some(Status::Failed), self.verdict.is_some()]
+        [
+            self.looks_ready(),
+            self.is_ready(),
+            self.status() != Some(Status::Failed),
+            self.verdict.is_some(),
+        ]
     }
 }
 
@@ -98,7 +103,11 @@ struct GateState {
 
 impl GateState {
     fn passes(&self, test: usize) -> bool {
-        let needed = if test == Test::WasTried as usize { self.targets.len() } else { self.needed };
+        let needed = if test == Test::WasTried as usize {
+            self.targets.len()
+        } else {
+            self.needed
+        };
         self.is_skipped || self.passing[test] >= needed
     }
 }
@@ -128,8 +137,9 @@ impl StageState {
                 gate: gates.len(),
                 ..TargetState::default()
             }));
-            let passing =
-                TargetState::default().passes().map(|passes| if passes { gate.targets.len() } else { 0 });
+            let passing = TargetState::default()
+                .passes()
+                .map(|passes| if passes { gate.targets.len() } else { 0 });
             gates.push(GateState {
                 targets: first..targets.len(),
                 needed: gate.targets_needed(),
@@ -156,7 +166,8 @@ impl StageState {
     pub fn next_stage(&mut self, gates: usize) {
         self.stage_gates = self.stage_gates.end..self.stage_gates.end + gates;
         let gates = &self.gates[self.stage_gates.clone()];
-        self.failing = std::array::from_fn(|test| gates.iter().filter(|gate| !gate.passes(test)).count());
+        self.failing =
+            std::array::from_fn(|test| gates.iter().filter(|gate| !gate.passes(test)).count());
         self.confirming = Confirming::default();
     }
 
@@ -196,14 +207,17 @@ impl StageState {
                 *failing -= usize::from(!gate.passes(test));
             }
             gate.is_skipped = true;
-            self.targets[gate.targets.clone()].iter_mut().for_each(|target| target.is_in_skipped_gate = true);
+            self.targets[gate.targets.clone()]
+                .iter_mut()
+                .for_each(|target| target.is_in_skipped_gate = true);
             self.newly_skipped = Some(gate.targets.clone());
         }
     }
 
     fn decide(&mut self, looked_open: bool, newest: Option<usize>, elapsed: Duration) -> Step {
         if !self.passes(Test::LooksReady) {
-            let is_over = !self.passes(Test::HasNotFailed) || self.once && self.passes(Test::WasTried);
+            let is_over =
+                !self.passes(Test::HasNotFailed) || self.once && self.passes(Test::WasTried);
             return if is_over { Step::Fail } else { Step::Wait };
         }
         if !looked_open && !self.once {
@@ -214,16 +228,29 @@ impl StageState {
         }
         let targets = &self.targets;
         let has_yet_to_answer = |target: &TargetState| target.counts() && !target.is_ready();
-        let (due, delay) = self.confirming.due(|index| has_yet_to_answer(&targets[index]));
+        let (due, delay) = self
+            .confirming
+            .due(|index| has_yet_to_answer(&targets[index]));
         Step::Recheck(
             due.into_iter()
-                .map(|index| (index, Recheck { number: targets[index].rechecks_asked, delay }))
+                .map(|index| {
+                    (
+                        index,
+                        Recheck {
+                            number: targets[index].rechecks_asked,
+                            delay,
+                        },
+                    )
+                })
                 .collect(),
         )
     }
 
     fn begin_round(&mut self, newest: Option<usize>, elapsed: Duration) {
-        let mut asked: Vec<usize> = self.in_stage().filter(|&index| self.targets[index].counts()).collect();
+        let mut asked: Vec<usize> = self
+            .in_stage()
+            .filter(|&index| self.targets[index].counts())
+            .collect();
         let was_waited_for = asked.iter().any(|&index| self.targets[index].was_unready);
         asked.retain(|&index| {
             Some(index) != newest && (was_waited_for || elapsed > self.targets[index].stale_after)
@@ -231,7 +258,8 @@ impl StageState {
         for &index in &asked {
             self.update(index, |target| target.rechecks_asked += 1);
         }
-        self.confirming.begin_round(asked, self.timeout.saturating_sub(elapsed));
+        self.confirming
+            .begin_round(asked, self.timeout.saturating_sub(elapsed));
     }
 
     fn update(&mut self, index: usize, change: impl FnOnce(&mut TargetState)) {
@@ -240,15 +268,17 @@ impl StageState {
         change(target);
         for (test, passes) in target.passes().into_iter().enumerate() {
             self.failing[test] -= usize::from(!gate.passes(test));
-            gate.passing[test] = gate.passing[test] + usize::from(passes) - usize::from(before[test]);
+            gate.passing[test] =
+                gate.passing[test] + usize::from(passes) - usize::from(before[test]);
             self.failing[test] += usize::from(!gate.passes(test));
         }
     }
 
     /// The targets that keep the present stage shut, the worst first.
     pub fn blockers(&self) -> Vec<usize> {
-        let shut =
-            self.gates[self.stage_gates.clone()].iter().filter(|gate| !gate.passes(Test::IsReady as usize));
+        let shut = self.gates[self.stage_gates.clone()]
+            .iter()
+            .filter(|gate| !gate.passes(Test::IsReady as usize));
         let mut blockers: Vec<usize> = shut
             .flat_map(|gate| gate.targets.clone())
             .filter(|&index| !self.targets[index].is_ready())
@@ -256,7 +286,11 @@ impl StageState {
         blockers.sort_by_key(|&index| {
             let target = &self.targets[index];
             (
-                std::cmp::Reverse(target.status().filter(|status| *status >= Status::Misconfigured)),
+                std::cmp::Reverse(
+                    target
+                        .status()
+                        .filter(|status| *status >= Status::Misconfigured),
+                ),
                 target.looks_ready(),
             )
         });
@@ -272,7 +306,8 @@ impl StageState {
 
     pub fn in_stage(&self) -> Range<usize> {
         let gates = &self.gates[self.stage_gates.clone()];
-        gates.first().map_or(0, |gate| gate.targets.start)..gates.last().map_or(0, |gate| gate.targets.end)
+        gates.first().map_or(0, |gate| gate.targets.start)
+            ..gates.last().map_or(0, |gate| gate.targets.end)
     }
 
     fn passes(&self, test: Test) -> bool {

@@ -17,7 +17,9 @@ pub fn assess(object: Object<'_>) -> Option<Health> {
         ("", "PersistentVolumeClaim") => claim(object),
         ("", "PersistentVolume") => by_phase(object, &["Available", "Bound"], &["Failed"]),
         ("", "Namespace") => by_phase(object, &["Active"], &[]),
-        ("", "Service") if object.text("spec.type") != "LoadBalancer" => Healthy.because("it exists"),
+        ("", "Service") if object.text("spec.type") != "LoadBalancer" => {
+            Healthy.because("it exists")
+        }
         ("", "Service") | ("networking.k8s.io" | "extensions", "Ingress") => load_balancer(object),
         ("autoscaling", "HorizontalPodAutoscaler") => autoscaler(object),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => definition(object),
@@ -46,7 +48,10 @@ fn has_no_readiness(group: &str, kind: &str) -> bool {
         "batch" => kind == "CronJob",
         "networking.k8s.io" => matches!(kind, "NetworkPolicy" | "IngressClass" | "IPAddress"),
         "storage.k8s.io" => kind != "VolumeAttachment",
-        "admissionregistration.k8s.io" | "coordination.k8s.io" | "discovery.k8s.io" | "events.k8s.io" => true,
+        "admissionregistration.k8s.io"
+        | "coordination.k8s.io"
+        | "discovery.k8s.io"
+        | "events.k8s.io" => true,
         "flowcontrol.apiserver.k8s.io"
         | "node.k8s.io"
         | "policy"
@@ -75,7 +80,10 @@ fn by_condition(object: Object<'_>, name: &str) -> Health {
 
 fn definition(object: Object<'_>) -> Health {
     let health = by_condition(object, "Established");
-    match object.condition("NamesAccepted").filter(|names| names.has_status("False")) {
+    match object
+        .condition("NamesAccepted")
+        .filter(|names| names.has_status("False"))
+    {
         Some(conflict) if health.state != Healthy => Degraded.because(conflict.to_string()),
         _ => health,
     }
@@ -104,10 +112,13 @@ pub fn no_address() -> Health {
 fn autoscaler(object: Object<'_>) -> Health {
     let annotation =
         object.field("metadata.annotations")["autoscaling.alpha.kubernetes.io/conditions"].as_str();
-    let in_annotation: Vec<Value> =
-        annotation.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
-    let conditions: Vec<Condition<'_>> =
-        object.conditions().chain(in_annotation.iter().map(Condition)).collect();
+    let in_annotation: Vec<Value> = annotation
+        .and_then(|json| serde_json::from_str(json).ok())
+        .unwrap_or_default();
+    let conditions: Vec<Condition<'_>> = object
+        .conditions()
+        .chain(in_annotation.iter().map(Condition))
+        .collect();
     let is_broken = |condition: &&Condition<'_>| {
         matches!(condition.name(), "AbleToScale" | "ScalingActive")
             && (condition.reason().starts_with("Failed") || condition.reason() == "InvalidSelector")
@@ -115,7 +126,10 @@ fn autoscaler(object: Object<'_>) -> Health {
     let works = |condition: &&Condition<'_>| {
         matches!(condition.name(), "AbleToScale" | "ScalingLimited") && condition.has_status("True")
     };
-    match (conditions.iter().find(is_broken), conditions.iter().find(works)) {
+    match (
+        conditions.iter().find(is_broken),
+        conditions.iter().find(works),
+    ) {
         (Some(broken), _) => Degraded.because(broken.to_string()),
         (None, Some(working)) => Healthy.because(working.to_string()),
         (None, None) => Progressing.because("it is not yet able to scale"),
@@ -127,15 +141,22 @@ fn workflow(object: Object<'_>) -> Health {
     if !object.text("status.message").is_empty() {
         health.message += &format!(": {}", object.text("status.message"));
     }
-    Health { is_terminal: health.state == Degraded, ..health }
+    Health {
+        is_terminal: health.state == Degraded,
+        ..health
+    }
 }
 
 fn application(object: Object<'_>) -> Health {
-    let own: Option<State> = serde_json::from_value(object.field("status.health.status").clone()).ok();
-    let sync = crate::base::text::non_empty(object.text("status.sync.status")).unwrap_or("not synced");
+    let own: Option<State> =
+        serde_json::from_value(object.field("status.health.status").clone()).ok();
+    let sync =
+        crate::base::text::non_empty(object.text("status.sync.status")).unwrap_or("not synced");
     match own {
         None => Progressing.because("it has no health yet"),
-        Some(Healthy) if sync != "Synced" => Progressing.because(format!("it is Healthy, but {sync}")),
+        Some(Healthy) if sync != "Synced" => {
+            Progressing.because(format!("it is Healthy, but {sync}"))
+        }
         Some(state) => state.because(format!("it is {state:?} and {sync}")),
     }
 }

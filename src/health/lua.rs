@@ -55,7 +55,10 @@ pub struct Script {
 
 impl Script {
     pub fn new(name: impl Into<String>, source: &str) -> Self {
-        Self { name: name.into(), source: source.into() }
+        Self {
+            name: name.into(),
+            source: source.into(),
+        }
     }
 
     pub fn check_syntax(&self) -> Result<(), String> {
@@ -65,8 +68,12 @@ impl Script {
     }
 
     pub fn run(&self, object: &Value) -> Health {
-        let too_slow =
-            || failure(&format!("it ran for more than {}", crate::base::text::duration(TIME_LIMIT)));
+        let too_slow = || {
+            failure(&format!(
+                "it ran for more than {}",
+                crate::base::text::duration(TIME_LIMIT)
+            ))
+        };
         if stuck().contains(self) {
             return too_slow();
         } else if stuck().len() >= MAX_STUCK {
@@ -76,7 +83,13 @@ impl Script {
         let (sender, answer) = mpsc::channel();
         let ends = Instant::now() + TIME_LIMIT;
         let spawned = std::thread::Builder::new().spawn(move || {
-            drop(sender.send(script.evaluate(object, ends).map_err(|error| describe(&error))))
+            drop(
+                sender.send(
+                    script
+                        .evaluate(object, ends)
+                        .map_err(|error| describe(&error)),
+                ),
+            )
         });
         match (answer.recv_timeout(TIME_LIMIT + TIME_LIMIT / 10), spawned) {
             (Ok(Ok(health)), _) => health,
@@ -96,16 +109,26 @@ impl Script {
     }
 
     fn evaluate(&self, object: Value, ends: Instant) -> mlua::Result<Health> {
-        let lua =
-            Lua::new_with(StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::OS, LuaOptions::default())?;
-        lua.load(PRELUDE).call::<()>(lua.create_function(move |_, ()| Ok(Instant::now() >= ends))?)?;
+        let lua = Lua::new_with(
+            StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::OS,
+            LuaOptions::default(),
+        )?;
+        lua.load(PRELUDE)
+            .call::<()>(lua.create_function(move |_, ()| Ok(Instant::now() >= ends))?)?;
         lua.globals().set("obj", to_lua(&lua, &object)?)?;
         let is_going_away = Object::new(&object).is_going_away();
         drop(object);
         lua.set_memory_limit(lua.used_memory() + MEMORY_LIMIT)?;
-        lua.set_hook(HookTriggers::new().every_nth_instruction(1_000), move |_, _| {
-            if Instant::now() < ends { Ok(VmState::Continue) } else { Err(mlua::Error::runtime("overdue")) }
-        })?;
+        lua.set_hook(
+            HookTriggers::new().every_nth_instruction(1_000),
+            move |_, _| {
+                if Instant::now() < ends {
+                    Ok(VmState::Continue)
+                } else {
+                    Err(mlua::Error::runtime("overdue"))
+                }
+            },
+        )?;
 
         let mlua::Value::Table(result) = self.compile(&lua)?.call(())? else {
             return Ok(failure("it did not return a table"));
@@ -120,10 +143,14 @@ impl Script {
         if is_going_away && !deletion_message.is_empty() {
             return Ok(State::Progressing.because(deletion_message));
         }
-        Ok(match serde_json::from_value::<State>(status.as_str().into()) {
-            Ok(state) => state.because(text("message")?),
-            Err(_) => failure(&format!("it returned the status \"{status}\", which is not one of Argo CD's")),
-        })
+        Ok(
+            match serde_json::from_value::<State>(status.as_str().into()) {
+                Ok(state) => state.because(text("message")?),
+                Err(_) => failure(&format!(
+                    "it returned the status \"{status}\", which is not one of Argo CD's"
+                )),
+            },
+        )
     }
 
     fn compile(&self, lua: &Lua) -> mlua::Result<mlua::Function> {
@@ -145,11 +172,15 @@ fn failure(cause: &str) -> Health {
 
 fn describe(error: &mlua::Error) -> String {
     match error {
-        mlua::Error::MemoryError(_) => format!("it used more than {} MiB of memory", MEMORY_LIMIT >> 20),
-        mlua::Error::SyntaxError { message, .. } => message.clone(),
-        mlua::Error::RuntimeError(message) => {
-            message.split("\nstack traceback").next().unwrap_or_default().into()
+        mlua::Error::MemoryError(_) => {
+            format!("it used more than {} MiB of memory", MEMORY_LIMIT >> 20)
         }
+        mlua::Error::SyntaxError { message, .. } => message.clone(),
+        mlua::Error::RuntimeError(message) => message
+            .split("\nstack traceback")
+            .next()
+            .unwrap_or_default()
+            .into(),
         other => other.to_string().lines().next().unwrap_or_default().into(),
     }
 }
@@ -166,11 +197,16 @@ fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<mlua::Value> {
         },
         Value::String(text) => mlua::Value::String(lua.create_string(text)?),
         Value::Array(items) => {
-            let items = items.iter().filter(|item| !item.is_null()).map(|item| to_lua(lua, item));
+            let items = items
+                .iter()
+                .filter(|item| !item.is_null())
+                .map(|item| to_lua(lua, item));
             mlua::Value::Table(lua.create_sequence_from(items.collect::<mlua::Result<Vec<_>>>()?)?)
         }
         Value::Object(members) => {
-            let members = members.iter().map(|(name, member)| Ok((name.as_str(), to_lua(lua, member)?)));
+            let members = members
+                .iter()
+                .map(|(name, member)| Ok((name.as_str(), to_lua(lua, member)?)));
             mlua::Value::Table(lua.create_table_from(members.collect::<mlua::Result<Vec<_>>>()?)?)
         }
     })

@@ -21,16 +21,28 @@ use crate::manifest::{Fields, Object};
 /// All that the rules read, by the path that leads there. A gate builds no more of an object.
 const FIELDS: [(&str, &str); 6] = [
     ("", "apiVersion kind endpoints subsets operation.sync"),
-    ("metadata.", "name namespace uid generation annotations deletionTimestamp finalizers ownerReferences"),
-    ("spec.", "replicas minReadySeconds updateStrategy paused suspend suspended restartPolicy selector type"),
-    ("status.", "observedGeneration conditions phase state status message loadBalancer"),
+    (
+        "metadata.",
+        "name namespace uid generation annotations deletionTimestamp finalizers ownerReferences",
+    ),
+    (
+        "spec.",
+        "replicas minReadySeconds updateStrategy paused suspend suspended restartPolicy selector type",
+    ),
+    (
+        "status.",
+        "observedGeneration conditions phase state status message loadBalancer",
+    ),
     (
         "status.",
         "replicas updatedReplicas readyReplicas availableReplicas currentRevision updateRevision active \
          succeeded failed desiredNumberScheduled updatedNumberScheduled numberAvailable containerStatuses \
          initContainerStatuses",
     ),
-    ("status.", "health.status sync.status operationState.phase operationState.message"),
+    (
+        "status.",
+        "health.status sync.status operationState.phase operationState.message",
+    ),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -55,17 +67,28 @@ pub struct Health {
 
 impl State {
     fn because(self, message: impl Into<String>) -> Health {
-        Health { state: self, message: message.into(), hint: None, is_terminal: false }
+        Health {
+            state: self,
+            message: message.into(),
+            hint: None,
+            is_terminal: false,
+        }
     }
 }
 
 impl Health {
     fn terminal(self) -> Self {
-        Self { is_terminal: true, ..self }
+        Self {
+            is_terminal: true,
+            ..self
+        }
     }
 
     fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 }
 
@@ -91,7 +114,9 @@ pub fn assess_for_gate(object: Object<'_>, scripts: &Scripts) -> Health {
 pub fn fields() -> Fields {
     let mut fields = Fields::of([]);
     for (parent, names) in FIELDS {
-        names.split(' ').for_each(|name| fields.add(format!("{parent}{name}").split('.')));
+        names
+            .split(' ')
+            .for_each(|name| fields.add(format!("{parent}{name}").split('.')));
     }
     fields
 }
@@ -100,11 +125,16 @@ fn by_script(object: Object<'_>, script: &lua::Script) -> Health {
     let health = script.run(object.json);
     match health.state {
         // A script may say what the deletion waits for, but cannot overrule it.
-        state if object.is_going_away() && (state != State::Progressing || health.message.is_empty()) => {
+        state
+            if object.is_going_away()
+                && (state != State::Progressing || health.message.is_empty()) =>
+        {
             being_deleted()
         }
         // Its message or its error could spell out the data.
-        state if object.is("", "Secret") => state.because(format!("the health script says {state:?}")),
+        state if object.is("", "Secret") => {
+            state.because(format!("the health script says {state:?}"))
+        }
         _ => health,
     }
 }

@@ -16,17 +16,26 @@ pub fn assess(pod: Object<'_>) -> Health {
     match (phase, trouble) {
         ("Succeeded", _) => Healthy.because("the pod succeeded"),
         ("Failed", trouble) => {
-            let own = Some(pod.text("status.message").to_owned()).filter(|message| !message.is_empty());
-            let cause = own.or(trouble).map(|cause| format!(": {cause}")).unwrap_or_default();
-            Degraded.because(format!("the pod failed{cause}")).terminal()
+            let own =
+                Some(pod.text("status.message").to_owned()).filter(|message| !message.is_empty());
+            let cause = own
+                .or(trouble)
+                .map(|cause| format!(": {cause}"))
+                .unwrap_or_default();
+            Degraded
+                .because(format!("the pod failed{cause}"))
+                .terminal()
         }
         (_, Some(trouble))
             if restarts
-                && containers(pod).any(|container| is_error(container.text("state.waiting.reason"))) =>
+                && containers(pod)
+                    .any(|container| is_error(container.text("state.waiting.reason"))) =>
         {
             Degraded.because(trouble)
         }
-        ("Running", _) if !restarts => Progressing.because("the pod is running, and has not finished"),
+        ("Running", _) if !restarts => {
+            Progressing.because("the pod is running, and has not finished")
+        }
         ("Running", _) if pod.true_condition("Ready").is_some() => {
             Healthy.because("the pod is running and ready")
         }
@@ -36,7 +45,8 @@ pub fn assess(pod: Object<'_>) -> Health {
                 .iter()
                 .any(|status| status["lastState"]["terminated"].is_object()) =>
         {
-            Degraded.because(trouble.unwrap_or_else(|| "the pod is not ready after a restart".into()))
+            Degraded
+                .because(trouble.unwrap_or_else(|| "the pod is not ready after a restart".into()))
         }
         ("Running", _) => Progressing.because("the pod is running, but not ready"),
         ("", _) => Progressing.because("the pod has no status yet"),
@@ -53,17 +63,22 @@ pub fn is_stopped_server(object: Object<'_>) -> bool {
 /// left out: it can be the end of the container's log.
 pub fn container_trouble(pod: Object<'_>) -> Option<String> {
     let stuck = |container: Object<'_>| {
-        let reason = Some(container.text("state.waiting.reason")).filter(|reason| is_error(reason))?;
+        let reason =
+            Some(container.text("state.waiting.reason")).filter(|reason| is_error(reason))?;
         Some(match exit(container.field("lastState.terminated")) {
             Some(exit) if reason == "CrashLoopBackOff" => format!("is in {reason}, last {exit}"),
-            _ => format!("is in {reason}: {}", container.text("state.waiting.message"))
-                .trim_end_matches([':', ' '])
-                .to_owned(),
+            _ => format!(
+                "is in {reason}: {}",
+                container.text("state.waiting.message")
+            )
+            .trim_end_matches([':', ' '])
+            .to_owned(),
         })
     };
     let crashed = |container: Object<'_>| {
-        let ended =
-            Some(container.field("state.terminated")).filter(|state| state["exitCode"] != 0).and_then(exit);
+        let ended = Some(container.field("state.terminated"))
+            .filter(|state| state["exitCode"] != 0)
+            .and_then(exit);
         let restarted = || {
             if container.field("ready") == true {
                 None
@@ -71,13 +86,20 @@ pub fn container_trouble(pod: Object<'_>) -> Option<String> {
                 exit(container.field("lastState.terminated"))
             }
         };
-        ended
-            .map(|exit| format!("ended with {exit}"))
-            .or_else(|| Some(format!("is not ready after a restart, last {}", restarted()?)))
+        ended.map(|exit| format!("ended with {exit}")).or_else(|| {
+            Some(format!(
+                "is not ready after a restart, last {}",
+                restarted()?
+            ))
+        })
     };
     let first = |trouble: &dyn Fn(Object<'_>) -> Option<String>| {
         containers(pod).find_map(|container| {
-            Some(format!("container {} {}", container.text("name"), trouble(container)?))
+            Some(format!(
+                "container {} {}",
+                container.text("name"),
+                trouble(container)?
+            ))
         })
     };
     first(&stuck).or_else(|| first(&crashed))
@@ -98,10 +120,14 @@ fn is_error(reason: &str) -> bool {
 }
 
 fn exit(terminated: &Value) -> Option<String> {
-    let reason = terminated["reason"].as_str().filter(|reason| !["Error", "Completed"].contains(reason));
+    let reason = terminated["reason"]
+        .as_str()
+        .filter(|reason| !["Error", "Completed"].contains(reason));
     Some(format!(
         "exit code {}{}",
         terminated["exitCode"].as_i64()?,
-        reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
+        reason
+            .map(|reason| format!(" ({reason})"))
+            .unwrap_or_default()
     ))
 }

@@ -13,10 +13,14 @@ pub fn tighten(object: Object<'_>, health: Health) -> Health {
     match (object.group(), object.kind()) {
         // It fails once its last pod has stopped.
         ("batch", "Job") if !health.is_terminal => match object.true_condition("FailureTarget") {
-            Some(failing) => Degraded.because(format!("the Job failed: {failing}")).terminal(),
+            Some(failing) => Degraded
+                .because(format!("the Job failed: {failing}"))
+                .terminal(),
             None => health,
         },
-        ("argoproj.io", "Application") if health.state != Healthy => with_application_error(object, health),
+        ("argoproj.io", "Application") if health.state != Healthy => {
+            with_application_error(object, health)
+        }
         _ if health.state != Healthy => health,
         ("apps", "Deployment" | "StatefulSet" | "ReplicaSet") | ("", "ReplicationController") => {
             replicas(object, health)
@@ -24,16 +28,23 @@ pub fn tighten(object: Object<'_>, health: Health) -> Health {
         ("apps", "DaemonSet") if object.count("status.desiredNumberScheduled") == 0 => {
             health.hint("no node is to run it, so nothing serves")
         }
-        ("", "Pod") if super::pod::is_stopped_server(object) => {
-            Degraded.because("the pod was stopped, and will not run again").terminal()
+        ("", "Pod") if super::pod::is_stopped_server(object) => Degraded
+            .because("the pod was stopped, and will not run again")
+            .terminal(),
+        ("", "Service") if object.text("spec.type") == "LoadBalancer" && !has_address(object) => {
+            no_address()
         }
-        ("", "Service") if object.text("spec.type") == "LoadBalancer" && !has_address(object) => no_address(),
         ("networking.k8s.io" | "extensions", "Ingress") if !has_address(object) => no_address(),
-        ("", "Service") if object.text("spec.type") != "ExternalName" && !needs_endpoint(object) => {
+        ("", "Service")
+            if object.text("spec.type") != "ExternalName" && !needs_endpoint(object) =>
+        {
             health.hint("it has no selector, so its endpoints were not checked")
         }
         ("", "Endpoints") => by_address(
-            object.list("subsets").iter().any(|subset| !Object::new(subset).list("addresses").is_empty()),
+            object
+                .list("subsets")
+                .iter()
+                .any(|subset| !Object::new(subset).list("addresses").is_empty()),
         ),
         ("discovery.k8s.io", "EndpointSlice") => by_address(slice_serves(object)),
         ("argoproj.io", "Application") => operation(object, health),
@@ -43,13 +54,19 @@ pub fn tighten(object: Object<'_>, health: Health) -> Health {
 
 /// Whether it is a Service that serves only if one of its EndpointSlices does.
 pub fn needs_endpoint(object: Object<'_>) -> bool {
-    let selects = object.field("spec.selector").as_object().is_some_and(|labels| !labels.is_empty());
+    let selects = object
+        .field("spec.selector")
+        .as_object()
+        .is_some_and(|labels| !labels.is_empty());
     object.is("", "Service") && selects && object.text("spec.type") != "ExternalName"
 }
 
 /// Whether its load balancer has one. Argo CD takes even an empty entry for an address.
 pub fn has_address(object: Object<'_>) -> bool {
-    let mut entries = object.list("status.loadBalancer.ingress").iter().map(Object::new);
+    let mut entries = object
+        .list("status.loadBalancer.ingress")
+        .iter()
+        .map(Object::new);
     entries.any(|entry| !entry.text("ip").is_empty() || !entry.text("hostname").is_empty())
 }
 
@@ -57,7 +74,9 @@ pub fn slice_serves(slice: Object<'_>) -> bool {
     // Under `publishNotReadyAddresses` every endpoint is `ready`. The API says how to read a missing condition.
     let serves = |endpoint: &Value| {
         let conditions = &endpoint["conditions"];
-        conditions["ready"] != false && conditions["serving"] != false && conditions["terminating"] != true
+        conditions["ready"] != false
+            && conditions["serving"] != false
+            && conditions["terminating"] != true
     };
     slice.list("endpoints").iter().any(serves)
 }
@@ -87,11 +106,16 @@ fn replicas(workload: Object<'_>, health: Health) -> Health {
 
 /// Its health and sync status do not say why it cannot sync.
 fn with_application_error(application: Object<'_>, mut health: Health) -> Health {
-    let error = application.conditions().find(|condition| condition.name().ends_with("Error"));
+    let error = application
+        .conditions()
+        .find(|condition| condition.name().ends_with("Error"));
     let cause = match (error, application.text("status.operationState.phase")) {
         (Some(error), _) => format!("{}: {}", error.name(), Object::new(error.0).text("message")),
         (None, "Failed" | "Error") => {
-            format!("its sync failed: {}", application.text("status.operationState.message"))
+            format!(
+                "its sync failed: {}",
+                application.text("status.operationState.message")
+            )
         }
         _ => return health,
     };
@@ -104,12 +128,16 @@ fn operation(application: Object<'_>, health: Health) -> Health {
     let (state, phase) = match application.text("status.operationState.phase") {
         phase @ ("Running" | "Terminating") => (Progressing, phase),
         _ if application.field("operation.sync").is_object() => {
-            return Progressing.because(format!("{}, but a sync is about to start", health.message));
+            return Progressing
+                .because(format!("{}, but a sync is about to start", health.message));
         }
         phase @ ("Failed" | "Error") => (Degraded, phase),
         _ => return health,
     };
     let detail = application.text("status.operationState.message");
-    let message = format!("{}, but its sync operation is {phase}: {detail}", health.message);
+    let message = format!(
+        "{}, but its sync operation is {phase}: {detail}",
+        health.message
+    );
     state.because(message.trim_end_matches([':', ' ']))
 }

@@ -18,15 +18,22 @@ impl Table {
     /// A glob that is not valid matches nothing, as in Argo CD.
     pub fn insert(&mut self, key: String, script: Script) {
         if key.contains(['*', '?', '[', '{']) {
-            self.globs.extend(Regex::new(&glob_as_regex(&key)).map(|glob| (key.clone(), glob)));
+            self.globs
+                .extend(Regex::new(&glob_as_regex(&key)).map(|glob| (key.clone(), glob)));
         }
         self.scripts.insert(key, script);
     }
 
     /// An exact key beats a glob, and a longer glob a shorter one.
     pub fn find(&self, key: &str) -> Option<&Script> {
-        let globs = self.globs.iter().filter(|(_, glob)| glob.is_match(key)).map(|(text, _)| text);
-        self.scripts.get(key).or_else(|| self.scripts.get(globs.max_by_key(|text| text.len())?))
+        let globs = self
+            .globs
+            .iter()
+            .filter(|(_, glob)| glob.is_match(key))
+            .map(|(text, _)| text);
+        self.scripts
+            .get(key)
+            .or_else(|| self.scripts.get(globs.max_by_key(|text| text.len())?))
     }
 
     pub fn scripts(&self) -> impl Iterator<Item = &Script> {
@@ -53,10 +60,15 @@ fn glob_as_regex(glob: &str) -> String {
             ',' if braces > 0 => regex += "|",
             '}' => regex += ")",
             '[' => {
-                let class: String = characters.by_ref().take_while(|character| *character != ']').collect();
+                let class: String = characters
+                    .by_ref()
+                    .take_while(|character| *character != ']')
+                    .collect();
                 regex += &format!(
                     "[{}]",
-                    class.strip_prefix('!').map_or(class.clone(), |rest| format!("^{rest}"))
+                    class
+                        .strip_prefix('!')
+                        .map_or(class.clone(), |rest| format!("^{rest}"))
                 );
             }
             '\\' => regex.extend(characters.next().map(literal)),

@@ -6,13 +6,26 @@ use super::lua::Script;
 use super::*;
 
 /// `rest` is the rest of the object, in YAML's flow style. `fields` must have all that the rule reads.
-fn judged(rule: fn(Object<'_>, &Scripts) -> Health, api_version: &str, kind: &str, rest: &str) -> Health {
-    let rest = rest.replace("status: {SEEN", "metadata: {generation: 2}, status: {observedGeneration: 2");
-    let whole = crate::manifest::parse(&format!("{{apiVersion: {api_version}, kind: {kind}, {rest}}}"))
-        .unwrap()
-        .remove(0);
-    let part = fields().parse(&serde_json::value::to_raw_value(&whole).unwrap()).unwrap();
-    let [health, of_part] = [&whole, &part].map(|json| rule(Object::new(json), &Scripts::default()));
+fn judged(
+    rule: fn(Object<'_>, &Scripts) -> Health,
+    api_version: &str,
+    kind: &str,
+    rest: &str,
+) -> Health {
+    let rest = rest.replace(
+        "status: {SEEN",
+        "metadata: {generation: 2}, status: {observedGeneration: 2",
+    );
+    let whole = crate::manifest::parse(&format!(
+        "{{apiVersion: {api_version}, kind: {kind}, {rest}}}"
+    ))
+    .unwrap()
+    .remove(0);
+    let part = fields()
+        .parse(&serde_json::value::to_raw_value(&whole).unwrap())
+        .unwrap();
+    let [health, of_part] =
+        [&whole, &part].map(|json| rule(Object::new(json), &Scripts::default()));
     assert_eq!(health, of_part, "{kind} {rest}");
     health
 }
@@ -24,21 +37,34 @@ fn health(api_version: &str, kind: &str, rest: &str) -> Health {
 #[track_caller]
 fn check(api_version: &str, kind: &str, rows: &[(&str, State)]) {
     for (rest, state) in rows {
-        assert_eq!(health(api_version, kind, rest).state, *state, "{kind} {rest}");
+        assert_eq!(
+            health(api_version, kind, rest).state,
+            *state,
+            "{kind} {rest}"
+        );
     }
 }
 
 #[test]
 fn a_gate_is_stricter_than_argo_cd() {
-    let surplus = "status: {SEEN, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}";
+    let surplus =
+        "status: {SEEN, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}";
     let synced = "sync: {status: Synced}, health: {status: Healthy}";
     let endpoint = |conditions| format!("endpoints: [{{conditions: {{{conditions}}}}}]");
-    let balancer =
-        |entry| format!("spec: {{type: LoadBalancer}}, status: {{loadBalancer: {{ingress: [{{{entry}}}]}}}}");
+    let balancer = |entry| {
+        format!(
+            "spec: {{type: LoadBalancer}}, status: {{loadBalancer: {{ingress: [{{{entry}}}]}}}}"
+        )
+    };
     for (api_version, kind, rest, states) in [
         ("apps/v1", "Deployment", surplus, [Healthy, Progressing]),
         ("apps/v1", "ReplicaSet", surplus, [Healthy, Progressing]),
-        ("v1", "ReplicationController", surplus, [Healthy, Progressing]),
+        (
+            "v1",
+            "ReplicationController",
+            surplus,
+            [Healthy, Progressing],
+        ),
         (
             "apps/v1",
             "StatefulSet",
@@ -51,21 +77,56 @@ fn a_gate_is_stricter_than_argo_cd() {
             "status: {conditions: [{type: FailureTarget, status: 'True'}]}",
             [Progressing, Degraded],
         ),
-        ("v1", "Pod", "spec: {restartPolicy: Always}, status: {phase: Succeeded}", [Healthy, Degraded]),
-        ("v1", "Pod", "spec: {restartPolicy: Never}, status: {phase: Succeeded}", [Healthy, Healthy]),
+        (
+            "v1",
+            "Pod",
+            "spec: {restartPolicy: Always}, status: {phase: Succeeded}",
+            [Healthy, Degraded],
+        ),
+        (
+            "v1",
+            "Pod",
+            "spec: {restartPolicy: Never}, status: {phase: Succeeded}",
+            [Healthy, Healthy],
+        ),
         ("v1", "Endpoints", "", [Healthy, Progressing]),
-        ("networking.k8s.io/v1", "Ingress", &balancer("hostname: a"), [Healthy, Healthy]),
-        ("networking.k8s.io/v1", "Ingress", &balancer(""), [Healthy, Progressing]),
+        (
+            "networking.k8s.io/v1",
+            "Ingress",
+            &balancer("hostname: a"),
+            [Healthy, Healthy],
+        ),
+        (
+            "networking.k8s.io/v1",
+            "Ingress",
+            &balancer(""),
+            [Healthy, Progressing],
+        ),
         ("v1", "Service", &balancer("ip: a"), [Healthy, Healthy]),
-        ("v1", "Service", &balancer("ports: []"), [Healthy, Progressing]),
-        ("discovery.k8s.io/v1", "EndpointSlice", &endpoint(""), [Healthy, Healthy]),
+        (
+            "v1",
+            "Service",
+            &balancer("ports: []"),
+            [Healthy, Progressing],
+        ),
+        (
+            "discovery.k8s.io/v1",
+            "EndpointSlice",
+            &endpoint(""),
+            [Healthy, Healthy],
+        ),
         (
             "discovery.k8s.io/v1",
             "EndpointSlice",
             &endpoint("ready: true, terminating: true"),
             [Healthy, Progressing],
         ),
-        ("argoproj.io/v1alpha1", "Application", &format!("status: {{{synced}}}"), [Healthy, Healthy]),
+        (
+            "argoproj.io/v1alpha1",
+            "Application",
+            &format!("status: {{{synced}}}"),
+            [Healthy, Healthy],
+        ),
         (
             "argoproj.io/v1alpha1",
             "Application",
@@ -79,24 +140,38 @@ fn a_gate_is_stricter_than_argo_cd() {
             [Healthy, Degraded],
         ),
     ] {
-        let found = [assess, assess_for_gate].map(|rule| judged(rule, api_version, kind, rest).state);
+        let found =
+            [assess, assess_for_gate].map(|rule| judged(rule, api_version, kind, rest).state);
         assert_eq!(found, states, "{kind} {rest}");
     }
 }
 
 #[test]
 fn the_newest_of_a_condition_counts() {
-    let with = |first: &str, second: &str| format!("status: {{conditions: [{{{first}}}, {{{second}}}]}}");
-    let (old, new) =
-        ("lastTransitionTime: '2020-01-01T03:00:00+05:00'", "lastTransitionTime: '2020-01-01T00:00:00Z'");
-    let (ready, unready) = ("type: Ready, status: 'True'", "type: Ready, status: 'False'");
-    let recovered = format!("type: Failed, status: 'True', {old}}}, {{type: Failed, status: 'False', {new}");
+    let with =
+        |first: &str, second: &str| format!("status: {{conditions: [{{{first}}}, {{{second}}}]}}");
+    let (old, new) = (
+        "lastTransitionTime: '2020-01-01T03:00:00+05:00'",
+        "lastTransitionTime: '2020-01-01T00:00:00Z'",
+    );
+    let (ready, unready) = (
+        "type: Ready, status: 'True'",
+        "type: Ready, status: 'False'",
+    );
+    let recovered =
+        format!("type: Failed, status: 'True', {old}}}, {{type: Failed, status: 'False', {new}");
     check(
         "example.com/v1",
         "Thing",
         &[
-            (&with(&format!("{unready}, {old}"), &format!("{ready}, {new}")), Healthy),
-            (&with(&format!("{unready}, {new}"), &format!("{ready}, {old}")), Progressing),
+            (
+                &with(&format!("{unready}, {old}"), &format!("{ready}, {new}")),
+                Healthy,
+            ),
+            (
+                &with(&format!("{unready}, {new}"), &format!("{ready}, {old}")),
+                Progressing,
+            ),
             (
                 &with(
                     &format!("{unready}, observedGeneration: 1"),
@@ -117,7 +192,10 @@ fn deployments() {
         "apps/v1",
         "Deployment",
         &[
-            ("status: {SEEN, replicas: 1, updatedReplicas: 1, availableReplicas: 1}", Healthy),
+            (
+                "status: {SEEN, replicas: 1, updatedReplicas: 1, availableReplicas: 1}",
+                Healthy,
+            ),
             ("spec: {replicas: 0}, status: {SEEN}", Healthy),
             ("spec: {replicas: 0}", Progressing),
             ("spec: {paused: true}", Suspended),
@@ -125,13 +203,22 @@ fn deployments() {
                 "metadata: {generation: 3}, status: {observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}",
                 Progressing,
             ),
-            ("status: {SEEN, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}", Degraded),
+            (
+                "status: {SEEN, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}",
+                Degraded,
+            ),
             (
                 "spec: {replicas: 3}, status: {SEEN, replicas: 3, updatedReplicas: 1, availableReplicas: 3}",
                 Progressing,
             ),
-            ("status: {SEEN, replicas: 2, updatedReplicas: 1, availableReplicas: 2}", Progressing),
-            ("status: {SEEN, replicas: 1, updatedReplicas: 1}", Progressing),
+            (
+                "status: {SEEN, replicas: 2, updatedReplicas: 1, availableReplicas: 2}",
+                Progressing,
+            ),
+            (
+                "status: {SEEN, replicas: 1, updatedReplicas: 1}",
+                Progressing,
+            ),
             (
                 "spec: {replicas: 0}, metadata: {deletionTimestamp: now}, status: {observedGeneration: 1}",
                 Progressing,
@@ -146,10 +233,16 @@ fn other_workloads() {
         "apps/v1",
         "StatefulSet",
         &[
-            ("status: {SEEN, readyReplicas: 1, currentRevision: a, updateRevision: a}", Healthy),
+            (
+                "status: {SEEN, readyReplicas: 1, currentRevision: a, updateRevision: a}",
+                Healthy,
+            ),
             ("status: {readyReplicas: 1}", Progressing),
             ("status: {SEEN}", Progressing),
-            ("status: {SEEN, readyReplicas: 1, currentRevision: a, updateRevision: b}", Progressing),
+            (
+                "status: {SEEN, readyReplicas: 1, currentRevision: a, updateRevision: b}",
+                Progressing,
+            ),
             (
                 "spec: {updateStrategy: {type: OnDelete}}, status: {SEEN, readyReplicas: 1, currentRevision: a, updateRevision: b}",
                 Healthy,
@@ -194,17 +287,32 @@ fn other_workloads() {
             ("status: {SEEN, availableReplicas: 1}", Healthy),
             ("status: {availableReplicas: 1}", Progressing),
             ("status: {SEEN}", Progressing),
-            ("status: {SEEN, conditions: [{type: ReplicaFailure, status: 'True'}]}", Degraded),
+            (
+                "status: {SEEN, conditions: [{type: ReplicaFailure, status: 'True'}]}",
+                Degraded,
+            ),
         ],
     );
     check(
         "batch/v1",
         "Job",
         &[
-            ("status: {failed: 1, conditions: [{type: Complete, status: 'True'}]}", Healthy),
-            ("status: {conditions: [{type: Failed, status: 'True'}]}", Degraded),
-            ("status: {conditions: [{type: Suspended, status: 'True'}]}", Suspended),
-            ("status: {active: 1, conditions: [{type: Suspended, status: 'False'}]}", Progressing),
+            (
+                "status: {failed: 1, conditions: [{type: Complete, status: 'True'}]}",
+                Healthy,
+            ),
+            (
+                "status: {conditions: [{type: Failed, status: 'True'}]}",
+                Degraded,
+            ),
+            (
+                "status: {conditions: [{type: Suspended, status: 'True'}]}",
+                Suspended,
+            ),
+            (
+                "status: {active: 1, conditions: [{type: Suspended, status: 'False'}]}",
+                Progressing,
+            ),
             ("status: {succeeded: 1}", Progressing),
         ],
     );
@@ -219,7 +327,10 @@ fn pods() {
             ("status: {phase: Succeeded}", Healthy),
             ("status: {phase: Failed}", Degraded),
             ("status: {phase: Pending}", Progressing),
-            ("status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}", Healthy),
+            (
+                "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}",
+                Healthy,
+            ),
             (
                 "spec: {restartPolicy: Never}, status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}",
                 Progressing,
@@ -271,27 +382,46 @@ fn other_built_in_kinds() {
         ],
     );
     check("serving.knative.dev/v1", "Service", &[("", Progressing)]);
-    check("networking.k8s.io/v1", "Ingress", &[("", Progressing), (address, Healthy)]);
+    check(
+        "networking.k8s.io/v1",
+        "Ingress",
+        &[("", Progressing), (address, Healthy)],
+    );
     check(
         "v1",
         "Namespace",
-        &[("status: {phase: Active}", Healthy), ("status: {phase: Terminating}", Progressing)],
+        &[
+            ("status: {phase: Active}", Healthy),
+            ("status: {phase: Terminating}", Progressing),
+        ],
     );
     check(
         "apiextensions.k8s.io/v1",
         "CustomResourceDefinition",
         &[
             ("", Progressing),
-            ("status: {conditions: [{type: Established, status: 'True'}]}", Healthy),
-            ("status: {conditions: [{type: NamesAccepted, status: 'False'}]}", Degraded),
+            (
+                "status: {conditions: [{type: Established, status: 'True'}]}",
+                Healthy,
+            ),
+            (
+                "status: {conditions: [{type: NamesAccepted, status: 'False'}]}",
+                Degraded,
+            ),
         ],
     );
     check(
         "apiregistration.k8s.io/v1",
         "APIService",
         &[
-            ("status: {conditions: [{type: Available, status: 'False'}]}", Progressing),
-            ("status: {conditions: [{type: Available, status: 'True'}]}", Healthy),
+            (
+                "status: {conditions: [{type: Available, status: 'False'}]}",
+                Progressing,
+            ),
+            (
+                "status: {conditions: [{type: Available, status: 'True'}]}",
+                Healthy,
+            ),
         ],
     );
     check("v1", "Secret", &[("", Healthy)]);
@@ -301,7 +431,10 @@ fn other_built_in_kinds() {
         "HorizontalPodAutoscaler",
         &[
             ("", Progressing),
-            ("status: {conditions: [{type: AbleToScale, status: 'True'}]}", Healthy),
+            (
+                "status: {conditions: [{type: AbleToScale, status: 'True'}]}",
+                Healthy,
+            ),
             (
                 "status: {conditions: [{type: AbleToScale, status: 'True'}, {type: ScalingActive, reason: FailedGetResourceMetric}]}",
                 Degraded,
@@ -325,23 +458,39 @@ fn other_built_in_kinds() {
         "argoproj.io/v1alpha1",
         "Application",
         &[
-            ("status: {sync: {status: Synced}, health: {status: Healthy}}", Healthy),
-            ("status: {sync: {status: OutOfSync}, health: {status: Healthy}}", Progressing),
-            ("status: {sync: {status: Synced}, health: {status: Degraded}}", Degraded),
+            (
+                "status: {sync: {status: Synced}, health: {status: Healthy}}",
+                Healthy,
+            ),
+            (
+                "status: {sync: {status: OutOfSync}, health: {status: Healthy}}",
+                Progressing,
+            ),
+            (
+                "status: {sync: {status: Synced}, health: {status: Degraded}}",
+                Degraded,
+            ),
         ],
     );
 }
 
 #[test]
 fn any_other_kind() {
-    let with = |other: &str| format!("status: {{conditions: [{{type: Ready, status: 'True'}}, {other}]}}");
+    let with =
+        |other: &str| format!("status: {{conditions: [{{type: Ready, status: 'True'}}, {other}]}}");
     check(
         "example.com/v1",
         "Thing",
         &[
             (&with("7, null"), Healthy),
-            ("status: {conditions: [{type: Ready, status: true}]}", Healthy),
-            ("status: {conditions: [{type: Ready, status: 'False'}]}", Progressing),
+            (
+                "status: {conditions: [{type: Ready, status: true}]}",
+                Healthy,
+            ),
+            (
+                "status: {conditions: [{type: Ready, status: 'False'}]}",
+                Progressing,
+            ),
             (
                 "metadata: {generation: 1}, status: {observedGeneration: -1, conditions: [{type: Ready, status: 'True'}]}",
                 Progressing,
@@ -354,34 +503,58 @@ fn any_other_kind() {
                 "metadata: {generation: 5}, status: {conditions: [{type: Ready, status: 'True', observedGeneration: 4}]}",
                 Progressing,
             ),
-            (&format!("spec: {{suspend: true}}, {}", with("{}")), Suspended),
+            (
+                &format!("spec: {{suspend: true}}, {}", with("{}")),
+                Suspended,
+            ),
             (&with("{type: Reconciling, status: 'True'}"), Progressing),
             (&with("{type: Synced, status: 'False'}"), Progressing),
             (&with("{type: Stalled, status: 'True'}"), Degraded),
             (&with("{type: Error, status: 'False'}"), Healthy),
             ("status: {phase: Ready}", Unknown),
             ("status: {conditions: null}", Progressing),
-            ("status: {conditions: {type: Ready, status: 'True'}}", Progressing),
+            (
+                "status: {conditions: {type: Ready, status: 'True'}}",
+                Progressing,
+            ),
             ("status: true", Progressing),
         ],
     );
-    let advice =
-        health("example.com/v1", "Thing", "status: {conditions: [{type: Available, status: 'True'}]}");
-    assert_eq!(advice.message, "it has no Ready condition; it has Available=True");
+    let advice = health(
+        "example.com/v1",
+        "Thing",
+        "status: {conditions: [{type: Available, status: 'True'}]}",
+    );
+    assert_eq!(
+        advice.message,
+        "it has no Ready condition; it has Available=True"
+    );
     assert!(advice.hint.unwrap().ends_with("--for condition=Available"));
 }
 
 #[test]
 fn only_some_failures_are_final() {
-    assert!(health("argoproj.io/v1alpha1", "Workflow", "status: {phase: Failed}").is_terminal);
     assert!(
-        !health("example.com/v1", "Thing", "status: {conditions: [{type: Stalled, status: 'True'}]}")
-            .is_terminal
+        health(
+            "argoproj.io/v1alpha1",
+            "Workflow",
+            "status: {phase: Failed}"
+        )
+        .is_terminal
+    );
+    assert!(
+        !health(
+            "example.com/v1",
+            "Thing",
+            "status: {conditions: [{type: Stalled, status: 'True'}]}"
+        )
+        .is_terminal
     );
 }
 
 fn run(source: &str) -> Health {
-    Script::new("health.lua", source).run(&json!({"n": 2.0, "none": null, "list": ["a", null, "b"]}))
+    Script::new("health.lua", source)
+        .run(&json!({"n": 2.0, "none": null, "list": ["a", null, "b"]}))
 }
 
 #[test]
@@ -407,10 +580,16 @@ fn a_script_that_misbehaves_is_unknown() {
         ("require('io')", "module 'io' not found"),
         ("return string.rep('x', 1 << 30)", "32 MiB"),
         ("local function f() return 1 + f() end f()", "failed"),
-        ("while true do pcall(function() while true do end end) end", "more than 1s"),
+        (
+            "while true do pcall(function() while true do end end) end",
+            "more than 1s",
+        ),
     ] {
         let health = run(source);
-        assert!(health.state == Unknown && health.message.contains(message), "{source}: {health:?}");
+        assert!(
+            health.state == Unknown && health.message.contains(message),
+            "{source}: {health:?}"
+        );
     }
 }
 
@@ -436,8 +615,10 @@ fn odd_json() -> impl Strategy<Value = Value> {
         "phase",
     ];
     proptest::sample::select(leaves).prop_recursive(3, 20, 5, move |inner| {
-        let members =
-            proptest::collection::vec((proptest::sample::select(names.clone()), inner.clone()), 0..5);
+        let members = proptest::collection::vec(
+            (proptest::sample::select(names.clone()), inner.clone()),
+            0..5,
+        );
         prop_oneof![
             proptest::collection::vec(inner, 0..3).prop_map(Value::from),
             members.prop_map(Value::from_iter)

@@ -12,11 +12,18 @@ pub fn deployment(object: Object<'_>) -> Health {
         return Progressing.because(stale);
     }
     if let Some(stuck) = missed_deadline(object) {
-        return Degraded.because(format!("the rollout is past its progress deadline: {stuck}")).terminal();
+        return Degraded
+            .because(format!(
+                "the rollout is past its progress deadline: {stuck}"
+            ))
+            .terminal();
     }
     // `Available=True` proves nothing: it holds throughout a rollout.
     let (wanted, updated) = (wanted(object), object.count("status.updatedReplicas"));
-    let (all, available) = (object.count("status.replicas"), object.count("status.availableReplicas"));
+    let (all, available) = (
+        object.count("status.replicas"),
+        object.count("status.availableReplicas"),
+    );
     if updated < wanted {
         Progressing.because(format!("{updated} of {wanted} replicas updated"))
     } else if all > updated {
@@ -31,7 +38,8 @@ pub fn deployment(object: Object<'_>) -> Health {
 
 pub fn missed_deadline(object: Object<'_>) -> Option<Condition<'_>> {
     let progress = object.condition("Progressing")?;
-    (object.is("apps", "Deployment") && progress.reason() == "ProgressDeadlineExceeded").then_some(progress)
+    (object.is("apps", "Deployment") && progress.reason() == "ProgressDeadlineExceeded")
+        .then_some(progress)
 }
 
 pub fn stateful_set(object: Object<'_>) -> Health {
@@ -39,27 +47,41 @@ pub fn stateful_set(object: Object<'_>) -> Health {
         return Progressing.because(stale);
     }
     let (wanted, updated) = (wanted(object), object.count("status.updatedReplicas"));
-    let ready = enough(object.count("status.readyReplicas"), wanted, "replicas ready");
+    let ready = enough(
+        object.count("status.readyReplicas"),
+        wanted,
+        "replicas ready",
+    );
     let to_update = object
         .number("spec.updateStrategy.rollingUpdate.partition")
         .map(|partition| wanted.saturating_sub(partition));
-    let revisions_differ = object.text("status.currentRevision") != object.text("status.updateRevision");
+    let revisions_differ =
+        object.text("status.currentRevision") != object.text("status.updateRevision");
     match to_update {
         _ if ready.state != Healthy || updates_on_delete(object) => ready,
         Some(to_update) if updated < to_update => enough(updated, to_update, "replicas updated"),
-        None if revisions_differ => Progressing
-            .because(format!("a rolling update is under way, {updated} of {wanted} replicas updated")),
+        None if revisions_differ => Progressing.because(format!(
+            "a rolling update is under way, {updated} of {wanted} replicas updated"
+        )),
         _ => ready,
     }
 }
 
 pub fn daemon_set(object: Object<'_>) -> Health {
-    let (desired, updated) =
-        (object.count("status.desiredNumberScheduled"), object.count("status.updatedNumberScheduled"));
+    let (desired, updated) = (
+        object.count("status.desiredNumberScheduled"),
+        object.count("status.updatedNumberScheduled"),
+    );
     match object.staleness() {
         Some(stale) => Progressing.because(stale),
-        None if updated < desired && !updates_on_delete(object) => enough(updated, desired, "pods updated"),
-        None => enough(object.count("status.numberAvailable"), desired, "pods available"),
+        None if updated < desired && !updates_on_delete(object) => {
+            enough(updated, desired, "pods updated")
+        }
+        None => enough(
+            object.count("status.numberAvailable"),
+            desired,
+            "pods available",
+        ),
     }
 }
 
@@ -67,16 +89,20 @@ pub fn replica_set(object: Object<'_>) -> Health {
     match (object.staleness(), object.true_condition("ReplicaFailure")) {
         (Some(stale), _) => Progressing.because(stale),
         (None, Some(failure)) => Degraded.because(failure.to_string()),
-        (None, None) => {
-            enough(object.count("status.availableReplicas"), wanted(object), "replicas available")
-        }
+        (None, None) => enough(
+            object.count("status.availableReplicas"),
+            wanted(object),
+            "replicas available",
+        ),
     }
 }
 
 /// By its conditions, since a Job with failed Pods may still complete.
 pub fn job(object: Object<'_>) -> Health {
     if let Some(failed) = object.true_condition("Failed") {
-        Degraded.because(format!("the Job failed: {failed}")).terminal()
+        Degraded
+            .because(format!("the Job failed: {failed}"))
+            .terminal()
     } else if object.true_condition("Complete").is_some() {
         Healthy.because("the Job is complete")
     } else if object.true_condition("Suspended").is_some() {

@@ -24,7 +24,10 @@ impl<T: Send + Sync + 'static> Deferred<T> {
 
     pub(super) fn setup(&self, doing: String) -> Setup {
         let same = self.clone();
-        Setup { doing, run: Arc::new(move || same.get().map(drop)) }
+        Setup {
+            doing,
+            run: Arc::new(move || same.get().map(drop)),
+        }
     }
 
     /// In an attempt it neither blocks nor fails, since the engine has run its setup.

@@ -43,7 +43,12 @@ pub struct Inputs {
 impl Inputs {
     pub fn new(variables: impl Fn(&str) -> Variable + 'static) -> Self {
         let variables = Rc::new(variables);
-        Self { variables, files: HashMap::new(), unread: RefCell::default(), setup: Rc::default() }
+        Self {
+            variables,
+            files: HashMap::new(),
+            unread: RefCell::default(),
+            setup: Rc::default(),
+        }
     }
 
     pub fn of_process() -> Self {
@@ -56,7 +61,9 @@ impl Inputs {
 
     /// `None` if it is unset, empty or unknown.
     pub fn variable(&self, name: &str) -> Option<String> {
-        let Variable::Set(value) = self.raw_variable(name) else { return None };
+        let Variable::Set(value) = self.raw_variable(name) else {
+            return None;
+        };
         trimmed(&value)
     }
 
@@ -69,7 +76,9 @@ impl Inputs {
                 match self.raw_variable(name) {
                     Variable::Unset => Err(problem("not set")),
                     Variable::Set(value) if value.to_str().is_none() => Err(problem("not UTF-8")),
-                    Variable::Set(value) => trimmed(&value).map(Some).ok_or_else(|| problem("empty")),
+                    Variable::Set(value) => {
+                        trimmed(&value).map(Some).ok_or_else(|| problem("empty"))
+                    }
                     Variable::Unknown => Ok(None),
                 }
             }
@@ -109,18 +118,32 @@ impl Inputs {
         load: impl FnOnce() -> Result<T, Invalid> + Send + 'static,
     ) -> Deferred<T> {
         let deferred = Deferred::new(load);
-        self.setup.borrow_mut().push(deferred.setup(format!("reading a file, {}", what.into())));
+        self.setup
+            .borrow_mut()
+            .push(deferred.setup(format!("reading a file, {}", what.into())));
         deferred
     }
 
     /// For a check that takes long. `doing` completes "still …".
-    pub fn check_later(&self, doing: &str, check: impl FnOnce() -> Result<(), Invalid> + Send + 'static) {
-        self.setup.borrow_mut().push(Deferred::new(check).setup(doing.into()));
+    pub fn check_later(
+        &self,
+        doing: &str,
+        check: impl FnOnce() -> Result<(), Invalid> + Send + 'static,
+    ) {
+        self.setup
+            .borrow_mut()
+            .push(Deferred::new(check).setup(doing.into()));
     }
 
     /// For an argument that is a mistake, and perhaps a secret, unless a file of that name exists.
     pub fn require_file(&self, path: PathBuf, otherwise: Invalid) {
-        self.defer("named in an argument", move || if path.exists() { Ok(()) } else { Err(otherwise) });
+        self.defer("named in an argument", move || {
+            if path.exists() {
+                Ok(())
+            } else {
+                Err(otherwise)
+            }
+        });
     }
 
     /// All that was deferred, in order.

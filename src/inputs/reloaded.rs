@@ -38,7 +38,11 @@ impl<T: Send + Sync + 'static> Reloaded<T> {
             setup: inputs.setup.clone(),
         };
         let first = parser(&own)?.map(Arc::new);
-        Ok(Self { first, files: own.unread.take(), parser: Arc::new(parser) })
+        Ok(Self {
+            first,
+            files: own.unread.take(),
+            parser: Arc::new(parser),
+        })
     }
 
     /// As far as they are known without the files.
@@ -58,12 +62,15 @@ impl<T: Send + Sync + 'static> Reloaded<T> {
         let (files, parser) = (self.files.clone(), self.parser.clone());
         blocking(move || {
             let mut inputs = Inputs::of_process();
-            let is_large = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > LARGE_FILE);
+            let is_large =
+                |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > LARGE_FILE);
             let _turn = files.iter().any(is_large).then(|| ONE_LARGE_FILE.lock());
             for path in files {
                 inputs.files.insert(path.clone(), read_file(&path)?);
             }
-            Ok(Arc::new(parser(&inputs)?.ok_or_else(|| Invalid::new("a file: value was not read"))?))
+            Ok(Arc::new(parser(&inputs)?.ok_or_else(|| {
+                Invalid::new("a file: value was not read")
+            })?))
         })
         .await
     }

@@ -24,7 +24,8 @@ pub enum DocumentError {
 pub fn branch(json: &[u8], names: &[String]) -> Result<Option<Value>, DocumentError> {
     let not_json = |_| DocumentError::NotJson;
     let mut raw: &RawValue =
-        serde_json::from_slice(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json)).map_err(not_json)?;
+        serde_json::from_slice(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json))
+            .map_err(not_json)?;
     for name in names {
         match raw.deserialize_map(Member(name)) {
             Ok(Some(member)) => raw = member,
@@ -71,7 +72,12 @@ fn check_size(json: &str) -> Result<(), String> {
             }
             b'{' | b'[' => {
                 path_lengths.push(path_length + std::mem::take(&mut string_length) + 8);
-                cost += path_length + if byte == b'{' { OBJECT_COST } else { VALUE_COST };
+                cost += path_length
+                    + if byte == b'{' {
+                        OBJECT_COST
+                    } else {
+                        VALUE_COST
+                    };
             }
             b'}' | b']' => drop(path_lengths.pop()),
             b',' => cost += path_length + VALUE_COST,
@@ -82,7 +88,10 @@ fn check_size(json: &str) -> Result<(), String> {
         }
     }
     if cost > TREE_LIMIT {
-        Err(format!("would take over {} MiB to examine", TREE_LIMIT >> 20))
+        Err(format!(
+            "would take over {} MiB to examine",
+            TREE_LIMIT >> 20
+        ))
     } else {
         Ok(())
     }

@@ -47,7 +47,9 @@ impl FromStr for Expression {
 
     fn from_str(text: &str) -> Result<Self, String> {
         if text.len() > MAX_BYTES {
-            return Err(format!("an expression may be at most {MAX_BYTES} bytes long"));
+            return Err(format!(
+                "an expression may be at most {MAX_BYTES} bytes long"
+            ));
         }
         let (path, demand) = text.split_at(path::end(text)?);
         let operator = ["==", "!=", ">=", "<=", "=~", "=", ">", "<"]
@@ -94,7 +96,10 @@ impl fmt::Display for Expression {
 impl Expression {
     /// For a failure: one failed item among many is one.
     pub fn for_any_match(self) -> Self {
-        Self { one_match_is_enough: true, ..self }
+        Self {
+            one_match_is_enough: true,
+            ..self
+        }
     }
 
     pub fn path(&self) -> &str {
@@ -111,7 +116,12 @@ impl Expression {
     }
 
     pub fn check(&self, document: &Value) -> Result<(), Mismatch> {
-        self.check_branch(self.path.trunk.iter().try_fold(document, |value, name| value.get(name)))
+        self.check_branch(
+            self.path
+                .trunk
+                .iter()
+                .try_fold(document, |value, name| value.get(name)),
+        )
     }
 
     /// Builds only the part of `json` that the path leads into.
@@ -120,17 +130,25 @@ impl Expression {
     }
 
     pub fn describe(&self, Mismatch(found): Mismatch) -> String {
-        let is_sensitive =
-            self.path.text.rsplit(['.', '[']).next().is_some_and(crate::base::secret::is_sensitive_name);
+        let is_sensitive = self
+            .path
+            .text
+            .rsplit(['.', '['])
+            .next()
+            .is_some_and(crate::base::secret::is_sensitive_name);
         match found {
             None => format!("expected {self}, found nothing at that path"),
-            Some(_) if is_sensitive => format!("{} does not have the expected value", self.path.text),
+            Some(_) if is_sensitive => {
+                format!("{} does not have the expected value", self.path.text)
+            }
             Some(found) => format!("expected {self}, found {found}"),
         }
     }
 
     fn check_branch(&self, branch: Option<&Value>) -> Result<(), Mismatch> {
-        let matches = branch.map(|branch| self.path.matches_in(branch)).unwrap_or_default();
+        let matches = branch
+            .map(|branch| self.path.matches_in(branch))
+            .unwrap_or_default();
         if self.one_match_is_enough && matches.iter().any(|found| self.test.passes(found)) {
             return Ok(());
         }
@@ -144,10 +162,15 @@ impl Expression {
 
 impl Test {
     fn passes(&self, found: &Value) -> bool {
-        let text = || found.as_str().map_or_else(|| found.to_string(), str::to_owned);
+        let text = || {
+            found
+                .as_str()
+                .map_or_else(|| found.to_string(), str::to_owned)
+        };
         // A string is equal only letter for letter: version "1.10" is not "1.1".
         let equals = |wanted: &str| {
-            text() == wanted || found.is_number() && compare(&text(), wanted) == Some(Ordering::Equal)
+            text() == wanted
+                || found.is_number() && compare(&text(), wanted) == Some(Ordering::Equal)
         };
         match self {
             Self::Present => match found {
@@ -183,7 +206,10 @@ fn sketch(found: &Value) -> String {
     match found {
         Value::Array(items) => format!("a list of {}", items.len()),
         Value::Object(members) => {
-            format!("an object of {}", crate::base::text::count(members.len(), "member"))
+            format!(
+                "an object of {}",
+                crate::base::text::count(members.len(), "member")
+            )
         }
         Value::String(text) => {
             if text.is_empty() {

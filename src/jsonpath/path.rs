@@ -10,7 +10,8 @@ use serde_json::Value;
 
 /// The parser's time grows exponentially with nesting.
 const MAX_DEPTH: usize = 5;
-const INVALID: &str = "not a JSONPath; expected something like status, .items[0].name or {.status.phase}";
+const INVALID: &str =
+    "not a JSONPath; expected something like status, .items[0].name or {.status.phase}";
 
 #[derive(Clone)]
 pub struct Path {
@@ -25,14 +26,23 @@ pub struct Path {
 
 impl Path {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let inner = text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text).trim();
+        let inner = text
+            .strip_prefix('{')
+            .and_then(|inner| inner.strip_suffix('}'))
+            .unwrap_or(text)
+            .trim();
         if inner.is_empty() {
             return Err(INVALID.into());
         }
-        let mut rest = if inner == "." { "" } else { inner.strip_prefix('$').unwrap_or(inner) };
+        let mut rest = if inner == "." {
+            ""
+        } else {
+            inner.strip_prefix('$').unwrap_or(inner)
+        };
         let filters = rest.split_once('?').map_or("", |(_, after)| after);
-        let refers_to_root =
-            filters.match_indices('$').any(|(at, _)| !filters[..at].ends_with(['.', '\'', '"']));
+        let refers_to_root = filters
+            .match_indices('$')
+            .any(|(at, _)| !filters[..at].ends_with(['.', '\'', '"']));
         let (mut trunk, mut standard) = (Vec::new(), String::from("$"));
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix("..") {
@@ -63,7 +73,12 @@ impl Path {
             check_filters(&format!("[{standard}]"))?;
         }
         let rest = parse_json_path(&standard).map_err(|_| INVALID)?;
-        Ok(Self { text: text.to_owned(), trunk, rest: Arc::new(rest), refers_to_root })
+        Ok(Self {
+            text: text.to_owned(),
+            trunk,
+            rest: Arc::new(rest),
+            refers_to_root,
+        })
     }
 
     /// Each value once. The library alone would list a value for every way to reach it, and with several `..`
@@ -72,7 +87,10 @@ impl Path {
         if self.refers_to_root {
             return run(&self.rest, branch);
         }
-        self.rest.segments.iter().fold(vec![branch], |values, segment| step(segment, values))
+        self.rest
+            .segments
+            .iter()
+            .fold(vec![branch], |values, segment| step(segment, values))
     }
 }
 
@@ -85,12 +103,20 @@ fn step<'a>(segment: &Segment, values: Vec<&'a Value>) -> Vec<&'a Value> {
     let mut seen = HashSet::new();
     let alone = |selector: &Selector| JpQuery::new(vec![Segment::Selector(selector.clone())]);
     let queries: Vec<JpQuery> = selectors.iter().map(alone).collect();
-    let found = values.into_iter().flat_map(|value| queries.iter().flat_map(|query| run(query, value)));
-    found.filter(|value| seen.insert(&raw const **value)).collect()
+    let found = values
+        .into_iter()
+        .flat_map(|value| queries.iter().flat_map(|query| run(query, value)));
+    found
+        .filter(|value| seen.insert(&raw const **value))
+        .collect()
 }
 
 fn run<'a>(query: &JpQuery, root: &'a Value) -> Vec<&'a Value> {
-    js_path_process(query, root).unwrap_or_default().into_iter().map(|found| found.val()).collect()
+    js_path_process(query, root)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|found| found.val())
+        .collect()
 }
 
 /// The lists and objects among `values` and below them, in the document's order.
@@ -99,8 +125,12 @@ fn with_descendants(mut values: Vec<&Value>) -> Vec<&Value> {
     values.reverse();
     while let Some(value) = values.pop() {
         match value {
-            Value::Array(items) if seen.insert(&raw const *value) => values.extend(items.iter().rev()),
-            Value::Object(members) if seen.insert(&raw const *value) => values.extend(members.values().rev()),
+            Value::Array(items) if seen.insert(&raw const *value) => {
+                values.extend(items.iter().rev())
+            }
+            Value::Object(members) if seen.insert(&raw const *value) => {
+                values.extend(members.values().rev())
+            }
             _ => continue,
         }
         all.push(value);
@@ -163,8 +193,12 @@ fn scan(text: &str, stops: impl Fn(char, usize) -> bool) -> Result<usize, String
 
 /// The name in `['name']`, where kubectl wants a backslash before each dot.
 fn only_name(brackets: &str) -> Option<String> {
-    let inner = brackets.strip_prefix("['").and_then(|inner| inner.strip_suffix("']"));
-    let inner = inner.or_else(|| brackets.strip_prefix("[\"")?.strip_suffix("\"]"))?.replace("\\.", ".");
+    let inner = brackets
+        .strip_prefix("['")
+        .and_then(|inner| inner.strip_suffix("']"));
+    let inner = inner
+        .or_else(|| brackets.strip_prefix("[\"")?.strip_suffix("\"]"))?
+        .replace("\\.", ".");
     (inner != "*" && !inner.contains(['\'', '"', '\\'])).then_some(inner)
 }
 
@@ -205,5 +239,9 @@ fn take_name<'a>(text: &'a str, ends: &str) -> Result<(String, &'a str), String>
             None => break,
         }
     }
-    if name.is_empty() { Err(INVALID.into()) } else { Ok((name, characters.as_str())) }
+    if name.is_empty() {
+        Err(INVALID.into())
+    } else {
+        Ok((name, characters.as_str()))
+    }
 }

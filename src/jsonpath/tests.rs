@@ -9,9 +9,12 @@ fn passes(expression: &str) -> bool {
         "labels": {"app.kubernetes.io/name": "api", "x-y": "a=b"},
         "checks": [{"type": "db", "up": true, "ms": 5}, {"type": "a=b", "up": false, "ms": 50}],
     });
-    let expression: Expression =
-        expression.parse().unwrap_or_else(|problem| panic!("{expression}: {problem}"));
-    let from_text = expression.check_text(document.to_string().as_bytes()).unwrap();
+    let expression: Expression = expression
+        .parse()
+        .unwrap_or_else(|problem| panic!("{expression}: {problem}"));
+    let from_text = expression
+        .check_text(document.to_string().as_bytes())
+        .unwrap();
     assert_eq!(from_text, expression.check(&document));
     from_text.is_ok()
 }
@@ -108,16 +111,33 @@ fn these_are_usage_errors() {
 
 #[test]
 fn only_the_branch_counts_toward_the_limits() {
-    let deep = format!(r#"{{"status":"green","rest":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
-    let check = |expression: &str| expression.parse::<Expression>().unwrap().check_text(deep.as_bytes());
+    let deep = format!(
+        r#"{{"status":"green","rest":{}{}}}"#,
+        "[".repeat(100_000),
+        "]".repeat(100_000)
+    );
+    let check = |expression: &str| {
+        expression
+            .parse::<Expression>()
+            .unwrap()
+            .check_text(deep.as_bytes())
+    };
     assert_eq!(check("status=green"), Ok(Ok(())));
-    assert_eq!(check("rest"), Err(DocumentError::TooLarge("is nested more than 127 deep".into())));
+    assert_eq!(
+        check("rest"),
+        Err(DocumentError::TooLarge(
+            "is nested more than 127 deep".into()
+        ))
+    );
 }
 
 #[test]
 fn a_value_is_matched_once_however_many_ways_lead_to_it() {
     let deep = (0..100).fold(json!({"status": "green"}), |inner, _| json!({"a": inner}));
-    for text in ["$..*..*..*..*..*..status", &format!("${}.status", "[*,*]".repeat(100))] {
+    for text in [
+        "$..*..*..*..*..*..status",
+        &format!("${}.status", "[*,*]".repeat(100)),
+    ] {
         assert_eq!(Path::parse(text).unwrap().matches_in(&deep), ["green"]);
     }
 }
@@ -138,6 +158,16 @@ fn a_failure_needs_only_one_match() {
     let document = serde_json::json!({"items": [{"state": "done"}, {"state": "failed"}]});
     let parse = |text: &str| text.parse::<Expression>().unwrap();
     assert!(parse("items[*].state=failed").check(&document).is_err());
-    assert!(parse("items[*].state=failed").for_any_match().check(&document).is_ok());
-    assert!(parse("items[*].state=lost").for_any_match().check(&document).is_err());
+    assert!(
+        parse("items[*].state=failed")
+            .for_any_match()
+            .check(&document)
+            .is_ok()
+    );
+    assert!(
+        parse("items[*].state=lost")
+            .for_any_match()
+            .check(&document)
+            .is_err()
+    );
 }

@@ -22,8 +22,10 @@ use crate::system::{blocking, memory};
 
 const OBJECT_LIMIT: usize = 16 << 20;
 /// Beyond each length, a text needs one of its slots.
-static SLOTS: [(usize, Semaphore); 2] =
-    [(32 << 10, Semaphore::const_new(4)), (1 << 20, Semaphore::const_new(1))];
+static SLOTS: [(usize, Semaphore); 2] = [
+    (32 << 10, Semaphore::const_new(4)),
+    (1 << 20, Semaphore::const_new(1)),
+];
 
 pub struct Answer {
     body: Body,
@@ -39,21 +41,33 @@ pub struct Batch {
 impl Answer {
     /// The objects are the elements of the members `lists`; with none, the answer's own values.
     pub fn new(response: Response<Body>, lists: &'static [&'static str]) -> Self {
-        Self { body: response.into_body(), splitter: Splitter::new(lists) }
+        Self {
+            body: response.into_body(),
+            splitter: Splitter::new(lists),
+        }
     }
 
     pub async fn next_batch(&mut self) -> Result<Option<Batch>, Verdict> {
         let mut slots = Vec::new();
         while let Some(frame) = self.body.frame().await {
-            let bytes = frame.map_err(|error| classify_transport(&error))?.into_data().unwrap_or_default();
+            let bytes = frame
+                .map_err(|error| classify_transport(&error))?
+                .into_data()
+                .unwrap_or_default();
             self.splitter.push(&bytes).map_err(|_| not_understood())?;
             if let Some(text) = self.splitter.take_objects() {
-                return Ok(Some(Batch { text, _slots: slots }));
+                return Ok(Some(Batch {
+                    text,
+                    _slots: slots,
+                }));
             }
             if self.splitter.held() > OBJECT_LIMIT {
                 return Err(too_large(&format!("is over {} MiB", OBJECT_LIMIT >> 20)));
             }
-            if let Some((_, free)) = SLOTS.get(slots.len()).filter(|(from, _)| self.splitter.held() > *from) {
+            if let Some((_, free)) = SLOTS
+                .get(slots.len())
+                .filter(|(from, _)| self.splitter.held() > *from)
+            {
                 slots.extend(free.acquire().await);
             }
         }
@@ -61,7 +75,11 @@ impl Answer {
     }
 
     /// Hands over what `digest` makes of each object, and returns the rest of the answer.
-    pub async fn read(mut self, digest: &Untyped, take: &mut dyn FnMut(Output)) -> Result<Vec<u8>, Verdict> {
+    pub async fn read(
+        mut self,
+        digest: &Untyped,
+        take: &mut dyn FnMut(Output),
+    ) -> Result<Vec<u8>, Verdict> {
         while let Some(batch) = self.next_batch().await? {
             batch.digest(digest).await?.into_iter().for_each(&mut *take);
         }
@@ -71,7 +89,8 @@ impl Answer {
 
 impl Batch {
     pub async fn digest(self, digest: &Untyped) -> Result<Vec<Output>, Verdict> {
-        let reservation = memory::reserve(Fields::max_memory(self.text.len()) + digest.memory).await;
+        let reservation =
+            memory::reserve(Fields::max_memory(self.text.len()) + digest.memory).await;
         // Only this future holds `run` strongly, so abandoned work ends after the object at hand.
         let awaited = Arc::new(digest.run.clone());
         let (run, fields) = (Arc::downgrade(&awaited), digest.fields.clone());
@@ -93,5 +112,8 @@ impl Batch {
 }
 
 fn too_large(problem: &str) -> Verdict {
-    Verdict::not_yet(Reason::TooLarge, format!("an object from the API server {problem}"))
+    Verdict::not_yet(
+        Reason::TooLarge,
+        format!("an object from the API server {problem}"),
+    )
 }

@@ -53,7 +53,10 @@ impl<'a> Api<'a> {
     /// For a verdict that suggests the wrong server, unless it has a hint.
     pub(super) fn with_address(&self, verdict: Verdict) -> Verdict {
         let address = || Some(format!("it was looked for at {}", self.cluster.address()));
-        Verdict { hint: verdict.hint.or_else(address), ..verdict }
+        Verdict {
+            hint: verdict.hint.or_else(address),
+            ..verdict
+        }
     }
 
     /// `None` if the type exists and the object does not.
@@ -63,25 +66,44 @@ impl<'a> Api<'a> {
         name: &str,
         digest: &Digest<T>,
     ) -> Result<Option<T>, ApiError> {
-        Ok(self.get_untyped(collection, name, digest.untyped.clone()).await?.map(typed))
+        Ok(self
+            .get_untyped(collection, name, digest.untyped.clone())
+            .await?
+            .map(typed))
     }
 
     async fn get_untyped(
         &self,
         collection: &Collection,
         name: &str,
-        Untyped { mut fields, memory, run }: Untyped,
+        Untyped {
+            mut fields,
+            memory,
+            run,
+        }: Untyped,
     ) -> Result<Option<Output>, ApiError> {
-        let response = match self.ask(&collection.object_path(name), JSON, &format!("get {collection}")).await
+        let response = match self
+            .ask(
+                &collection.object_path(name),
+                JSON,
+                &format!("get {collection}"),
+            )
+            .await
         {
             Err(error) if error.names_missing_object => return Ok(None),
             response => response?,
         };
         fields.add(["metadata", "name"]);
         let name = name.to_owned();
-        let if_named = move |object: Value| (object["metadata"]["name"] == name).then(|| run(object));
-        let (digest, mut found) = (Digest::new(fields, if_named).needing(memory), None::<Output>);
-        Answer::new(response, &[]).read(&digest.untyped, &mut |object| found = typed(object)).await?;
+        let if_named =
+            move |object: Value| (object["metadata"]["name"] == name).then(|| run(object));
+        let (digest, mut found) = (
+            Digest::new(fields, if_named).needing(memory),
+            None::<Output>,
+        );
+        Answer::new(response, &[])
+            .read(&digest.untyped, &mut |object| found = typed(object))
+            .await?;
         Ok(Some(found.ok_or_else(not_understood)?))
     }
 
@@ -99,7 +121,9 @@ impl<'a> Api<'a> {
             )
         };
         let digest = Digest::new(Fields::of(["data"]), read);
-        self.get(&Collection::core("configmaps", namespace), name, &digest).await?.ok_or_else(missing)
+        self.get(&Collection::core("configmaps", namespace), name, &digest)
+            .await?
+            .ok_or_else(missing)
     }
 
     /// Returns the version to watch from.
@@ -109,7 +133,10 @@ impl<'a> Api<'a> {
         digest: &Digest<T>,
         mut take: impl FnMut(T),
     ) -> Result<String, ApiError> {
-        self.list(collection, true, &digest.untyped, &mut |output| take(typed(output))).await
+        self.list(collection, true, &digest.untyped, &mut |output| {
+            take(typed(output))
+        })
+        .await
     }
 
     /// The first page only.
@@ -119,7 +146,11 @@ impl<'a> Api<'a> {
         digest: &Digest<T>,
         mut take: impl FnMut(T),
     ) -> Result<(), ApiError> {
-        self.list(collection, false, &digest.untyped, &mut |output| take(typed(output))).await.map(drop)
+        self.list(collection, false, &digest.untyped, &mut |output| {
+            take(typed(output))
+        })
+        .await
+        .map(drop)
     }
 
     async fn list(
@@ -134,7 +165,8 @@ impl<'a> Api<'a> {
             let path = collection.query_path(&[("limit", PAGE_SIZE), ("continue", &from)]);
             let response = self.ask(&path, JSON, &format!("list {collection}")).await?;
             let envelope = Answer::new(response, &["items"]).read(digest, take).await?;
-            let Page { metadata, .. } = serde_json::from_slice(&envelope).map_err(|_| not_understood())?;
+            let Page { metadata, .. } =
+                serde_json::from_slice(&envelope).map_err(|_| not_understood())?;
             if metadata.next.is_empty() || !every_page {
                 return Ok(metadata.resource_version);
             }
@@ -144,7 +176,13 @@ impl<'a> Api<'a> {
 
     pub async fn create(&self, collection: &Collection, object: &Value) -> Result<(), ApiError> {
         let request = Request::post(collection.path()).header(CONTENT_TYPE, JSON);
-        self.send(request, object.to_string().into_bytes(), &format!("create {collection}")).await.map(drop)
+        self.send(
+            request,
+            object.to_string().into_bytes(),
+            &format!("create {collection}"),
+        )
+        .await
+        .map(drop)
     }
 
     /// A GET. `action` completes "not allowed to …".
@@ -154,7 +192,12 @@ impl<'a> Api<'a> {
         accept: &str,
         action: &str,
     ) -> Result<Response<Body>, ApiError> {
-        self.send(Request::get(path).header(ACCEPT, accept), Vec::new(), action).await
+        self.send(
+            Request::get(path).header(ACCEPT, accept),
+            Vec::new(),
+            action,
+        )
+        .await
     }
 
     async fn send(
@@ -168,9 +211,14 @@ impl<'a> Api<'a> {
         if let Some(token) = &access.authorization {
             request = request.header(AUTHORIZATION, token);
         }
-        let request = request.body(Body::from(body)).map_err(|_| not_understood())?;
-        let response =
-            access.client.send(request).await.map_err(|error| self.with_address(classify_client(&error)))?;
+        let request = request
+            .body(Body::from(body))
+            .map_err(|_| not_understood())?;
+        let response = access
+            .client
+            .send(request)
+            .await
+            .map_err(|error| self.with_address(classify_client(&error)))?;
         let (code, pause) = (response.status().as_u16(), retry_after(response.headers()));
         if response.status().is_success() {
             return Ok(response);
@@ -179,8 +227,17 @@ impl<'a> Api<'a> {
             self.cluster.note_rejection(&access);
         }
         // A 429 or a 503 may be plain text.
-        let body = Limited::new(response.into_body(), STATUS_LIMIT).collect().await;
-        let status = body.ok().and_then(|body| serde_json::from_slice(&body.to_bytes()).ok());
-        Err(ApiError::new(code, &status.unwrap_or_default(), pause, action))
+        let body = Limited::new(response.into_body(), STATUS_LIMIT)
+            .collect()
+            .await;
+        let status = body
+            .ok()
+            .and_then(|body| serde_json::from_slice(&body.to_bytes()).ok());
+        Err(ApiError::new(
+            code,
+            &status.unwrap_or_default(),
+            pause,
+            action,
+        ))
     }
 }

@@ -64,7 +64,12 @@ pub struct Overrides {
     as_user: Option<String>,
 
     /// A group of that user; repeatable
-    #[arg(long, value_name = "GROUP", requires = "as_user", hide_short_help = true)]
+    #[arg(
+        long,
+        value_name = "GROUP",
+        requires = "as_user",
+        hide_short_help = true
+    )]
     as_group: Vec<String>,
 
     /// The uid of that user
@@ -76,7 +81,10 @@ impl Overrides {
     /// Call before the cluster is loaded. A `file:` token is left to be read for each request.
     pub fn read_variables(&mut self, inputs: &Inputs) -> Result<(), Invalid> {
         if let Some(source @ (Source::Text(_) | Source::Variable(_))) = &self.token {
-            self.token = inputs.read(source)?.inspect(|token| remember(token)).map(Source::Text);
+            self.token = inputs
+                .read(source)?
+                .inspect(|token| remember(token))
+                .map(Source::Text);
         }
         if let Some(source @ Source::Variable(_)) = &self.user {
             self.user = inputs.read(source)?.map(Source::Text);
@@ -101,7 +109,10 @@ impl Overrides {
         let authority = given(&self.certificate_authority);
         if self.insecure_skip_tls_verify || authority.is_some() {
             cluster.insecure_skip_tls_verify = Some(self.insecure_skip_tls_verify);
-            (cluster.certificate_authority, cluster.certificate_authority_data) = (authority, None);
+            (
+                cluster.certificate_authority,
+                cluster.certificate_authority_data,
+            ) = (authority, None);
         }
         if let Some(file) = given(&self.client_certificate) {
             (user.client_certificate, user.client_certificate_data) = (Some(file), None);

@@ -26,7 +26,10 @@ impl<T: Clone> Cached<T> {
         let arrived = Instant::now();
         let mut last = self.0.lock().await;
         if let Some((ended, result)) = &*last
-            && (*ended > arrived || result.as_ref().is_ok_and(|value| is_current(value, ended.elapsed())))
+            && (*ended > arrived
+                || result
+                    .as_ref()
+                    .is_ok_and(|value| is_current(value, ended.elapsed())))
         {
             return result.clone();
         }

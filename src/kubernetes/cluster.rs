@@ -68,10 +68,16 @@ impl Cluster {
         static SESSIONS: Shared<Session> = Shared::new();
         let settings = Settings::load(args, overrides)?;
         Ok(Self {
-            namespace: settings.namespace.as_deref().unwrap_or("default").trim().into(),
+            namespace: settings
+                .namespace
+                .as_deref()
+                .unwrap_or("default")
+                .trim()
+                .into(),
             is_service_account: settings.is_service_account,
-            session: SESSIONS
-                .get(json!([settings.cluster, settings.user]).to_string(), || Session::new(settings))?,
+            session: SESSIONS.get(json!([settings.cluster, settings.user]).to_string(), || {
+                Session::new(settings)
+            })?,
         })
     }
 
@@ -90,7 +96,11 @@ impl Cluster {
     }
 
     pub fn plugin(&self) -> Option<&Plugin> {
-        if let Login::Plugin(plugin) = &self.session.login { Some(plugin) } else { None }
+        if let Login::Plugin(plugin) = &self.session.login {
+            Some(plugin)
+        } else {
+            None
+        }
     }
 
     pub fn discovery(&self) -> &Discovery {
@@ -111,12 +121,15 @@ impl Cluster {
             }
             Login::Other => (None, None),
         };
-        let header = |token: String| secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim()));
+        let header =
+            |token: String| secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim()));
         let build = async {
             let (session, credentials) = (session.clone(), from_plugin.clone());
             let client = blocking(move || {
                 let transport = session.transport.with_identity_of(credentials.as_deref());
-                transport.client(&session.config).map_err(|error| classify_client(&error))
+                transport
+                    .client(&session.config)
+                    .map_err(|error| classify_client(&error))
             });
             Ok((client.await?, from_plugin.clone()))
         };
@@ -124,12 +137,19 @@ impl Cluster {
             built_for.as_ref().map(Arc::as_ptr) == from_plugin.as_ref().map(Arc::as_ptr)
         };
         let (client, _) = session.client.get(is_current, build).await?;
-        Ok(Access { client, authorization: token.map(header).transpose()?, from_plugin })
+        Ok(Access {
+            client,
+            authorization: token.map(header).transpose()?,
+            from_plugin,
+        })
     }
 
     /// After a 401. Open connections are given up too, since a certificate may have been renewed.
     pub(super) fn note_rejection(&self, access: &Access) {
-        access.from_plugin.iter().for_each(|credentials| credentials.reject());
+        access
+            .from_plugin
+            .iter()
+            .for_each(|credentials| credentials.reject());
         self.session.client.forget();
     }
 }
@@ -139,8 +159,13 @@ impl Session {
         let mut config = Config::new(server_url(&settings)?);
         // As in kubectl, no credential is sent in the clear.
         if config.cluster_url.scheme_str() == Some("http") {
-            let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } =
-                settings.user;
+            let AuthInfo {
+                impersonate,
+                impersonate_uid,
+                impersonate_groups,
+                impersonate_user_extra,
+                ..
+            } = settings.user;
             settings.user = AuthInfo {
                 impersonate,
                 impersonate_uid,
@@ -152,15 +177,28 @@ impl Session {
         let transport = Transport::new(&config.cluster_url, &settings)?;
         let login = Login::take_from(&mut settings)?;
         config.auth_info = settings.user;
-        Ok(Self { config, transport, login, client: Cached::default(), discovery: Discovery::default() })
+        Ok(Self {
+            config,
+            transport,
+            login,
+            client: Cached::default(),
+            discovery: Discovery::default(),
+        })
     }
 }
 
 impl Login {
     fn take_from(Settings { cluster, user, .. }: &mut Settings) -> Result<Self, Invalid> {
-        let mut settings = user.auth_provider.iter().flat_map(|provider| &provider.config);
-        if settings.any(|(name, value)| name.ends_with("-token") && value.contains(char::is_control)) {
-            return Err(Invalid::new("the kubeconfig's token has a line break or a control character"));
+        let mut settings = user
+            .auth_provider
+            .iter()
+            .flat_map(|provider| &provider.config);
+        if settings
+            .any(|(name, value)| name.ends_with("-token") && value.contains(char::is_control))
+        {
+            return Err(Invalid::new(
+                "the kubeconfig's token has a line break or a control character",
+            ));
         }
         let has_other = user.username.is_some() && user.password.is_some()
             || user.client_certificate.is_some()
@@ -180,8 +218,10 @@ impl Login {
 
 /// A server with no scheme gets TLS, unless there is nothing to verify or protect, as with `kubectl proxy`.
 fn server_url(Settings { cluster, user, .. }: &Settings) -> Result<Uri, Invalid> {
-    let server =
-        cluster.server.as_deref().ok_or_else(|| Invalid::new("the kubeconfig's cluster has no server"))?;
+    let server = cluster
+        .server
+        .as_deref()
+        .ok_or_else(|| Invalid::new("the kubeconfig's cluster has no server"))?;
     let needs_tls = cluster.insecure_skip_tls_verify == Some(true)
         || [
             &cluster.certificate_authority,
@@ -191,7 +231,9 @@ fn server_url(Settings { cluster, user, .. }: &Settings) -> Result<Uri, Invalid>
         ]
         .iter()
         .any(|setting| setting.is_some())
-        || [&user.token, &user.password, &user.client_key_data].iter().any(|secret| secret.is_some())
+        || [&user.token, &user.password, &user.client_key_data]
+            .iter()
+            .any(|secret| secret.is_some())
         || user.exec.is_some()
         || user.auth_provider.is_some();
     let scheme = match needs_tls {
@@ -200,13 +242,20 @@ fn server_url(Settings { cluster, user, .. }: &Settings) -> Result<Uri, Invalid>
         false => "http://",
     };
     let is_usable = |url: &Uri| {
-        let port = url
-            .authority()
-            .and_then(|authority| authority.as_str().rsplit([']', '@']).next()?.split_once(':'));
+        let port = url.authority().and_then(|authority| {
+            authority
+                .as_str()
+                .rsplit([']', '@'])
+                .next()?
+                .split_once(':')
+        });
         matches!(url.scheme_str(), Some("http" | "https"))
             && url.host().is_some_and(|host| !host.is_empty())
             && port.is_none_or(|(_, port)| port.parse::<u16>().is_ok())
     };
-    let url = format!("{scheme}{}", server.trim()).parse().ok().filter(is_usable);
+    let url = format!("{scheme}{}", server.trim())
+        .parse()
+        .ok()
+        .filter(is_usable);
     url.ok_or_else(|| Invalid::new("the API server's address is not a URL, or a host and a port"))
 }

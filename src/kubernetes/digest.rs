@@ -29,7 +29,14 @@ impl<T: Send + 'static> Digest<T> {
     /// `run` gets only `fields`, on another thread.
     pub fn new(fields: Fields, run: impl Fn(Value) -> T + Send + Sync + 'static) -> Self {
         let run = Arc::new(move |object| Box::new(run(object)) as Output);
-        Self { untyped: Untyped { fields, memory: 0, run }, output: PhantomData }
+        Self {
+            untyped: Untyped {
+                fields,
+                memory: 0,
+                run,
+            },
+            output: PhantomData,
+        }
     }
 
     /// For a `run` that may allocate much.
@@ -41,5 +48,7 @@ impl<T: Send + 'static> Digest<T> {
 
 /// `output` must come from a `Digest<T>`.
 pub fn typed<T: 'static>(output: Output) -> T {
-    *output.downcast().unwrap_or_else(|_| unreachable!("the output of another digest"))
+    *output
+        .downcast()
+        .unwrap_or_else(|_| unreachable!("the output of another digest"))
 }

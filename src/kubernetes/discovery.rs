@@ -39,7 +39,11 @@ impl Resource {
     }
 
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() {
+            self.version.clone()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
     }
 
     fn is_called(&self, name: &str) -> bool {
@@ -48,8 +52,9 @@ impl Resource {
 
     /// `qualifier` is what follows the name and a dot: `group`, or `version.group`.
     fn is_in(&self, qualifier: &str) -> bool {
-        let group =
-            qualifier.strip_prefix(&self.version).filter(|rest| rest.is_empty() || rest.starts_with('.'));
+        let group = qualifier
+            .strip_prefix(&self.version)
+            .filter(|rest| rest.is_empty() || rest.starts_with('.'));
         qualifier.is_empty()
             || qualifier == self.group
             || group.is_some_and(|rest| rest.trim_start_matches('.') == self.group)
@@ -63,7 +68,9 @@ pub struct Discovery(Mutex<HashMap<String, Arc<Cached<Vec<Resource>>>>>);
 impl Discovery {
     /// One type, or all those of a category such as `all`.
     pub async fn find(&self, api: &Api<'_>, name: &str) -> Result<Vec<Resource>, Verdict> {
-        self.entry(name).get(|_, _| true, search(api, &name.to_lowercase())).await
+        self.entry(name)
+            .get(|_, _| true, search(api, &name.to_lowercase()))
+            .await
     }
 
     pub fn forget(&self, name: &str) {
@@ -71,7 +78,12 @@ impl Discovery {
     }
 
     fn entry(&self, name: &str) -> Arc<Cached<Vec<Resource>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(name.to_owned()).or_default().clone()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(name.to_owned())
+            .or_default()
+            .clone()
     }
 }
 
@@ -95,8 +107,14 @@ impl Search<'_> {
             return;
         }
         if self.qualifier.is_empty()
-            && resource.categories.iter().any(|category| category == self.name)
-            && !self.in_category.iter().any(|found| found.is_same_type(&resource))
+            && resource
+                .categories
+                .iter()
+                .any(|category| category == self.name)
+            && !self
+                .in_category
+                .iter()
+                .any(|found| found.is_same_type(&resource))
         {
             self.in_category.push(resource.clone());
         }
@@ -109,7 +127,8 @@ impl Search<'_> {
             .min();
         if let Some(distance) = distance.filter(|distance| *distance <= max) {
             let name = format!("{}.{}", resource.plural, resource.group);
-            self.near.insert((distance, quote(name.trim_end_matches('.'))));
+            self.near
+                .insert((distance, quote(name.trim_end_matches('.'))));
             if self.near.len() > MAX_SUGGESTIONS {
                 self.near.pop_last();
             }
@@ -132,7 +151,11 @@ impl Search<'_> {
 
 async fn search(api: &Api<'_>, typed: &str) -> Result<Vec<Resource>, Verdict> {
     let (name, qualifier) = typed.split_once('.').unwrap_or((typed, ""));
-    let mut search = Search { name, qualifier, ..Search::default() };
+    let mut search = Search {
+        name,
+        qualifier,
+        ..Search::default()
+    };
     for root in ["/api", "/apis"] {
         each_resource(api, root, |resource| search.consider(resource))
             .await
@@ -144,40 +167,68 @@ async fn search(api: &Api<'_>, typed: &str) -> Result<Vec<Resource>, Verdict> {
     if search.by_short_name.is_none() && !search.in_category.is_empty() {
         return Ok(search.in_category);
     }
-    search.by_short_name.or(search.by_start_of_group).map(|found| vec![found]).ok_or_else(|| {
-        let names: Vec<String> = search.near.into_iter().map(|(_, name)| name).collect();
-        let hint = if names.is_empty() {
-            "its CRD may not be installed yet".into()
-        } else {
-            format!("did you mean {}?", names.join(" or "))
-        };
-        Verdict::not_yet(Reason::UnknownType, format!("the cluster has no type \"{typed}\"")).hint(hint)
-    })
+    search
+        .by_short_name
+        .or(search.by_start_of_group)
+        .map(|found| vec![found])
+        .ok_or_else(|| {
+            let names: Vec<String> = search.near.into_iter().map(|(_, name)| name).collect();
+            let hint = if names.is_empty() {
+                "its CRD may not be installed yet".into()
+            } else {
+                format!("did you mean {}?", names.join(" or "))
+            };
+            Verdict::not_yet(
+                Reason::UnknownType,
+                format!("the cluster has no type \"{typed}\""),
+            )
+            .hint(hint)
+        })
 }
 
 /// From 1.27 one answer has every group with its types, as `items`. Older servers list only `versions`
 /// and `groups`. kube has a type for each form; those below read both.
-async fn each_resource(api: &Api<'_>, root: &str, mut take: impl FnMut(Resource)) -> Result<(), Verdict> {
-    let groups = Digest::new(Fields::All, |json| serde_json::from_value::<Group>(json).ok());
+async fn each_resource(
+    api: &Api<'_>,
+    root: &str,
+    mut take: impl FnMut(Resource),
+) -> Result<(), Verdict> {
+    let groups = Digest::new(Fields::All, |json| {
+        serde_json::from_value::<Group>(json).ok()
+    });
     let (mut to_ask, mut is_understood) = (Vec::new(), true);
     let mut take_group = |output| {
         let group: Option<Group> = typed(output);
         is_understood &= group.is_some();
-        let Group { name, metadata, versions } = group.unwrap_or_default();
+        let Group {
+            name,
+            metadata,
+            versions,
+        } = group.unwrap_or_default();
         for Version { version, resources } in versions {
             if !name.is_empty() {
                 to_ask.push((name.clone(), version.clone()));
             }
-            resources.into_iter().flatten().for_each(|entry| take(entry.resource(&metadata.name, &version)));
+            resources
+                .into_iter()
+                .flatten()
+                .for_each(|entry| take(entry.resource(&metadata.name, &version)));
         }
     };
-    let answer = Answer::new(api.ask(root, AGGREGATED, ACTION).await?, &["items", "groups"]);
+    let answer = Answer::new(
+        api.ask(root, AGGREGATED, ACTION).await?,
+        &["items", "groups"],
+    );
     let envelope = answer.read(&groups.untyped, &mut take_group).await?;
-    let (Ok(core @ CoreVersions { .. }), true) = (serde_json::from_slice(&envelope), is_understood) else {
+    let (Ok(core @ CoreVersions { .. }), true) = (serde_json::from_slice(&envelope), is_understood)
+    else {
         return Err(not_understood());
     };
     for version in core.versions {
-        resources_of(api, "", &version).await?.into_iter().for_each(&mut take);
+        resources_of(api, "", &version)
+            .await?
+            .into_iter()
+            .for_each(&mut take);
     }
     let answers = stream::iter(&to_ask).map(|(group, version)| resources_of(api, group, version));
     let mut answers = answers.buffered(REQUESTS_AT_ONCE);
@@ -189,11 +240,20 @@ async fn each_resource(api: &Api<'_>, root: &str, mut take: impl FnMut(Resource)
 }
 
 async fn resources_of(api: &Api<'_>, group: &str, version: &str) -> Result<Vec<Resource>, Verdict> {
-    let path = if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") };
-    let (entries, mut all) =
-        (Digest::new(Fields::All, |json| serde_json::from_value::<Entry>(json).ok()), Vec::new());
-    let mut take =
-        |output| all.extend(typed::<Option<Entry>>(output).map(|entry| entry.resource(group, version)));
+    let path = if group.is_empty() {
+        format!("/api/{version}")
+    } else {
+        format!("/apis/{group}/{version}")
+    };
+    let (entries, mut all) = (
+        Digest::new(Fields::All, |json| {
+            serde_json::from_value::<Entry>(json).ok()
+        }),
+        Vec::new(),
+    );
+    let mut take = |output| {
+        all.extend(typed::<Option<Entry>>(output).map(|entry| entry.resource(group, version)))
+    };
     let answer = Answer::new(api.ask(&path, JSON, ACTION).await?, &["resources"]);
     answer.read(&entries.untyped, &mut take).await?;
     Ok(all)
@@ -248,7 +308,9 @@ impl Entry {
             group: group.into(),
             version: version.into(),
             plural: self.resource,
-            kind: self.response_kind.map_or(self.kind, |response| response.kind),
+            kind: self
+                .response_kind
+                .map_or(self.kind, |response| response.kind),
             namespaced: self.namespaced || self.scope == "Namespaced",
             short_names: self.short_names,
             categories: self.categories,

@@ -24,11 +24,21 @@ impl ApiError {
     /// `status` is the `Status` object, or null.
     pub fn new(code: u16, status: &Value, pause: Option<Duration>, action: &str) -> Self {
         let message = status["message"].as_str().unwrap_or_default();
-        let answered = format!("the API server answered {code} {}", quote(message)).trim_end().to_owned();
+        let answered = format!("the API server answered {code} {}", quote(message))
+            .trim_end()
+            .to_owned();
         let verdict = match code {
-            400 | 422 => Verdict::failed(Reason::Config, format!("cannot {action}: {}", quote(message))),
-            401 => Verdict::misconfigured(Reason::Auth, "the API server rejected the credentials (401)")
-                .hint("the token or the certificate may have expired, or its service account may be gone"),
+            400 | 422 => Verdict::failed(
+                Reason::Config,
+                format!("cannot {action}: {}", quote(message)),
+            ),
+            401 => Verdict::misconfigured(
+                Reason::Auth,
+                "the API server rejected the credentials (401)",
+            )
+            .hint(
+                "the token or the certificate may have expired, or its service account may be gone",
+            ),
             403 => forbidden(message, action),
             404 => Verdict::not_yet(
                 Reason::UnknownType,
@@ -41,9 +51,15 @@ impl ApiError {
             },
             _ => Verdict::not_yet(Reason::Status, answered),
         };
-        let names_missing_object =
-            code == 404 && status["details"]["name"].as_str().is_some_and(|name| !name.is_empty());
-        Self { code: Some(code), names_missing_object, verdict: Box::new(verdict) }
+        let names_missing_object = code == 404
+            && status["details"]["name"]
+                .as_str()
+                .is_some_and(|name| !name.is_empty());
+        Self {
+            code: Some(code),
+            names_missing_object,
+            verdict: Box::new(verdict),
+        }
     }
 
     /// Whether another verb might still be allowed.
@@ -54,7 +70,11 @@ impl ApiError {
 
 impl From<Verdict> for ApiError {
     fn from(verdict: Verdict) -> Self {
-        Self { code: None, names_missing_object: false, verdict: Box::new(verdict) }
+        Self {
+            code: None,
+            names_missing_object: false,
+            verdict: Box::new(verdict),
+        }
     }
 }
 
@@ -65,7 +85,10 @@ impl From<ApiError> for Verdict {
 }
 
 pub fn not_understood() -> Verdict {
-    Verdict::not_yet(Reason::Protocol, "the API server's answer is not what Kubernetes sends")
+    Verdict::not_yet(
+        Reason::Protocol,
+        "the API server's answer is not what Kubernetes sends",
+    )
 }
 
 pub fn bad_credentials(problem: impl Into<String>) -> Verdict {
@@ -74,13 +97,26 @@ pub fn bad_credentials(problem: impl Into<String>) -> Verdict {
 
 /// The server's `message` says whom it refused, and what.
 fn forbidden(message: &str, action: &str) -> Verdict {
-    let quoted_after = |words| message.split_once(words).and_then(|(_, rest)| rest.split('"').next());
+    let quoted_after = |words| {
+        message
+            .split_once(words)
+            .and_then(|(_, rest)| rest.split('"').next())
+    };
     let action = quoted_after("cannot impersonate resource \"")
-        .map_or(action.to_owned(), |resource| format!("impersonate {}", quote(resource)));
-    let role = if message.ends_with("at the cluster scope") { "ClusterRole" } else { "Role" };
+        .map_or(action.to_owned(), |resource| {
+            format!("impersonate {}", quote(resource))
+        });
+    let role = if message.ends_with("at the cluster scope") {
+        "ClusterRole"
+    } else {
+        "Role"
+    };
     let hint = match quoted_after("User \"") {
         Some("system:anonymous") => "no credentials were accepted; check the context's user".into(),
-        user => format!("grant it to {} with a {role} and a binding", user.map_or("this user".into(), quote)),
+        user => format!(
+            "grant it to {} with a {role} and a binding",
+            user.map_or("this user".into(), quote)
+        ),
     };
     Verdict::misconfigured(Reason::Forbidden, format!("not allowed to {action} (403)")).hint(hint)
 }
@@ -89,7 +125,9 @@ pub fn classify_client(error: &kube::Error) -> Verdict {
     let is_transport = matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_));
     // kube's own words could hold a token.
     if !is_transport || causes(error).any(|cause| cause.is::<kube::client::AuthError>()) {
-        return bad_credentials("the kubeconfig's auth-provider, or the user to act as, cannot be used");
+        return bad_credentials(
+            "the kubeconfig's auth-provider, or the user to act as, cannot be used",
+        );
     }
     classify_transport(error)
 }
@@ -97,9 +135,8 @@ pub fn classify_client(error: &kube::Error) -> Verdict {
 pub fn classify_transport(error: &(dyn Error + 'static)) -> Verdict {
     let verdict = classify(error).indirect().about("API server");
     match verdict.reason {
-        Some(Reason::Tls) => {
-            verdict.hint("check the server, certificate-authority and tls-server-name in the kubeconfig")
-        }
+        Some(Reason::Tls) => verdict
+            .hint("check the server, certificate-authority and tls-server-name in the kubeconfig"),
         _ => verdict,
     }
 }

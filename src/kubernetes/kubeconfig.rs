@@ -15,8 +15,13 @@ use crate::manifest;
 
 const SIZE_LIMIT: u64 = 16 << 20;
 /// All other settings are text, whatever they look like.
-const NOT_TEXT: [&str; 5] =
-    ["colors", "disable-compression", "extension", "insecure-skip-tls-verify", "provideClusterInfo"];
+const NOT_TEXT: [&str; 5] = [
+    "colors",
+    "disable-compression",
+    "extension",
+    "insecure-skip-tls-verify",
+    "provideClusterInfo",
+];
 const REQUIRED: [&str; 2] = ["cluster", "name"];
 
 /// The file that is given, else those that kubectl would use. The first to have a setting wins.
@@ -37,17 +42,22 @@ pub fn find(given: Option<&Path>) -> Result<Option<Arc<Kubeconfig>>, Invalid> {
             .collect(),
     };
     // Once for all gates, since a file may be a pipe.
-    (!paths.is_empty()).then(|| READ.get(format!("{paths:?}"), || merged(&paths))).transpose()
+    (!paths.is_empty())
+        .then(|| READ.get(format!("{paths:?}"), || merged(&paths)))
+        .transpose()
 }
 
 fn merged(paths: &[PathBuf]) -> Result<Kubeconfig, Invalid> {
     let mut merged = Kubeconfig::default();
     for path in paths {
         for document in documents_in(path)? {
-            let mut config = serde_json::from_value(document)
-                .map_err(|_| not_valid(Invalid::new("a setting is missing or has the wrong type")))?;
+            let mut config = serde_json::from_value(document).map_err(|_| {
+                not_valid(Invalid::new("a setting is missing or has the wrong type"))
+            })?;
             resolve_paths(&mut config, path.parent().unwrap_or(path));
-            merged = merged.merge(config).map_err(|error| not_valid(Invalid::new(error.to_string())))?;
+            merged = merged
+                .merge(config)
+                .map_err(|error| not_valid(Invalid::new(error.to_string())))?;
         }
     }
     Ok(merged)
@@ -55,17 +65,23 @@ fn merged(paths: &[PathBuf]) -> Result<Kubeconfig, Invalid> {
 
 fn documents_in(path: &Path) -> Result<Vec<Value>, Invalid> {
     if path.to_string_lossy().contains('\n') {
-        return Err(Invalid::new("the kubeconfig must be given as a file's path"));
+        return Err(Invalid::new(
+            "the kubeconfig must be given as a file's path",
+        ));
     }
     let text = read_text(path, SIZE_LIMIT).map_err(|error| match error {
-        FileError(_, Problem::Io(error)) => {
-            Invalid::new(format!("cannot read the kubeconfig {}: {error}", path.display()))
-        }
+        FileError(_, Problem::Io(error)) => Invalid::new(format!(
+            "cannot read the kubeconfig {}: {error}",
+            path.display()
+        )),
         other => not_valid(other.into()),
     })?;
     let mut documents = manifest::documents(&text).map_err(not_valid)?;
     let spelt = manifest::documents(&manifest::with_words_quoted(&text)).map_err(not_valid)?;
-    documents.iter_mut().zip(&spelt).for_each(|(document, spelt)| tidy(document, spelt));
+    documents
+        .iter_mut()
+        .zip(&spelt)
+        .for_each(|(document, spelt)| tidy(document, spelt));
     documents.retain(|document| !document.is_null());
     Ok(documents)
 }
@@ -78,10 +94,15 @@ fn not_valid(problem: Invalid) -> Invalid {
 fn tidy(value: &mut Value, spelt: &Value) {
     match value {
         Value::Bool(_) | Value::Number(_) if spelt.is_string() => *value = spelt.clone(),
-        Value::Array(items) => items.iter_mut().enumerate().for_each(|(at, item)| tidy(item, &spelt[at])),
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, item)| tidy(item, &spelt[at])),
         Value::Object(members) => {
             members.retain(|name, member| *member != "" || REQUIRED.contains(&name.as_str()));
-            let texts = members.iter_mut().filter(|(name, _)| !NOT_TEXT.contains(&name.as_str()));
+            let texts = members
+                .iter_mut()
+                .filter(|(name, _)| !NOT_TEXT.contains(&name.as_str()));
             texts.for_each(|(name, member)| tidy(member, &spelt[name]));
         }
         _ => {}
@@ -95,14 +116,25 @@ fn resolve_paths(config: &mut Kubeconfig, folder: &Path) {
             *path = folder.join(&path).to_string_lossy().into_owned();
         }
     };
-    for cluster in config.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+    for cluster in config
+        .clusters
+        .iter_mut()
+        .filter_map(|named| named.cluster.as_mut())
+    {
         resolve(cluster.certificate_authority.as_mut());
     }
-    for user in config.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
+    for user in config
+        .auth_infos
+        .iter_mut()
+        .filter_map(|named| named.auth_info.as_mut())
+    {
         resolve(user.client_certificate.as_mut());
         resolve(user.client_key.as_mut());
         resolve(user.token_file.as_mut());
-        let command = user.exec.as_mut().and_then(|plugin| plugin.command.as_mut());
+        let command = user
+            .exec
+            .as_mut()
+            .and_then(|plugin| plugin.command.as_mut());
         resolve(command.filter(|command| command.contains('/')));
     }
 }
@@ -118,7 +150,9 @@ mod tests {
         std::fs::write(dir.path().join("config"), text).unwrap();
         let found = find(Some(&dir.path().join("config")));
         (
-            found.map(|config| json!(config.as_deref())).map_err(|problem| problem.message),
+            found
+                .map(|config| json!(config.as_deref()))
+                .map_err(|problem| problem.message),
             dir.path().display().to_string(),
         )
     }
@@ -147,8 +181,14 @@ users:
         for (pointer, expected) in [
             ("/current-context", "1".to_owned()),
             ("/contexts/0/context/namespace", "010".into()),
-            ("/clusters/0/cluster/certificate-authority", format!("{dir}/ca.crt")),
-            ("/users/0/user/client-certificate", format!("{dir}/tls/a.crt")),
+            (
+                "/clusters/0/cluster/certificate-authority",
+                format!("{dir}/ca.crt"),
+            ),
+            (
+                "/users/0/user/client-certificate",
+                format!("{dir}/tls/a.crt"),
+            ),
             ("/users/0/user/client-key", "/a.key".into()),
             ("/users/0/user/tokenFile", format!("{dir}/token")),
             ("/users/1/user/exec/command", format!("{dir}/bin/login")),

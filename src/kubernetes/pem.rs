@@ -17,12 +17,20 @@ pub enum Pem {
 
 impl Pem {
     /// From the settings `NAME-data`, which wins, and `NAME`.
-    pub fn of(name: &str, data: Option<&str>, file: &Option<String>) -> Result<Option<Self>, Invalid> {
+    pub fn of(
+        name: &str,
+        data: Option<&str>,
+        file: &Option<String>,
+    ) -> Result<Option<Self>, Invalid> {
         match (data, file) {
-            (Some(data), _) => match BASE64_STANDARD.decode(data.split_whitespace().collect::<String>()) {
-                Ok(text) => Ok(Some(Self::Text(text))),
-                Err(_) => Err(Invalid::new(format!("the kubeconfig's {name}-data is not base64"))),
-            },
+            (Some(data), _) => {
+                match BASE64_STANDARD.decode(data.split_whitespace().collect::<String>()) {
+                    Ok(text) => Ok(Some(Self::Text(text))),
+                    Err(_) => Err(Invalid::new(format!(
+                        "the kubeconfig's {name}-data is not base64"
+                    ))),
+                }
+            }
             // The PEM itself, or its base64, would be printed as a missing file.
             (None, Some(file)) if file.contains("-----") || file.contains("LS0tLS1CRUdJT") => {
                 Err(Invalid::new(format!("{name} must be a file's path"))

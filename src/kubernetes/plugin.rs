@@ -53,7 +53,10 @@ pub struct Credentials {
 
 impl Credentials {
     pub(super) fn identity(&self) -> Option<(&str, &str)> {
-        let both = self.client_certificate_data.as_deref().zip(self.client_key_data.as_deref());
+        let both = self
+            .client_certificate_data
+            .as_deref()
+            .zip(self.client_key_data.as_deref());
         both.filter(|(certificate, _)| !certificate.is_empty())
     }
 
@@ -63,9 +66,12 @@ impl Credentials {
 
     /// Short-lived ones are used for half of their life.
     fn are_current(&self, age: Duration) -> bool {
-        let lasts = |ends| Duration::try_from(Timestamp::now().duration_until(ends)).unwrap_or_default();
+        let lasts =
+            |ends| Duration::try_from(Timestamp::now().duration_until(ends)).unwrap_or_default();
         !self.is_rejected.load(Relaxed)
-            && self.expiration_timestamp.is_none_or(|ends| lasts(ends) > RENEW_BEFORE.min(age))
+            && self
+                .expiration_timestamp
+                .is_none_or(|ends| lasts(ends) > RENEW_BEFORE.min(age))
     }
 }
 
@@ -84,14 +90,21 @@ impl Plugin {
                 config.cluster =
                     Some(info.map_err(|_| Invalid::new("cannot read the certificate-authority"))?);
             }
-            Ok(Self { config, last_run: Cached::default(), last_line: Mutex::default() })
+            Ok(Self {
+                config,
+                last_run: Cached::default(),
+                last_line: Mutex::default(),
+            })
         })
     }
 
     /// Runs the plugin if it has to, for at most `limit`. Dropping the future kills it.
     pub async fn credentials(&self, limit: Duration) -> Result<Arc<Credentials>, Verdict> {
         let is_current = |last: &Result<Arc<Credentials>, _>, age| {
-            age < MIN_PAUSE || last.as_ref().is_ok_and(|credentials| credentials.are_current(age))
+            age < MIN_PAUSE
+                || last
+                    .as_ref()
+                    .is_ok_and(|credentials| credentials.are_current(age))
         };
         let run = async {
             let killed = |_| {
@@ -106,7 +119,11 @@ impl Plugin {
 
     /// A sentence about it, with the last that it said.
     pub fn describe(&self, what: &str) -> String {
-        let said = self.last_line.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let said = self
+            .last_line
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
         format!(
             "the kubeconfig's credential plugin {what}{}",
             said.map(|line| format!(": {line}")).unwrap_or_default()
@@ -126,13 +143,21 @@ impl Plugin {
                 answer
             }
         };
-        answer.map(Arc::new).map_err(|how| bad_credentials(self.describe(&how)))
+        answer
+            .map(Arc::new)
+            .map_err(|how| bad_credentials(self.describe(&how)))
     }
 
     async fn listen(&self, stderr: Option<ChildStderr>) {
-        let Some(mut stderr) = stderr.map(BufReader::new) else { return };
+        let Some(mut stderr) = stderr.map(BufReader::new) else {
+            return;
+        };
         let mut line = Vec::new();
-        while let Ok(1..) = (&mut stderr).take(LINE_LIMIT).read_until(b'\n', &mut line).await {
+        while let Ok(1..) = (&mut stderr)
+            .take(LINE_LIMIT)
+            .read_until(b'\n', &mut line)
+            .await
+        {
             if !line.trim_ascii().is_empty() {
                 self.note(Some(excerpt(&line)));
             }
@@ -141,12 +166,19 @@ impl Plugin {
     }
 
     fn note(&self, line: Option<String>) {
-        *self.last_line.lock().unwrap_or_else(PoisonError::into_inner) = line;
+        *self
+            .last_line
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = line;
     }
 
     fn cannot_run(&self, error: &io::Error) -> Verdict {
         // Arguments that were mistaken for part of the command may hold a secret.
-        let program = self.config.command.as_deref().and_then(|command| command.split_whitespace().next());
+        let program = self
+            .config
+            .command
+            .as_deref()
+            .and_then(|command| command.split_whitespace().next());
         let problem = format!(
             "cannot run the kubeconfig's credential plugin {}: {error}",
             quote(program.unwrap_or_default())
@@ -165,9 +197,13 @@ impl Plugin {
         if config.provide_cluster_info {
             spec["cluster"] = json!(config.cluster);
         }
-        let request = json!({"apiVersion": config.api_version, "kind": "ExecCredential", "spec": spec});
+        let request =
+            json!({"apiVersion": config.api_version, "kind": "ExecCredential", "spec": spec});
         let variables = config.env.iter().flatten().filter_map(|variable| {
-            Some((variable.get("name")?, variable.get("value").map_or("", String::as_str)))
+            Some((
+                variable.get("name")?,
+                variable.get("value").map_or("", String::as_str),
+            ))
         });
         let stderr = match may_ask {
             true if io::stderr().is_terminal() => Stdio::inherit(),
@@ -180,7 +216,11 @@ impl Plugin {
             .args(config.args.iter().flatten())
             .envs(variables)
             .env("KUBERNETES_EXEC_INFO", request.to_string())
-            .stdin(if may_ask && has_terminal { Stdio::inherit() } else { Stdio::null() })
+            .stdin(if may_ask && has_terminal {
+                Stdio::inherit()
+            } else {
+                Stdio::null()
+            })
             .stdout(Stdio::piped())
             .stderr(stderr)
             .kill_on_drop(true);
@@ -198,7 +238,11 @@ async fn answer_of(child: &mut Child) -> Result<Credentials, String> {
     let lost = |error| format!("cannot be read ({error})");
     let mut output = Vec::new();
     if let Some(stdout) = child.stdout.take() {
-        stdout.take(OUTPUT_LIMIT as u64 + 1).read_to_end(&mut output).await.map_err(lost)?;
+        stdout
+            .take(OUTPUT_LIMIT as u64 + 1)
+            .read_to_end(&mut output)
+            .await
+            .map_err(lost)?;
     }
     if output.len() > OUTPUT_LIMIT {
         return Err(format!("printed more than {} MiB", OUTPUT_LIMIT >> 20));
@@ -208,7 +252,10 @@ async fn answer_of(child: &mut Child) -> Result<Credentials, String> {
         return Err(format!("failed ({status})"));
     }
     let documents = manifest::documents(&String::from_utf8_lossy(&output)).unwrap_or_default();
-    let credentials = documents.into_iter().next().and_then(|mut json| Some(json.get_mut("status")?.take()));
+    let credentials = documents
+        .into_iter()
+        .next()
+        .and_then(|mut json| Some(json.get_mut("status")?.take()));
     let credentials = credentials.and_then(|status| serde_json::from_value(status).ok());
     credentials.ok_or_else(|| "did not print an ExecCredential".into())
 }

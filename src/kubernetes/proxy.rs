@@ -38,7 +38,8 @@ enum Protocol {
 
 impl Proxy {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        let invalid = || Invalid::new("not a proxy's URL, which starts with http://, https:// or socks5://");
+        let invalid =
+            || Invalid::new("not a proxy's URL, which starts with http://, https:// or socks5://");
         let scheme = if text.contains("://") { "" } else { "http://" };
         let url = Url::parse(&format!("{scheme}{}", text.trim())).map_err(|_| invalid())?;
         let (protocol, default_port) = match url.scheme() {
@@ -54,21 +55,33 @@ impl Proxy {
         let password = Secret::new(percent_decoded(url.password().unwrap_or_default()));
         Ok(Self {
             protocol,
-            host: url.host_str().ok_or_else(invalid)?.trim_matches(['[', ']']).into(),
+            host: url
+                .host_str()
+                .ok_or_else(invalid)?
+                .trim_matches(['[', ']'])
+                .into(),
             port: url.port().unwrap_or(default_port),
-            login: (!url.username().is_empty()).then(|| (percent_decoded(url.username()), password)),
+            login: (!url.username().is_empty())
+                .then(|| (percent_decoded(url.username()), password)),
         })
     }
 
     /// For a server at `host`, in lower case.
     pub fn from_variables(is_https: bool, host: &str, port: u16) -> Result<Option<Self>, Invalid> {
-        let first_of =
-            |names: [&'static str; 2]| names.into_iter().find_map(|name| Some((name, variable(name)?)));
+        let first_of = |names: [&'static str; 2]| {
+            names
+                .into_iter()
+                .find_map(|name| Some((name, variable(name)?)))
+        };
         let no_proxy = first_of(["NO_PROXY", "no_proxy"]).unwrap_or_default().1;
-        match first_of(if is_https { ["HTTPS_PROXY", "https_proxy"] } else { ["HTTP_PROXY", "http_proxy"] }) {
-            Some((name, url)) if !is_exempt(host, port, &no_proxy) => {
-                Self::parse(&url).map(Some).map_err(|problem| problem.about(name))
-            }
+        match first_of(if is_https {
+            ["HTTPS_PROXY", "https_proxy"]
+        } else {
+            ["HTTP_PROXY", "http_proxy"]
+        }) {
+            Some((name, url)) if !is_exempt(host, port, &no_proxy) => Self::parse(&url)
+                .map(Some)
+                .map_err(|problem| problem.about(name)),
             _ => Ok(None),
         }
     }
@@ -76,11 +89,14 @@ impl Proxy {
     /// A tunnel to `host:port`.
     pub async fn connect(&self, server: &str) -> Result<Connection, Verdict> {
         let own = Endpoint::new(&self.host, self.port);
-        self.tunnel(server).await.map_err(|verdict| verdict.about(format!("its proxy {own}")))
+        self.tunnel(server)
+            .await
+            .map_err(|verdict| verdict.about(format!("its proxy {own}")))
     }
 
     async fn tunnel(&self, server: &str) -> Result<Connection, Verdict> {
-        let mut connection: Connection = Box::new(connect_any(resolve(&self.host, self.port).await?).await?);
+        let mut connection: Connection =
+            Box::new(connect_any(resolve(&self.host, self.port).await?).await?);
         if self.protocol == Protocol::Https {
             let connector = Tls::verifying(Verify::ChainAndName).load().await?;
             connection = Box::new(connector.connect(&self.host, connection).await?);
@@ -88,23 +104,35 @@ impl Proxy {
         // The handshakes would connect by themselves, and hide why they could not.
         let mut open = Some(TokioIo::new(connection));
         let open = tower::service_fn(move |_| {
-            ready(open.take().ok_or(io::Error::from(io::ErrorKind::NotConnected)))
+            ready(
+                open.take()
+                    .ok_or(io::Error::from(io::ErrorKind::NotConnected)),
+            )
         });
         let refused = |problem: String| Verdict::not_yet(Reason::Unreachable, problem);
-        let server: Uri =
-            format!("https://{server}").parse().map_err(|_| refused("not an address".into()))?;
+        let server: Uri = format!("https://{server}")
+            .parse()
+            .map_err(|_| refused("not an address".into()))?;
         let tunnel = if self.protocol == Protocol::Socks5 {
             let mut socks = SocksV5::new(Uri::default(), open);
             if let Some((user, password)) = &self.login {
                 socks = socks.with_auth(user.clone(), password.expose().into());
             }
-            socks.oneshot(server).boxed().await.map_err(|error| refused(error.to_string()))?
+            socks
+                .oneshot(server)
+                .boxed()
+                .await
+                .map_err(|error| refused(error.to_string()))?
         } else {
             let mut tunnel = Tunnel::new(Uri::default(), open);
             if let Some((user, password)) = &self.login {
                 tunnel = tunnel.with_auth(basic_login(user, password.expose())?);
             }
-            tunnel.oneshot(server).boxed().await.map_err(|error| refused(error.to_string()))?
+            tunnel
+                .oneshot(server)
+                .boxed()
+                .await
+                .map_err(|error| refused(error.to_string()))?
         };
         Ok(tunnel.into_inner())
     }
@@ -121,7 +149,10 @@ fn is_exempt(host: &str, port: u16, no_proxy: &str) -> bool {
         }
         let name = match entry.parse::<IpAddr>() {
             Ok(_) => entry,
-            Err(_) => entry.strip_suffix(&format!(":{port}")).unwrap_or(entry).trim_matches(['[', ']']),
+            Err(_) => entry
+                .strip_suffix(&format!(":{port}"))
+                .unwrap_or(entry)
+                .trim_matches(['[', ']']),
         };
         match (address, name.strip_prefix("*.").or(name.strip_prefix('.'))) {
             _ if entry == "*" => true,
@@ -132,7 +163,11 @@ fn is_exempt(host: &str, port: u16, no_proxy: &str) -> bool {
     };
     host == "localhost"
         || address.is_some_and(|address| address.to_canonical().is_loopback())
-        || no_proxy.to_lowercase().split(',').map(str::trim).any(matches)
+        || no_proxy
+            .to_lowercase()
+            .split(',')
+            .map(str::trim)
+            .any(matches)
 }
 
 #[cfg(test)]
@@ -144,21 +179,43 @@ mod tests {
         for (host, exempting, others) in [
             (
                 "api.example.com",
-                &["*", "a, example.com ,", ".example.com", "*.example.com", "API.example.com:6443"][..],
-                &["", ",", "ample.com", ".api.example.com", "example.com:443", "api.*", "0.0.0.0/0"][..],
+                &[
+                    "*",
+                    "a, example.com ,",
+                    ".example.com",
+                    "*.example.com",
+                    "API.example.com:6443",
+                ][..],
+                &[
+                    "",
+                    ",",
+                    "ample.com",
+                    ".api.example.com",
+                    "example.com:443",
+                    "api.*",
+                    "0.0.0.0/0",
+                ][..],
             ),
             (
                 "10.1.2.3",
                 &["10.1.2.3", "10.1.2.3:6443", "10.*,10.0.0.0/8"],
                 &["10.*", "2.3", "10.2.0.0/16", "::/0"],
             ),
-            ("fd00::1", &["fd00:0::1", "[fd00::1]:6443", "fd00::/8"], &["[fd00::1]:443", "fd00::1/129"]),
+            (
+                "fd00::1",
+                &["fd00:0::1", "[fd00::1]:6443", "fd00::/8"],
+                &["[fd00::1]:443", "fd00::1/129"],
+            ),
             ("localhost", &[""], &[]),
             ("127.0.0.9", &[""], &[]),
             ("::1", &[""], &[]),
         ] {
-            exempting.iter().for_each(|list| assert!(is_exempt(host, 6443, list), "{host} {list}"));
-            others.iter().for_each(|list| assert!(!is_exempt(host, 6443, list), "{host} {list}"));
+            exempting
+                .iter()
+                .for_each(|list| assert!(is_exempt(host, 6443, list), "{host} {list}"));
+            others
+                .iter()
+                .for_each(|list| assert!(!is_exempt(host, 6443, list), "{host} {list}"));
         }
     }
 }

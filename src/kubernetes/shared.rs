@@ -13,7 +13,11 @@ impl<T> Shared<T> {
     }
 
     /// Blocks.
-    pub fn get(&self, key: String, make: impl FnOnce() -> Result<T, Invalid>) -> Result<Arc<T>, Invalid> {
+    pub fn get(
+        &self,
+        key: String,
+        make: impl FnOnce() -> Result<T, Invalid>,
+    ) -> Result<Arc<T>, Invalid> {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = all.get(&key) {
             return Ok(found.clone());

@@ -23,7 +23,11 @@ pub struct NotJson;
 
 impl Splitter {
     pub fn new(lists: &'static [&'static str]) -> Self {
-        Self { lists, objects_at: lists.is_empty().then_some(0), ..Self::default() }
+        Self {
+            lists,
+            objects_at: lists.is_empty().then_some(0),
+            ..Self::default()
+        }
     }
 
     /// How many bytes it holds.
@@ -61,7 +65,11 @@ impl Splitter {
 
     /// The envelope, unless the answer was cut short.
     pub fn finish(self) -> Result<Vec<u8>, NotJson> {
-        if self.depth == 0 { Ok(self.envelope) } else { Err(NotJson) }
+        if self.depth == 0 {
+            Ok(self.envelope)
+        } else {
+            Err(NotJson)
+        }
     }
 
     fn push_structure(&mut self, byte: u8) -> Result<(), NotJson> {
@@ -91,12 +99,23 @@ impl Splitter {
     }
 
     fn follows_name_of_list(&self) -> bool {
-        let before = self.envelope.trim_ascii_end().strip_suffix(b":").unwrap_or_default().trim_ascii_end();
-        self.lists.iter().any(|name| before.ends_with(format!("\"{name}\"").as_bytes()))
+        let before = self
+            .envelope
+            .trim_ascii_end()
+            .strip_suffix(b":")
+            .unwrap_or_default()
+            .trim_ascii_end();
+        self.lists
+            .iter()
+            .any(|name| before.ends_with(format!("\"{name}\"").as_bytes()))
     }
 
     fn buffer(&mut self) -> &mut Vec<u8> {
-        if self.objects_at.is_some() { &mut self.objects } else { &mut self.envelope }
+        if self.objects_at.is_some() {
+            &mut self.objects
+        } else {
+            &mut self.envelope
+        }
     }
 }
 
@@ -104,7 +123,11 @@ impl Splitter {
 mod tests {
     use super::*;
 
-    fn split(lists: &'static [&'static str], text: &str, chunk: usize) -> Result<[String; 2], NotJson> {
+    fn split(
+        lists: &'static [&'static str],
+        text: &str,
+        chunk: usize,
+    ) -> Result<[String; 2], NotJson> {
         let (mut splitter, mut objects) = (Splitter::new(lists), Vec::new());
         for bytes in text.as_bytes().chunks(chunk) {
             splitter.push(bytes)?;
@@ -116,18 +139,28 @@ mod tests {
     #[test]
     fn the_size_of_the_chunks_does_not_matter() {
         let (first, second) = (r#"{"a": "]}\"{\\", "items": [{}]}"#, r#"{"é": {"b": [1]}}"#);
-        let list = format!(r#"{{"x": {{"items": [1]}}, "items" : [ {first}, {second} ], "y": ["items"]}}"#);
+        let list = format!(
+            r#"{{"x": {{"items": [1]}}, "items" : [ {first}, {second} ], "y": ["items"]}}"#
+        );
         let envelope = r#"{"x": {"items": [1]}, "items" : [], "y": ["items"]}"#;
         let both = format!("{first}{second}");
         for chunk in 1..=list.len() {
             assert_eq!(split(&["items"], &list, chunk).unwrap(), [&both, envelope]);
-            assert_eq!(split(&[], &format!("{first}\n{second}\n"), chunk).unwrap(), [&both, ""]);
+            assert_eq!(
+                split(&[], &format!("{first}\n{second}\n"), chunk).unwrap(),
+                [&both, ""]
+            );
         }
     }
 
     #[test]
     fn what_is_cut_short_or_is_no_object_is_an_error() {
-        for list in [r#"{"items": [{}"#, r#"{"items": [{}, 1]}"#, r#"{"items": [}"#, "}"] {
+        for list in [
+            r#"{"items": [{}"#,
+            r#"{"items": [{}, 1]}"#,
+            r#"{"items": [}"#,
+            "}",
+        ] {
             assert!(split(&["items"], list, 3).is_err(), "{list}");
         }
         for events in ["{}{", "{},{}", "<html>", "{}]"] {

@@ -50,18 +50,30 @@ impl Transport {
     /// Blocks.
     pub fn new(url: &Uri, settings: &Settings) -> Result<Self, Invalid> {
         let is_https = url.scheme_str() == Some("https");
-        let host = url.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
+        let host = url
+            .host()
+            .unwrap_or_default()
+            .trim_matches(['[', ']'])
+            .to_lowercase();
         let port = url.port_u16().unwrap_or(if is_https { 443 } else { 80 });
         let proxy = match &settings.cluster.proxy_url {
-            Some(url) => {
-                Some(Proxy::parse(url).map_err(|problem| problem.about("the kubeconfig's proxy-url"))?)
-            }
+            Some(url) => Some(
+                Proxy::parse(url).map_err(|problem| problem.about("the kubeconfig's proxy-url"))?,
+            ),
             // A Pod's proxy variables are for its other targets, and rarely exempt the API server.
             None if settings.is_service_account => None,
             None => Proxy::from_variables(is_https, &host, port)?,
         };
-        let tls = is_https.then(|| TlsSettings::new(settings)).transpose()?.map(Arc::new);
-        Ok(Self { host, port, proxy, tls })
+        let tls = is_https
+            .then(|| TlsSettings::new(settings))
+            .transpose()?
+            .map(Arc::new);
+        Ok(Self {
+            host,
+            port,
+            proxy,
+            tls,
+        })
     }
 
     pub fn address(&self) -> String {
@@ -71,10 +83,12 @@ impl Transport {
     /// With the plugin's certificate, if it gave one.
     pub fn with_identity_of(&self, credentials: Option<&Credentials>) -> Self {
         let mut transport = self.clone();
-        if let (Some(tls), Some((certificate, key))) =
-            (&mut transport.tls, credentials.and_then(Credentials::identity))
-        {
-            Arc::make_mut(tls).identity = Some((Pem::Text(certificate.into()), Pem::Text(key.into())));
+        if let (Some(tls), Some((certificate, key))) = (
+            &mut transport.tls,
+            credentials.and_then(Credentials::identity),
+        ) {
+            Arc::make_mut(tls).identity =
+                Some((Pem::Text(certificate.into()), Pem::Text(key.into())));
         }
         transport
     }
@@ -115,12 +129,21 @@ impl Transport {
 impl TlsSettings {
     fn new(Settings { cluster, user, .. }: &Settings) -> Result<Self, Invalid> {
         let authority = cluster.certificate_authority_data.as_deref();
-        let authority = Pem::of("certificate-authority", authority, &cluster.certificate_authority)?;
-        let certificate =
-            Pem::of("client-certificate", user.client_certificate_data.as_deref(), &user.client_certificate)?;
+        let authority = Pem::of(
+            "certificate-authority",
+            authority,
+            &cluster.certificate_authority,
+        )?;
+        let certificate = Pem::of(
+            "client-certificate",
+            user.client_certificate_data.as_deref(),
+            &user.client_certificate,
+        )?;
         let key = Pem::of(
             "client-key",
-            user.client_key_data.as_ref().map(ExposeSecret::expose_secret),
+            user.client_key_data
+                .as_ref()
+                .map(ExposeSecret::expose_secret),
             &user.client_key,
         )?;
         if certificate.is_some() && key.is_none() {
@@ -143,7 +166,12 @@ impl TlsSettings {
             Some((certificate, key)) => Some((certificate.read()?, key.read()?)),
             None => None,
         };
-        Connector::from_pem(self.verifies, self.server_name.as_deref(), authority, identity)
+        Connector::from_pem(
+            self.verifies,
+            self.server_name.as_deref(),
+            authority,
+            identity,
+        )
     }
 }
 

@@ -58,7 +58,8 @@ impl Api<'_> {
     ) -> impl Stream<Item = Result<Change<Output>, ApiError>> {
         let seconds = (2 * limit).as_secs().clamp(2, 300);
         let period = Duration::from_secs(seconds);
-        let silent = |_| Verdict::not_yet(Reason::Timeout, "the watch on the API server went silent");
+        let silent =
+            |_| Verdict::not_yet(Reason::Timeout, "the watch on the API server went silent");
         let action = format!("watch {collection}");
         let events = events(digest, action.clone());
         try_stream! {
@@ -90,23 +91,44 @@ impl Api<'_> {
     }
 }
 
-fn events(Untyped { mut fields, memory, run }: Untyped, action: String) -> Digest<Result<Event, ApiError>> {
-    for path in ["metadata.name", "metadata.namespace", "metadata.resourceVersion", "code", "message"] {
+fn events(
+    Untyped {
+        mut fields,
+        memory,
+        run,
+    }: Untyped,
+    action: String,
+) -> Digest<Result<Event, ApiError>> {
+    for path in [
+        "metadata.name",
+        "metadata.namespace",
+        "metadata.resourceVersion",
+        "code",
+        "message",
+    ] {
         fields.add(path.split('.'));
     }
     let mut fields = fields.under("object");
     fields.add(["type"]);
     let read = move |mut event: Value| {
-        let object =
-            event.get_mut("object").filter(|object| object.is_object()).ok_or_else(not_understood)?.take();
-        let version = object["metadata"]["resourceVersion"].as_str().map(Into::into);
+        let object = event
+            .get_mut("object")
+            .filter(|object| object.is_object())
+            .ok_or_else(not_understood)?
+            .take();
+        let version = object["metadata"]["resourceVersion"]
+            .as_str()
+            .map(Into::into);
         let change = match event["type"].as_str() {
             Some("ADDED" | "MODIFIED") => Some(Change::Put(run(object))),
             Some("DELETED") => Some(Change::Gone(Key::of(Object::new(&object)))),
             Some("BOOKMARK") => None,
             // A 410 usually comes this way, inside a 200.
             Some("ERROR") => {
-                let code = object["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(500);
+                let code = object["code"]
+                    .as_u64()
+                    .and_then(|code| code.try_into().ok())
+                    .unwrap_or(500);
                 return Err(ApiError::new(code, &object, None, &action));
             }
             _ => return Err(not_understood().into()),

@@ -60,27 +60,58 @@ impl<'a> Access<'a> {
                     .push((binding, namespace));
             }
         }
-        Self { resources: install.resources, knows_namespace: install.settings.namespace.is_some(), bindings }
+        Self {
+            resources: install.resources,
+            knows_namespace: install.settings.namespace.is_some(),
+            bindings,
+        }
     }
 
     /// With no step, everything in the input counts.
-    pub fn ask(&self, account: &Resource<'a>, read: &Read<'a>, by_step: Option<Step>) -> Answer<'a> {
+    pub fn ask(
+        &self,
+        account: &Resource<'a>,
+        read: &Read<'a>,
+        by_step: Option<Step>,
+    ) -> Answer<'a> {
         let [own, shared] = self.bindings_of(account);
         // An account with only the bindings of its groups may have its own outside the input.
-        let mut answer = if own.is_empty() { Answer::Unbound } else { Answer::Denied };
+        let mut answer = if own.is_empty() {
+            Answer::Unbound
+        } else {
+            Answer::Denied
+        };
         for binding in own.into_iter().chain(shared) {
             if !self.covers(binding, account, read) {
                 continue;
             }
-            let kind = if binding.object.text("roleRef.kind") == "Role" { ROLE } else { CLUSTER_ROLE };
-            let role =
-                self.resources.get(&Id::new(kind, binding.namespace(), binding.object.text("roleRef.name")));
-            let Some(role) = role.filter(|role| role.object.field("aggregationRule").is_null()) else {
+            let kind = if binding.object.text("roleRef.kind") == "Role" {
+                ROLE
+            } else {
+                CLUSTER_ROLE
+            };
+            let role = self.resources.get(&Id::new(
+                kind,
+                binding.namespace(),
+                binding.object.text("roleRef.name"),
+            ));
+            let Some(role) = role.filter(|role| role.object.field("aggregationRule").is_null())
+            else {
                 return Answer::Unknown;
             };
-            if role.object.list("rules").iter().any(|rule| read.is_allowed_by(Object::new(rule))) {
-                let is_late = |resource: &&Resource<'a>| by_step.is_some() && resource.step() > by_step;
-                match [binding, role].into_iter().filter(is_late).collect::<Vec<_>>() {
+            if role
+                .object
+                .list("rules")
+                .iter()
+                .any(|rule| read.is_allowed_by(Object::new(rule)))
+            {
+                let is_late =
+                    |resource: &&Resource<'a>| by_step.is_some() && resource.step() > by_step;
+                match [binding, role]
+                    .into_iter()
+                    .filter(is_late)
+                    .collect::<Vec<_>>()
+                {
                     late if late.is_empty() => return Answer::Allowed,
                     late => answer = Answer::AllowedLater(late),
                 }
@@ -102,17 +133,29 @@ impl<'a> Access<'a> {
             format!("system:serviceaccount:{namespace}:{name}"),
             format!("system:serviceaccounts:{namespace}"),
         );
-        let groups = [group.as_str(), "system:serviceaccounts", "system:authenticated"];
+        let groups = [
+            group.as_str(),
+            "system:serviceaccounts",
+            "system:authenticated",
+        ];
         [
-            direct.chain(of("User", &user)).map(|&(binding, _)| binding).collect(),
-            groups.into_iter().flat_map(|group| of("Group", group)).map(|&(binding, _)| binding).collect(),
+            direct
+                .chain(of("User", &user))
+                .map(|&(binding, _)| binding)
+                .collect(),
+            groups
+                .into_iter()
+                .flat_map(|group| of("Group", group))
+                .map(|&(binding, _)| binding)
+                .collect(),
         ]
     }
 
     fn covers(&self, binding: &Resource<'a>, account: &Resource<'a>, read: &Read<'a>) -> bool {
         // The scope of a custom type is not always known, so only a built-in one counts.
-        let is_global =
-            read.known.is_some_and(|known| known.kind.is_built_in() && known.kind.is_cluster_scoped());
+        let is_global = read
+            .known
+            .is_some_and(|known| known.kind.is_built_in() && known.kind.is_cluster_scoped());
         match &read.namespace {
             _ if binding.kind() == CLUSTER_ROLE_BINDING => true,
             Some(namespace) if !is_global => {
@@ -133,18 +176,25 @@ impl<'a> Access<'a> {
 impl Read<'_> {
     fn is_allowed_by(&self, rule: Object<'_>) -> bool {
         let any = |list: &str, fits: &dyn Fn(&str) -> bool| {
-            rule.list(list).iter().filter_map(|item| item.as_str()).any(|item| item == "*" || fits(item))
+            rule.list(list)
+                .iter()
+                .filter_map(|item| item.as_str())
+                .any(|item| item == "*" || fits(item))
         };
         let names = rule.list("resourceNames");
         let fits_type = match self.known {
-            Some(Type { kind, plural: Some(plural) }) => {
+            Some(Type {
+                kind,
+                plural: Some(plural),
+            }) => {
                 any("apiGroups", &|group| group == kind.group)
                     && any("resources", &|resource| resource == plural)
             }
             // Only its CRD could tell the plural.
             Some(Type { kind, plural: None }) => {
                 let singular = kind.name.to_lowercase();
-                let stem = &singular[..singular.floor_char_boundary(singular.len().saturating_sub(2))];
+                let stem =
+                    &singular[..singular.floor_char_boundary(singular.len().saturating_sub(2))];
                 any("apiGroups", &|group| group == kind.group)
                     && any("resources", &|resource| resource.starts_with(stem))
             }
@@ -154,22 +204,36 @@ impl Read<'_> {
             }),
         };
         fits_type
-            && any("verbs", &|verb| verb == "list" || (verb == "get" && self.name.is_some()))
+            && any("verbs", &|verb| {
+                verb == "list" || (verb == "get" && self.name.is_some())
+            })
             && (names.is_empty()
-                || self.name.as_ref().is_some_and(|name| names.iter().any(|allowed| allowed == name)))
+                || self
+                    .name
+                    .as_ref()
+                    .is_some_and(|name| names.iter().any(|allowed| allowed == name)))
     }
 
     /// `Role in shop that allows get, list and watch on jobs.batch`.
     pub fn role_that_allows(&self) -> String {
         let resource = match self.known {
             Some(Type { kind, plural }) => {
-                let plural = plural.map_or_else(|| usual_plural(&kind.name.to_lowercase()), String::from);
-                format!("{plural}.{}", kind.group).trim_end_matches('.').into()
+                let plural =
+                    plural.map_or_else(|| usual_plural(&kind.name.to_lowercase()), String::from);
+                format!("{plural}.{}", kind.group)
+                    .trim_end_matches('.')
+                    .into()
             }
             None => self.word.clone(),
         };
         let role = match &self.namespace {
-            Some(_) if self.known.is_some_and(|known| known.kind.is_cluster_scoped()) => "ClusterRole".into(),
+            Some(_)
+                if self
+                    .known
+                    .is_some_and(|known| known.kind.is_cluster_scoped()) =>
+            {
+                "ClusterRole".into()
+            }
             Some(_) if self.is_own_namespace => "Role".into(),
             Some(namespace) => format!("Role in {namespace}"),
             None => "ClusterRole".into(),

@@ -39,12 +39,14 @@ impl<'a> Environment<'a> {
             resources.get(&Id::new(kind, namespace, reference["name"].as_str()?))
         };
         let source = |entry: &'a Value| {
-            let object =
-                find(CONFIG_MAP, &entry["configMapRef"]).or_else(|| find(SECRET, &entry["secretRef"]));
+            let object = find(CONFIG_MAP, &entry["configMapRef"])
+                .or_else(|| find(SECRET, &entry["secretRef"]));
             (entry["prefix"].as_str().unwrap_or_default(), object)
         };
-        let mut this =
-            Self { own: HashMap::new(), sources: container.list("envFrom").iter().map(source).collect() };
+        let mut this = Self {
+            own: HashMap::new(),
+            sources: container.list("envFrom").iter().map(source).collect(),
+        };
         for entry in container.list("env") {
             let (name, from) = (Object::new(entry).text("name"), &entry["valueFrom"]);
             let value = |secrets| {
@@ -61,7 +63,9 @@ impl<'a> Environment<'a> {
                     key_of(CONFIG_MAP, &from["configMapKeyRef"])
                         .or_else(|| key_of(SECRET, &from["secretKeyRef"]))
                 };
-                value.filter(|value| value.len() <= MAX_VALUE_BYTES).unwrap_or(UNKNOWN.into())
+                value
+                    .filter(|value| value.len() <= MAX_VALUE_BYTES)
+                    .unwrap_or(UNKNOWN.into())
             };
             let values = [value(Secrets::Hidden), value(Secrets::Read)];
             this.own.insert(name.into(), values);
@@ -71,7 +75,11 @@ impl<'a> Environment<'a> {
 
     /// For variables that the container's script sets.
     pub fn make_unknown(&mut self, names: &[String]) {
-        self.own.extend(names.iter().map(|name| (name.clone(), [UNKNOWN.into(), UNKNOWN.into()])));
+        self.own.extend(
+            names
+                .iter()
+                .map(|name| (name.clone(), [UNKNOWN.into(), UNKNOWN.into()])),
+        );
     }
 
     /// `None` if the manifests surely do not define it. The image or the cluster still may.
@@ -83,8 +91,14 @@ impl<'a> Environment<'a> {
             let key = name.strip_prefix(prefix)?;
             match source {
                 Some(source) if !keys_of(source).any(|keys| keys.contains_key(key)) => None,
-                Some(_) if secrets == Secrets::Hidden && is_sensitive_name(name) => Some(UNKNOWN.into()),
-                _ => Some(source.and_then(|source| data(source, key, secrets)).unwrap_or(UNKNOWN.into())),
+                Some(_) if secrets == Secrets::Hidden && is_sensitive_name(name) => {
+                    Some(UNKNOWN.into())
+                }
+                _ => Some(
+                    source
+                        .and_then(|source| data(source, key, secrets))
+                        .unwrap_or(UNKNOWN.into()),
+                ),
             }
         })
     }
@@ -96,7 +110,11 @@ impl<'a> Environment<'a> {
     /// The variables that the input surely defines.
     pub fn names(&self) -> impl Iterator<Item = String> {
         let imported = self.sources.iter().flat_map(|&(prefix, source)| {
-            source.into_iter().flat_map(keys_of).flatten().map(move |(key, _)| format!("{prefix}{key}"))
+            source
+                .into_iter()
+                .flat_map(keys_of)
+                .flatten()
+                .map(move |(key, _)| format!("{prefix}{key}"))
         });
         self.own.keys().cloned().chain(imported)
     }
@@ -114,8 +132,8 @@ impl<'a> Environment<'a> {
     /// Kubernetes expands `$(NAME)` before a shell sees it. Any other `$(…)` is the shell's.
     pub fn for_shell(&self, script: &str) -> String {
         replace_references(script, |name| {
-            let is_variable =
-                self.own.contains_key(name) || (!name.contains(char::is_lowercase) && self.may_define(name));
+            let is_variable = self.own.contains_key(name)
+                || (!name.contains(char::is_lowercase) && self.may_define(name));
             is_variable.then(|| format!("${{{name}}}"))
         })
     }
@@ -123,11 +141,17 @@ impl<'a> Environment<'a> {
 
 /// The name, if the whole template is one reference.
 pub fn sole_reference(template: &str) -> Option<&str> {
-    template.strip_prefix("$(")?.strip_suffix(')').filter(|name| name.chars().all(is_name_character))
+    template
+        .strip_prefix("$(")?
+        .strip_suffix(')')
+        .filter(|name| name.chars().all(is_name_character))
 }
 
 /// `$$` is an escaped `$`. A reference stays as it is where `value_of` gives `None`.
-pub fn replace_references(mut template: &str, mut value_of: impl FnMut(&str) -> Option<String>) -> String {
+pub fn replace_references(
+    mut template: &str,
+    mut value_of: impl FnMut(&str) -> Option<String>,
+) -> String {
     let mut text = String::new();
     while let Some((before, rest)) = template.split_once('$') {
         text += before;
@@ -147,14 +171,21 @@ fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || "_.-".contains(character)
 }
 
-fn keys_of<'a>(source: &Resource<'a>) -> impl Iterator<Item = &'a serde_json::Map<String, Value>> + use<'a> {
+fn keys_of<'a>(
+    source: &Resource<'a>,
+) -> impl Iterator<Item = &'a serde_json::Map<String, Value>> + use<'a> {
     let json = source.object.json;
-    ["data", "stringData"].into_iter().filter_map(move |field| json[field].as_object())
+    ["data", "stringData"]
+        .into_iter()
+        .filter_map(move |field| json[field].as_object())
 }
 
 fn data(source: &Resource<'_>, key: &str, secrets: Secrets) -> Option<String> {
-    let text =
-        |field: &str| source.object.json[field][key].as_str().filter(|text| text.len() <= MAX_VALUE_BYTES);
+    let text = |field: &str| {
+        source.object.json[field][key]
+            .as_str()
+            .filter(|text| text.len() <= MAX_VALUE_BYTES)
+    };
     match (source.kind() == SECRET, secrets) {
         (false, _) => text("data").map(String::from),
         (true, Secrets::Hidden) => None,

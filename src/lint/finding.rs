@@ -52,8 +52,10 @@ pub fn deadlock(early: &Resource<'_>, late: &Resource<'_>, engine: Engine, why: 
 
 /// The ways to have `late` in place in time for `early`.
 pub fn reorder(early: &Resource<'_>, late: &Resource<'_>) -> String {
-    let ways: Vec<String> =
-        [move_after(early, late), move_before(late, early)].into_iter().flatten().collect();
+    let ways: Vec<String> = [move_after(early, late), move_before(late, early)]
+        .into_iter()
+        .flatten()
+        .collect();
     ways.join("; or ")
 }
 
@@ -65,19 +67,37 @@ pub fn move_after(resource: &Resource<'_>, other: &Resource<'_>) -> Option<Strin
         (_, Phase::Main) => (Phase::Post, 0),
         _ => (step.phase, step.wave.saturating_add(1)),
     };
-    move_to(resource, Step { phase, wave, ..step })
+    move_to(
+        resource,
+        Step {
+            phase,
+            wave,
+            ..step
+        },
+    )
 }
 
 pub fn move_before(resource: &Resource<'_>, other: &Resource<'_>) -> Option<String> {
     let step = other.step()?;
-    move_to(resource, Step { wave: step.wave.saturating_sub((step.engine != Engine::Argocd).into()), ..step })
+    move_to(
+        resource,
+        Step {
+            wave: step
+                .wave
+                .saturating_sub((step.engine != Engine::Argocd).into()),
+            ..step
+        },
+    )
 }
 
 /// A workload or a claim is never made a hook, since a hook is deleted before each run.
 fn move_to(resource: &Resource<'_>, step: Step) -> Option<String> {
     let can_be_hook = resource.is_hook
         || resource.kind().group == RBAC
-        || matches!(resource.kind(), CONFIG_MAP | JOB | POD | PRIORITY_CLASS | SECRET | SERVICE_ACCOUNT);
+        || matches!(
+            resource.kind(),
+            CONFIG_MAP | JOB | POD | PRIORITY_CLASS | SECRET | SERVICE_ACCOUNT
+        );
     let (id, own_phase) = (&resource.id, resource.step().map(|own| own.phase));
     let (hook, wave) = match (step.engine, step.phase) {
         (_, Phase::Pre | Phase::Post) if !can_be_hook => return None,
@@ -85,7 +105,13 @@ fn move_to(resource: &Resource<'_>, step: Step) -> Option<String> {
         (_, Phase::Main) => return Some(format!("remove {HELM_HOOK} from {id}")),
         _ => (HELM_HOOK, HELM_WEIGHT),
     };
-    let phase =
-        if own_phase == Some(step.phase) { String::new() } else { format!("{hook}: {} and ", step.hook()) };
-    Some(format!("annotate {id} with {phase}{wave}: \"{}\"", step.wave))
+    let phase = if own_phase == Some(step.phase) {
+        String::new()
+    } else {
+        format!("{hook}: {} and ", step.hook())
+    };
+    Some(format!(
+        "annotate {id} with {phase}{wave}: \"{}\"",
+        step.wave
+    ))
 }

@@ -27,7 +27,13 @@ impl<'a> Install<'a> {
         let workload = |resource| Workload::new(resource, resources, &types, &settings.parser);
         let workloads: Vec<Workload<'a>> = resources.all.iter().filter_map(workload).collect();
         let providers = Providers::new(resources, &workloads, &types, settings.namespace.is_some());
-        Self { settings, resources, types, workloads, providers }
+        Self {
+            settings,
+            resources,
+            types,
+            workloads,
+            providers,
+        }
     }
 
     pub fn engine(&self) -> Engine {
@@ -36,7 +42,9 @@ impl<'a> Install<'a> {
 
     /// The workloads whose Pods hold back the next step.
     pub fn blocking(&self) -> impl Iterator<Item = &Workload<'a>> {
-        self.workloads.iter().filter(|workload| self.blocks(workload))
+        self.workloads
+            .iter()
+            .filter(|workload| self.blocks(workload))
     }
 
     pub fn blocks(&self, workload: &Workload<'a>) -> bool {
@@ -50,7 +58,9 @@ impl<'a> Install<'a> {
         match self.engine() {
             _ if kind != CLAIM && pod_of(resource).is_none() => false,
             Engine::Argocd if self.has_script(kind) => !self.script_passes_at_once(resource),
-            Engine::Argocd => kind.name != "ReplicationController" && (kind != DAEMON_SET || rolls_out),
+            Engine::Argocd => {
+                kind.name != "ReplicationController" && (kind != DAEMON_SET || rolls_out)
+            }
             Engine::Helm | Engine::HelmWait if resource.is_hook => matches!(kind, JOB | POD),
             Engine::Helm => false,
             // Where Helm 3 and 4 differ, this is what both wait for.
@@ -80,25 +90,42 @@ impl<'a> Install<'a> {
     ) -> Vec<(&'static Reference, Vec<Option<Provided<'a>>>)> {
         let entries = |row: &'static Reference| {
             let provided = |entry: &'a Value| {
-                let version_group =
-                    entry["apiVersion"].as_str().map(|version| version.split_once('/').unwrap_or_default().0);
+                let version_group = entry["apiVersion"]
+                    .as_str()
+                    .map(|version| version.split_once('/').unwrap_or_default().0);
                 let kind = Kind {
-                    group: entry["group"].as_str().or(version_group).unwrap_or(row.default.group),
+                    group: entry["group"]
+                        .as_str()
+                        .or(version_group)
+                        .unwrap_or(row.default.group),
                     name: entry["kind"].as_str().unwrap_or(row.default.name),
                 };
                 let namespace = entry["namespace"].as_str().unwrap_or(resource.namespace());
-                self.providers.of(&Id::new(kind, namespace, entry["name"].as_str()?))
+                self.providers
+                    .of(&Id::new(kind, namespace, entry["name"].as_str()?))
             };
-            (row, values_at(resource.object.json, row.path).into_iter().map(provided).collect())
+            (
+                row,
+                values_at(resource.object.json, row.path)
+                    .into_iter()
+                    .map(provided)
+                    .collect(),
+            )
         };
-        REFERENCES.iter().filter(|row| row.kind == resource.kind()).map(entries).collect()
+        REFERENCES
+            .iter()
+            .filter(|row| row.kind == resource.kind())
+            .map(entries)
+            .collect()
     }
 }
 
 fn values_at<'a>(root: &'a Value, path: &str) -> Vec<&'a Value> {
     path.split('.').fold(vec![root], |values, field| {
         let items = |value: &'a Value| {
-            value[field].as_array().map_or(std::slice::from_ref(&value[field]), Vec::as_slice)
+            value[field]
+                .as_array()
+                .map_or(std::slice::from_ref(&value[field]), Vec::as_slice)
         };
         values.into_iter().flat_map(items).collect()
     })

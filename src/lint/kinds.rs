@@ -42,7 +42,10 @@ pub const VOLUME: Kind = kind("", "PersistentVolume");
 
 impl<'a> Kind<'a> {
     pub fn of(object: Object<'a>) -> Self {
-        Self { group: object.group(), name: object.kind() }
+        Self {
+            group: object.group(),
+            name: object.kind(),
+        }
     }
 
     pub fn is_built_in(self) -> bool {
@@ -53,7 +56,10 @@ impl<'a> Kind<'a> {
     pub fn is_cluster_scoped(self) -> bool {
         match BUILT_IN.iter().find(|row| row.kind == self) {
             Some(row) => row.is_cluster_scoped,
-            None => self.name.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty()),
+            None => self
+                .name
+                .strip_prefix("Cluster")
+                .is_some_and(|rest| !rest.is_empty()),
         }
     }
 }
@@ -75,19 +81,31 @@ impl<'a> Types<'a> {
             names.entry(resource.kind()).or_default();
             if resource.kind() == CRD {
                 let crd = resource.object;
-                let short = crd.list("spec.names.shortNames").iter().filter_map(|name| name.as_str());
-                let kind = Kind { group: crd.text("spec.group"), name: crd.text("spec.names.kind") };
+                let short = crd
+                    .list("spec.names.shortNames")
+                    .iter()
+                    .filter_map(|name| name.as_str());
+                let kind = Kind {
+                    group: crd.text("spec.group"),
+                    name: crd.text("spec.names.kind"),
+                };
                 names.insert(kind, (Some(crd.text("spec.names.plural")), short.collect()));
             }
         }
-        names.extend(
-            BUILT_IN.iter().map(|row| (row.kind, (Some(row.plural), row.short.into_iter().collect()))),
-        );
+        names.extend(BUILT_IN.iter().map(|row| {
+            (
+                row.kind,
+                (Some(row.plural), row.short.into_iter().collect()),
+            )
+        }));
 
         let mut types: HashMap<String, Vec<Type<'a>>> = HashMap::new();
         for (kind, (plural, short)) in names {
             let singular = kind.name.to_lowercase();
-            let mut words = vec![plural.map_or_else(|| usual_plural(&singular), String::from), singular];
+            let mut words = vec![
+                plural.map_or_else(|| usual_plural(&singular), String::from),
+                singular,
+            ];
             words.extend(short.into_iter().map(String::from));
             words.dedup();
             for word in words {
@@ -102,15 +120,25 @@ impl<'a> Types<'a> {
         let word = word.to_lowercase();
         let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
         let without_version = qualifier.split_once('.').map_or("", |(_, group)| group);
-        let is_versioned =
-            qualifier.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let is_versioned = qualifier
+            .strip_prefix('v')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         let fits = |candidate: &&Type<'a>| {
             qualifier.is_empty()
-                || candidate.kind.group == if is_versioned { without_version } else { qualifier }
+                || candidate.kind.group
+                    == if is_versioned {
+                        without_version
+                    } else {
+                        qualifier
+                    }
         };
         let candidates: Vec<&Type<'a>> = self.0.get(name)?.iter().filter(fits).collect();
-        let built_in = candidates.iter().find(|candidate| candidate.kind.is_built_in());
-        built_in.or(candidates.first().filter(|_| candidates.len() == 1)).map(|found| **found)
+        let built_in = candidates
+            .iter()
+            .find(|candidate| candidate.kind.is_built_in());
+        built_in
+            .or(candidates.first().filter(|_| candidates.len() == 1))
+            .map(|found| **found)
     }
 }
 

@@ -63,10 +63,16 @@ pub fn lint(manifests: &[Manifest], settings: &Settings, output: Output) -> Repo
     let resources = Resources::new(manifests, settings.engine, namespace);
     let install = Install::new(&resources, settings);
     let findings = rules::check(&install);
-    let count = |level: Level| findings.iter().filter(|(_, finding)| finding.level == level).count();
+    let count = |level: Level| {
+        findings
+            .iter()
+            .filter(|(_, finding)| finding.level == level)
+            .count()
+    };
 
     let mut core = resources.installed().filter(|resource| {
-        matches!(resource.kind().group, "" | "apps" | "batch") && !resource.kind().is_cluster_scoped()
+        matches!(resource.kind().group, "" | "apps" | "batch")
+            && !resource.kind().is_cluster_scoped()
     });
     let has_unnamed = core.clone().any(|resource| !resource.names_namespace());
     Report {

@@ -64,17 +64,31 @@ impl<'a> Providers<'a> {
             }
         }
         for workload in workloads.iter().filter(|workload| workload.starts_pods()) {
-            all.extend(created_by_scripts(workload, types).into_iter().map(|id| (id, workload.resource)));
-            this.add_labels(POD, workload.resource, workload.pod, !workload.runs_to_completion());
+            all.extend(
+                created_by_scripts(workload, types)
+                    .into_iter()
+                    .map(|id| (id, workload.resource)),
+            );
+            this.add_labels(
+                POD,
+                workload.resource,
+                workload.pod,
+                !workload.runs_to_completion(),
+            );
             for name in names_in_scripts(workload) {
-                workload.resource.step().map(|step| this.in_scripts.entry(name).or_insert(step));
+                workload
+                    .resource
+                    .step()
+                    .map(|step| this.in_scripts.entry(name).or_insert(step));
             }
         }
         all.sort_by_key(|(id, provider)| (provider.step(), *id != provider.id));
         for (id, provider) in all {
             if let Some(step) = provider.step().filter(|_| !knows_namespace) {
                 for only_unnamed in [false, !provider.names_namespace()] {
-                    this.in_any_namespace.entry((id.kind, id.name.clone(), only_unnamed)).or_insert(step);
+                    this.in_any_namespace
+                        .entry((id.kind, id.name.clone(), only_unnamed))
+                        .or_insert(step);
                 }
             }
             this.earliest.entry(id).or_insert(provider);
@@ -82,31 +96,61 @@ impl<'a> Providers<'a> {
         this
     }
 
-    fn add_labels(&mut self, kind: Kind<'a>, resource: &'a Resource<'a>, object: Object<'a>, serves: bool) {
+    fn add_labels(
+        &mut self,
+        kind: Kind<'a>,
+        resource: &'a Resource<'a>,
+        object: Object<'a>,
+        serves: bool,
+    ) {
         let labels = object.field("metadata.labels");
         for (key, value) in labels.as_object().into_iter().flatten() {
-            let key = (kind, resource.namespace(), key.as_str(), value.as_str().unwrap_or_default());
-            self.labelled.entry(key).or_default().push(Labelled { resource, labels, serves });
+            let key = (
+                kind,
+                resource.namespace(),
+                key.as_str(),
+                value.as_str().unwrap_or_default(),
+            );
+            self.labelled.entry(key).or_default().push(Labelled {
+                resource,
+                labels,
+                serves,
+            });
         }
     }
 
     pub fn of(&self, id: &Id<'a>) -> Option<Provided<'a>> {
-        Some(Provided { id: id.clone(), provider: self.earliest.get(id)?, is_backend: false })
+        Some(Provided {
+            id: id.clone(),
+            provider: self.earliest.get(id)?,
+            is_backend: false,
+        })
     }
 
     /// The last thing that must be there for a wait from `namespace` to end.
     pub fn of_target(&self, target: &Target<'a>, namespace: &str) -> Option<Provided<'a>> {
         match target {
             Target::Host(host) => self.of_host(host, namespace),
-            Target::Object { id, must_work: true } if id.kind == SERVICE => {
-                Some(self.with_backend(self.of(id)?))
-            }
+            Target::Object {
+                id,
+                must_work: true,
+            } if id.kind == SERVICE => Some(self.with_backend(self.of(id)?)),
             Target::Object { id, .. } => self.of(id),
-            Target::Selected { kind, namespace, labels } => {
-                let labels: Vec<(&str, &str)> =
-                    labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+            Target::Selected {
+                kind,
+                namespace,
+                labels,
+            } => {
+                let labels: Vec<(&str, &str)> = labels
+                    .iter()
+                    .map(|(key, value)| (key.as_str(), value.as_str()))
+                    .collect();
                 let provider = self.first_with_labels(*kind, namespace, &labels, false)?;
-                Some(Provided { id: provider.id.clone(), provider, is_backend: false })
+                Some(Provided {
+                    id: provider.id.clone(),
+                    provider,
+                    is_backend: false,
+                })
             }
             Target::UnknownType { .. } | Target::Unknown => None,
         }
@@ -116,30 +160,45 @@ impl<'a> Providers<'a> {
     pub fn of_host(&self, host: &Host, own_namespace: &str) -> Option<Provided<'a>> {
         let labels: Vec<&str> = host.name.split('.').collect();
         let service = |name, namespace| self.of(&Id::new(SERVICE, namespace, name));
-        let is_headless = |service: &Provided<'_>| service.provider.object.text("spec.clusterIP") == "None";
+        let is_headless =
+            |service: &Provided<'_>| service.provider.object.text("spec.clusterIP") == "None";
         let service = match labels[..] {
             [name] => service(name, own_namespace),
-            [name, namespace, "svc", ..] | [_, name, namespace, "svc", ..] => service(name, namespace),
-            [first, second] => {
-                service(first, second).or_else(|| service(second, own_namespace).filter(is_headless))
+            [name, namespace, "svc", ..] | [_, name, namespace, "svc", ..] => {
+                service(name, namespace)
             }
+            [first, second] => service(first, second)
+                .or_else(|| service(second, own_namespace).filter(is_headless)),
             [_, name, namespace] => service(name, namespace).filter(is_headless),
             _ => None,
         }?;
         // A headless Service's name resolves only to its Pods.
-        Some(if host.only_resolves && !is_headless(&service) { service } else { self.with_backend(service) })
+        Some(if host.only_resolves && !is_headless(&service) {
+            service
+        } else {
+            self.with_backend(service)
+        })
     }
 
     fn with_backend(&self, service: Provided<'a>) -> Provided<'a> {
         let object = service.provider.object;
-        let selects = service.provider.kind() == SERVICE && object.text("spec.type") != "ExternalName";
-        let selector = object.field("spec.selector").as_object().filter(|_| selects).into_iter().flatten();
-        let labels: Vec<(&str, &str)> =
-            selector.map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default())).collect();
+        let selects =
+            service.provider.kind() == SERVICE && object.text("spec.type") != "ExternalName";
+        let selector = object
+            .field("spec.selector")
+            .as_object()
+            .filter(|_| selects)
+            .into_iter()
+            .flatten();
+        let labels: Vec<(&str, &str)> = selector
+            .map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
+            .collect();
         match self.first_with_labels(POD, &service.id.namespace, &labels, true) {
-            Some(provider) if provider.is_after(service.provider) => {
-                Provided { provider, is_backend: true, ..service }
-            }
+            Some(provider) if provider.is_after(service.provider) => Provided {
+                provider,
+                is_backend: true,
+                ..service
+            },
             _ => service,
         }
     }
@@ -151,12 +210,20 @@ impl<'a> Providers<'a> {
         labels: &[(&str, &str)],
         must_serve: bool,
     ) -> Option<&'a Resource<'a>> {
-        let with =
-            |&(key, value)| self.labelled.get(&(kind, namespace, key, value)).map_or(&[][..], Vec::as_slice);
-        let fewest = labels.iter().map(with).min_by_key(|candidates| candidates.len())?;
+        let with = |&(key, value)| {
+            self.labelled
+                .get(&(kind, namespace, key, value))
+                .map_or(&[][..], Vec::as_slice)
+        };
+        let fewest = labels
+            .iter()
+            .map(with)
+            .min_by_key(|candidates| candidates.len())?;
         let matches = |candidate: &&Labelled<'_>| {
             (candidate.serves || !must_serve)
-                && labels.iter().all(|&(key, value)| candidate.labels[key] == value)
+                && labels
+                    .iter()
+                    .all(|&(key, value)| candidate.labels[key] == value)
         };
         fewest.iter().find(matches).map(|found| found.resource)
     }
@@ -164,10 +231,17 @@ impl<'a> Providers<'a> {
     /// The provider is at a later step than `user`, and nothing else may have provided the thing by then.
     pub fn is_too_late(&self, provided: &Provided<'a>, user: &Resource<'a>) -> bool {
         let id = &provided.id;
-        let namesake = self.in_any_namespace.get(&(id.kind, id.name.clone(), user.names_namespace()));
-        let scripted =
-            self.in_scripts.get(id.name.as_str()).filter(|_| matches!(id.kind, SECRET | CONFIG_MAP));
-        let may_be_there = [namesake, scripted].into_iter().flatten().any(|&step| Some(step) <= user.step());
+        let namesake =
+            self.in_any_namespace
+                .get(&(id.kind, id.name.clone(), user.names_namespace()));
+        let scripted = self
+            .in_scripts
+            .get(id.name.as_str())
+            .filter(|_| matches!(id.kind, SECRET | CONFIG_MAP));
+        let may_be_there = [namesake, scripted]
+            .into_iter()
+            .flatten()
+            .any(|&step| Some(step) <= user.step());
         provided.provider.is_after(user) && (provided.is_backend || !may_be_there)
     }
 }
@@ -175,7 +249,11 @@ impl<'a> Providers<'a> {
 impl Provided<'_> {
     /// For the end of a finding's summary.
     pub fn too_late(&self) -> String {
-        let ending = if self.provider.id == self.id { ", which comes later" } else { " later" };
+        let ending = if self.provider.id == self.id {
+            ", which comes later"
+        } else {
+            " later"
+        };
         format!("{self}{ending}")
     }
 }
@@ -183,7 +261,11 @@ impl Provided<'_> {
 /// `Secret db (Sync wave 0)`, or `Secret db, which Job keys (Sync wave 0) creates`.
 impl fmt::Display for Provided<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { id, provider, is_backend } = self;
+        let Self {
+            id,
+            provider,
+            is_backend,
+        } = self;
         match (is_backend, provider.id == *id) {
             (true, _) => write!(formatter, "{id}, which {provider} serves"),
             (_, true) => write!(formatter, "{provider}"),
@@ -198,32 +280,48 @@ fn created_by_controller<'a>(resource: &'a Resource<'a>) -> impl Iterator<Item =
         Test::IsSet(path) => !object.field(path).is_null(),
         Test::Is(path, value) => object.text(path) == value,
     };
-    let rows = PROVIDERS.iter().filter(|row| row.kind.is_none_or(|kind| kind == resource.kind()));
-    rows.filter(move |row| !row.unless.iter().any(holds)).filter_map(move |row| {
-        let mut namespace = resource.namespace();
-        let name = match row.name {
-            Name::Field(path) => object.field(path).as_str()?.into(),
-            Name::FieldOrOwn(path) => object.field(path).as_str().unwrap_or(object.name()).into(),
-            Name::Annotation(key) => object.field("metadata.annotations")[key].as_str()?.into(),
-            Name::Suffix(suffix) => format!("{}{suffix}", object.name()),
-            Name::Reference(path) => {
-                namespace = object.field(path)["namespace"].as_str().unwrap_or(namespace);
-                object.field(path)["name"].as_str()?.into()
-            }
-        };
-        Some(Id::new(row.creates, namespace, &name))
-    })
+    let rows = PROVIDERS
+        .iter()
+        .filter(|row| row.kind.is_none_or(|kind| kind == resource.kind()));
+    rows.filter(move |row| !row.unless.iter().any(holds))
+        .filter_map(move |row| {
+            let mut namespace = resource.namespace();
+            let name = match row.name {
+                Name::Field(path) => object.field(path).as_str()?.into(),
+                Name::FieldOrOwn(path) => {
+                    object.field(path).as_str().unwrap_or(object.name()).into()
+                }
+                Name::Annotation(key) => object.field("metadata.annotations")[key].as_str()?.into(),
+                Name::Suffix(suffix) => format!("{}{suffix}", object.name()),
+                Name::Reference(path) => {
+                    namespace = object.field(path)["namespace"]
+                        .as_str()
+                        .unwrap_or(namespace);
+                    object.field(path)["name"].as_str()?.into()
+                }
+            };
+            Some(Id::new(row.creates, namespace, &name))
+        })
 }
 
 fn created_by_scripts<'a>(workload: &Workload<'a>, types: &Types<'a>) -> Vec<Id<'a>> {
     let mut ids = Vec::new();
     for container in &workload.containers {
         let expand = |template: &str| container.environment.expand(template, Secrets::Hidden);
-        for (word, name, namespace) in
-            container.script.commands.iter().filter_map(|command| created_by(&command.words))
+        for (word, name, namespace) in container
+            .script
+            .commands
+            .iter()
+            .filter_map(|command| created_by(&command.words))
         {
-            let namespace = namespace.as_deref().map_or(workload.resource.namespace().into(), expand);
-            ids.extend(types.find(&word).map(|found| Id::new(found.kind, &namespace, &expand(&name))));
+            let namespace = namespace
+                .as_deref()
+                .map_or(workload.resource.namespace().into(), expand);
+            ids.extend(
+                types
+                    .find(&word)
+                    .map(|found| Id::new(found.kind, &namespace, &expand(&name))),
+            );
         }
     }
     ids
@@ -235,11 +333,13 @@ fn names_in_scripts<'a>(workload: &Workload<'a>) -> impl Iterator<Item = &'a str
         .iter()
         .flat_map(|container| ["command", "args"].map(|list| container.json.list(list)));
     let scripts = words.flatten().filter_map(Value::as_str);
-    let with_manifests =
-        scripts.filter(|script| script.contains("kind: Secret") || script.contains("kind: ConfigMap"));
-    with_manifests.flat_map(|script| script.split("name:").skip(1)).filter_map(|rest| {
-        rest.trim_start_matches([' ', '"', '\''])
-            .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c))
-            .next()
-    })
+    let with_manifests = scripts
+        .filter(|script| script.contains("kind: Secret") || script.contains("kind: ConfigMap"));
+    with_manifests
+        .flat_map(|script| script.split("name:").skip(1))
+        .filter_map(|rest| {
+            rest.trim_start_matches([' ', '"', '\''])
+                .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c))
+                .next()
+        })
 }

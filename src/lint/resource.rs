@@ -41,15 +41,28 @@ pub struct Resources<'a> {
 
 impl<'a> Id<'a> {
     pub fn new(kind: Kind<'a>, namespace: &str, name: &str) -> Self {
-        let namespace = if kind.is_cluster_scoped() { "" } else { namespace };
-        Self { kind, namespace: namespace.into(), name: name.into() }
+        let namespace = if kind.is_cluster_scoped() {
+            ""
+        } else {
+            namespace
+        };
+        Self {
+            kind,
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 }
 
 /// `Secret db`.
 impl fmt::Display for Id<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}", cut(self.kind.name, MAX_NAME_BYTES), cut(&self.name, MAX_NAME_BYTES))
+        write!(
+            formatter,
+            "{} {}",
+            cut(self.kind.name, MAX_NAME_BYTES),
+            cut(&self.name, MAX_NAME_BYTES)
+        )
     }
 }
 
@@ -69,7 +82,9 @@ impl<'a> Resource<'a> {
 
     /// Both are installed, and this one at a later step.
     pub fn is_after(&self, other: &Self) -> bool {
-        self.step().zip(other.step()).is_some_and(|(own, other)| own > other)
+        self.step()
+            .zip(other.step())
+            .is_some_and(|(own, other)| own > other)
     }
 
     pub fn names_namespace(&self) -> bool {
@@ -78,7 +93,11 @@ impl<'a> Resource<'a> {
 
     /// Helm's hooks go by name and then by kind, and all else by kind and then by name.
     pub fn rank_in_step(&self, engine: Engine) -> (&str, usize, &str) {
-        let first = if self.is_hook && engine != Engine::Argocd { self.object.name() } else { "" };
+        let first = if self.is_hook && engine != Engine::Argocd {
+            self.object.name()
+        } else {
+            ""
+        };
         (first, apply_rank(self.kind().name, engine), &self.id.name)
     }
 }
@@ -87,7 +106,9 @@ impl<'a> Resource<'a> {
 impl fmt::Display for Resource<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}", self.id)?;
-        self.step().iter().try_for_each(|step| write!(formatter, " ({step})"))
+        self.step()
+            .iter()
+            .try_for_each(|step| write!(formatter, " ({step})"))
     }
 }
 
@@ -105,7 +126,14 @@ impl<'a> Resources<'a> {
                 &or("metadata.name", object.text("metadata.generateName")),
             );
             let placement = engine.place(object);
-            Resource { index, object, manifest, id, steps: placement.steps, is_hook: placement.is_hook }
+            Resource {
+                index,
+                object,
+                manifest,
+                id,
+                steps: placement.steps,
+                is_hook: placement.is_hook,
+            }
         };
         let mut all: Vec<Resource<'a>> = manifests.iter().enumerate().map(resource).collect();
         match engine {
@@ -114,11 +142,19 @@ impl<'a> Resources<'a> {
         }
         all.sort_by(|a, b| {
             let key = |this: &Resource<'_>| (this.steps.is_empty(), this.step());
-            key(a).cmp(&key(b)).then_with(|| a.rank_in_step(engine).cmp(&b.rank_in_step(engine)))
+            key(a)
+                .cmp(&key(b))
+                .then_with(|| a.rank_in_step(engine).cmp(&b.rank_in_step(engine)))
         });
-        let positions =
-            all.iter().enumerate().rev().map(|(position, resource)| (resource.id.clone(), position));
-        Self { positions: positions.collect(), all }
+        let positions = all
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(position, resource)| (resource.id.clone(), position));
+        Self {
+            positions: positions.collect(),
+            all,
+        }
     }
 
     pub fn get(&self, id: &Id<'a>) -> Option<&Resource<'a>> {
@@ -126,23 +162,37 @@ impl<'a> Resources<'a> {
     }
 
     pub fn installed(&self) -> impl Iterator<Item = &Resource<'a>> + Clone {
-        self.all.iter().filter(|resource| !resource.steps.is_empty())
+        self.all
+            .iter()
+            .filter(|resource| !resource.steps.is_empty())
     }
 }
 
 /// Argo CD applies a Namespace or a CRD no later than its first user.
 fn move_up_definitions(all: &mut [Resource<'_>]) {
     let mut first_use: HashMap<(String, &str), Step> = HashMap::new();
-    for (resource, step) in all.iter().filter_map(|resource| Some((resource, resource.step()?))) {
+    for (resource, step) in all
+        .iter()
+        .filter_map(|resource| Some((resource, resource.step()?)))
+    {
         let kind = resource.kind();
-        for key in [(resource.id.namespace.clone(), ""), (kind.group.into(), kind.name)] {
-            first_use.entry(key).and_modify(|first| *first = step.min(*first)).or_insert(step);
+        for key in [
+            (resource.id.namespace.clone(), ""),
+            (kind.group.into(), kind.name),
+        ] {
+            first_use
+                .entry(key)
+                .and_modify(|first| *first = step.min(*first))
+                .or_insert(step);
         }
     }
     for resource in all {
         let key = match resource.kind() {
             NAMESPACE => (resource.id.name.clone(), ""),
-            CRD => (resource.object.text("spec.group").into(), resource.object.text("spec.names.kind")),
+            CRD => (
+                resource.object.text("spec.group").into(),
+                resource.object.text("spec.names.kind"),
+            ),
             _ => continue,
         };
         if let Some((own, first)) = resource.steps.first_mut().zip(first_use.get(&key)) {
@@ -153,7 +203,11 @@ fn move_up_definitions(all: &mut [Resource<'_>]) {
 
 fn give_hooks_turns(all: &mut [Resource<'_>], engine: Engine) {
     all.sort_by(|a, b| a.rank_in_step(engine).cmp(&b.rank_in_step(engine)));
-    for (turn, hook) in all.iter_mut().filter(|resource| resource.is_hook).enumerate() {
+    for (turn, hook) in all
+        .iter_mut()
+        .filter(|resource| resource.is_hook)
+        .enumerate()
+    {
         hook.steps.iter_mut().for_each(|step| step.turn = turn);
     }
 }

@@ -10,8 +10,15 @@ pub const ARGOCD_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const HELM_HOOK: &str = "helm.sh/hook";
 pub const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 
-pub const ARGOCD_HOOKS: [&str; 7] =
-    ["PreSync", "Sync", "PostSync", "SyncFail", "Skip", "PreDelete", "PostDelete"];
+pub const ARGOCD_HOOKS: [&str; 7] = [
+    "PreSync",
+    "Sync",
+    "PostSync",
+    "SyncFail",
+    "Skip",
+    "PreDelete",
+    "PostDelete",
+];
 pub const HELM_HOOKS: [&str; 10] = [
     "pre-install",
     "post-install",
@@ -69,7 +76,10 @@ impl Engine {
     pub fn place(self, object: Object<'_>) -> Placement {
         let number = |key| annotation(object, key)?.parse::<i64>().ok();
         let (hook_phases, wave) = match self {
-            Self::Argocd => (argocd_phases(object), number(ARGOCD_WAVE).or(number(HELM_WEIGHT))),
+            Self::Argocd => (
+                argocd_phases(object),
+                number(ARGOCD_WAVE).or(number(HELM_WEIGHT)),
+            ),
             Self::Helm | Self::HelmWait => match helm_phases(object) {
                 None => (None, None),
                 phases => (phases, number(HELM_WEIGHT)),
@@ -79,13 +89,25 @@ impl Engine {
         let mut phases = hook_phases.unwrap_or(vec![Phase::Main]);
         phases.sort();
         phases.dedup();
-        let step = |phase| Step { phase, wave: wave.unwrap_or(0), turn: 0, engine: self };
-        Placement { steps: phases.into_iter().map(step).collect(), is_hook }
+        let step = |phase| Step {
+            phase,
+            wave: wave.unwrap_or(0),
+            turn: 0,
+            engine: self,
+        };
+        Placement {
+            steps: phases.into_iter().map(step).collect(),
+            is_hook,
+        }
     }
 
     /// The word for one run of it.
     pub fn run(self) -> &'static str {
-        if self == Self::Argocd { "sync" } else { "install" }
+        if self == Self::Argocd {
+            "sync"
+        } else {
+            "install"
+        }
     }
 }
 
@@ -101,20 +123,28 @@ impl fmt::Display for Engine {
 
 /// `None` for an object that is no hook.
 fn argocd_phases(object: Object<'_>) -> Option<Vec<Phase>> {
-    let (own, helm) = (annotation(object, ARGOCD_HOOK), annotation(object, HELM_HOOK));
+    let (own, helm) = (
+        annotation(object, ARGOCD_HOOK),
+        annotation(object, HELM_HOOK),
+    );
     if own.is_none() && helm.as_deref().is_none_or(|hooks| hooks == "crd-install") {
         return None;
     }
     let (own, helm) = (own.unwrap_or_default(), helm.unwrap_or_default());
     // The hooks of deletion do not overrule Helm's.
-    let has_own = comma_separated(&own).any(|hook| ARGOCD_HOOKS.contains(&hook) && !hook.ends_with("Delete"));
+    let has_own =
+        comma_separated(&own).any(|hook| ARGOCD_HOOKS.contains(&hook) && !hook.ends_with("Delete"));
     let phase = |hook| match (has_own, hook) {
         (true, "PreSync") | (false, "pre-install" | "pre-upgrade") => Some(Phase::Pre),
         (true, "Sync") => Some(Phase::Main),
         (true, "PostSync") | (false, "post-install" | "post-upgrade") => Some(Phase::Post),
         _ => None,
     };
-    Some(comma_separated(if has_own { &own } else { &helm }).filter_map(phase).collect())
+    Some(
+        comma_separated(if has_own { &own } else { &helm })
+            .filter_map(phase)
+            .collect(),
+    )
 }
 
 /// Helm drops an object if any one of its hooks is unknown.

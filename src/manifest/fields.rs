@@ -31,7 +31,9 @@ impl Fields {
     /// Each path is dotted, as in `status.phase`.
     pub fn of<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
         let mut fields = Self::Only(BTreeMap::new());
-        paths.into_iter().for_each(|path| fields.add(path.split('.')));
+        paths
+            .into_iter()
+            .for_each(|path| fields.add(path.split('.')));
         fields
     }
 
@@ -62,16 +64,26 @@ impl Fields {
     fn build(&self, json: &RawValue, cost: &mut usize) -> Result<Value, FieldsError> {
         match self {
             Self::Only(wanted) if json.get().starts_with('{') => {
-                let found = json.deserialize_map(Members(wanted)).map_err(|_| FieldsError::NotJson)?;
-                let member = |(name, json): (String, _)| Ok((name.clone(), wanted[&name].build(json, cost)?));
-                found.into_iter().map(member).collect::<Result<Map<_, _>, _>>().map(Value::Object)
+                let found = json
+                    .deserialize_map(Members(wanted))
+                    .map_err(|_| FieldsError::NotJson)?;
+                let member = |(name, json): (String, _)| {
+                    Ok((name.clone(), wanted[&name].build(json, cost)?))
+                };
+                found
+                    .into_iter()
+                    .map(member)
+                    .collect::<Result<Map<_, _>, _>>()
+                    .map(Value::Object)
             }
             Self::Only(_) => Ok(Value::Null),
             Self::All => {
                 *cost += tree_cost(json.get());
                 if *cost > TREE_LIMIT {
                     let limit = TREE_LIMIT >> 20;
-                    return Err(FieldsError::TooLarge(format!("would take over {limit} MiB to examine")));
+                    return Err(FieldsError::TooLarge(format!(
+                        "would take over {limit} MiB to examine"
+                    )));
                 }
                 serde_json::from_str(json.get()).map_err(|error| {
                     if error.to_string().starts_with("recursion limit") {
@@ -113,7 +125,9 @@ fn tree_cost(json: &str) -> usize {
             b'"' => {
                 while let Some(at) = memchr::memchr2(b'"', b'\\', rest) {
                     let is_end = rest[at] == b'"';
-                    rest = rest.get(at + if is_end { 1 } else { 2 }..).unwrap_or_default();
+                    rest = rest
+                        .get(at + if is_end { 1 } else { 2 }..)
+                        .unwrap_or_default();
                     if is_end {
                         break;
                     }
@@ -142,18 +156,34 @@ mod tests {
     fn only_the_named_fields_are_built() {
         let json = r#"{"a": {"b": [1], "c": 2}, "d": {"e": 3, "f": 4}, "g": 5, "h": 6}"#;
         let fields = Fields::of(["a.b", "d.e", "d", "d.f", "g.none", "none"]);
-        assert_eq!(parse(&fields, json), Ok(json!({"a": {"b": [1]}, "d": {"e": 3, "f": 4}, "g": null})));
+        assert_eq!(
+            parse(&fields, json),
+            Ok(json!({"a": {"b": [1]}, "d": {"e": 3, "f": 4}, "g": null}))
+        );
     }
 
     #[test]
     fn a_limit_applies_only_to_what_is_built() {
-        let (dense, deep) = (r#"{"a":1},"#.repeat(50_000), "[".repeat(200) + &"]".repeat(200));
-        let json = format!(r#"{{"dense": [{dense}0], "deep": {deep}, "text": {}}}"#, json!(dense));
-        assert_eq!(parse(&Fields::of(["text"]), &json), Ok(json!({"text": dense})));
-        for (name, limit) in
-            [("dense", "would take over 32 MiB to examine"), ("deep", "is nested more than 127 deep")]
-        {
-            assert_eq!(parse(&Fields::of([name]), &json), Err(FieldsError::TooLarge(limit.into())));
+        let (dense, deep) = (
+            r#"{"a":1},"#.repeat(50_000),
+            "[".repeat(200) + &"]".repeat(200),
+        );
+        let json = format!(
+            r#"{{"dense": [{dense}0], "deep": {deep}, "text": {}}}"#,
+            json!(dense)
+        );
+        assert_eq!(
+            parse(&Fields::of(["text"]), &json),
+            Ok(json!({"text": dense}))
+        );
+        for (name, limit) in [
+            ("dense", "would take over 32 MiB to examine"),
+            ("deep", "is nested more than 127 deep"),
+        ] {
+            assert_eq!(
+                parse(&Fields::of([name]), &json),
+                Err(FieldsError::TooLarge(limit.into()))
+            );
         }
     }
 }

@@ -12,7 +12,9 @@ pub fn check_name(name: &str) -> Result<String, Invalid> {
 }
 
 pub fn namespace(text: &str) -> Result<String, &'static str> {
-    let is_label = text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+    let is_label = text
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
     match check_name(text) {
         Ok(name) if is_label => Ok(name),
         _ => Err("a namespace is lower-case letters, digits and dashes"),

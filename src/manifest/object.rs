@@ -28,13 +28,19 @@ pub struct Key {
 
 impl Key {
     pub fn of(object: Object<'_>) -> Self {
-        Self { namespace: object.text("metadata.namespace").into(), name: object.name().into() }
+        Self {
+            namespace: object.text("metadata.namespace").into(),
+            name: object.name().into(),
+        }
     }
 }
 
 impl<'a> Object<'a> {
     pub fn new(json: &'a Value) -> Self {
-        Self { json, ignores_generation: false }
+        Self {
+            json,
+            ignores_generation: false,
+        }
     }
 
     /// `path` is dotted, as in `status.phase`.
@@ -100,28 +106,37 @@ impl<'a> Object<'a> {
     fn has_ended_with(self, job_condition: &str, phases: &[&str]) -> bool {
         match (self.group(), self.kind()) {
             ("batch", "Job") => self.true_condition(job_condition).is_some(),
-            ("", "Pod") | ("argoproj.io", "Workflow") => phases.contains(&self.text("status.phase")),
+            ("", "Pod") | ("argoproj.io", "Workflow") => {
+                phases.contains(&self.text("status.phase"))
+            }
             _ => false,
         }
     }
 
     pub fn conditions(self) -> impl Iterator<Item = Condition<'a>> {
-        self.list("status.conditions").iter().map(Condition).filter(|condition| !condition.name().is_empty())
+        self.list("status.conditions")
+            .iter()
+            .map(Condition)
+            .filter(|condition| !condition.name().is_empty())
     }
 
     /// The newest of that type. Of several that are equally new, one that is not `True`.
     pub fn condition(self, name: &str) -> Option<Condition<'a>> {
-        self.newest(name).min_by_key(|condition| condition.has_status("True"))
+        self.newest(name)
+            .min_by_key(|condition| condition.has_status("True"))
     }
 
     pub fn true_condition(self, name: &str) -> Option<Condition<'a>> {
-        self.newest(name).find(|condition| condition.has_status("True"))
+        self.newest(name)
+            .find(|condition| condition.has_status("True"))
     }
 
     /// Some controllers add a condition in place of changing the one that is there.
     fn newest(self, name: &str) -> impl Iterator<Item = Condition<'a>> {
-        let named =
-            move || self.conditions().filter(move |condition| condition.name().eq_ignore_ascii_case(name));
+        let named = move || {
+            self.conditions()
+                .filter(move |condition| condition.name().eq_ignore_ascii_case(name))
+        };
         let newest = named().map(Condition::recency).max();
         named().filter(move |condition| Some(condition.recency()) == newest)
     }
@@ -129,11 +144,16 @@ impl<'a> Object<'a> {
     /// For a message about a condition that is missing.
     pub fn conditions_present(self) -> String {
         let present = crate::base::text::list(
-            self.conditions().map(|condition| format!("{}={}", condition.name(), condition.status())),
+            self.conditions()
+                .map(|condition| format!("{}={}", condition.name(), condition.status())),
             8,
             ", ",
         );
-        if present.is_empty() { "it has no conditions".into() } else { format!("it has {present}") }
+        if present.is_empty() {
+            "it has no conditions".into()
+        } else {
+            format!("it has {present}")
+        }
     }
 
     /// Says so if the status is about an older generation than the spec.
@@ -158,7 +178,9 @@ impl<'a> Object<'a> {
     fn lag(self, what: &str, observed: Option<i64>) -> Option<String> {
         let (observed, generation) = observed.zip(self.number("metadata.generation"))?;
         (observed < generation && !self.ignores_generation).then(|| {
-            format!("its {what} is from generation {observed}, and it is at generation {generation}")
+            format!(
+                "its {what} is from generation {observed}, and it is at generation {generation}"
+            )
         })
     }
 }
@@ -189,7 +211,8 @@ impl<'a> Condition<'a> {
     }
 
     fn recency(self) -> (Option<i64>, Option<Timestamp>) {
-        let times = ["lastTransitionTime", "lastUpdateTime"].map(|field| self.text(field).parse().ok());
+        let times =
+            ["lastTransitionTime", "lastUpdateTime"].map(|field| self.text(field).parse().ok());
         (self.generation(), times.into_iter().flatten().max())
     }
 

@@ -4,7 +4,8 @@ use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::granit_parser::{ErrorKind, Parser, ScalarStyle};
 use serde_saphyr::{
-    Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options, Spanned,
+    Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options,
+    Spanned,
 };
 
 use crate::base::invalid::Invalid;
@@ -20,23 +21,32 @@ pub type AtLine = (Value, u64);
 
 /// Every object in the text, with those of a `List` in its place.
 pub fn parse(text: &str) -> Result<Vec<Value>, Invalid> {
-    Ok(objects_with_lines(text)?.into_iter().map(|(object, _)| object).collect())
+    Ok(objects_with_lines(text)?
+        .into_iter()
+        .map(|(object, _)| object)
+        .collect())
 }
 
 pub fn objects_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
     let mut all = Vec::new();
-    let documents = documents_with_lines(text)?.into_iter().filter(|(document, _)| !document.is_null());
+    let documents = documents_with_lines(text)?
+        .into_iter()
+        .filter(|(document, _)| !document.is_null());
     for (index, (document, line)) in documents.enumerate() {
         let mut objects = Vec::new();
-        flatten(document, &mut objects)
-            .map_err(|problem| Invalid::new(format!("document {} {problem} (line {line})", index + 1)))?;
+        flatten(document, &mut objects).map_err(|problem| {
+            Invalid::new(format!("document {} {problem} (line {line})", index + 1))
+        })?;
         all.extend(objects.into_iter().map(|object| (object, line)));
     }
     Ok(all)
 }
 
 pub fn documents(text: &str) -> Result<Vec<Value>, Invalid> {
-    Ok(documents_with_lines(text)?.into_iter().map(|(document, _)| document).collect())
+    Ok(documents_with_lines(text)?
+        .into_iter()
+        .map(|(document, _)| document)
+        .collect())
 }
 
 /// The same YAML, in which words such as `010` and `no` are text.
@@ -46,7 +56,9 @@ pub fn with_words_quoted(text: &str) -> String {
         if let (Some((word, ScalarStyle::Plain)), Some(range)) = (event.scalar(), span.byte_range())
             && text.get(range.clone()) == Some(word)
             && !word.is_empty()
-            && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
         {
             quoted.extend([&text[copied..range.start], "\"", word, "\""]);
             copied = range.end;
@@ -60,12 +72,16 @@ fn documents_with_lines(text: &str) -> Result<Vec<AtLine>, Invalid> {
     json(text).or_else(|json| {
         yaml(text).map_err(|yaml| match (limit_passed(&yaml), yaml.location()) {
             (Some(limit), _) => Invalid::new(limit),
-            _ if looks_like_json(text) => {
-                Invalid::new(format!("invalid JSON at line {}, column {}", json.line(), json.column()))
-            }
-            (_, Some(at)) => {
-                Invalid::new(format!("invalid YAML at line {}, column {}", at.line(), at.column()))
-            }
+            _ if looks_like_json(text) => Invalid::new(format!(
+                "invalid JSON at line {}, column {}",
+                json.line(),
+                json.column()
+            )),
+            (_, Some(at)) => Invalid::new(format!(
+                "invalid YAML at line {}, column {}",
+                at.line(),
+                at.column()
+            )),
             _ => Invalid::new("invalid YAML"),
         })
     })
@@ -98,7 +114,11 @@ fn yaml(text: &str) -> Result<Vec<AtLine>, Error> {
     // The text's size bounds all of these, and other limits bound what aliases add.
     let max = text.len() + 2_000_000;
     (budget.max_documents, budget.max_nodes, budget.max_events) = (max, max, 2 * max);
-    (budget.max_aliases, budget.max_anchors, budget.max_merge_keys) = (max, max, max);
+    (
+        budget.max_aliases,
+        budget.max_anchors,
+        budget.max_merge_keys,
+    ) = (max, max, max);
     budget.max_total_scalar_bytes = text.len() + MAX_ALIASED_BYTES;
     budget.max_recorded_anchor_bytes = MAX_ALIASED_BYTES;
     let mut options = Options::default();
@@ -109,7 +129,10 @@ fn yaml(text: &str) -> Result<Vec<AtLine>, Error> {
     options.with_snippet = false;
 
     let documents: Vec<Spanned<Value>> = serde_saphyr::from_multiple_with_options(text, options)?;
-    Ok(documents.into_iter().map(|document| (document.value, document.referenced.line())).collect())
+    Ok(documents
+        .into_iter()
+        .map(|document| (document.value, document.referenced.line()))
+        .collect())
 }
 
 fn limit_passed(error: &Error) -> Option<String> {
@@ -118,19 +141,31 @@ fn limit_passed(error: &Error) -> Option<String> {
     Some(match error {
         Error::AliasError { error, .. } => return limit_passed(error),
         Error::ExternalMessage { source, .. } => match &**source {
-            ExternalMessageSource::Parser(scan) if *scan.kind() == ErrorKind::RecursionLimitExceeded => {
+            ExternalMessageSource::Parser(scan)
+                if *scan.kind() == ErrorKind::RecursionLimitExceeded =>
+            {
                 too_deep
             }
             _ => return None,
         },
-        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep,
-        Error::Budget { breach: BudgetBreach::RecordedAnchorEvents { .. }, .. } => {
-            "its anchors hold over a million values, with their aliases expanded".into()
-        }
-        Error::Budget { breach: BudgetBreach::RecordedAnchorBytes { .. }, .. } => {
+        Error::Budget {
+            breach: BudgetBreach::Depth { .. },
+            ..
+        } => too_deep,
+        Error::Budget {
+            breach: BudgetBreach::RecordedAnchorEvents { .. },
+            ..
+        } => "its anchors hold over a million values, with their aliases expanded".into(),
+        Error::Budget {
+            breach: BudgetBreach::RecordedAnchorBytes { .. },
+            ..
+        } => {
             format!("its anchors hold over {mebibytes} MiB")
         }
-        Error::Budget { breach: BudgetBreach::ScalarBytes { .. }, .. } => {
+        Error::Budget {
+            breach: BudgetBreach::ScalarBytes { .. },
+            ..
+        } => {
             format!("its aliases expand to over {mebibytes} MiB")
         }
         Error::AliasReplayStackDepthExceeded { max_depth, .. } => {
@@ -145,16 +180,19 @@ fn limit_passed(error: &Error) -> Option<String> {
 
 fn flatten(mut document: Value, objects: &mut Vec<Value>) -> Result<(), &'static str> {
     if let Value::Array(items) = document {
-        return items.into_iter().try_for_each(|item| flatten(item, objects));
+        return items
+            .into_iter()
+            .try_for_each(|item| flatten(item, objects));
     }
     let kind = document["kind"]
         .as_str()
         .filter(|kind| !kind.is_empty())
         .ok_or("is not a Kubernetes object: it has no kind")?
         .to_owned();
-    let (Some(item_kind), Some(items)) =
-        (kind.strip_suffix("List"), document.get_mut("items").map(Value::take))
-    else {
+    let (Some(item_kind), Some(items)) = (
+        kind.strip_suffix("List"),
+        document.get_mut("items").map(Value::take),
+    ) else {
         objects.push(document);
         return Ok(());
     };
@@ -169,7 +207,9 @@ fn flatten(mut document: Value, objects: &mut Vec<Value>) -> Result<(), &'static
             && let Some(fields) = item.as_object_mut()
         {
             fields.entry("kind").or_insert(item_kind.into());
-            fields.entry("apiVersion").or_insert(document["apiVersion"].clone());
+            fields
+                .entry("apiVersion")
+                .or_insert(document["apiVersion"].clone());
         }
         flatten(item, objects)?;
     }

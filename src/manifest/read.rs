@@ -35,7 +35,10 @@ pub struct Origin {
 /// `-` is stdin.
 pub fn read(path: &Path) -> Result<Vec<Manifest>, Invalid> {
     if path == "-" {
-        read_from_text("stdin", &text_from(Ok(io::stdin()), "stdin".as_ref(), SIZE_LIMIT)?)
+        read_from_text(
+            "stdin",
+            &text_from(Ok(io::stdin()), "stdin".as_ref(), SIZE_LIMIT)?,
+        )
     } else if path.is_dir() {
         read_folder(path)
     } else {
@@ -45,7 +48,11 @@ pub fn read(path: &Path) -> Result<Vec<Manifest>, Invalid> {
 
 pub fn read_from_text(file: &str, text: &str) -> Result<Vec<Manifest>, Invalid> {
     let objects = objects_with_lines(text).map_err(|problem| problem.about(file))?;
-    let (file, mut lines, mut source) = (Rc::<str>::from(file), (1..).zip(text.lines()).peekable(), None);
+    let (file, mut lines, mut source) = (
+        Rc::<str>::from(file),
+        (1..).zip(text.lines()).peekable(),
+        None,
+    );
     let manifest = |(json, line): (Value, u64)| {
         while let Some((_, above)) = lines.next_if(|&(number, _)| number <= line) {
             if above.starts_with("---") {
@@ -54,26 +61,50 @@ pub fn read_from_text(file: &str, text: &str) -> Result<Vec<Manifest>, Invalid> 
                 source = Some(template.trim().into());
             }
         }
-        Manifest { json, origin: Origin { file: file.clone(), line, source: source.clone() } }
+        Manifest {
+            json,
+            origin: Origin {
+                file: file.clone(),
+                line,
+                source: source.clone(),
+            },
+        }
     };
     Ok(objects.into_iter().map(manifest).collect())
 }
 
 /// With the folders within it, but for hidden ones and links.
 fn read_folder(folder: &Path) -> Result<Vec<Manifest>, Invalid> {
-    if let Some((marker, command)) = UNRENDERED.iter().find(|(marker, _)| folder.join(marker).is_file()) {
+    if let Some((marker, command)) = UNRENDERED
+        .iter()
+        .find(|(marker, _)| folder.join(marker).is_file())
+    {
         let folder = folder.display();
-        return Err(Invalid::new(format!("{folder} has a {marker}, so it is not rendered yet"))
-            .hint(format!("pipe in the output of: {command} {folder}")));
+        return Err(Invalid::new(format!(
+            "{folder} has a {marker}, so it is not rendered yet"
+        ))
+        .hint(format!("pipe in the output of: {command} {folder}")));
     }
-    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<std::path::PathBuf> = entries.map_err(|error| FileError::io(folder, error))?;
+    let entries = folder
+        .read_dir()
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<std::path::PathBuf> =
+        entries.map_err(|error| FileError::io(folder, error))?;
     paths.retain(|path| {
-        let is_manifest = path
-            .extension()
-            .is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
-        let is_hidden = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
-        !is_hidden && if path.is_dir() { !path.is_symlink() } else { is_manifest }
+        let is_manifest = path.extension().is_some_and(|own| {
+            EXTENSIONS
+                .iter()
+                .any(|known| own.eq_ignore_ascii_case(known))
+        });
+        let is_hidden = path
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with('.'));
+        !is_hidden
+            && if path.is_dir() {
+                !path.is_symlink()
+            } else {
+                is_manifest
+            }
     });
     paths.sort();
     let mut manifests = Vec::new();

@@ -63,7 +63,10 @@ impl Resolver {
     pub async fn new(settings: &Settings, limit: Duration) -> Result<Self, Verdict> {
         let (config, mut options) = match (blocking(read_system_conf).await, &settings.server) {
             (Ok(system), _) => system,
-            (Err(_), Some(_)) => (ResolverConfig::from_name_servers(Vec::new()), Default::default()),
+            (Err(_), Some(_)) => (
+                ResolverConfig::from_name_servers(Vec::new()),
+                Default::default(),
+            ),
             (Err(error), None) => {
                 return Err(Invalid::new(format!("cannot use /etc/resolv.conf: {error}")).into());
             }
@@ -71,7 +74,11 @@ impl Resolver {
         let port = settings.port.unwrap_or(53);
         let addresses = match &settings.server {
             Some(host) => resolve(host, port).await,
-            None => Ok(config.name_servers.iter().map(|server| (server.ip, port).into()).collect()),
+            None => Ok(config
+                .name_servers
+                .iter()
+                .map(|server| (server.ip, port).into())
+                .collect()),
         };
         let addresses = addresses
             .and_then(|addresses| Family::keep(settings.family, addresses))
@@ -82,11 +89,22 @@ impl Resolver {
         request.use_edns = options.edns0;
         options.timeout = settings.query_limit.unwrap_or(QUERY_LIMIT.min(limit / 2));
         let ndots = options.ndots;
-        let context = PoolContext::new(options, TlsConfig::new().map_err(|error| classify(&error))?);
-        let servers = addresses.iter().map(|address| server(*address, settings.only_tcp));
-        let search = config.domain.into_iter().chain(config.search).filter(|_| !settings.no_search);
+        let context =
+            PoolContext::new(options, TlsConfig::new().map_err(|error| classify(&error))?);
+        let servers = addresses
+            .iter()
+            .map(|address| server(*address, settings.only_tcp));
+        let search = config
+            .domain
+            .into_iter()
+            .chain(config.search)
+            .filter(|_| !settings.no_search);
         Ok(Self {
-            pool: NameServerPool::from_config(servers, Arc::new(context), TokioRuntimeProvider::default()),
+            pool: NameServerPool::from_config(
+                servers,
+                Arc::new(context),
+                TokioRuntimeProvider::default(),
+            ),
             servers: list(&addresses, 3, " or "),
             request,
             search: search.collect(),
@@ -95,7 +113,11 @@ impl Resolver {
     }
 
     /// Never returns an empty list. A name with no final dot goes by the search path.
-    pub async fn records(&self, name: &str, record_type: RecordType) -> Result<Vec<RData>, Verdict> {
+    pub async fn records(
+        &self,
+        name: &str,
+        record_type: RecordType,
+    ) -> Result<Vec<RData>, Verdict> {
         progress::note(Step::Lookup);
         let mut worst = Miss::NoName;
         for (candidate, is_as_given) in self.candidates(name)? {
@@ -106,29 +128,40 @@ impl Resolver {
                 Err(miss) => worst = std::cmp::max_by_key(worst, miss, Miss::rank),
             }
         }
-        let absent = |finding: String| Verdict::absent(Reason::Dns, format!("the name {name} {finding}"));
+        let absent =
+            |finding: String| Verdict::absent(Reason::Dns, format!("the name {name} {finding}"));
         Err(match worst {
             Miss::NoName => absent("does not resolve".into()),
             Miss::NoRecord => absent(format!("has no {record_type} record")),
-            Miss::DeadAlias(target) => {
-                absent(format!("is an alias of {}, which has no {record_type} record", quote(target)))
-            }
-            Miss::Refused => {
-                self.unknown("answered REFUSED").hint("does it serve this zone, and this client?")
-            }
+            Miss::DeadAlias(target) => absent(format!(
+                "is an alias of {}, which has no {record_type} record",
+                quote(target)
+            )),
+            Miss::Refused => self
+                .unknown("answered REFUSED")
+                .hint("does it serve this zone, and this client?"),
             Miss::Unknown(verdict) => verdict,
         })
     }
 
     /// In the C library's order.
     fn candidates(&self, name: &str) -> Result<Vec<(Name, bool)>, Invalid> {
-        let mut given = Name::from_ascii(name).map_err(|_| Invalid::new("not a name that DNS can hold"))?;
+        let mut given =
+            Name::from_ascii(name).map_err(|_| Invalid::new("not a name that DNS can hold"))?;
         let mut names = Vec::new();
         for domain in self.search.iter().filter(|_| !given.is_fqdn()) {
-            let longer = given.clone().append_domain(domain).ok().map(|name| (name, false));
+            let longer = given
+                .clone()
+                .append_domain(domain)
+                .ok()
+                .map(|name| (name, false));
             names.extend(longer.filter(|longer| !names.contains(longer)));
         }
-        let place = if name.matches('.').count() >= self.ndots { 0 } else { names.len() };
+        let place = if name.matches('.').count() >= self.ndots {
+            0
+        } else {
+            names.len()
+        };
         given.set_fqdn(true);
         names.insert(place, (given, true));
         Ok(names)
@@ -138,9 +171,13 @@ impl Resolver {
     async fn follow(&self, mut name: Name, record_type: RecordType) -> Result<Vec<RData>, Miss> {
         for aliases in 0..=MAX_ALIASES {
             let answers = match self.ask(name.clone(), record_type).await {
-                Err(Miss::NoName | Miss::NoRecord) if aliases > 0 => return Err(Miss::DeadAlias(name)),
+                Err(Miss::NoName | Miss::NoRecord) if aliases > 0 => {
+                    return Err(Miss::DeadAlias(name));
+                }
                 Err(Miss::Refused) if aliases > 0 => {
-                    return Err(Miss::Unknown(self.unknown(&format!("refuses the alias {}", quote(name)))));
+                    return Err(Miss::Unknown(
+                        self.unknown(&format!("refuses the alias {}", quote(name))),
+                    ));
                 }
                 answers => answers?,
             };
@@ -151,38 +188,67 @@ impl Resolver {
             if !records.is_empty() {
                 return Ok(records);
             }
-            let alias = |data| if let RData::CNAME(alias) = data { Some(alias.0) } else { None };
-            name = others.into_iter().filter_map(alias).next_back().ok_or(Miss::NoRecord)?;
+            let alias = |data| {
+                if let RData::CNAME(alias) = data {
+                    Some(alias.0)
+                } else {
+                    None
+                }
+            };
+            name = others
+                .into_iter()
+                .filter_map(alias)
+                .next_back()
+                .ok_or(Miss::NoRecord)?;
         }
-        Err(Miss::Unknown(self.unknown(&format!("gives more than {MAX_ALIASES} aliases in a row"))))
+        Err(Miss::Unknown(self.unknown(&format!(
+            "gives more than {MAX_ALIASES} aliases in a row"
+        ))))
     }
 
     async fn ask(&self, name: Name, record_type: RecordType) -> Result<Vec<Record>, Miss> {
-        let answer = self.pool.lookup(Query::query(name, record_type), self.request).first_answer().await;
+        let answer = self
+            .pool
+            .lookup(Query::query(name, record_type), self.request)
+            .first_answer()
+            .await;
         Err(match answer {
             Ok(answer) => return Ok(answer.into_message().answers),
             Err(error) if error.is_nx_domain() => Miss::NoName,
-            Err(NetError::Dns(DnsError::NoRecordsFound(none))) if none.soa.is_none() && none.ns.is_some() => {
-                Miss::Unknown(self.unknown("only refers to other servers").hint("ask one that has the zone"))
+            Err(NetError::Dns(DnsError::NoRecordsFound(none)))
+                if none.soa.is_none() && none.ns.is_some() =>
+            {
+                Miss::Unknown(
+                    self.unknown("only refers to other servers")
+                        .hint("ask one that has the zone"),
+                )
             }
             Err(NetError::Dns(DnsError::NoRecordsFound(_))) => Miss::NoRecord,
             Err(NetError::Dns(DnsError::ResponseCode(ResponseCode::Refused))) => Miss::Refused,
-            Err(NetError::Dns(DnsError::ResponseCode(code))) => {
-                Miss::Unknown(self.unknown(&format!("answered {}", format!("{code:?}").to_uppercase())))
-            }
+            Err(NetError::Dns(DnsError::ResponseCode(code))) => Miss::Unknown(
+                self.unknown(&format!("answered {}", format!("{code:?}").to_uppercase())),
+            ),
             Err(NetError::Timeout) => {
                 let silent = self.unknown("does not answer").hint(NAMESERVER_HINT);
-                Miss::Unknown(Verdict { reason: Some(Reason::Timeout), ..silent })
+                Miss::Unknown(Verdict {
+                    reason: Some(Reason::Timeout),
+                    ..silent
+                })
             }
-            Err(NetError::Io(error)) => {
-                Miss::Unknown(self.unknown(&format!("cannot be asked: {}", classify(&*error).message)))
+            Err(NetError::Io(error)) => Miss::Unknown(
+                self.unknown(&format!("cannot be asked: {}", classify(&*error).message)),
+            ),
+            Err(error) => {
+                Miss::Unknown(self.unknown(&format!("cannot be asked: {}", quote(error))))
             }
-            Err(error) => Miss::Unknown(self.unknown(&format!("cannot be asked: {}", quote(error)))),
         })
     }
 
     fn unknown(&self, what: &str) -> Verdict {
-        Verdict::not_yet(Reason::Dns, format!("the nameserver {} {what}", self.servers))
+        Verdict::not_yet(
+            Reason::Dns,
+            format!("the nameserver {} {what}", self.servers),
+        )
     }
 }
 
@@ -199,8 +265,15 @@ impl Miss {
 }
 
 fn server(address: SocketAddr, only_tcp: bool) -> NameServerConfig {
-    let new = if only_tcp { NameServerConfig::tcp } else { NameServerConfig::udp_and_tcp };
+    let new = if only_tcp {
+        NameServerConfig::tcp
+    } else {
+        NameServerConfig::udp_and_tcp
+    };
     let mut server = new(address.ip());
-    server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+    server
+        .connections
+        .iter_mut()
+        .for_each(|connection| connection.port = address.port());
     server
 }

@@ -22,7 +22,14 @@ pub enum Endpoint {
 impl Endpoint {
     /// A host that starts with `/` is a socket's path.
     pub fn new(host: &str, port: u16) -> Self {
-        if host.starts_with('/') { Self::Unix(host.into()) } else { Self::Tcp { host: host.into(), port } }
+        if host.starts_with('/') {
+            Self::Unix(host.into())
+        } else {
+            Self::Tcp {
+                host: host.into(),
+                port,
+            }
+        }
     }
 
     pub fn host(&self) -> &str {
@@ -39,17 +46,30 @@ impl Endpoint {
     pub async fn connect(&self) -> Result<Connection, Verdict> {
         let connection = match self {
             Self::Tcp { host, port } => limited(connect_any(resolve(host, *port).await?).await?),
-            Self::Unix(path) => limited(UnixStream::connect(path).await.map_err(|error| classify(&error))?),
+            Self::Unix(path) => limited(
+                UnixStream::connect(path)
+                    .await
+                    .map_err(|error| classify(&error))?,
+            ),
         };
         progress::note(Step::Answer);
         Ok(connection)
     }
 
     /// Connects, and at once starts TLS if there is any, offering these ALPN protocols.
-    pub async fn connect_with(&self, tls: Option<&Tls>, protocols: &[&str]) -> Result<Connection, Verdict> {
-        let Some(tls) = tls else { return self.connect().await };
+    pub async fn connect_with(
+        &self,
+        tls: Option<&Tls>,
+        protocols: &[&str],
+    ) -> Result<Connection, Verdict> {
+        let Some(tls) = tls else {
+            return self.connect().await;
+        };
         let mut connector = tls.load().await?;
-        connector.config.alpn_protocols = protocols.iter().map(|name| name.as_bytes().to_vec()).collect();
+        connector.config.alpn_protocols = protocols
+            .iter()
+            .map(|name| name.as_bytes().to_vec())
+            .collect();
         let plain = self.connect().await?;
         progress::note(Step::Handshake);
         let secured = connector.connect(self.host(), plain).await?;

@@ -21,7 +21,11 @@ const COPIES: usize = 3;
 
 pub fn limited(stream: impl Stream + 'static) -> Connection {
     let (reader, writer) = tokio::io::split(Box::new(stream) as Connection);
-    let reader = Limited { reader: reader.take(ORDINARY_BYTES as u64), turn: None, reservation: None };
+    let reader = Limited {
+        reader: reader.take(ORDINARY_BYTES as u64),
+        turn: None,
+        reservation: None,
+    };
     Box::new(tokio::io::join(reader, writer))
 }
 
@@ -40,9 +44,14 @@ impl<R: AsyncRead + Unpin> AsyncRead for Limited<R> {
         if self.reader.limit() == 0 {
             if self.reservation.is_some() {
                 let message = format!("the answer is over the limit of {} MiB", READ_LIMIT >> 20);
-                return Poll::Ready(Err(io::Error::other(Verdict::not_yet(Reason::TooLarge, message))));
+                return Poll::Ready(Err(io::Error::other(Verdict::not_yet(
+                    Reason::TooLarge,
+                    message,
+                ))));
             }
-            let turn = self.turn.get_or_insert_with(|| reserve(COPIES * READ_LIMIT).boxed());
+            let turn = self
+                .turn
+                .get_or_insert_with(|| reserve(COPIES * READ_LIMIT).boxed());
             self.reservation = Some(ready!(turn.poll_unpin(context)));
             self.reader.set_limit((READ_LIMIT - ORDINARY_BYTES) as u64);
         }

@@ -22,11 +22,19 @@ impl Family {
     }
 
     /// Never returns an empty list.
-    pub fn keep(wanted: Option<Self>, mut addresses: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, Verdict> {
-        let Some(family) = wanted else { return Ok(addresses) };
+    pub fn keep(
+        wanted: Option<Self>,
+        mut addresses: Vec<SocketAddr>,
+    ) -> Result<Vec<SocketAddr>, Verdict> {
+        let Some(family) = wanted else {
+            return Ok(addresses);
+        };
         addresses.retain(|address| address.is_ipv4() == matches!(family, Self::IPv4));
         if addresses.is_empty() {
-            return Err(Verdict::absent(Reason::Dns, format!("the host has no {family:?} address")));
+            return Err(Verdict::absent(
+                Reason::Dns,
+                format!("the host has no {family:?} address"),
+            ));
         }
         Ok(addresses)
     }
@@ -37,8 +45,13 @@ pub async fn resolve(host: &str, port: u16) -> Result<Vec<SocketAddr>, Verdict> 
         return Ok(vec![(address, port).into()]);
     }
     progress::note(Step::Lookup);
-    let (name, hints) =
-        (host.to_owned(), AddrInfoHints { socktype: libc::SOCK_STREAM, ..Default::default() });
+    let (name, hints) = (
+        host.to_owned(),
+        AddrInfoHints {
+            socktype: libc::SOCK_STREAM,
+            ..Default::default()
+        },
+    );
     let found = blocking(move || {
         let entries = getaddrinfo(Some(&name), Some(&port.to_string()), Some(hints));
         entries.map(|entries| entries.flatten().map(|entry| entry.sockaddr).collect())
@@ -52,6 +65,9 @@ pub async fn resolve(host: &str, port: u16) -> Result<Vec<SocketAddr>, Verdict> 
             format!("cannot look up {host}: the nameserver fails or does not answer"),
         )
         .hint(NAMESERVER_HINT),
-        _ => Verdict::not_yet(Reason::Dns, format!("cannot look up {host}: {}", io::Error::from(error))),
+        _ => Verdict::not_yet(
+            Reason::Dns,
+            format!("cannot look up {host}: {}", io::Error::from(error)),
+        ),
     })
 }

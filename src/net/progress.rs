@@ -12,7 +12,8 @@ tokio::task_local! {
     static PROGRESS: Progress;
 }
 
-pub const NAMESERVER_HINT: &str = "is the nameserver up, and does the network policy allow its port?";
+pub const NAMESERVER_HINT: &str =
+    "is the nameserver up, and does the network policy allow its port?";
 const DROPPED_HINT: &str = "check the address, and any network policy or firewall on the way";
 
 #[derive(Clone, Copy)]
@@ -45,7 +46,12 @@ impl Progress {
 
     /// The verdict on a first attempt that is still under way.
     pub fn unfinished(&self) -> Option<Verdict> {
-        self.0.get().map(|_| self.placed(Verdict::not_yet(Reason::Timeout, "no answer yet"), "--timeout"))
+        self.0.get().map(|_| {
+            self.placed(
+                Verdict::not_yet(Reason::Timeout, "no answer yet"),
+                "--timeout",
+            )
+        })
     }
 
     fn placed(&self, verdict: Verdict, option: &str) -> Verdict {
@@ -61,7 +67,11 @@ impl Progress {
             Some(Step::Query) => ("in a query after the login", raise.as_str()),
             Some(Step::Body) => ("while reading the body", raise.as_str()),
         };
-        Verdict { message: format!("{}, {place}", verdict.message), ..verdict }.hint(hint)
+        Verdict {
+            message: format!("{}, {place}", verdict.message),
+            ..verdict
+        }
+        .hint(hint)
     }
 }
 
@@ -76,11 +86,18 @@ pub async fn within<T>(
     option: &str,
     part: impl Future<Output = Result<T, Verdict>>,
 ) -> Result<T, Verdict> {
-    let Some(limit) = limit else { return part.await };
-    timeout(limit, part).await.unwrap_or_else(|_| Err(stuck(limit, option)))
+    let Some(limit) = limit else {
+        return part.await;
+    };
+    timeout(limit, part)
+        .await
+        .unwrap_or_else(|_| Err(stuck(limit, option)))
 }
 
 /// The verdict on the present step, once the `limit` of `option` has passed.
 pub fn stuck(limit: Duration, option: &str) -> Verdict {
-    PROGRESS.try_with(Progress::clone).unwrap_or_default().stuck(limit, option)
+    PROGRESS
+        .try_with(Progress::clone)
+        .unwrap_or_default()
+        .stuck(limit, option)
 }

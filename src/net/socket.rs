@@ -40,14 +40,23 @@ pub async fn connect_any(addresses: Vec<SocketAddr>) -> Result<TcpStream, Verdic
     }
     // An address family that this machine lacks says nothing about the server.
     let is_about_server = |error: &&io::Error| {
-        !matches!(error.raw_os_error(), Some(libc::EADDRNOTAVAIL | libc::EAFNOSUPPORT | libc::ENETUNREACH))
+        !matches!(
+            error.raw_os_error(),
+            Some(libc::EADDRNOTAVAIL | libc::EAFNOSUPPORT | libc::ENETUNREACH)
+        )
     };
     let worst = errors
         .iter()
         .filter(is_about_server)
         .map(|error| classify(error))
         .max_by_key(|verdict| verdict.status);
-    Err(worst.unwrap_or_else(|| classify(&errors.pop().unwrap_or(io::ErrorKind::AddrNotAvailable.into()))))
+    Err(worst.unwrap_or_else(|| {
+        classify(
+            &errors
+                .pop()
+                .unwrap_or(io::ErrorKind::AddrNotAvailable.into()),
+        )
+    }))
 }
 
 async fn connect_one(address: SocketAddr) -> io::Result<TcpStream> {
@@ -61,7 +70,13 @@ async fn connect_one(address: SocketAddr) -> io::Result<TcpStream> {
 }
 
 /// It flushes, since TLS holds back what is written.
-pub async fn send(connection: &mut (impl AsyncWrite + Unpin), message: &[u8]) -> Result<(), Verdict> {
-    connection.write_all(message).await.map_err(|error| classify(&error))?;
+pub async fn send(
+    connection: &mut (impl AsyncWrite + Unpin),
+    message: &[u8],
+) -> Result<(), Verdict> {
+    connection
+        .write_all(message)
+        .await
+        .map_err(|error| classify(&error))?;
     connection.flush().await.map_err(|error| classify(&error))
 }

@@ -18,28 +18,48 @@ pub struct Ending {
 impl Ending {
     pub fn new(outcome: Outcome, summary: Summary, timeout: Option<Duration>) -> Self {
         let took = text::duration(summary.elapsed);
-        let ready: Vec<_> = summary.targets.iter().filter(|target| target.is_ready()).cloned().collect();
+        let ready: Vec<_> = summary
+            .targets
+            .iter()
+            .filter(|target| target.is_ready())
+            .cloned()
+            .collect();
         let (lead, exit_code) = match outcome {
-            Outcome::Ready if ready.is_empty() => (format!("continuing after {took}"), exit::SUCCESS),
+            Outcome::Ready if ready.is_empty() => {
+                (format!("continuing after {took}"), exit::SUCCESS)
+            }
             Outcome::Ready => (format!("ready after {took}"), exit::SUCCESS),
             Outcome::Failed => (format!("failed after {took}"), exit::FAILURE),
-            Outcome::Timeout => {
-                (format!("timed out after {}", timeout.map_or(took, text::duration)), exit::TIMEOUT)
-            }
+            Outcome::Timeout => (
+                format!("timed out after {}", timeout.map_or(took, text::duration)),
+                exit::TIMEOUT,
+            ),
             Outcome::Interrupted(Signal::Interrupt) => {
                 (format!("interrupted by SIGINT after {took}"), exit::SIGINT)
             }
-            Outcome::Interrupted(Signal::Terminate) => {
-                (format!("interrupted by SIGTERM after {took}"), exit::SIGTERM)
-            }
+            Outcome::Interrupted(Signal::Terminate) => (
+                format!("interrupted by SIGTERM after {took}"),
+                exit::SIGTERM,
+            ),
         };
-        let mut detail =
-            if summary.blockers.is_empty() { wording::subjects(&ready) } else { wording::blockers(&summary) };
+        let mut detail = if summary.blockers.is_empty() {
+            wording::subjects(&ready)
+        } else {
+            wording::blockers(&summary)
+        };
         if summary.skipped().next().is_some() {
             let separator = if detail.is_empty() { "" } else { "; " };
-            detail += &format!("{separator}skipped {}", wording::findings(summary.skipped()));
+            detail += &format!(
+                "{separator}skipped {}",
+                wording::findings(summary.skipped())
+            );
         }
-        Self { outcome, message: text::one_line(&format!("{lead}: {detail}")), summary, exit_code }
+        Self {
+            outcome,
+            message: text::one_line(&format!("{lead}: {detail}")),
+            summary,
+            exit_code,
+        }
     }
 
     /// For `--continue-on-timeout`.
@@ -80,6 +100,10 @@ impl Ending {
     }
 
     pub fn targets_ready(&self) -> usize {
-        self.summary.targets.iter().filter(|target| target.is_ready()).count()
+        self.summary
+            .targets
+            .iter()
+            .filter(|target| target.is_ready())
+            .count()
     }
 }

@@ -24,14 +24,23 @@ where
     S: Subscriber + for<'a> LookupSpan<'a>,
     N: for<'a> FormatFields<'a> + 'static,
 {
-    fn format_event(&self, _: &FmtContext<'_, S, N>, mut line: Writer<'_>, event: &Event<'_>) -> fmt::Result {
+    fn format_event(
+        &self,
+        _: &FmtContext<'_, S, N>,
+        mut line: Writer<'_>,
+        event: &Event<'_>,
+    ) -> fmt::Result {
         let mut fields = Fields::default();
         event.record(&mut fields);
         let level = *event.metadata().level();
         writeln!(
             line,
             "{}",
-            if self.json { self.as_json(level, fields) } else { self.as_text(level, &fields) }
+            if self.json {
+                self.as_json(level, fields)
+            } else {
+                self.as_text(level, &fields)
+            }
         )
     }
 }
@@ -40,9 +49,17 @@ impl LineFormat {
     fn as_json(&self, level: Level, fields: Fields<'_>) -> String {
         let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         let head = [("timestamp", now.into()), ("level", level.as_str().into())];
-        let labels = self.labels.iter().map(|(key, value)| (key.as_str(), value.as_str().into()));
+        let labels = self
+            .labels
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str().into()));
         let member = |(key, value): (&str, Value)| format!("{}:{value}", Value::from(key));
-        let members: Vec<String> = head.into_iter().chain(fields.0).chain(labels).map(member).collect();
+        let members: Vec<String> = head
+            .into_iter()
+            .chain(fields.0)
+            .chain(labels)
+            .map(member)
+            .collect();
         format!("{{{}}}", members.join(","))
     }
 
@@ -53,7 +70,11 @@ impl LineFormat {
             Level::INFO => 32,
             _ => 2,
         };
-        let mut line = if self.colour { format!("\x1b[{colour}m{level}\x1b[0m") } else { level.to_string() };
+        let mut line = if self.colour {
+            format!("\x1b[{colour}m{level}\x1b[0m")
+        } else {
+            level.to_string()
+        };
         let _ = write!(line, " {}", fields.text("message").unwrap_or_default());
         if let Some(hint) = fields.text("hint") {
             let _ = write!(line, " (hint: {hint})");

@@ -80,13 +80,18 @@ impl Log {
         plan: &Plan,
         stderr: impl io::Write + Send + 'static,
     ) -> io::Result<Self> {
-        let LogSettings { json, on_terminal, verbosity, labels } = settings;
+        let LogSettings {
+            json,
+            on_terminal,
+            verbosity,
+            labels,
+        } = settings;
         let is_interactive = on_terminal
             && !json
             && crate::base::variable::variable("TERM").is_some_and(|term| term != "dumb");
         let colour = is_interactive && crate::base::variable::variable("NO_COLOR").is_none();
-        let view =
-            (is_interactive && verbosity != Verbosity::Quiet).then(|| LiveView::new(plan.timeout, colour));
+        let view = (is_interactive && verbosity != Verbosity::Quiet)
+            .then(|| LiveView::new(plan.timeout, colour));
         let live = view.is_some().then_some(0..0);
         let stderr = Arc::new(Queue::start(stderr, view)?);
         let level = match verbosity {
@@ -94,11 +99,17 @@ impl Log {
             Verbosity::Normal => Level::INFO,
             Verbosity::Verbose => Level::DEBUG,
         };
-        let lines = tracing_subscriber::fmt::layer().event_format(LineFormat { json, colour, labels });
+        let lines = tracing_subscriber::fmt::layer().event_format(LineFormat {
+            json,
+            colour,
+            labels,
+        });
         // Libraries log URLs and packets, so only this crate is heard.
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-        let _listening =
-            tracing_subscriber::registry().with(lines.with_writer(stderr.clone())).with(ours).set_default();
+        let _listening = tracing_subscriber::registry()
+            .with(lines.with_writer(stderr.clone()))
+            .with(ours)
+            .set_default();
 
         Ok(Self {
             stderr,
@@ -107,7 +118,11 @@ impl Log {
             once: plan.once,
             logged: vec![
                 Logged::default();
-                plan.stages.iter().flatten().map(|gate| gate.targets.len()).sum()
+                plan.stages
+                    .iter()
+                    .flatten()
+                    .map(|gate| gate.targets.len())
+                    .sum()
             ],
             waiting_lines: 0,
             _listening,
@@ -132,9 +147,15 @@ impl Log {
             "{}",
             ending.message
         );
-        let left = self.timeout.map_or(MAX_FLUSH, |timeout| timeout.saturating_sub(ending.summary.elapsed));
+        let left = self.timeout.map_or(MAX_FLUSH, |timeout| {
+            timeout.saturating_sub(ending.summary.elapsed)
+        });
         let is_interrupted = matches!(ending.outcome, Outcome::Interrupted(_));
-        self.stderr.drain(if is_interrupted { MIN_FLUSH } else { left.clamp(MIN_FLUSH, MAX_FLUSH) });
+        self.stderr.drain(if is_interrupted {
+            MIN_FLUSH
+        } else {
+            left.clamp(MIN_FLUSH, MAX_FLUSH)
+        });
     }
 
     /// For an `exec` that fails in a way that could not be foreseen.
@@ -144,10 +165,13 @@ impl Log {
     }
 
     fn changed(&mut self, index: usize, target: &TargetState, elapsed: Duration) {
-        let (Some(verdict), true) = (&target.verdict, target.is_awaited()) else { return };
+        let (Some(verdict), true) = (&target.verdict, target.is_awaited()) else {
+            return;
+        };
         let (logged, finding) = (&mut self.logged[index], wording::finding(target));
         let new_reason = logged.reason != Some(verdict.reason);
-        let reworded = !verdict.is_ready() && logged.finding != finding && logged.rewordings < MAX_REWORDINGS;
+        let reworded =
+            !verdict.is_ready() && logged.finding != finding && logged.rewordings < MAX_REWORDINGS;
         if !new_reason && !reworded {
             return self.line(Level::DEBUG, target, elapsed);
         }
@@ -161,17 +185,27 @@ impl Log {
     }
 
     fn remind(&mut self, blockers: &[usize], targets: &[TargetState], elapsed: Duration) {
-        self.logged.iter_mut().for_each(|logged| logged.rewordings = 0);
+        self.logged
+            .iter_mut()
+            .for_each(|logged| logged.rewordings = 0);
         self.waiting_lines = 0;
         if self.live.is_some() {
             return;
         }
-        let shown = if targets.len() > MANY_TARGETS { MAX_LINES } else { blockers.len() };
+        let shown = if targets.len() > MANY_TARGETS {
+            MAX_LINES
+        } else {
+            blockers.len()
+        };
         for target in blockers.iter().take(shown).map(|&index| &targets[index]) {
             self.line(default_level(target), target, elapsed);
         }
         if blockers.len() > shown {
-            tracing::info!(event = "note", "{} more targets are not ready", blockers.len() - shown);
+            tracing::info!(
+                event = "note",
+                "{} more targets are not ready",
+                blockers.len() - shown
+            );
         }
     }
 
@@ -188,24 +222,39 @@ impl Log {
             return level;
         }
         if self.waiting_lines == MAX_LINES + 1 {
-            tracing::info!(event = "note", "more targets are not ready; -v lists them all");
+            tracing::info!(
+                event = "note",
+                "more targets are not ready; -v lists them all"
+            );
         }
         Level::DEBUG
     }
 
     fn line(&self, level: Level, target: &TargetState, elapsed: Duration) {
         let (subject, finding) = (wording::subject(target), wording::finding(target));
-        let left =
-            self.timeout.map(|timeout| format!(", {} left", text::duration(timeout.saturating_sub(elapsed))));
+        let left = self
+            .timeout
+            .map(|timeout| format!(", {} left", text::duration(timeout.saturating_sub(elapsed))));
         let (event, message) = match target.status() {
-            Some(Status::Ready) if target.is_ready() => ("ready", format!("{subject} is ready: {finding}")),
+            Some(Status::Ready) if target.is_ready() => {
+                ("ready", format!("{subject} is ready: {finding}"))
+            }
             _ if target.is_skipped() => ("skipped", format!("{subject} is skipped: {finding}")),
             status if self.once || status == Some(Status::Failed) => {
                 ("waiting", format!("{subject}: {finding}"))
             }
-            _ => ("waiting", format!("{subject}: {finding}; still waiting{}", left.unwrap_or_default())),
+            _ => (
+                "waiting",
+                format!(
+                    "{subject}: {finding}; still waiting{}",
+                    left.unwrap_or_default()
+                ),
+            ),
         };
-        let reason = target.verdict.as_ref().map_or(Some(Reason::Timeout), |verdict| verdict.reason);
+        let reason = target
+            .verdict
+            .as_ref()
+            .map_or(Some(Reason::Timeout), |verdict| verdict.reason);
         log_at!(
             level,
             event,
@@ -226,14 +275,19 @@ impl Observer for Log {
             if let Event::Stage(members) = &event {
                 *stage = members.clone();
             }
-            self.stderr.show(terminal::rows(targets[stage.clone()].iter()));
+            self.stderr
+                .show(terminal::rows(targets[stage.clone()].iter()));
         }
         match event {
             Event::Start(plan) => announce(plan),
             Event::Stage(_) => {}
             Event::Changed(index) => self.changed(index, &targets[index], elapsed),
             Event::Skipped(gate) => {
-                for target in targets[gate].iter().filter(|target| target.is_skipped()).take(MAX_LINES) {
+                for target in targets[gate]
+                    .iter()
+                    .filter(|target| target.is_skipped())
+                    .take(MAX_LINES)
+                {
                     self.line(Level::WARN, target, elapsed);
                 }
             }
@@ -245,9 +299,16 @@ impl Observer for Log {
 /// Writes the `start` line.
 fn announce(plan: &Plan) {
     let gates = plan.stages.iter().flatten();
-    let targets: Vec<_> =
-        gates.flat_map(|gate| gate.targets.iter().map(move |target| (&gate.probe, target))).collect();
-    let names = text::list(targets.iter().map(|(probe, target)| format!("{probe} {}", target.name)), 5, ", ");
+    let targets: Vec<_> = gates
+        .flat_map(|gate| gate.targets.iter().map(move |target| (&gate.probe, target)))
+        .collect();
+    let names = text::list(
+        targets
+            .iter()
+            .map(|(probe, target)| format!("{probe} {}", target.name)),
+        5,
+        ", ",
+    );
     let what = match plan.timeout {
         _ if plan.once => "checking".into(),
         Some(timeout) => format!("waiting up to {} for", text::duration(timeout)),
@@ -261,15 +322,31 @@ fn announce(plan: &Plan) {
     );
     for (probe, target) in &targets {
         for warning in &target.warnings {
-            tracing::warn!(event = "note", probe, target = target.name, "{probe} {}: {warning}", target.name);
+            tracing::warn!(
+                event = "note",
+                probe,
+                target = target.name,
+                "{probe} {}: {warning}",
+                target.name
+            );
         }
         for note in &target.notes {
-            tracing::debug!(event = "note", probe, target = target.name, "{probe} {}: {note}", target.name);
+            tracing::debug!(
+                event = "note",
+                probe,
+                target = target.name,
+                "{probe} {}: {note}",
+                target.name
+            );
         }
     }
 }
 
 fn default_level(target: &TargetState) -> Level {
     let doubtful = target.looks_ready() && wording::hint(target).is_some();
-    if doubtful || target.status() >= Some(Status::Misconfigured) { Level::WARN } else { Level::INFO }
+    if doubtful || target.status() >= Some(Status::Misconfigured) {
+        Level::WARN
+    } else {
+        Level::INFO
+    }
 }

@@ -36,16 +36,24 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn start(mut stderr: impl Write + Send + 'static, mut view: Option<LiveView>) -> io::Result<Self> {
+    pub fn start(
+        mut stderr: impl Write + Send + 'static,
+        mut view: Option<LiveView>,
+    ) -> io::Result<Self> {
         let (items, queued) = mpsc::channel();
         let backlog = Arc::<Backlog>::default();
-        let queue = Self { items, backlog: backlog.clone() };
+        let queue = Self {
+            items,
+            backlog: backlog.clone(),
+        };
         thread::Builder::new().spawn(move || {
             for item in queued {
                 let is_last = backlog.bytes.fetch_sub(item.bytes(), Relaxed) == item.bytes();
                 match (item, &mut view) {
                     (Item::Line(_), _) if !is_last && backlog.skips_to_last_line.load(Relaxed) => {}
-                    (Item::Line(line), Some(view)) => drop(view.suspend(|| stderr.write_all(&line))),
+                    (Item::Line(line), Some(view)) => {
+                        drop(view.suspend(|| stderr.write_all(&line)))
+                    }
                     (Item::Line(line), None) => drop(stderr.write_all(&line)),
                     (Item::Rows(rows), view) => view.iter_mut().for_each(|view| view.show(&rows)),
                     (Item::Flush(done), _) => drop(done.send(())),
@@ -65,7 +73,9 @@ impl Queue {
         let (done, written) = mpsc::channel();
         self.push(Item::Flush(done));
         let (mut limit, stalled_at) = (patience, Instant::now() + patience + STALLED_AFTER);
-        while written.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) && Instant::now() < stalled_at {
+        while written.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)
+            && Instant::now() < stalled_at
+        {
             if is_full() && self.backlog.skips_to_last_line.swap(true, Relaxed) {
                 return;
             }
@@ -113,7 +123,11 @@ pub fn write_briefly(text: &str) {
 
 /// Tells a slow reader from a writer that has not had its turn on a busy machine.
 fn is_full() -> bool {
-    let mut stderr = libc::pollfd { fd: libc::STDERR_FILENO, events: libc::POLLOUT, revents: 0 };
+    let mut stderr = libc::pollfd {
+        fd: libc::STDERR_FILENO,
+        events: libc::POLLOUT,
+        revents: 0,
+    };
     // SAFETY: the pointer is to one live `pollfd`.
     unsafe { libc::poll(&raw mut stderr, 1, 0) == 0 }
 }

@@ -21,10 +21,19 @@ pub struct LiveView {
 /// A row for each target of the stage that is not ready. A long one wraps, since the cause comes last.
 pub fn rows<'a>(stage: impl Iterator<Item = &'a TargetState>) -> Vec<String> {
     let mut waiting = stage.filter(|target| target.is_awaited() && !target.is_ready());
-    let describe =
-        |target| text::one_line(&format!("{}: {}", wording::subject(target), wording::finding(target)));
+    let describe = |target| {
+        text::one_line(&format!(
+            "{}: {}",
+            wording::subject(target),
+            wording::finding(target)
+        ))
+    };
     let mut rows: Vec<String> = waiting.by_ref().take(MAX_ROWS).map(describe).collect();
-    rows.extend(Some(waiting.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+    rows.extend(
+        Some(waiting.count())
+            .filter(|more| *more > 0)
+            .map(|more| format!("and {more} more")),
+    );
     rows
 }
 
@@ -34,16 +43,28 @@ impl LiveView {
         let time_left = move |_: &ProgressState, out: &mut dyn fmt::Write| {
             let whole = |time: Duration| text::duration(Duration::from_secs(time.as_secs() + 1));
             let _ = match timeout {
-                Some(timeout) => write!(out, "({} left)", whole(timeout.saturating_sub(started.elapsed()))),
+                Some(timeout) => write!(
+                    out,
+                    "({} left)",
+                    whole(timeout.saturating_sub(started.elapsed()))
+                ),
                 None => write!(out, "(for {})", whole(started.elapsed())),
             };
         };
-        let template = if colour { "{spinner:.cyan} {msg} {left:.dim}" } else { "{spinner} {msg} {left}" };
+        let template = if colour {
+            "{spinner:.cyan} {msg} {left:.dim}"
+        } else {
+            "{spinner} {msg} {left}"
+        };
         let style = ProgressStyle::with_template(template)
             .unwrap_or_else(|_| ProgressStyle::default_spinner())
             .tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ ")
             .with_key("left", time_left);
-        Self { screen: MultiProgress::new(), style, bars: Vec::new() }
+        Self {
+            screen: MultiProgress::new(),
+            style,
+            bars: Vec::new(),
+        }
     }
 
     /// Clears the view while `print` writes above it.
@@ -57,7 +78,9 @@ impl LiveView {
             self.screen.remove(&spare);
         }
         self.bars.resize_with(rows.len(), || {
-            let bar = self.screen.add(ProgressBar::new_spinner().with_style(self.style.clone()));
+            let bar = self
+                .screen
+                .add(ProgressBar::new_spinner().with_style(self.style.clone()));
             bar.enable_steady_tick(TICK);
             bar
         });

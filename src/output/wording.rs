@@ -33,15 +33,32 @@ pub fn subjects(targets: &[TargetState]) -> String {
 
 /// What keeps the run from passing.
 pub fn blockers(summary: &Summary) -> String {
-    let quorum = summary.quorum.map(|(ready, needed)| format!("{ready} ready of the {needed} needed; "));
-    quorum.unwrap_or_default() + &findings(summary.blockers.iter().map(|&index| &summary.targets[index]))
+    let quorum = summary
+        .quorum
+        .map(|(ready, needed)| format!("{ready} ready of the {needed} needed; "));
+    quorum.unwrap_or_default()
+        + &findings(
+            summary
+                .blockers
+                .iter()
+                .map(|&index| &summary.targets[index]),
+        )
 }
 
 /// What was last found of each, with the hint for the first.
 pub fn findings<'a>(targets: impl Iterator<Item = &'a TargetState>) -> String {
     let describe = |(rank, target): (usize, &TargetState)| {
-        let hint = if rank == 0 { hint(target).map(|hint| format!(" (hint: {hint})")) } else { None };
-        format!("{}: {}{}", subject(target), finding(target), hint.unwrap_or_default())
+        let hint = if rank == 0 {
+            hint(target).map(|hint| format!(" (hint: {hint})"))
+        } else {
+            None
+        };
+        format!(
+            "{}: {}{}",
+            subject(target),
+            finding(target),
+            hint.unwrap_or_default()
+        )
     };
     text::list(targets.enumerate().map(describe), MAX_NAMED, "; ")
 }

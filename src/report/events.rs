@@ -57,8 +57,10 @@ impl PodEvents {
     }
 
     async fn record(&self, kind: &str, reason: &str, message: &str) -> Result<(), Verdict> {
-        let cluster =
-            self.cluster.get_or_try_init(|| blocking(|| Cluster::load(&ClusterArgs::default()))).await?;
+        let cluster = self
+            .cluster
+            .get_or_try_init(|| blocking(|| Cluster::load(&ClusterArgs::default())))
+            .await?;
         let namespace = variable("POD_NAMESPACE").unwrap_or_else(|| cluster.namespace().to_owned());
         let pod = pod_name().ok_or_else(|| Invalid::new("POD_NAME is not set"))?;
         let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();

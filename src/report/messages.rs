@@ -15,21 +15,30 @@ const MAX_NAMED: usize = 10;
 const MAX_IN_JSON: usize = 100;
 
 pub fn slack(ending: &Ending, labels: &Labels) -> Value {
-    let plain = |text: &str| json!({"type": "plain_text", "text": escape_for_slack(text), "emoji": false});
+    let plain =
+        |text: &str| json!({"type": "plain_text", "text": escape_for_slack(text), "emoji": false});
     let mut blocks = vec![json!({"type": "header", "text": plain(&title(ending))})];
     blocks.extend(
-        paragraphs(ending, labels).iter().map(|text| json!({"type": "section", "text": plain(text)})),
+        paragraphs(ending, labels)
+            .iter()
+            .map(|text| json!({"type": "section", "text": plain(text)})),
     );
     // Slack would turn a URL in this fallback into a link, so it holds only our own words.
     json!({"text": title(ending), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false, "blocks": blocks})
 }
 
 pub fn teams(ending: &Ending, labels: &Labels) -> Value {
-    let colour = if ending.is_clean() { "Good" } else { "Attention" };
+    let colour = if ending.is_clean() {
+        "Good"
+    } else {
+        "Attention"
+    };
     let heading = json!({"type": "TextBlock", "text": title(ending), "weight": "Bolder", "color": colour, "wrap": true});
     // A TextBlock reads Markdown; a TextRun does not.
     let plain = |text: String| json!({"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text::cut(&text, TEAMS_PARAGRAPH)}]});
-    let body: Vec<Value> = std::iter::once(heading).chain(paragraphs(ending, labels).map(plain)).collect();
+    let body: Vec<Value> = std::iter::once(heading)
+        .chain(paragraphs(ending, labels).map(plain))
+        .collect();
     json!({
         "type": "message",
         "attachments": [{
@@ -76,8 +85,15 @@ pub fn json(ending: &Ending, labels: &Labels) -> Value {
 }
 
 fn title(ending: &Ending) -> String {
-    let what = if ending.outcome == Outcome::Timeout { "timed out" } else { ending.word() };
-    let title = format!("waitfor: {what} after {}", text::duration(ending.summary.elapsed));
+    let what = if ending.outcome == Outcome::Timeout {
+        "timed out"
+    } else {
+        ending.word()
+    };
+    let title = format!(
+        "waitfor: {what} after {}",
+        text::duration(ending.summary.elapsed)
+    );
     match ending.targets_skipped() {
         0 => title,
         skipped => format!("{title}, with {} skipped", text::count(skipped, "target")),
@@ -85,19 +101,34 @@ fn title(ending: &Ending) -> String {
 }
 
 fn paragraphs(ending: &Ending, labels: &Labels) -> [String; 3] {
-    let awaited = text::list(ending.summary.targets.iter().map(wording::subject), MAX_NAMED, ", ");
+    let awaited = text::list(
+        ending.summary.targets.iter().map(wording::subject),
+        MAX_NAMED,
+        ", ",
+    );
     let host = pod_name().unwrap_or_else(|| "an unknown host".into());
     let place = crate::base::variable::variable("POD_NAMESPACE")
         .map_or(host.clone(), |namespace| format!("{namespace}/{host}"));
-    let place: Vec<String> =
-        [place].into_iter().chain(labels.iter().map(|(key, value)| format!("{key}={value}"))).collect();
-    [ending.message.clone(), format!("Waited for: {awaited}"), format!("Where: {}", place.join(", "))]
-        .map(|paragraph| text::one_line(&paragraph))
+    let place: Vec<String> = [place]
+        .into_iter()
+        .chain(labels.iter().map(|(key, value)| format!("{key}={value}")))
+        .collect();
+    [
+        ending.message.clone(),
+        format!("Waited for: {awaited}"),
+        format!("Where: {}", place.join(", ")),
+    ]
+    .map(|paragraph| text::one_line(&paragraph))
 }
 
 fn escape_for_slack(text: &str) -> String {
-    let escaped =
-        text::cut(&text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"), SLACK_SECTION);
+    let escaped = text::cut(
+        &text
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;"),
+        SLACK_SECTION,
+    );
     match escaped.rsplit_once('&') {
         Some((whole, entity)) if !entity.contains(';') => format!("{whole}…"),
         _ => escaped,

@@ -66,11 +66,20 @@ pub struct Reports {
 
 impl Reports {
     pub fn new(args: ReportArgs, labels: Labels, inputs: &Inputs) -> Result<Self, Invalid> {
-        let receiver =
-            |option: &str, url: &Source| send::receiver(url, inputs).map_err(|problem| problem.about(option));
+        let receiver = |option: &str, url: &Source| {
+            send::receiver(url, inputs).map_err(|problem| problem.about(option))
+        };
         Ok(Self {
-            webhooks: args.notify.iter().map(|url| receiver("--notify", url)).collect::<Result<_, _>>()?,
-            pushgateway: args.pushgateway.as_ref().map(|url| receiver("--pushgateway", url)).transpose()?,
+            webhooks: args
+                .notify
+                .iter()
+                .map(|url| receiver("--notify", url))
+                .collect::<Result<_, _>>()?,
+            pushgateway: args
+                .pushgateway
+                .as_ref()
+                .map(|url| receiver("--pushgateway", url))
+                .transpose()?,
             events: args.k8s_events.then(PodEvents::default),
             args,
             labels,
@@ -88,22 +97,33 @@ impl Reports {
         let (args, labels) = (&self.args, &self.labels);
         let mut reports: Vec<(&str, LocalBoxFuture<'_, Result<(), Verdict>>)> = Vec::new();
         if args.notify_on == When::Always || !ending.is_clean() {
-            let post =
-                |url| ("--notify", notify::post(url, args.notify_format, ending, labels).boxed_local());
+            let post = |url| {
+                (
+                    "--notify",
+                    notify::post(url, args.notify_format, ending, labels).boxed_local(),
+                )
+            };
             reports.extend(self.webhooks.iter().map(post));
         }
         if let Some(url) = &self.pushgateway {
-            reports.push(("--pushgateway", metrics::push(url, ending, labels).boxed_local()));
+            reports.push((
+                "--pushgateway",
+                metrics::push(url, ending, labels).boxed_local(),
+            ));
         }
         if let Some(path) = &args.metrics_file {
-            reports.push(("--metrics-file", metrics::write(path, ending, labels).boxed_local()));
+            reports.push((
+                "--metrics-file",
+                metrics::write(path, ending, labels).boxed_local(),
+            ));
         }
         if let Some(events) = &self.events {
             reports.push(("--k8s-events", events.ended(ending).boxed_local()));
         }
         let deliver = |(option, report)| async move {
-            if let Err(problem) =
-                timeout(LIMIT, report).await.unwrap_or_else(|_| Err(Verdict::no_answer(LIMIT)))
+            if let Err(problem) = timeout(LIMIT, report)
+                .await
+                .unwrap_or_else(|_| Err(Verdict::no_answer(LIMIT)))
             {
                 tracing::warn!(event = "note", "{option} was not delivered: {problem}");
             }

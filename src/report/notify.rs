@@ -31,12 +31,22 @@ pub async fn post(
     labels: &Labels,
 ) -> Result<(), Verdict> {
     let receiver = url.get().await?;
-    let payload = match if format == Format::Auto { format_for(&receiver.url) } else { format } {
+    let payload = match if format == Format::Auto {
+        format_for(&receiver.url)
+    } else {
+        format
+    } {
         Format::Slack => messages::slack(ending, labels),
         Format::Teams => messages::teams(ending, labels),
         Format::Json | Format::Auto => messages::json(ending, labels),
     };
-    send(Method::POST, &receiver, "application/json", payload.to_string()).await
+    send(
+        Method::POST,
+        &receiver,
+        "application/json",
+        payload.to_string(),
+    )
+    .await
 }
 
 fn format_for(url: &Url) -> Format {
@@ -44,7 +54,12 @@ fn format_for(url: &Url) -> Format {
         Format::Slack
     } else if is_in_domain(
         url,
-        &["logic.azure.com", "logic.azure.us", "powerplatform.com", "webhook.office.com"],
+        &[
+            "logic.azure.com",
+            "logic.azure.us",
+            "powerplatform.com",
+            "webhook.office.com",
+        ],
     ) {
         Format::Teams
     } else {
@@ -54,7 +69,9 @@ fn format_for(url: &Url) -> Format {
 
 fn is_in_domain(url: &Url, domains: &[&str]) -> bool {
     let host = format!(".{}", url.host_str().unwrap_or_default());
-    domains.iter().any(|domain| host.ends_with(&format!(".{domain}")))
+    domains
+        .iter()
+        .any(|domain| host.ends_with(&format!(".{domain}")))
 }
 
 #[cfg(test)]
@@ -65,8 +82,14 @@ mod tests {
     fn the_host_picks_the_format() {
         for (url, format) in [
             ("https://hooks.slack.com/services/T/B/x", Format::Slack),
-            ("https://prod-1.westus.logic.azure.com:443/workflows/x", Format::Teams),
-            ("https://default1.2.environment.api.powerplatform.com/powerautomate/x", Format::Teams),
+            (
+                "https://prod-1.westus.logic.azure.com:443/workflows/x",
+                Format::Teams,
+            ),
+            (
+                "https://default1.2.environment.api.powerplatform.com/powerautomate/x",
+                Format::Teams,
+            ),
             ("https://notslack.com/slack.com", Format::Json),
         ] {
             assert_eq!(format_for(&url.parse().unwrap()), format, "{url}");

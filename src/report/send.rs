@@ -33,11 +33,14 @@ pub async fn send(
 ) -> Result<(), Verdict> {
     let started = tokio::time::Instant::now();
     let route = Route::plain(LIMIT);
-    let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
+    let mut headers =
+        HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
     headers.extend(to.login.clone().map(|login| (AUTHORIZATION, login)));
     let (body, mut tries) = (Bytes::from(body), 0);
     loop {
-        let response = route.send(method.clone(), &to.url, headers.clone(), Some(body.clone())).await?;
+        let response = route
+            .send(method.clone(), &to.url, headers.clone(), Some(body.clone()))
+            .await?;
         let status = response.status();
         if status.is_success() {
             return Ok(());
@@ -45,7 +48,8 @@ pub async fn send(
         tries += 1;
         let pause = retry_after(response.headers()).unwrap_or(Duration::from_secs(1));
         if status != 429 || tries == TRIES || started.elapsed() + pause >= LIMIT {
-            let verdict = Verdict::not_yet(Reason::Status, format!("the receiver answered {status}"));
+            let verdict =
+                Verdict::not_yet(Reason::Status, format!("the receiver answered {status}"));
             return Err(route.blame_proxy(&to.url, verdict));
         }
         tokio::time::sleep(pause).await;

@@ -22,7 +22,9 @@ static AWAITED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
 /// Call before any other thread exists.
 pub(super) fn set_own_variables() {
-    let unset = SETTINGS.into_iter().filter(|(name, _)| std::env::var_os(name).is_none());
+    let unset = SETTINGS
+        .into_iter()
+        .filter(|(name, _)| std::env::var_os(name).is_none());
     for (name, value) in OWN_VARIABLES.get_or_init(|| unset.collect()) {
         // SAFETY: no other thread can be reading the environment.
         unsafe { std::env::set_var(name, value) };

@@ -25,13 +25,19 @@ impl Application {
             vec![self.program.clone().into()]
         } else {
             let path = std::env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
-            std::env::split_paths(&path).map(|dir| dir.join(&self.program)).collect()
+            std::env::split_paths(&path)
+                .map(|dir| dir.join(&self.program))
+                .collect()
         };
         if places.iter().any(|place| is_executable(place)) {
             return Ok(());
         }
         let exists = places.iter().any(|place| place.exists());
-        Err(self.cannot_run(&io::Error::from_raw_os_error(if exists { libc::EACCES } else { libc::ENOENT })))
+        Err(self.cannot_run(&io::Error::from_raw_os_error(if exists {
+            libc::EACCES
+        } else {
+            libc::ENOENT
+        })))
     }
 
     /// Replaces this process, and returns only if it cannot.
@@ -45,7 +51,10 @@ impl Application {
         // A whole command line given as one argument may hold a password.
         let program = self.program.to_string_lossy();
         let (name, hint) = match program.split_once([' ', '=']) {
-            Some((first, _)) => (first, " (hint: there is no shell; give each word as its own argument)"),
+            Some((first, _)) => (
+                first,
+                " (hint: there is no shell; give each word as its own argument)",
+            ),
             None => (&*program, ""),
         };
         CannotRun {

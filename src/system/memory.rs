@@ -20,6 +20,12 @@ pub struct Reservation {
 /// two such callers would wait for each other.
 pub async fn reserve(bytes: usize) -> Reservation {
     let kibibytes = bytes.min(BUDGET).div_ceil(1 << 10) as u32;
-    let queue = if bytes < SMALL { &SMALL_KIBIBYTES } else { &KIBIBYTES };
-    Reservation { _permit: queue.acquire_many(kibibytes).await.ok() }
+    let queue = if bytes < SMALL {
+        &SMALL_KIBIBYTES
+    } else {
+        &KIBIBYTES
+    };
+    Reservation {
+        _permit: queue.acquire_many(kibibytes).await.ok(),
+    }
 }

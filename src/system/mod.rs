@@ -49,7 +49,12 @@ fn use_built_in_name_services() {}
 /// Has `fill` write a draft beside `path`, then renames it, so that no reader sees half a file.
 pub fn replace_file(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     // In containers that share a volume every writer may be PID 1.
-    let nanos = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().subsec_nanos();
+    let nanos = SystemTime::now()
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default()
+        .subsec_nanos();
     let draft = path.with_added_extension(format!("{}-{nanos}.tmp", std::process::id()));
-    fill(&draft).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    fill(&draft)
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| drop(fs::remove_file(&draft)))
 }

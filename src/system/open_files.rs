@@ -8,7 +8,10 @@ const FILES_PER_ATTEMPT: usize = 4;
 const MAX_ATTEMPTS: usize = 256;
 
 static USABLE: LazyLock<usize> = LazyLock::new(|| {
-    let mut limit = libc::rlimit { rlim_cur: 1024, rlim_max: 0 };
+    let mut limit = libc::rlimit {
+        rlim_cur: 1024,
+        rlim_max: 0,
+    };
     // SAFETY: the pointer is to a live `rlimit`.
     unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) };
     (limit.rlim_cur.min(1 << 20) as usize).saturating_sub(KEPT_FREE)

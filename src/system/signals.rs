@@ -45,13 +45,22 @@ impl Signals {
     /// seen. `exec` gives the application the default handling.
     pub async fn exit_on_next(mut self) -> Option<Signal> {
         extern "C" fn exit_now(number: libc::c_int) {
-            let signal = if number == libc::SIGINT { Signal::Interrupt } else { Signal::Terminate };
+            let signal = if number == libc::SIGINT {
+                Signal::Interrupt
+            } else {
+                Signal::Terminate
+            };
             // SAFETY: `_exit` may be called in a signal handler.
             unsafe { libc::_exit(signal.exit_code()) }
         }
         for number in [libc::SIGINT, libc::SIGTERM] {
             // SAFETY: the handler has the signature that `signal` expects.
-            unsafe { libc::signal(number, exit_now as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+            unsafe {
+                libc::signal(
+                    number,
+                    exit_now as extern "C" fn(libc::c_int) as libc::sighandler_t,
+                )
+            };
         }
         tokio::task::yield_now().await;
         futures_util::FutureExt::now_or_never(self.next())

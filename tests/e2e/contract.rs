@@ -40,15 +40,25 @@ impl Row {
 }
 
 fn place() -> Place {
-    Place { port: free_port(), dir: scratch_dir() }
+    Place {
+        port: free_port(),
+        dir: scratch_dir(),
+    }
 }
 
 fn silent_port(place: &Place) -> Box<dyn Any> {
-    Box::new(Scripted::on(place.port, |_, stream| crate::support::scripted::stay_silent(stream)))
+    Box::new(Scripted::on(place.port, |_, stream| {
+        crate::support::scripted::stay_silent(stream)
+    }))
 }
 
 fn over_tcp(gate: fn(&Place) -> String, serve: fn(&Place) -> Box<dyn Any>) -> Row {
-    Row { gate, serve, stall: silent_port, reason: "refused" }
+    Row {
+        gate,
+        serve,
+        stall: silent_port,
+        reason: "refused",
+    }
 }
 
 fn at(place: &Place, name: &str) -> String {
@@ -150,23 +160,39 @@ contract! {
 fn waits_for_a_late_start(row: &Row) {
     let place = place();
     let mut run = row.call(&place, "-v").start();
-    run.until_logged(&format!("\"reason\":\"{}\"", row.reason)).keeps_waiting(millis(200));
+    run.until_logged(&format!("\"reason\":\"{}\"", row.reason))
+        .keeps_waiting(millis(200));
     let _server = (row.serve)(&place);
     let ran = run.finish();
     ran.exits(0).never_says(SECRET);
     assert_eq!(
-        (&ran.done()["outcome"], &ran.done()["targets_ready"], ran.stdout.as_str()),
+        (
+            &ran.done()["outcome"],
+            &ran.done()["targets_ready"],
+            ran.stdout.as_str()
+        ),
         (&json!("ready"), &json!(1), "")
     );
 }
 
 fn times_out_with_the_cause(row: &Row) {
     let place = place();
-    let ran = row.call(&place, &format!("-t 2s -v --termination-log {}", at(&place, "last"))).run();
+    let ran = row
+        .call(
+            &place,
+            &format!("-t 2s -v --termination-log {}", at(&place, "last")),
+        )
+        .run();
     ran.exits(124).waited_for(row.reason).never_says(SECRET);
-    let waiting = ran.events("waiting")[0]["message"].as_str().unwrap().to_owned();
+    let waiting = ran.events("waiting")[0]["message"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     ran.concludes(waiting.split("; still waiting").next().unwrap());
-    assert_eq!(std::fs::read_to_string(at(&place, "last")).unwrap(), ran.done()["message"]);
+    assert_eq!(
+        std::fs::read_to_string(at(&place, "last")).unwrap(),
+        ran.done()["message"]
+    );
 }
 
 fn ends_on_time_when_stuck(row: &Row) {
@@ -176,7 +202,10 @@ fn ends_on_time_when_stuck(row: &Row) {
     // The attempt limit is 10 s, so an exit that waited for the attempt would be far later.
     assert!(ran.exits(124).elapsed < millis(6_000), "{ran:?}");
     assert!(
-        ran.says("answer").events("waiting").iter().all(|line| line["reason"] == "timeout"),
+        ran.says("answer")
+            .events("waiting")
+            .iter()
+            .all(|line| line["reason"] == "timeout"),
         "it did not stall"
     );
 }
@@ -185,13 +214,22 @@ fn stops_on_a_signal(row: &Row) {
     let place = place();
     let mut in_pause = row.call(&place, "--interval 4m").start();
     assert_eq!(
-        in_pause.until_logged("still waiting").signal(libc::SIGINT).finish().exits(130).done()["outcome"],
+        in_pause
+            .until_logged("still waiting")
+            .signal(libc::SIGINT)
+            .finish()
+            .exits(130)
+            .done()["outcome"],
         "interrupted"
     );
 
     let _stall = (row.stall)(&place);
     let mut in_attempt = row.call(&place, "").start();
-    let ran = in_attempt.until_logged("\"start\"").keeps_waiting(millis(200)).signal(libc::SIGTERM).finish();
+    let ran = in_attempt
+        .until_logged("\"start\"")
+        .keeps_waiting(millis(200))
+        .signal(libc::SIGTERM)
+        .finish();
     assert!(ran.exits(143).concludes("SIGTERM").elapsed < millis(6_000));
 }
 
@@ -209,14 +247,27 @@ fn is_not_fooled_by_garbage(row: &Row) {
             _ => drop(stream.write_all(&noise)),
         }
     });
-    let mut run = row.call(&place, "--interval 5ms --max-interval 5ms --keep-waiting -v").start();
+    let mut run = row
+        .call(
+            &place,
+            "--interval 5ms --max-interval 5ms --keep-waiting -v",
+        )
+        .start();
     crate::support::process::eventually("several rounds of garbage", || server.connections() > 24);
-    run.signal(libc::SIGTERM).finish().exits(143).never_says("internal error").never_says(SECRET).done();
+    run.signal(libc::SIGTERM)
+        .finish()
+        .exits(143)
+        .never_says("internal error")
+        .never_says(SECRET)
+        .done();
 }
 
 fn inverts(row: &Row) {
     let place = place();
     row.call(&place, "--invert --once").run().exits(0);
     let _server = (row.serve)(&place);
-    row.call(&place, "--invert --once").run().exits(1).waited_for("present");
+    row.call(&place, "--invert --once")
+        .run()
+        .exits(1)
+        .waited_for("present");
 }

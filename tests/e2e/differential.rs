@@ -11,7 +11,14 @@ use crate::support::process::{free_port, tool};
 use crate::support::run::waitfor;
 use crate::support::scripted::{Scripted, response};
 
-const MODES: [&str; 6] = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
+const MODES: [&str; 6] = [
+    "disable",
+    "allow",
+    "prefer",
+    "require",
+    "verify-ca",
+    "verify-full",
+];
 
 /// The cases in which the two disagree.
 #[derive(Default)]
@@ -26,11 +33,24 @@ impl Differences {
         arguments: &[&str],
         variables: &[(&str, &str)],
     ) {
-        theirs.env_clear().env("HOME", "/nonexistent").envs(variables.iter().copied()).args(arguments);
-        let ours =
-            arguments.iter().fold(waitfor(&format!("--once {probe}")), |call, argument| call.arg(argument));
-        let ours = variables.iter().fold(ours, |call, (name, value)| call.env(name, value)).run();
-        match (ours.code == Some(0), theirs.output().unwrap().status.success()) {
+        theirs
+            .env_clear()
+            .env("HOME", "/nonexistent")
+            .envs(variables.iter().copied())
+            .args(arguments);
+        let ours = arguments
+            .iter()
+            .fold(waitfor(&format!("--once {probe}")), |call, argument| {
+                call.arg(argument)
+            });
+        let ours = variables
+            .iter()
+            .fold(ours, |call, (name, value)| call.env(name, value))
+            .run();
+        match (
+            ours.code == Some(0),
+            theirs.output().unwrap().status.success(),
+        ) {
             (true, false) => self.0.push(format!("only waitfor passes: {case}")),
             (false, true) => self.0.push(format!("only waitfor refuses: {case}")),
             _ => {}
@@ -38,7 +58,13 @@ impl Differences {
     }
 
     fn pg_isready(&mut self, case: &str, connection: &str) {
-        self.compare(case, tool("pg_isready"), "postgres", &["-d", connection], &[]);
+        self.compare(
+            case,
+            tool("pg_isready"),
+            "postgres",
+            &["-d", connection],
+            &[],
+        );
     }
 
     fn psql(&mut self, case: &str, connection: &str) {
@@ -73,39 +99,65 @@ fn server_states() {
             ("no such user", "user=none dbname=todo"),
             ("no such database", "user=app dbname=none"),
         ] {
-            let (case, connection) =
-                (format!("{state}, {login}"), format!("host=127.0.0.1 port={port} {rest}"));
+            let (case, connection) = (
+                format!("{state}, {login}"),
+                format!("host=127.0.0.1 port={port} {rest}"),
+            );
             differences.pg_isready(&case, &connection);
             differences.psql(&case, &connection);
             differences.psql(&case, &format!("{connection} password={SECRET}"));
         }
     }
-    differences.pg_isready("a wrong password", &format!("postgres://app:wrong@{}/todo", shared().address()));
+    differences.pg_isready(
+        "a wrong password",
+        &format!("postgres://app:wrong@{}/todo", shared().address()),
+    );
     assert_eq!(differences.0, ["only waitfor refuses: a wrong password"]);
 }
 
 #[test]
 fn sslmodes() {
-    let only_tls = Postgres::new().certificate("server").access(ONLY_WITH_TLS).started();
-    let only_plain =
-        Postgres::new().certificate("server").access("hostnossl all all all scram-sha-256").started();
+    let only_tls = Postgres::new()
+        .certificate("server")
+        .access(ONLY_WITH_TLS)
+        .started();
+    let only_plain = Postgres::new()
+        .certificate("server")
+        .access("hostnossl all all all scram-sha-256")
+        .started();
     let mut differences = Differences::default();
-    for (name, server) in [("no TLS", shared()), ("hostssl", &only_tls), ("hostnossl", &only_plain)] {
+    for (name, server) in [
+        ("no TLS", shared()),
+        ("hostssl", &only_tls),
+        ("hostnossl", &only_plain),
+    ] {
         for mode in MODES {
             for ca in ["", "ca.crt", "other-ca.crt"] {
-                let root = if ca.is_empty() { String::new() } else { format!("sslrootcert={}", pem(ca)) };
+                let root = if ca.is_empty() {
+                    String::new()
+                } else {
+                    format!("sslrootcert={}", pem(ca))
+                };
                 let (case, connection) = (
                     format!("{name}, {mode}, {ca}"),
-                    format!("host=localhost port={} user=app dbname=todo sslmode={mode} {root}", server.port),
+                    format!(
+                        "host=localhost port={} user=app dbname=todo sslmode={mode} {root}",
+                        server.port
+                    ),
                 );
                 differences.pg_isready(&format!("{case}, pg_isready"), &connection);
                 differences.psql(&case, &format!("{connection} password={SECRET}"));
             }
         }
     }
-    differences
-        .psql("a missing sslrootcert", &format!("{}?sslmode=require&sslrootcert=/none", only_tls.url()));
-    assert_eq!(differences.0, ["only waitfor refuses: a missing sslrootcert"]);
+    differences.psql(
+        "a missing sslrootcert",
+        &format!("{}?sslmode=require&sslrootcert=/none", only_tls.url()),
+    );
+    assert_eq!(
+        differences.0,
+        ["only waitfor refuses: a missing sslrootcert"]
+    );
 }
 
 #[test]
@@ -141,16 +193,25 @@ fn certificates() {
         differences.curl(&format!("{case}, curl"), &[&url, "--cacert", &ca], &[]);
         differences.curl(&format!("{case}, curl -k"), &[&url, "-k"], &[]);
 
-        let database = Postgres::new().certificate(name).access(ONLY_WITH_TLS).started();
-        let connection =
-            format!("host=localhost port={} user=app dbname=todo password={SECRET}", database.port);
+        let database = Postgres::new()
+            .certificate(name)
+            .access(ONLY_WITH_TLS)
+            .started();
+        let connection = format!(
+            "host=localhost port={} user=app dbname=todo password={SECRET}",
+            database.port
+        );
         differences.psql(&format!("{case}, prefer"), &connection);
         for mode in ["verify-ca", "verify-full"] {
-            differences
-                .psql(&format!("{case}, {mode}"), &format!("{connection} sslmode={mode} sslrootcert={ca}"));
+            differences.psql(
+                &format!("{case}, {mode}"),
+                &format!("{connection} sslmode={mode} sslrootcert={ca}"),
+            );
         }
     }
-    differences.0.retain(|difference| !difference.starts_with("only waitfor refuses: p521"));
+    differences
+        .0
+        .retain(|difference| !difference.starts_with("only waitfor refuses: p521"));
     assert_eq!(
         differences.0,
         [
@@ -204,13 +265,16 @@ fn connection_strings() {
 fn http_answers() {
     let mut differences = Differences::default();
     let statuses = [200, 204, 304, 400, 401, 404, 429, 500, 503];
-    let locations: String =
-        statuses.map(|status| format!("location /{status} {{ return {status}; }}")).concat();
+    let locations: String = statuses
+        .map(|status| format!("location /{status} {{ return {status}; }}"))
+        .concat();
     let server = Nginx::start(&format!(
         "{locations} location /to-200 {{ return 302 /200; }} location /to-500 {{ return 302 /500; }}"
     ));
-    for path in
-        statuses.map(|status| status.to_string()).into_iter().chain(["to-200".into(), "to-500".into()])
+    for path in statuses
+        .map(|status| status.to_string())
+        .into_iter()
+        .chain(["to-200".into(), "to-500".into()])
     {
         differences.curl(&path, &[&server.url(&format!("/{path}"))], &[]);
     }
@@ -221,15 +285,22 @@ fn http_answers() {
     differences.curl("HTTP/1.0", &[&old.address()], &[]);
     assert_eq!(
         differences.0,
-        ["only waitfor refuses: 304", "only waitfor refuses: to-500", "only waitfor passes: a cut body"]
+        [
+            "only waitfor refuses: 304",
+            "only waitfor refuses: to-500",
+            "only waitfor passes: a cut body"
+        ]
     );
 }
 
 #[test]
 fn proxy_variables() {
     // Only a request that goes through the proxy succeeds.
-    let (proxy, closed, mut differences) =
-        (Scripted::http(|_, _| response("200 OK", "")), free_port(), Differences::default());
+    let (proxy, closed, mut differences) = (
+        Scripted::http(|_, _| response("200 OK", "")),
+        free_port(),
+        Differences::default(),
+    );
     let address = proxy.address();
     for host in ["127.0.0.1", "localhost", "api.localhost"] {
         let url = format!("http://{host}:{closed}/");
@@ -237,7 +308,13 @@ fn proxy_variables() {
         let names: &[&str] = if host == "api.localhost" {
             &["http_proxy"]
         } else {
-            &["http_proxy", "HTTP_PROXY", "https_proxy", "all_proxy", "ALL_PROXY"]
+            &[
+                "http_proxy",
+                "HTTP_PROXY",
+                "https_proxy",
+                "all_proxy",
+                "ALL_PROXY",
+            ]
         };
         for name in names {
             differences.curl(&format!("{host}, {name}"), &[&url], &[(name, &address)]);
@@ -245,7 +322,15 @@ fn proxy_variables() {
         let exemptions: &[&str] = if host == "api.localhost" {
             &["host", "other,*"]
         } else {
-            &["*", "localhost", ".LOCALHOST", "host", "other, 127.0.0.1", "127.0.0.0/8", "other,*"]
+            &[
+                "*",
+                "localhost",
+                ".LOCALHOST",
+                "host",
+                "other, 127.0.0.1",
+                "127.0.0.0/8",
+                "other,*",
+            ]
         };
         for exempt in exemptions {
             differences.curl(
@@ -257,7 +342,11 @@ fn proxy_variables() {
         differences.curl(
             &format!("{host}, both"),
             &[&url],
-            &[("http_proxy", &address), ("no_proxy", "other"), ("NO_PROXY", "*")],
+            &[
+                ("http_proxy", &address),
+                ("no_proxy", "other"),
+                ("NO_PROXY", "*"),
+            ],
         );
     }
     assert_eq!(differences.0, [""; 0]);

@@ -12,29 +12,50 @@ use crate::support::run::waitfor;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let patterns = ["*.md", "docs/*.md", "examples/**/*.md", "charts/**/*.md"];
-    let paths = patterns
-        .into_iter()
-        .flat_map(|pattern| glob::glob(project_path(pattern).to_str().unwrap()).unwrap().flatten());
-    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    let paths = patterns.into_iter().flat_map(|pattern| {
+        glob::glob(project_path(pattern).to_str().unwrap())
+            .unwrap()
+            .flatten()
+    });
+    paths
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let block = Regex::new(&format!("(?s)```{language}\n(.*?)```")).unwrap();
-    block.captures_iter(page).map(|found| found[1].to_owned()).collect()
+    block
+        .captures_iter(page)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 #[test]
 fn every_command_is_a_valid_call() {
     let dir = scratch_dir();
-    let config = write(&dir, "kubeconfig", kubeconfig("https://127.0.0.1:1", None, &json!({}), "default"));
-    for script in ["health.lua", "resource_customizations/example.com/Thing/health.lua"] {
+    let config = write(
+        &dir,
+        "kubeconfig",
+        kubeconfig("https://127.0.0.1:1", None, &json!({}), "default"),
+    );
+    for script in [
+        "health.lua",
+        "resource_customizations/example.com/Thing/health.lua",
+    ] {
         write(&dir, script, "return {status = 'Healthy'}");
     }
-    for manifest in ["deployment.yaml", "terraform.yaml", "argocd-cm.yaml", "rendered.yaml"] {
+    for manifest in [
+        "deployment.yaml",
+        "terraform.yaml",
+        "argocd-cm.yaml",
+        "rendered.yaml",
+    ] {
         write(&dir, manifest, "{apiVersion: v1, kind: ConfigMap}");
     }
-    let (call, variable) =
-        (Regex::new(r"(?m)(?:^|\| )waitfor (.*)$").unwrap(), Regex::new(r"(?:env:|\$\{)([A-Z_]+)").unwrap());
+    let (call, variable) = (
+        Regex::new(r"(?m)(?:^|\| )waitfor (.*)$").unwrap(),
+        Regex::new(r"(?:env:|\$\{)([A-Z_]+)").unwrap(),
+    );
     let mut count = 0;
     for (path, page) in pages() {
         for found in blocks(&page, "sh").iter().flat_map(|block| {
@@ -43,8 +64,11 @@ fn every_command_is_a_valid_call() {
                 .collect::<Vec<_>>()
         }) {
             let words = shell_words::split(&found).unwrap();
-            let words: Vec<&str> =
-                words.iter().map(String::as_str).take_while(|word| !["|", ">"].contains(word)).collect();
+            let words: Vec<&str> = words
+                .iter()
+                .map(String::as_str)
+                .take_while(|word| !["|", ">"].contains(word))
+                .collect();
             let line = match words[0] {
                 "health" | "lint" | "completions" => shell_words::join(words),
                 "install" => "install here".into(),
@@ -90,7 +114,12 @@ fn every_link_leads_to_a_file() {
     let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
     for (path, page) in pages() {
         for found in link.captures_iter(&page) {
-            assert!(path.with_file_name(&found[1]).exists(), "{}: {}", path.display(), &found[1]);
+            assert!(
+                path.with_file_name(&found[1]).exists(),
+                "{}: {}",
+                path.display(),
+                &found[1]
+            );
         }
     }
 }
@@ -98,9 +127,15 @@ fn every_link_leads_to_a_file() {
 #[test]
 #[cfg_attr(not(feature = "servers"), ignore)]
 fn promtool_accepts_the_query_and_the_alert() {
-    let (dir, page) = (scratch_dir(), fs::read_to_string(project_path("docs/reports.md")).unwrap());
+    let (dir, page) = (
+        scratch_dir(),
+        fs::read_to_string(project_path("docs/reports.md")).unwrap(),
+    );
     let query = json!({"groups": [{"name": "query", "rules": [{"record": "slowest", "expr": blocks(&page, "promql")[0]}]}]});
-    let alert = blocks(&page, "yaml").into_iter().find(|block| block.starts_with("groups:")).unwrap();
+    let alert = blocks(&page, "yaml")
+        .into_iter()
+        .find(|block| block.starts_with("groups:"))
+        .unwrap();
     stdout_of(tool("promtool").args([
         "check",
         "rules",
@@ -114,10 +149,23 @@ fn every_reason_is_explained() {
     let (source, page) = ["src/base/verdict.rs", "docs/logs.md"]
         .map(|path| fs::read_to_string(project_path(path)).unwrap())
         .into();
-    let variants = source.split("pub enum Reason {").nth(1).unwrap().split('}').next().unwrap();
+    let variants = source
+        .split("pub enum Reason {")
+        .nth(1)
+        .unwrap()
+        .split('}')
+        .next()
+        .unwrap();
     let hump = Regex::new("([a-z])([A-Z])").unwrap();
-    for variant in variants.split(',').map(str::trim).filter(|variant| !variant.is_empty()) {
+    for variant in variants
+        .split(',')
+        .map(str::trim)
+        .filter(|variant| !variant.is_empty())
+    {
         let word = hump.replace_all(variant, "${1}_$2").to_lowercase();
-        assert!(page.contains(&format!("`{word}`")), "docs/logs.md lacks the reason {word}");
+        assert!(
+            page.contains(&format!("`{word}`")),
+            "docs/logs.md lacks the reason {word}"
+        );
     }
 }

@@ -17,25 +17,41 @@ fn a_quorum_of_targets_is_enough() {
     run.until_logged("does not exist");
     write(&dir, "c", "");
     let ran = run.finish();
-    assert_eq!(ran.exits(0).concludes("file a, file c").done()["targets_ready"], 2);
+    assert_eq!(
+        ran.exits(0).concludes("file a, file c").done()["targets_ready"],
+        2
+    );
 }
 
 #[test]
 fn a_skipped_gate_is_in_the_log_and_in_every_report() {
-    let (dir, receiver) = (scratch_dir(), Scripted::http(|_, _| response("200 OK", "ok")));
+    let (dir, receiver) = (
+        scratch_dir(),
+        Scripted::http(|_, _| response("200 OK", "ok")),
+    );
     let line = format!(
         "--notify {} --metrics-file metrics file /none --skip-after 1s --then file / -- echo started",
         receiver.address()
     );
     let ran = waitfor(&line).dir(&dir).run();
-    ran.exits(0).concludes("file /; skipped file /none: does not exist");
+    ran.exits(0)
+        .concludes("file /; skipped file /none: does not exist");
     assert_eq!(ran.stdout, "started\n");
     let (skipped, done) = (&ran.events("skipped")[0], ran.done());
-    assert_eq!([&skipped["level"], &skipped["reason"], &done["level"]], ["WARN", "not_found", "WARN"]);
+    assert_eq!(
+        [&skipped["level"], &skipped["reason"], &done["level"]],
+        ["WARN", "not_found", "WARN"]
+    );
     assert_eq!([&done["targets_ready"], &done["targets_skipped"]], [1, 1]);
 
     let message = receiver.requests()[0].json();
-    assert_eq!([&message["results"][0]["skipped"], &message["results"][0]["ready"]], [true, false]);
+    assert_eq!(
+        [
+            &message["results"][0]["skipped"],
+            &message["results"][0]["ready"]
+        ],
+        [true, false]
+    );
     let metrics = std::fs::read_to_string(dir.path().join("metrics")).unwrap();
     for line in [
         r#"waitfor_skipped{probe="file",target="/none"} 1"#,
@@ -57,5 +73,7 @@ fn the_last_line_does_not_say_ready_if_all_was_skipped() {
 #[test]
 fn a_later_timeout_still_names_what_was_skipped() {
     let ran = waitfor("file /a --skip-after 100ms --then file /b -t 3s").run();
-    ran.exits(124).concludes("file /b: ").concludes("; skipped file /a");
+    ran.exits(124)
+        .concludes("file /b: ")
+        .concludes("; skipped file /a");
 }

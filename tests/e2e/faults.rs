@@ -59,7 +59,10 @@ fn random_fault(random: &mut Rng, bytes: usize) -> Fault {
         0 => Fault::Cut(at),
         1 => Fault::Reset(at),
         2 => Fault::Stall(at),
-        3 => Fault::Garbage(at, (0..random.usize(1..400)).map(|_| random.u8(..)).collect()),
+        3 => Fault::Garbage(
+            at,
+            (0..random.usize(1..400)).map(|_| random.u8(..)).collect(),
+        ),
         _ => Fault::Cut(0),
     }
 }
@@ -77,7 +80,10 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
     let grpc = Grpc::on(grpc_port);
     grpc.set("true", ServingStatus::Serving);
     grpc.set("false", ServingStatus::NotServing);
-    let _dns = Dnsmasq::on(dns_port, "--txt-record=true.test,green --txt-record=false.test,greenish");
+    let _dns = Dnsmasq::on(
+        dns_port,
+        "--txt-record=true.test,green --txt-record=false.test,greenish",
+    );
     namespace.widget("true", "True");
     namespace.widget("false", "False");
 
@@ -103,12 +109,37 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
         Box::new(gate) as Box<dyn Fn(u16, bool) -> String>
     };
     let (postgres_port, redis_port) = (postgres.port, redis.port);
-    let subject = |name, backend, bytes, gate| Subject { name, backend, bytes, gate };
+    let subject = |name, backend, bytes, gate| Subject {
+        name,
+        backend,
+        bytes,
+        gate,
+    };
     let subjects = [
-        subject("postgres", postgres_port, 1_000, sql("postgres", "sslmode=disable")),
-        subject("postgres with TLS", postgres_port, 2_500, sql("postgres", "sslmode=require")),
-        subject("mysql", mysql().port, 500, sql("mysql", "ssl-mode=DISABLED")),
-        subject("mysql with TLS", mysql().port, 3_000, sql("mysql", "ssl-mode=REQUIRED")),
+        subject(
+            "postgres",
+            postgres_port,
+            1_000,
+            sql("postgres", "sslmode=disable"),
+        ),
+        subject(
+            "postgres with TLS",
+            postgres_port,
+            2_500,
+            sql("postgres", "sslmode=require"),
+        ),
+        subject(
+            "mysql",
+            mysql().port,
+            500,
+            sql("mysql", "ssl-mode=DISABLED"),
+        ),
+        subject(
+            "mysql with TLS",
+            mysql().port,
+            3_000,
+            sql("mysql", "ssl-mode=REQUIRED"),
+        ),
         subject("mariadb", mariadb().port, 500, sql("mysql", "")),
         subject("http", web.port, 260, http("http")),
         subject("https", secure_web.port, 1_600, http("https")),
@@ -138,7 +169,9 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
             "grpc",
             grpc_port,
             150,
-            Box::new(|port, passes| format!("grpc 127.0.0.1:{port} --service {passes} -H 'x-key: {SECRET}'")),
+            Box::new(|port, passes| {
+                format!("grpc 127.0.0.1:{port} --service {passes} -H 'x-key: {SECRET}'")
+            }),
         ),
         subject(
             "dns",
@@ -165,7 +198,10 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
             rabbitmq().port,
             700,
             Box::new(|port, passes| {
-                format!("rabbitmq amqp://app:{SECRET}@127.0.0.1:{port}/shop --queue {}", name(passes))
+                format!(
+                    "rabbitmq amqp://app:{SECRET}@127.0.0.1:{port}/shop --queue {}",
+                    name(passes)
+                )
             }),
         ),
         subject(
@@ -173,7 +209,10 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
             mongodb().port,
             900,
             Box::new(|port, passes| {
-                format!("mongodb mongodb://app:{SECRET}@127.0.0.1:{port}/shop --collection {}", name(passes))
+                format!(
+                    "mongodb mongodb://app:{SECRET}@127.0.0.1:{port}/shop --collection {}",
+                    name(passes)
+                )
             }),
         ),
         subject(
@@ -195,8 +234,17 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
     let (seed, cases) = (setting("FAULT_SEED", 1), setting("FAULT_CASES", 120));
     // With no fault, a gate that must not pass gets as far as comparing the real server's answer.
     for subject in &subjects {
-        let ran = waitfor(&format!("{} --once", (subject.gate)(subject.backend, false))).run();
-        assert!(reached_comparison(ran.exits(1)), "{}: {}", subject.name, ran.stderr);
+        let ran = waitfor(&format!(
+            "{} --once",
+            (subject.gate)(subject.backend, false)
+        ))
+        .run();
+        assert!(
+            reached_comparison(ran.exits(1)),
+            "{}: {}",
+            subject.name,
+            ran.stderr
+        );
     }
     let mut compared = 0;
     for number in 0..cases {
@@ -216,12 +264,23 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
             .collect();
         let (backend, port, served) = (subject.backend, free_port(), Arc::new(AtomicUsize::new(0)));
         let count = served.clone();
-        let next_fault =
-            move || faults.get(count.fetch_add(1, Ordering::SeqCst)).cloned().unwrap_or(Fault::None);
-        let _datagrams = (subject.name == "dns").then(|| carry_datagrams(port, backend, next_fault.clone()));
-        let _proxy = Scripted::on(port, move |_, client| carry(client, backend, &next_fault(), || true));
+        let next_fault = move || {
+            faults
+                .get(count.fetch_add(1, Ordering::SeqCst))
+                .cloned()
+                .unwrap_or(Fault::None)
+        };
+        let _datagrams =
+            (subject.name == "dns").then(|| carry_datagrams(port, backend, next_fault.clone()));
+        let _proxy = Scripted::on(port, move |_, client| {
+            carry(client, backend, &next_fault(), || true)
+        });
 
-        let (deadline, limit) = if passes { (RECOVERY, "1s") } else { (DEADLINE, "80ms") };
+        let (deadline, limit) = if passes {
+            (RECOVERY, "1s")
+        } else {
+            (DEADLINE, "80ms")
+        };
         let options = format!(
             "-v --keep-waiting --interval 2ms --max-interval 10ms --attempt-timeout {limit} -t {}ms",
             deadline.as_millis()
@@ -239,7 +298,10 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
         compared += usize::from(!passes && reached_comparison(&ran));
         overshoots.extend((ran.code == Some(124)).then(|| ran.elapsed.saturating_sub(deadline)));
         failures.judge(
-            &format!("seed {seed}, case {number}, {}: {}", subject.name, ran.stderr),
+            &format!(
+                "seed {seed}, case {number}, {}: {}",
+                subject.name, ran.stderr
+            ),
             &ran,
             passes,
             deadline,
@@ -278,7 +340,10 @@ impl Failures {
             (!passes && ran.code == Some(0), &mut self.false_readies),
             (!matches!(ran.code, Some(0 | 124)), &mut self.panics),
             (ran.elapsed > deadline + grace, &mut self.late_exits),
-            (ran.stderr.contains(SECRET) || ran.stderr.contains(ADMIN_TOKEN), &mut self.leaks),
+            (
+                ran.stderr.contains(SECRET) || ran.stderr.contains(ADMIN_TOKEN),
+                &mut self.leaks,
+            ),
             (passes && ran.code == Some(124), &mut self.never_recovered),
         ] {
             list.extend(happened.then(|| case.chars().take(2_000).collect()));

@@ -1,7 +1,10 @@
 //! The built binary against real servers on loopback. `scripts/test` installs them, and turns on
 //! the feature `servers`. Without it, only the tests that need no other program run.
 
-#![cfg_attr(not(feature = "servers"), allow(dead_code, unused_imports, reason = "they are for the servers"))]
+#![cfg_attr(
+    not(feature = "servers"),
+    allow(dead_code, unused_imports, reason = "they are for the servers")
+)]
 
 #[cfg(feature = "servers")]
 mod argocd;

@@ -16,11 +16,16 @@ fn as_pid_1(line: &str) -> Command {
 
 fn children(pid: impl std::fmt::Display) -> Vec<i32> {
     let list = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
-    list.split_whitespace().map(|child| child.parse().unwrap()).collect()
+    list.split_whitespace()
+        .map(|child| child.parse().unwrap())
+        .collect()
 }
 
 fn terminate(unshare: u32) {
-    assert_eq!(unsafe { libc::kill(children(unshare)[0], libc::SIGTERM) }, 0);
+    assert_eq!(
+        unsafe { libc::kill(children(unshare)[0], libc::SIGTERM) },
+        0
+    );
 }
 
 #[test]
@@ -50,15 +55,28 @@ fn a_signal_during_the_last_flush_stops_the_command() {
     eventually("the reports", || dir.path().join("metrics").exists());
     std::thread::sleep(crate::support::millis(100));
     terminate(child.id());
-    assert_eq!((child.wait().unwrap().code(), dir.path().join("ran").exists()), (Some(143), false));
+    assert_eq!(
+        (
+            child.wait().unwrap().code(),
+            dir.path().join("ran").exists()
+        ),
+        (Some(143), false)
+    );
 }
 
 #[test]
 fn orphans_are_reaped() {
     let dir = scratch_dir();
-    write(&dir, "script", "setsid sleep 0.05 >/dev/null 2>&1 & sleep 0.02; exit 1");
-    let mut run =
-        Call::of(as_pid_1("-v exec 'sh script' --interval 1ms --max-interval 1ms")).dir(&dir).start();
+    write(
+        &dir,
+        "script",
+        "setsid sleep 0.05 >/dev/null 2>&1 & sleep 0.02; exit 1",
+    );
+    let mut run = Call::of(as_pid_1(
+        "-v exec 'sh script' --interval 1ms --max-interval 1ms",
+    ))
+    .dir(&dir)
+    .start();
     let pid = children(run.until_logged("\"attempt\":60,").pid())[0];
     assert!(children(pid).len() < 20, "{} children", children(pid).len());
 }

@@ -25,10 +25,18 @@ fn exit_codes_and_outcomes() {
         ("file / -- /etc/passwd", 126, "failed"),
         ("file / -- /none", 127, "failed"),
     ] {
-        assert_eq!(waitfor(line).run().exits(code).done()["outcome"], outcome, "{line}");
+        assert_eq!(
+            waitfor(line).run().exits(code).done()["outcome"],
+            outcome,
+            "{line}"
+        );
     }
     for (signal, code) in [(libc::SIGINT, 130), (libc::SIGTERM, 143)] {
-        let ran = waitfor("file /none").start().until_logged("still waiting").signal(signal).finish();
+        let ran = waitfor("file /none")
+            .start()
+            .until_logged("still waiting")
+            .signal(signal)
+            .finish();
         assert_eq!(ran.exits(code).done()["outcome"], "interrupted");
     }
     waitfor("file").run().exits(2);
@@ -44,10 +52,19 @@ fn log_fields() {
         ("waiting", of_target),
         ("waiting", json!({"reason": "", "hint": ""})),
         ("note", json!({})),
-        ("done", json!({"outcome": "", "elapsed_ms": 0, "targets": 0, "targets_ready": 0})),
+        (
+            "done",
+            json!({"outcome": "", "elapsed_ms": 0, "targets": 0, "targets_ready": 0}),
+        ),
     ] {
-        let line = ran.events(event).pop().unwrap_or_else(|| panic!("no {event} in {}", ran.stderr));
-        assert_has_fields(&line, json!({"timestamp": "", "level": "", "message": "", "team": ""}));
+        let line = ran
+            .events(event)
+            .pop()
+            .unwrap_or_else(|| panic!("no {event} in {}", ran.stderr));
+        assert_has_fields(
+            &line,
+            json!({"timestamp": "", "level": "", "message": "", "team": ""}),
+        );
         assert_has_fields(&line, fields);
     }
 }
@@ -65,11 +82,23 @@ fn the_log_fields_of_a_skipped_gate() {
 #[test]
 fn metrics_and_the_fields_of_a_notification() {
     let (receiver, dir) = (Scripted::http(|_, _| response("200 OK", "")), scratch_dir());
-    let line = format!("--once exec /none --metrics-file out --notify {}", receiver.address());
-    waitfor(&line).env("POD_NAME", "gate").env("POD_NAMESPACE", "shop").dir(&dir).run().exits(1);
+    let line = format!(
+        "--once exec /none --metrics-file out --notify {}",
+        receiver.address()
+    );
+    waitfor(&line)
+        .env("POD_NAME", "gate")
+        .env("POD_NAMESPACE", "shop")
+        .dir(&dir)
+        .run()
+        .exits(1);
 
     let metrics = std::fs::read_to_string(dir.path().join("out")).unwrap();
-    for name in ["waitfor_ready", "waitfor_duration_seconds", "waitfor_attempts"] {
+    for name in [
+        "waitfor_ready",
+        "waitfor_duration_seconds",
+        "waitfor_attempts",
+    ] {
         let series = format!("# TYPE {name} gauge\n{name}{{probe=\"exec\",target=\"/none\"}} ");
         assert!(metrics.contains(&series), "no {series} in:\n{metrics}");
     }
@@ -89,9 +118,14 @@ fn metrics_and_the_fields_of_a_notification() {
 
 #[test]
 fn the_fields_of_health() {
-    let ran = waitfor("health").stdin("{apiVersion: v1, kind: Secret, metadata: {name: a}}").run();
+    let ran = waitfor("health")
+        .stdin("{apiVersion: v1, kind: Secret, metadata: {name: a}}")
+        .run();
     let line = serde_json::from_str(&ran.exits(0).stdout).unwrap();
-    assert_has_fields(&line, json!({"kind": "", "name": "", "status": "", "message": ""}));
+    assert_has_fields(
+        &line,
+        json!({"kind": "", "name": "", "status": "", "message": ""}),
+    );
 }
 
 /// A variable that is read is refused by name when it is empty, or a switch and not a boolean.
@@ -101,8 +135,15 @@ fn variables_of_the_options() {
     let others = "TIMEOUT LOG_FORMAT TERMINATION_LOG LABEL NOTIFY NOTIFY_FORMAT NOTIFY_ON PUSHGATEWAY \
         METRICS_FILE INTERVAL BACKOFF_FACTOR MAX_INTERVAL JITTER ATTEMPT_TIMEOUT STABLE_FOR";
     for (names, value) in [(switches, "maybe"), (others, "")] {
-        for name in names.split_whitespace().map(|name| format!("WAITFOR_{name}")) {
-            waitfor("file /").env(&name, value).run().exits(2).says(&name);
+        for name in names
+            .split_whitespace()
+            .map(|name| format!("WAITFOR_{name}"))
+        {
+            waitfor("file /")
+                .env(&name, value)
+                .run()
+                .exits(2)
+                .says(&name);
         }
     }
 }
@@ -111,19 +152,40 @@ fn variables_of_the_options() {
 #[test]
 fn variables_of_the_clients() {
     for (gate, variables, expected) in [
-        ("postgres", "DATABASE_URL=postgres://a:1/b", "postgres a:1/b"),
-        ("postgres", "PGHOST=a PGPORT=1 PGDATABASE=b", "postgres a:1/b"),
-        ("postgres a", "PGHOSTADDR=127.0.0.2", "postgres 127.0.0.2:5432"),
+        (
+            "postgres",
+            "DATABASE_URL=postgres://a:1/b",
+            "postgres a:1/b",
+        ),
+        (
+            "postgres",
+            "PGHOST=a PGPORT=1 PGDATABASE=b",
+            "postgres a:1/b",
+        ),
+        (
+            "postgres a",
+            "PGHOSTADDR=127.0.0.2",
+            "postgres 127.0.0.2:5432",
+        ),
         ("postgres a", "PGSSLMODE=x", "PGSSLMODE"),
-        ("postgres a", "PGTARGETSESSIONATTRS=x", "target_session_attrs"),
+        (
+            "postgres a",
+            "PGTARGETSESSIONATTRS=x",
+            "target_session_attrs",
+        ),
         ("postgres a", "PGUSER=postgres://x", "the user"),
         ("mysql", "DATABASE_URL=mysql://a:1/b", "mysql a:1/b"),
         ("mysql", "MYSQL_HOST=a", "mysql a:3306"),
         ("k8s pod/a", "KUBECONFIG=/none/config", "/none/config"),
     ] {
-        let pairs = variables.split(' ').map(|pair| pair.split_once('=').unwrap());
+        let pairs = variables
+            .split(' ')
+            .map(|pair| pair.split_once('=').unwrap());
         let call = waitfor(&format!("--once file /none --then {gate}"));
-        pairs.fold(call, |call, (name, value)| call.env(name, value)).run().says(expected);
+        pairs
+            .fold(call, |call, (name, value)| call.env(name, value))
+            .run()
+            .says(expected);
     }
 }
 
@@ -132,13 +194,27 @@ fn variables_of_the_clients() {
 fn a_host_may_have_the_name_of_a_later_subcommand() {
     let reserved = "postgres http k8s-condition tcp dns file exec redis mysql grpc";
     let help = waitfor("--help").run().stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let names =
-        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !name.is_empty());
-    let free: Vec<&str> = names.filter(|name| !reserved.split(' ').any(|own| own == *name)).collect();
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| !line.is_empty());
+    let names = listed
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !name.is_empty());
+    let free: Vec<&str> = names
+        .filter(|name| !reserved.split(' ').any(|own| own == *name))
+        .collect();
     assert!(free.contains(&"health"), "{help}");
     for name in free.into_iter().chain(["kafka", "mongodb", "amqp"]) {
-        let line = format!("--once tcp 127.0.0.1:{} --then dns zookeeper {name}", free_port());
-        waitfor(&line).run().exits(1).says(&format!("dns zookeeper, dns {name}"));
+        let line = format!(
+            "--once tcp 127.0.0.1:{} --then dns zookeeper {name}",
+            free_port()
+        );
+        waitfor(&line)
+            .run()
+            .exits(1)
+            .says(&format!("dns zookeeper, dns {name}"));
     }
 }

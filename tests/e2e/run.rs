@@ -16,10 +16,12 @@ fn gates_open_only_when_ready_together() {
     let dir = scratch_dir();
     let first = write(&dir, "a", "");
     let mut run = waitfor("-v file a --and file b").dir(&dir).start();
-    run.until_logged("file a is ready").until_logged("file b: does not exist");
+    run.until_logged("file a is ready")
+        .until_logged("file b: does not exist");
     std::fs::remove_file(first).unwrap();
     write(&dir, "b", "");
-    run.until_logged("file a: does not exist").keeps_waiting(millis(200));
+    run.until_logged("file a: does not exist")
+        .keeps_waiting(millis(200));
     write(&dir, "a", "");
     assert_eq!(run.finish().exits(0).done()["targets_ready"], 2);
 }
@@ -28,7 +30,8 @@ fn gates_open_only_when_ready_together() {
 fn a_later_stage_is_not_tried_before_its_turn() {
     let dir = scratch_dir();
     let mut run = waitfor("file a --then exec 'touch b'").dir(&dir).start();
-    run.until_logged("does not exist").keeps_waiting(millis(200));
+    run.until_logged("does not exist")
+        .keeps_waiting(millis(200));
     assert!(!dir.path().join("b").exists());
     write(&dir, "a", "");
     run.finish().exits(0);
@@ -37,8 +40,12 @@ fn a_later_stage_is_not_tried_before_its_turn() {
 
 #[test]
 fn any_and_invert_belong_to_their_gate() {
-    waitfor("--once file / /none --any --and file /none --invert").run().exits(0);
-    waitfor("--once file / /none --any --and file / /none").run().exits(1);
+    waitfor("--once file / /none --any --and file /none --invert")
+        .run()
+        .exits(0);
+    waitfor("--once file / /none --any --and file / /none")
+        .run()
+        .exits(1);
 }
 
 #[test]
@@ -57,7 +64,10 @@ fn a_break_restarts_stable_for() {
 fn a_long_pause_does_not_outlast_the_deadline() {
     let ran = waitfor("file /none --interval 30s --timeout 1s").run();
     assert!(
-        ran.exits(124).concludes("timed out after 1s: file /none: does not exist").elapsed < millis(10_000)
+        ran.exits(124)
+            .concludes("timed out after 1s: file /none: does not exist")
+            .elapsed
+            < millis(10_000)
     );
 }
 
@@ -69,23 +79,49 @@ fn the_nearest_setting_wins() {
             .env("WAITFOR_PORT", "tcp://x")
             .run();
         let message = ran.exits(1).done()["message"].as_str().unwrap().to_owned();
-        message.split_once("killed after ").unwrap().1.split(',').next().unwrap().to_owned()
+        message
+            .split_once("killed after ")
+            .unwrap()
+            .1
+            .split(',')
+            .next()
+            .unwrap()
+            .to_owned()
     };
     assert_eq!(limit("exec 'sleep 9'", "30ms"), "30ms");
-    assert_eq!(limit("--attempt-timeout 40ms file / --and exec 'sleep 9'", "nonsense"), "40ms");
     assert_eq!(
-        limit("--attempt-timeout 4s file / --and exec 'sleep 9' --attempt-timeout 50ms", "30ms"),
+        limit(
+            "--attempt-timeout 40ms file / --and exec 'sleep 9'",
+            "nonsense"
+        ),
+        "40ms"
+    );
+    assert_eq!(
+        limit(
+            "--attempt-timeout 4s file / --and exec 'sleep 9' --attempt-timeout 50ms",
+            "30ms"
+        ),
         "50ms"
     );
-    assert_eq!(limit("file / --attempt-timeout 4s --then exec 'sleep 9'", "900ms"), "900ms");
-    waitfor("file / -v").env("WAITFOR_QUIET", "true").run().says("start");
-    waitfor("file /none --then file / -t 0.3").env("WAITFOR_TIMEOUT", "1h").run().exits(124);
+    assert_eq!(
+        limit("file / --attempt-timeout 4s --then exec 'sleep 9'", "900ms"),
+        "900ms"
+    );
+    waitfor("file / -v")
+        .env("WAITFOR_QUIET", "true")
+        .run()
+        .says("start");
+    waitfor("file /none --then file / -t 0.3")
+        .env("WAITFOR_TIMEOUT", "1h")
+        .run()
+        .exits(124);
 }
 
 #[test]
 fn log_lines_have_their_fields() {
     let ran = waitfor("file / /none -t 2s --label wave=2").run();
-    let [start, waiting, ready] = ["start", "waiting", "ready"].map(|event| ran.events(event).remove(0));
+    let [start, waiting, ready] =
+        ["start", "waiting", "ready"].map(|event| ran.events(event).remove(0));
     assert!(humantime::parse_rfc3339(start["timestamp"].as_str().unwrap()).is_ok());
     for (field, value) in [
         ("level", json!("INFO")),
@@ -101,7 +137,12 @@ fn log_lines_have_their_fields() {
     assert_eq!(ran.lines().len(), 4, "an unchanged reason is logged once");
     let done = ran.done();
     assert_eq!(
-        [&done["level"], &done["outcome"], &done["targets"], &done["targets_ready"]],
+        [
+            &done["level"],
+            &done["outcome"],
+            &done["targets"],
+            &done["targets_ready"]
+        ],
         [&json!("ERROR"), &json!("timeout"), &json!(2), &json!(1)]
     );
 }
@@ -110,16 +151,23 @@ fn log_lines_have_their_fields() {
 fn quiet_verbose_and_text() {
     assert_eq!(waitfor("-q file /").run().exits(0).stderr, "");
     assert_eq!(
-        waitfor("-q file /none -t 2s --log-format text").run().stderr,
+        waitfor("-q file /none -t 2s --log-format text")
+            .run()
+            .stderr,
         "ERROR timed out after 2s: file /none: does not exist\n"
     );
-    waitfor("-v file /none --interval 1ms").start().until_logged("\"attempt\":3");
+    waitfor("-v file /none --interval 1ms")
+        .start()
+        .until_logged("\"attempt\":3");
 }
 
 #[test]
 fn the_termination_message_is_one_short_line_and_only_for_a_failure() {
     let dir = scratch_dir();
-    waitfor("file / --termination-log last").dir(&dir).run().exits(0);
+    waitfor("file / --termination-log last")
+        .dir(&dir)
+        .run()
+        .exits(0);
     assert!(!dir.path().join("last").exists());
     waitfor("--once --termination-log last file")
         .arg(format!("a\n{}", "é/".repeat(900)))
@@ -127,7 +175,10 @@ fn the_termination_message_is_one_short_line_and_only_for_a_failure() {
         .run()
         .exits(1);
     let message = std::fs::read_to_string(dir.path().join("last")).unwrap();
-    assert!((1_000..=1_024).contains(&message.len()) && !message.contains('\n'), "{message}");
+    assert!(
+        (1_000..=1_024).contains(&message.len()) && !message.contains('\n'),
+        "{message}"
+    );
 }
 
 #[test]
@@ -137,13 +188,19 @@ fn a_usage_error_reaches_the_default_termination_log() {
     let default = write(&jail.root, "dev/termination-log", "");
     stdout_of(tool("chmod").args(["666", &default]));
     jail.waitfor("file / --timeout soon").run().exits(2);
-    assert!(std::fs::read_to_string(default).unwrap().starts_with("usage error: --timeout"));
+    assert!(
+        std::fs::read_to_string(default)
+            .unwrap()
+            .starts_with("usage error: --timeout")
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn the_command_replaces_the_process() {
-    let mut run = waitfor("file / -- sh -c 'echo $$ $0; cat; exit 7' --and").stdin("input\n").start();
+    let mut run = waitfor("file / -- sh -c 'echo $$ $0; cat; exit 7' --and")
+        .stdin("input\n")
+        .start();
     let pid = run.pid();
     let ran = run.finish();
     let lines: Vec<&str> = ran.exits(7).stdout.lines().collect();
@@ -156,8 +213,10 @@ fn the_command_replaces_the_process() {
 #[cfg(target_os = "linux")]
 fn the_command_has_default_signal_handling() {
     let ran = waitfor("file / -- grep -E 'Sig(Ign|Blk)' /proc/self/status").run();
-    let touched =
-        [libc::SIGINT, libc::SIGPIPE, libc::SIGTERM].map(|signal| 1 << (signal - 1)).iter().sum::<u64>();
+    let touched = [libc::SIGINT, libc::SIGPIPE, libc::SIGTERM]
+        .map(|signal| 1 << (signal - 1))
+        .iter()
+        .sum::<u64>();
     let masks: Vec<u64> = ran
         .exits(0)
         .stdout
@@ -169,16 +228,37 @@ fn the_command_has_default_signal_handling() {
 
 #[test]
 fn the_command_runs_after_a_timeout_only_if_asked() {
-    assert_eq!(waitfor("file /none -t 100ms -- echo ran").run().exits(124).stdout, "");
+    assert_eq!(
+        waitfor("file /none -t 100ms -- echo ran")
+            .run()
+            .exits(124)
+            .stdout,
+        ""
+    );
     let ran = waitfor("file /none -t 100ms --continue-on-timeout -- echo ran").run();
-    assert_eq!((ran.exits(0).stdout.as_str(), &ran.done()["level"]), ("ran\n", &json!("WARN")));
-    assert_eq!(waitfor("file /none --once --continue-on-timeout -- echo ran").run().exits(1).stdout, "");
+    assert_eq!(
+        (ran.exits(0).stdout.as_str(), &ran.done()["level"]),
+        ("ran\n", &json!("WARN"))
+    );
+    assert_eq!(
+        waitfor("file /none --once --continue-on-timeout -- echo ran")
+            .run()
+            .exits(1)
+            .stdout,
+        ""
+    );
 }
 
 #[test]
 fn a_command_that_cannot_run_has_the_shells_exit_codes() {
-    waitfor("file / -- no-such-program").run().exits(127).concludes("cannot run no-such-program");
-    waitfor("file / -- /etc/passwd").run().exits(126).concludes("Permission denied");
+    waitfor("file / -- no-such-program")
+        .run()
+        .exits(127)
+        .concludes("cannot run no-such-program");
+    waitfor("file / -- /etc/passwd")
+        .run()
+        .exits(126)
+        .concludes("Permission denied");
 }
 
 #[test]
@@ -200,14 +280,21 @@ fn a_reader_that_stalls_does_not_hold_up_the_exit() {
     assert_eq!(child.wait().unwrap().code(), Some(124));
     let mut log = String::new();
     child.stderr.unwrap().read_to_string(&mut log).unwrap();
-    assert!(log.contains("\"waiting\"") && !log.contains("\"done\""), "the pipe never filled");
+    assert!(
+        log.contains("\"waiting\"") && !log.contains("\"done\""),
+        "the pipe never filled"
+    );
 }
 
 #[test]
 fn a_kubeconfig_that_stalls_does_not_hold_up_the_exit() {
     let dir = scratch_dir();
     crate::support::process::fifo(&dir, "pipe");
-    waitfor("k8s pod/a --kubeconfig pipe -t 200ms").dir(&dir).run().exits(124).says("reading a file");
+    waitfor("k8s pod/a --kubeconfig pipe -t 200ms")
+        .dir(&dir)
+        .run()
+        .exits(124)
+        .says("reading a file");
 }
 
 #[test]
@@ -230,7 +317,10 @@ fn a_thousand_targets_fit_in_1024_files_and_a_short_log() {
     let _server = Nginx::on(port, "", "");
     let ran = run.finish();
     assert_eq!(
-        ran.exits(0).never_says("open files").concludes("and 997 more").done()["targets_ready"],
+        ran.exits(0)
+            .never_says("open files")
+            .concludes("and 997 more")
+            .done()["targets_ready"],
         1_000
     );
     assert!(ran.events("waiting").len() <= 60);
@@ -245,7 +335,10 @@ fn install_copies_a_working_program() {
         stdout_of(std::process::Command::new(dir.path().join("new/bin/waitfor")).arg("--version"))
             .starts_with("waitfor ")
     );
-    waitfor("install /proc/none").run().exits(1).says("cannot install into /proc/none");
+    waitfor("install /proc/none")
+        .run()
+        .exits(1)
+        .says("cannot install into /proc/none");
 }
 
 #[test]
@@ -258,14 +351,19 @@ fn completions_are_valid_bash() {
 #[test]
 fn once_does_not_say_that_it_waits() {
     let ran = waitfor(&format!("--once tcp 127.0.0.1:{}", free_port())).run();
-    ran.exits(1).concludes("connection refused").never_says("still waiting");
+    ran.exits(1)
+        .concludes("connection refused")
+        .never_says("still waiting");
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn programs_get_the_environment_unchanged() {
     let ran = waitfor("--once exec 'printenv RESOLV_MULTI' --exit-code 1 -- env").run();
-    assert_eq!(ran.exits(0).stdout, "HOME=/nonexistent\nPATH=/usr/bin:/bin\n");
+    assert_eq!(
+        ran.exits(0).stdout,
+        "HOME=/nonexistent\nPATH=/usr/bin:/bin\n"
+    );
 }
 
 #[test]
@@ -275,10 +373,19 @@ fn a_variable_where_none_is_read_gets_a_warning() {
         ("http env:NODE --jsonpath name=env:NODE", true),
         ("file env:NODE", true),
         ("postgres a --query 'SELECT 1' --expect env:NODE", true),
-        ("http env:NODE -d env:NODE -H 'A: env:NODE' -u app:env:NODE --body env:UNSET", false),
+        (
+            "http env:NODE -d env:NODE -H 'A: env:NODE' -u app:env:NODE --body env:UNSET",
+            false,
+        ),
     ] {
-        let ran = waitfor(&format!("--once file /none --then {gate}")).env("NODE", "a").run();
-        let warning = ran.exits(1).events("note").into_iter().find(|note| note["level"] == "WARN");
+        let ran = waitfor(&format!("--once file /none --then {gate}"))
+            .env("NODE", "a")
+            .run();
+        let warning = ran
+            .exits(1)
+            .events("note")
+            .into_iter()
+            .find(|note| note["level"] == "WARN");
         assert_eq!(
             warning.is_some_and(|note| note["message"].to_string().contains("env:NODE")),
             warns,

@@ -11,8 +11,16 @@ use crate::support::scripted::{Scripted, response};
 #[test]
 fn not_in_a_usage_error_or_the_help() {
     let dir = scratch_dir();
-    write(&dir, "kubeconfig", format!("users:\n- user: {{token: {SECRET}\n"));
-    write(&dir, "secret.yaml", format!("kind: Secret\ndata: {{a: {SECRET}: ]"));
+    write(
+        &dir,
+        "kubeconfig",
+        format!("users:\n- user: {{token: {SECRET}\n"),
+    );
+    write(
+        &dir,
+        "secret.yaml",
+        format!("kind: Secret\ndata: {{a: {SECRET}: ]"),
+    );
     for line in [
         "URL",
         "postgres --timeout URL",
@@ -46,8 +54,9 @@ fn not_in_a_usage_error_or_the_help() {
     ] {
         let url = "postgres://app:SECRET@db/todo";
         let mut call = waitfor(&line.replace("URL", url).replace("SECRET", SECRET)).dir(&dir);
-        for name in
-            ["DATABASE_URL", "PGPASSWORD", "WAITFOR_NOTIFY"].iter().filter(|_| line.ends_with("--help"))
+        for name in ["DATABASE_URL", "PGPASSWORD", "WAITFOR_NOTIFY"]
+            .iter()
+            .filter(|_| line.ends_with("--help"))
         {
             call = call.env(name, SECRET);
         }
@@ -64,19 +73,45 @@ fn not_in_a_usage_error_or_the_help() {
 #[test]
 fn not_when_a_server_echoes_it() {
     let server = Scripted::http(|_, request| match request.line.contains("/away") {
-        true => response(&format!("302 Found\r\nLocation: http://u:{SECRET}@127.0.0.1:1/x?k={SECRET}"), ""),
+        true => response(
+            &format!("302 Found\r\nLocation: http://u:{SECRET}@127.0.0.1:1/x?k={SECRET}"),
+            "",
+        ),
         false => {
-            let echo =
-                format!("{} {} {}", request.header("x-echo").unwrap_or_default(), request.body, request.line);
-            response(&format!("200 OK\r\nX-Seen: {echo}"), &serde_json::json!({"seen": echo}).to_string())
+            let echo = format!(
+                "{} {} {}",
+                request.header("x-echo").unwrap_or_default(),
+                request.body,
+                request.line
+            );
+            response(
+                &format!("200 OK\r\nX-Seen: {echo}"),
+                &serde_json::json!({"seen": echo}).to_string(),
+            )
         }
     });
-    for sent in ["/?q=SECRET", "/ -H 'X-Echo: SECRET'", "/ -d SECRET", "/away"] {
-        for assertion in ["--body other", "--jsonpath seen=other", "--expect-header 'X-Seen: other'"] {
-            let line =
-                format!("--once -v http {}{} {assertion}", server.address(), sent.replace("SECRET", SECRET));
+    for sent in [
+        "/?q=SECRET",
+        "/ -H 'X-Echo: SECRET'",
+        "/ -d SECRET",
+        "/away",
+    ] {
+        for assertion in [
+            "--body other",
+            "--jsonpath seen=other",
+            "--expect-header 'X-Seen: other'",
+        ] {
+            let line = format!(
+                "--once -v http {}{} {assertion}",
+                server.address(),
+                sent.replace("SECRET", SECRET)
+            );
             let ran = waitfor(&line).run();
-            ran.exits(1).never_says(SECRET).says(if sent == "/away" { "redirected to" } else { "***" });
+            ran.exits(1).never_says(SECRET).says(if sent == "/away" {
+                "redirected to"
+            } else {
+                "***"
+            });
         }
     }
 }
@@ -117,11 +152,19 @@ fn not_from_a_file_that_cannot_be_parsed() {
 #[test]
 #[cfg_attr(not(feature = "servers"), ignore)]
 fn a_password_of_any_characters_logs_in_and_is_never_written() {
-    let (server, closed, mut random) = (postgres::shared(), free_port(), fastrand::Rng::with_seed(124));
+    let (server, closed, mut random) = (
+        postgres::shared(),
+        free_port(),
+        fastrand::Rng::with_seed(124),
+    );
     let alphabet: Vec<char> = "@:/?#&=;,'\"\\% +$é".chars().collect();
     server.sql("CREATE ROLE awkward LOGIN");
     for _ in 0..6 {
-        let mut noise = || (0..5).map(|_| alphabet[random.usize(..alphabet.len())]).collect::<String>();
+        let mut noise = || {
+            (0..5)
+                .map(|_| alphabet[random.usize(..alphabet.len())])
+                .collect::<String>()
+        };
         let password = format!("{}Left7{}Right7{}", noise(), noise(), noise());
         server.sql(&format!("ALTER ROLE awkward PASSWORD $pw${password}x$pw$"));
         for (password, port, code) in [
@@ -172,7 +215,11 @@ fn not_after_a_typo() {
     ] {
         for word in ["swordfish", SECRET] {
             // The first stage never opens, so nothing is looked up even if the call is taken.
-            let ran = waitfor(&format!("--once file /none --then {}", line.replace("WORD", word))).run();
+            let ran = waitfor(&format!(
+                "--once file /none --then {}",
+                line.replace("WORD", word)
+            ))
+            .run();
             ran.never_says(word).exits(2);
         }
     }
@@ -184,17 +231,31 @@ fn not_after_a_typo() {
         "postgres one -U app two",
         "http one -H 'Accept: text/plain' two/health",
     ] {
-        waitfor(&format!("--once file /none --then {line}")).run().exits(1);
+        waitfor(&format!("--once file /none --then {line}"))
+            .run()
+            .exits(1);
     }
 }
 
 #[test]
 fn not_when_it_is_echoed_escaped_or_cut_short() {
     const TOKEN: &str = "Left7/mid+Right7";
-    for echo in [r"Left7\/mid+Right7", r"Left7/mid\u002BRight7", "Left7/mid%2BRight7", "Left7/mid+R..."] {
-        let server = Scripted::http(move |_, _| response("200 OK", &format!("no such login {echo}")));
-        let ran = waitfor(&format!("--once http {} --bearer {TOKEN} --body ok", server.address())).run();
-        ran.concludes("no such login ***").never_says("Left7").never_says("Right7");
+    for echo in [
+        r"Left7\/mid+Right7",
+        r"Left7/mid\u002BRight7",
+        "Left7/mid%2BRight7",
+        "Left7/mid+R...",
+    ] {
+        let server =
+            Scripted::http(move |_, _| response("200 OK", &format!("no such login {echo}")));
+        let ran = waitfor(&format!(
+            "--once http {} --bearer {TOKEN} --body ok",
+            server.address()
+        ))
+        .run();
+        ran.concludes("no such login ***")
+            .never_says("Left7")
+            .never_says("Right7");
     }
 }
 
@@ -204,24 +265,38 @@ fn not_when_a_program_repeats_it() {
         ("echo bad $DB_PW", "DB_PW", "swordfish"),
         ("echo bad $LOGIN", "LOGIN", SECRET),
         ("printf \"$TLS_KEY\"", "TLS_KEY", "first\nbad swordfish"),
-        ("set -- --user app:swordfish; echo bad $2", "OTHER", "swordfish"),
+        (
+            "set -- --user app:swordfish; echo bad $2",
+            "OTHER",
+            "swordfish",
+        ),
         ("set -- -a swordfish; echo bad $2", "OTHER", "swordfish"),
     ] {
-        let ran = waitfor("--once exec").arg(format!("sh -c '{script} >&2; exit 1'")).env(name, value).run();
-        ran.concludes("***").never_says("swordfish").never_says(SECRET);
+        let ran = waitfor("--once exec")
+            .arg(format!("sh -c '{script} >&2; exit 1'"))
+            .env(name, value)
+            .run();
+        ran.concludes("***")
+            .never_says("swordfish")
+            .never_says(SECRET);
     }
 }
 
 #[test]
 fn masking_leaves_the_cause() {
     let server = Scripted::http(|_, _| {
-        response("200 OK", r#"{"passed":false,"auth":null,"status":"yellow","x":"swordfish"}"#)
+        response(
+            "200 OK",
+            r#"{"passed":false,"auth":null,"status":"yellow","x":"swordfish"}"#,
+        )
     });
     let once = |rest: &str| waitfor(&format!("--once http {}{rest}", server.address())).run();
     once("/?wait_for_status=yellow --jsonpath status=green").concludes("found \"yellow\"");
     once("/?api_key=swordfish --body green")
         .concludes(r#"{"passed":false,"auth":null,"status":"yellow","x":"***"}"#);
-    waitfor("--once exec 'ls missing'").run().concludes("'missing'");
+    waitfor("--once exec 'ls missing'")
+        .run()
+        .concludes("'missing'");
     waitfor("--once exec 'ls postgres'")
         .env("DATABASE_URL", format!("postgres://app:{SECRET}@db"))
         .run()

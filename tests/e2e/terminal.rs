@@ -26,24 +26,36 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
     ]));
     let screen = || stdout_of(&mut tmux(&["capture-pane", "-p", "-e"]));
     let is_live = |screen: &str, name: &str| {
-        screen
-            .lines()
-            .any(|line| line.contains(&format!("file {name}: does not exist")) && line.ends_with(" left)"))
+        screen.lines().any(|line| {
+            line.contains(&format!("file {name}: does not exist")) && line.ends_with(" left)")
+        })
     };
 
-    eventually("two live lines", || is_live(&screen(), "a") && is_live(&screen(), "b"));
+    eventually("two live lines", || {
+        is_live(&screen(), "a") && is_live(&screen(), "b")
+    });
     write(&dir, "a", "");
     eventually("one live line", || {
-        screen().contains("INFO file a is ready") && !is_live(&screen(), "a") && is_live(&screen(), "b")
+        screen().contains("INFO file a is ready")
+            && !is_live(&screen(), "a")
+            && is_live(&screen(), "b")
     });
     write(&dir, "b", "");
     eventually("the end", || screen().contains("exit 0"));
     let last = screen();
-    assert!(last.contains("INFO ready after") && !last.contains(" left") && !last.contains('\x1b'), "{last}");
+    assert!(
+        last.contains("INFO ready after") && !last.contains(" left") && !last.contains('\x1b'),
+        "{last}"
+    );
 
     let long = "folder/".repeat(11);
-    stdout_of(&mut tmux(&["new-window", &format!("{BINARY} file {long}a")]));
-    eventually("the cause after a long name", || screen().replace('\n', "").contains("does not exist"));
+    stdout_of(&mut tmux(&[
+        "new-window",
+        &format!("{BINARY} file {long}a"),
+    ]));
+    eventually("the cause after a long name", || {
+        screen().replace('\n', "").contains("does not exist")
+    });
 
     // Ctrl-S stops the terminal, but not the deadline.
     stdout_of(&mut tmux(&[
@@ -55,5 +67,9 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
     write(&dir, "go", "");
     let ended = || std::fs::read_to_string(dir.path().join("ended")).unwrap_or_default();
     eventually("the deadline", || ended() == "124\n");
-    assert!(!screen().contains("file none"), "the output was not stopped:\n{}", screen());
+    assert!(
+        !screen().contains("file none"),
+        "the output was not stopped:\n{}",
+        screen()
+    );
 }

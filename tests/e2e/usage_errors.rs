@@ -22,16 +22,25 @@ fn each_is_refused_before_anything_is_contacted() {
         ("--stable-for 10m", "--stable-for"),
         ("--fail-fast --keep-waiting", "--keep-waiting"),
         ("--quorum 2", "--quorum is 2, but the gate has 1 target"),
-        ("--and tcp 127.0.0.1:1,127.0.0.1:1 --quorum 2", "would count twice"),
+        (
+            "--and tcp 127.0.0.1:1,127.0.0.1:1 --quorum 2",
+            "would count twice",
+        ),
         ("--and mysql -S /none todo", "the host is given twice"),
-        ("--and k8s --kubeconfig /none cm/a -o jsonpath={.data}", "use --for jsonpath="),
+        (
+            "--and k8s --kubeconfig /none cm/a -o jsonpath={.data}",
+            "use --for jsonpath=",
+        ),
         ("--quorum 0", "1 or more"),
         ("--quorum 1 --any", "does not go with"),
         ("--and --quorum 1 file /", "--quorum belongs to one gate"),
         ("--skip-after 0", "--skip-after"),
         ("--skip-after 5m", "shorter than --timeout"),
         ("--skip-after 1s --once", "--once"),
-        ("--skip-after 1s --stable-for 2s", "shorter than --skip-after"),
+        (
+            "--skip-after 1s --stable-for 2s",
+            "shorter than --skip-after",
+        ),
         ("--and file / --aws-sigv4 x", "unknown option --aws-sigv4"),
         ("--and file / --tlsv1.2", "unknown option --tlsv1.2"),
         ("--log-format xml", "auto, text, json"),
@@ -47,7 +56,10 @@ fn each_is_refused_before_anything_is_contacted() {
         ("--and tcp db", "port is missing"),
         ("--and tcp -h cache", "HOST:PORT"),
         ("--and postgres -h db todo", "the host is given twice"),
-        ("--and postgres postgres://db/todo&password=x", "first parameter"),
+        (
+            "--and postgres postgres://db/todo&password=x",
+            "first parameter",
+        ),
         ("--and exec 'curl api|grep ok'", "there is no shell"),
         (r#"--and exec "'psql db'""#, "does not start with a program"),
         ("--and tcp db:99999", "port"),
@@ -84,15 +96,26 @@ fn each_is_refused_before_anything_is_contacted() {
         ("--and k8s pod/a --for ready", "--for"),
         ("--and k8s pod/a --fail-on healthy", "--fail-on"),
         ("--and k8s pods --all --allow-missing", "--allow-missing"),
-        ("--and k8s pod/a --health-script broken.lua", "does not compile"),
-        ("--and k8s pod/a --kubeconfig none", "cannot read the kubeconfig none"),
+        (
+            "--and k8s pod/a --health-script broken.lua",
+            "does not compile",
+        ),
+        (
+            "--and k8s pod/a --kubeconfig none",
+            "cannot read the kubeconfig none",
+        ),
     ] {
         let ran = waitfor(&format!("tcp {} {rest}", server.address()))
             .env("EMPTY", "")
             .env("TWO_LINES", "a\nb")
             .dir(&dir)
             .run();
-        assert_eq!((ran.code, ran.stdout.as_str()), (Some(2), ""), "{rest}: {}", ran.stderr);
+        assert_eq!(
+            (ran.code, ran.stdout.as_str()),
+            (Some(2), ""),
+            "{rest}: {}",
+            ran.stderr
+        );
         ran.says(expected);
     }
     assert_eq!(server.connections(), 0);
@@ -100,11 +123,31 @@ fn each_is_refused_before_anything_is_contacted() {
 
 #[test]
 fn a_wrong_variable_is_named() {
-    waitfor("file /").env("WAITFOR_TIMEOUT", "soon").run().exits(2).says("WAITFOR_TIMEOUT");
-    waitfor("file /").env("WAITFOR_ONCE", "maybe").run().exits(2).says("WAITFOR_ONCE");
-    waitfor("postgres").env("DATABASE_URL", "").run().exits(2).says("DATABASE_URL is empty");
-    waitfor("postgres").env("PGHOST", " ").run().exits(2).says("PGHOST");
-    waitfor("postgres db").env("PGPORT", "x").run().exits(2).says("PGPORT");
+    waitfor("file /")
+        .env("WAITFOR_TIMEOUT", "soon")
+        .run()
+        .exits(2)
+        .says("WAITFOR_TIMEOUT");
+    waitfor("file /")
+        .env("WAITFOR_ONCE", "maybe")
+        .run()
+        .exits(2)
+        .says("WAITFOR_ONCE");
+    waitfor("postgres")
+        .env("DATABASE_URL", "")
+        .run()
+        .exits(2)
+        .says("DATABASE_URL is empty");
+    waitfor("postgres")
+        .env("PGHOST", " ")
+        .run()
+        .exits(2)
+        .says("PGHOST");
+    waitfor("postgres db")
+        .env("PGPORT", "x")
+        .run()
+        .exits(2)
+        .says("PGPORT");
 }
 
 #[test]
@@ -114,8 +157,20 @@ fn with_no_arguments_it_shows_the_help() {
 
 #[test]
 fn only_a_request_for_help_or_the_version_exits_0_unchecked() {
-    for line in ["-V", "--version", "-h", "--help", "help", "help redis", "redis -h", "tcp db:5432 --help"] {
-        assert!(waitfor(line).run().exits(0).stdout.contains("waitfor"), "{line}");
+    for line in [
+        "-V",
+        "--version",
+        "-h",
+        "--help",
+        "help",
+        "help redis",
+        "redis -h",
+        "tcp db:5432 --help",
+    ] {
+        assert!(
+            waitfor(line).run().exits(0).stdout.contains("waitfor"),
+            "{line}"
+        );
     }
     for line in [
         "-V tcp db:5432",
@@ -143,6 +198,10 @@ fn no_suggestion_weakens_a_gate() {
         ("postgres db --do-login", "--no-login"),
         ("http api --follow", "--no-follow"),
     ] {
-        waitfor(line).run().exits(2).says("unknown option").never_says(weakening);
+        waitfor(line)
+            .run()
+            .exits(2)
+            .says("unknown option")
+            .never_says(weakening);
     }
 }

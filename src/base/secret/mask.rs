@@ -19,24 +19,37 @@ static KNOWN: Mutex<Secrets> = Mutex::new(Secrets(BTreeSet::new()));
 
 /// Marks `text` as secret, in case a server echoes it.
 pub fn remember(text: &str) {
-    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).add(text);
+    KNOWN
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .add(text);
 }
 
 /// The start of text that came from outside, with every known secret replaced.
 pub fn mask(text: &str) -> String {
-    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).mask(text)
+    KNOWN
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .mask(text)
 }
 
 /// Needs no list of secrets, so it also hides those that only a server knows.
 pub fn mask_url_passwords(text: &str) -> String {
     let masked = |rest: &str| {
-        let authority = rest.split(|c: char| c.is_whitespace() || "/\"".contains(c)).next()?;
+        let authority = rest
+            .split(|c: char| c.is_whitespace() || "/\"".contains(c))
+            .next()?;
         let (login, _) = authority.rsplit_once('@')?;
         let (user, _) = login.split_once(':')?;
         Some(format!("{user}:***{}", &rest[login.len()..]))
     };
-    let part = |(index, rest): (usize, &str)| masked(rest).filter(|_| index > 0).unwrap_or(rest.into());
-    text.split("://").enumerate().map(part).collect::<Vec<_>>().join("://")
+    let part =
+        |(index, rest): (usize, &str)| masked(rest).filter(|_| index > 0).unwrap_or(rest.into());
+    text.split("://")
+        .enumerate()
+        .map(part)
+        .collect::<Vec<_>>()
+        .join("://")
 }
 
 /// Sorted, so that the secret which shares the longest start with some text is one of its two neighbours.
@@ -51,8 +64,17 @@ impl Secrets {
     pub fn add(&mut self, text: &str) {
         let start = &text[..text.floor_char_boundary(EXAMINED_BYTES)];
         // A program's error is shown by its last line, and a form has + for a space.
-        for part in start.lines().chain([start]).map(str::trim).filter(|part| !part.is_empty()) {
-            self.0.extend([part.into(), part.replace(' ', "+").into(), unescape(part.as_bytes()).0]);
+        for part in start
+            .lines()
+            .chain([start])
+            .map(str::trim)
+            .filter(|part| !part.is_empty())
+        {
+            self.0.extend([
+                part.into(),
+                part.replace(' ', "+").into(),
+                unescape(part.as_bytes()).0,
+            ]);
         }
     }
 
@@ -61,7 +83,10 @@ impl Secrets {
         let shown = text.floor_char_boundary(SHOWN_BYTES);
         let examined = &text.as_bytes()[..text.len().min(EXAMINED_BYTES)];
         let mut hidden = vec![false; examined.len()];
-        for (bytes, offsets) in [(examined.to_vec(), (0..=examined.len()).collect()), unescape(examined)] {
+        for (bytes, offsets) in [
+            (examined.to_vec(), (0..=examined.len()).collect()),
+            unescape(examined),
+        ] {
             for start in 0..bytes.len() {
                 let end = start + secret_length(&self.0, &bytes, start);
                 hidden[offsets[start]..offsets[end]].fill(true);
@@ -86,17 +111,31 @@ impl Secrets {
 fn secret_length(known: &BTreeSet<Vec<u8>>, bytes: &[u8], start: usize) -> usize {
     let rest = &bytes[start..];
     let neighbours = [
-        known.range::<[u8], _>((Unbounded, Excluded(rest))).next_back(),
+        known
+            .range::<[u8], _>((Unbounded, Excluded(rest)))
+            .next_back(),
         known.range::<[u8], _>((Included(rest), Unbounded)).next(),
     ];
-    let shared = |secret: &Vec<u8>| secret.iter().zip(rest).take_while(|(own, other)| own == other).count();
-    let longest = neighbours.into_iter().flatten().map(shared).max().unwrap_or_default();
+    let shared = |secret: &Vec<u8>| {
+        secret
+            .iter()
+            .zip(rest)
+            .take_while(|(own, other)| own == other)
+            .count()
+    };
+    let longest = neighbours
+        .into_iter()
+        .flatten()
+        .map(shared)
+        .max()
+        .unwrap_or_default();
     if longest >= MIN_PREFIX {
         return longest;
     }
     let is_word_at = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphanumeric);
     let is_secret = |&length: &usize| {
-        let inside_word = start.checked_sub(1).is_some_and(is_word_at) || is_word_at(start + length);
+        let inside_word =
+            start.checked_sub(1).is_some_and(is_word_at) || is_word_at(start + length);
         known.contains(&rest[..length]) && (length >= MASKED_INSIDE_WORDS_FROM || !inside_word)
     };
     (1..=longest).rfind(is_secret).unwrap_or_default()
@@ -124,7 +163,12 @@ mod tests {
             mask_url_passwords("dial postgres://app:p@ss@db/x, then \"redis://:pw@cache\""),
             "dial postgres://app:***@db/x, then \"redis://:***@cache\""
         );
-        for text in ["oci://registry:5000/app@sha256:0", "ssh://git@host:22", "a:b@c", "http://a:1 b@c"] {
+        for text in [
+            "oci://registry:5000/app@sha256:0",
+            "ssh://git@host:22",
+            "a:b@c",
+            "http://a:1 b@c",
+        ] {
             assert_eq!(mask_url_passwords(text), text);
         }
     }
@@ -152,7 +196,11 @@ mod tests {
             "Ab/cd+Ef&g",
             "Ab%2Fcd%2BEf",
         ] {
-            assert_eq!(mask(&format!("bad token {echo}...")), "bad token ***...", "{echo}");
+            assert_eq!(
+                mask(&format!("bad token {echo}...")),
+                "bad token ***...",
+                "{echo}"
+            );
         }
         remember("k\"9%41xQz7");
         assert_eq!(mask(r#"k\"9%41xQz7"#), "***");

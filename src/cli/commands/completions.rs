@@ -16,6 +16,8 @@ impl Args {
         // The generator panics if it cannot write.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut grammar, "waitfor", &mut script);
-        io::stdout().write_all(&script).map_or(exit::FAILURE, |()| exit::SUCCESS)
+        io::stdout()
+            .write_all(&script)
+            .map_or(exit::FAILURE, |()| exit::SUCCESS)
     }
 }

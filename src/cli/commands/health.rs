@@ -54,11 +54,23 @@ impl Args {
         for object in manifests.iter().map(|manifest| Object::new(&manifest.json)) {
             let health = health::assess(object, &scripts);
             all_healthy &= health.state == State::Healthy;
-            let hint = health.hint.map(|hint| format!(" (hint: {hint})")).unwrap_or_default();
+            let hint = health
+                .hint
+                .map(|hint| format!(" (hint: {hint})"))
+                .unwrap_or_default();
             let message = mask_url_passwords(&(health.message + &hint));
-            let line = Line { kind: object.kind(), name: object.name(), status: health.state, message };
+            let line = Line {
+                kind: object.kind(),
+                name: object.name(),
+                status: health.state,
+                message,
+            };
             print(&(serde_json::to_string(&line).unwrap_or_default() + "\n"))?;
         }
-        Ok(if all_healthy { exit::SUCCESS } else { exit::FAILURE })
+        Ok(if all_healthy {
+            exit::SUCCESS
+        } else {
+            exit::FAILURE
+        })
     }
 }

@@ -20,9 +20,10 @@ impl Args {
     pub fn run(self) -> i32 {
         match self.copy() {
             Ok(()) => exit::SUCCESS,
-            Err(error) => {
-                print_error(format!("cannot install into {}: {error}", self.dir.display()), exit::FAILURE)
-            }
+            Err(error) => print_error(
+                format!("cannot install into {}: {error}", self.dir.display()),
+                exit::FAILURE,
+            ),
         }
     }
 
@@ -40,7 +41,9 @@ impl Args {
 fn own_executable() -> io::Result<PathBuf> {
     use std::os::unix::ffi::OsStrExt;
     // SAFETY: the kernel sets this to the path given to execve, a C string that lives as long as we do.
-    let path = unsafe { std::ffi::CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const libc::c_char) };
+    let path = unsafe {
+        std::ffi::CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const libc::c_char)
+    };
     Ok(std::ffi::OsStr::from_bytes(path.to_bytes()).into())
 }
 

@@ -84,11 +84,15 @@ impl Args {
             return Err(Invalid::new("the input holds no objects"));
         }
         // Its group is unknown, so no rule would look at it.
-        if let Some(Manifest { origin, .. }) =
-            manifests.iter().find(|manifest| Object::new(&manifest.json).text("apiVersion").is_empty())
+        if let Some(Manifest { origin, .. }) = manifests
+            .iter()
+            .find(|manifest| Object::new(&manifest.json).text("apiVersion").is_empty())
         {
-            return Err(Invalid::new(format!("the object at line {} has no apiVersion", origin.line))
-                .about(&origin.file));
+            return Err(Invalid::new(format!(
+                "the object at line {} has no apiVersion",
+                origin.line
+            ))
+            .about(&origin.file));
         }
 
         let output = match (self.order, self.format) {
@@ -115,11 +119,28 @@ impl Args {
 }
 
 fn summary(report: &Report, objects: usize, engine: Engine) -> String {
-    let counts = [(report.errors, "error"), (report.warnings, "warning"), (report.notes, "note")];
-    let found: Vec<String> =
-        counts.iter().filter(|(amount, _)| *amount > 0).map(|&(amount, noun)| count(amount, noun)).collect();
-    let found = if found.is_empty() { "no findings".into() } else { found.join(", ") };
-    let hint =
-        if report.needs_namespace { " (hint: some objects have no namespace; give it with -n)" } else { "" };
-    format!("{found} in {}, under {engine}{hint}\n", count(objects, "object"))
+    let counts = [
+        (report.errors, "error"),
+        (report.warnings, "warning"),
+        (report.notes, "note"),
+    ];
+    let found: Vec<String> = counts
+        .iter()
+        .filter(|(amount, _)| *amount > 0)
+        .map(|&(amount, noun)| count(amount, noun))
+        .collect();
+    let found = if found.is_empty() {
+        "no findings".into()
+    } else {
+        found.join(", ")
+    };
+    let hint = if report.needs_namespace {
+        " (hint: some objects have no namespace; give it with -n)"
+    } else {
+        ""
+    };
+    format!(
+        "{found} in {}, under {engine}{hint}\n",
+        count(objects, "object")
+    )
 }

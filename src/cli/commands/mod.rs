@@ -30,12 +30,14 @@ impl Tool {
     /// Returns the exit code.
     pub async fn run(self, grammar: fn() -> clap::Command, call_parser: fn() -> CallParser) -> i32 {
         match self {
-            Self::Health(args) => {
-                args.run().await.unwrap_or_else(|problem| print_error(problem, exit::USAGE))
-            }
-            Self::Lint(args) => {
-                args.run(call_parser()).await.unwrap_or_else(|problem| print_error(problem, exit::USAGE))
-            }
+            Self::Health(args) => args
+                .run()
+                .await
+                .unwrap_or_else(|problem| print_error(problem, exit::USAGE)),
+            Self::Lint(args) => args
+                .run(call_parser())
+                .await
+                .unwrap_or_else(|problem| print_error(problem, exit::USAGE)),
             Self::Install(args) => args.run(),
             Self::Completions(args) => args.run(grammar()),
         }

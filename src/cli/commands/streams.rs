@@ -9,7 +9,9 @@ use crate::manifest::{self, Manifest};
 /// Reads stdin if there are no files.
 pub fn manifests_in(files: &[PathBuf]) -> Result<Vec<Manifest>, Invalid> {
     match files {
-        [] if io::stdin().is_terminal() => Err(Invalid::new("give a file or a folder, or pipe manifests in")),
+        [] if io::stdin().is_terminal() => Err(Invalid::new(
+            "give a file or a folder, or pipe manifests in",
+        )),
         [] => manifest::read("-".as_ref()),
         _ => files.iter().try_fold(Vec::new(), |mut all, file| {
             all.extend(manifest::read(file)?);

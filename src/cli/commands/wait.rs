@@ -45,7 +45,9 @@ impl Wait {
         if ending.is_success()
             && let Some(application) = &self.application
         {
-            application.check().unwrap_or_else(|problem| ending.cannot_run(problem));
+            application
+                .check()
+                .unwrap_or_else(|problem| ending.cannot_run(problem));
         }
 
         self.reports.send(&ending).await;
@@ -59,7 +61,10 @@ impl Wait {
 
         let leave_message = |message: &str| {
             if let Err(error) = termination::write(self.termination_log.as_deref(), message) {
-                tracing::warn!(event = "note", "cannot write the termination message: {error}");
+                tracing::warn!(
+                    event = "note",
+                    "cannot write the termination message: {error}"
+                );
             }
         };
         if !ending.is_success() {

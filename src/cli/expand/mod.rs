@@ -57,7 +57,9 @@ pub fn lenient(mut grammar: Command) -> Command {
         }
     };
     grammar.build();
-    grammar.mut_args(any_value).mut_subcommands(|gate| gate.mut_args(any_value))
+    grammar
+        .mut_args(any_value)
+        .mut_subcommands(|gate| gate.mut_args(any_value))
 }
 
 impl Expansion {
@@ -76,9 +78,12 @@ impl Expansion {
                 .or(arg.get_short().map(|short| format!("-{short}")));
             let value = match raw.into_string() {
                 Ok(text) => {
-                    let about =
-                        |problem: Invalid| problem.about(flag.as_deref().unwrap_or(grammar.get_name()));
-                    self.value(&text, kind_of(arg, grammar), inputs).map_err(about)?.map(OsString::from)
+                    let about = |problem: Invalid| {
+                        problem.about(flag.as_deref().unwrap_or(grammar.get_name()))
+                    };
+                    self.value(&text, kind_of(arg, grammar), inputs)
+                        .map_err(about)?
+                        .map(OsString::from)
                 }
                 Err(bytes) => Some(bytes),
             };
@@ -91,8 +96,9 @@ impl Expansion {
                 (Some(flag), _) => options.push(flag.into()),
             }
         }
-        if let Some((gate, own)) =
-            typed.subcommand().and_then(|(name, own)| Some((grammar.find_subcommand(name)?, own)))
+        if let Some((gate, own)) = typed
+            .subcommand()
+            .and_then(|(name, own)| Some((grammar.find_subcommand(name)?, own)))
         {
             options.push(gate.get_name().into());
             options.extend(self.words(own, gate, inputs)?);
@@ -115,7 +121,14 @@ impl Expansion {
 
     /// Adds the warnings, and masks the secrets.
     pub fn apply(&self, wait: &mut Wait) {
-        if let Some(first) = wait.plan.stages.iter_mut().flatten().flat_map(|gate| &mut gate.targets).next() {
+        if let Some(first) = wait
+            .plan
+            .stages
+            .iter_mut()
+            .flatten()
+            .flat_map(|gate| &mut gate.targets)
+            .next()
+        {
             first.warnings.extend(self.warnings.iter().cloned());
         }
         if self.secrets.is_empty() {
@@ -123,7 +136,11 @@ impl Expansion {
         }
         let secrets = Rc::new(self.secrets.clone());
         for gate in wait.plan.stages.iter_mut().flatten() {
-            gate.targets = gate.targets.drain(..).map(|target| masked(target, &secrets)).collect();
+            gate.targets = gate
+                .targets
+                .drain(..)
+                .map(|target| masked(target, &secrets))
+                .collect();
         }
     }
 }
@@ -131,15 +148,24 @@ impl Expansion {
 /// Each value and switch that was typed, in order.
 fn given<'a>(typed: &ArgMatches, grammar: &'a Command) -> Vec<(&'a Arg, OsString)> {
     let mut given = Vec::new();
-    for (arg, id) in grammar.get_arguments().map(|arg| (arg, arg.get_id().as_str())) {
+    for (arg, id) in grammar
+        .get_arguments()
+        .map(|arg| (arg, arg.get_id().as_str()))
+    {
         if typed.value_source(id) == Some(ValueSource::CommandLine) {
-            let values =
-                typed.indices_of(id).into_iter().flatten().zip(typed.get_raw(id).into_iter().flatten());
+            let values = typed
+                .indices_of(id)
+                .into_iter()
+                .flatten()
+                .zip(typed.get_raw(id).into_iter().flatten());
             given.extend(values.map(|(index, value)| (index, arg, value.to_owned())));
         }
     }
     given.sort_by_key(|(index, ..)| *index);
-    given.into_iter().map(|(_, arg, value)| (arg, value)).collect()
+    given
+        .into_iter()
+        .map(|(_, arg, value)| (arg, value))
+        .collect()
 }
 
 fn kind_of(arg: &Arg, gate: &Command) -> Kind {

@@ -16,10 +16,14 @@ const HARMLESS_ENDINGS: &str = "ADDR ADDRESS DIR ENDPOINT FILE HOST HOSTNAME NAM
 
 /// Whether it is a variable whose name suggests a secret, or has one in its default.
 pub fn names_secret(part: &Part) -> bool {
-    let Part::Variable { name, default } = part else { return false };
+    let Part::Variable { name, default } = part else {
+        return false;
+    };
     let last_word = name.rsplit('_').next().unwrap_or_default();
     is_sensitive_name(name)
-        && !HARMLESS_ENDINGS.split(' ').any(|ending| last_word.eq_ignore_ascii_case(ending))
+        && !HARMLESS_ENDINGS
+            .split(' ')
+            .any(|ending| last_word.eq_ignore_ascii_case(ending))
         || default.iter().flatten().any(names_secret)
 }
 
@@ -34,7 +38,10 @@ pub fn masked(target: Target, secrets: &Rc<Secrets>) -> Target {
         name: secrets.mask(&target.name),
         notes: mask_all(target.notes),
         warnings: mask_all(target.warnings),
-        probe: Box::new(Masked { probe: target.probe, secrets: secrets.clone() }),
+        probe: Box::new(Masked {
+            probe: target.probe,
+            secrets: secrets.clone(),
+        }),
         ..target
     }
 }
@@ -51,6 +58,9 @@ impl Probe for Masked {
     }
 
     fn find_cause(&self) -> LocalBoxFuture<'_, Option<String>> {
-        self.probe.find_cause().map(|cause| cause.map(|text| self.secrets.mask(&text))).boxed_local()
+        self.probe
+            .find_cause()
+            .map(|cause| cause.map(|text| self.secrets.mask(&text)))
+            .boxed_local()
     }
 }

@@ -65,7 +65,9 @@ impl Expansion {
                 if typed == VARIABLE && !is_credential {
                     return Err(Invalid::new(format!("{name} is empty")));
                 }
-                self.warnings.push(format!("{name} is empty; write ${{{name}:-}} if that is meant"));
+                self.warnings.push(format!(
+                    "{name} is empty; write ${{{name}:-}} if that is meant"
+                ));
             }
             text += &place.escape(value).map_err(|problem| problem.about(name))?;
         }
@@ -75,20 +77,31 @@ impl Expansion {
                 Err(Invalid::new("it is printed, so it cannot hold a secret"))
             }
             Kind::DnsName if text.starts_with(['@', '+']) && typed.starts_with(VARIABLE) => {
-                Err(Invalid::new("a name cannot start with @ or +").hint("for a server, write @${NAME}"))
+                Err(Invalid::new("a name cannot start with @ or +")
+                    .hint("for a server, write @${NAME}"))
             }
             Kind::Credential if ["", ":"].contains(&text.as_str()) => Ok(None),
-            Kind::Header if are_all_empty && text.split(':').next().is_some_and(is_sensitive_name) => {
+            Kind::Header
+                if are_all_empty && text.split(':').next().is_some_and(is_sensitive_name) =>
+            {
                 Ok(None)
             }
             Kind::Target | Kind::Source => Ok(Some(literal(&without_empty_login(text), &typed))),
             Kind::DnsName => Ok(Some(literal(&text, &typed))),
             Kind::Credential
-                if !starts_with_prefix(&typed) && !typed.contains(":env:") && !typed.contains(":file:") =>
+                if !starts_with_prefix(&typed)
+                    && !typed.contains(":env:")
+                    && !typed.contains(":file:") =>
             {
                 let is_reference = starts_with_prefix(&text)
-                    || text.split_once(':').is_some_and(|(_, password)| starts_with_prefix(password));
-                Ok(Some(if is_reference { format!("text:{text}") } else { text }))
+                    || text
+                        .split_once(':')
+                        .is_some_and(|(_, password)| starts_with_prefix(password));
+                Ok(Some(if is_reference {
+                    format!("text:{text}")
+                } else {
+                    text
+                }))
             }
             Kind::Credential | Kind::Header => Ok(Some(with_literal_last_half(text, &typed))),
             Kind::Plain | Kind::Label | Kind::CommandLine => Ok(Some(text)),
@@ -101,7 +114,9 @@ impl Expansion {
             Part::Variable { name, default } => (name, default),
         };
         let value = match inputs.raw_variable(name) {
-            Variable::Unset if default.is_none() => return Err(Invalid::new(format!("{name} is not set"))),
+            Variable::Unset if default.is_none() => {
+                return Err(Invalid::new(format!("{name} is not set")));
+            }
             Variable::Unset => None,
             Variable::Set(value) if value.to_str().is_none() => {
                 return Err(Invalid::new(format!("{name} is not UTF-8")));
@@ -110,11 +125,21 @@ impl Expansion {
             Variable::Unknown => {
                 self.has_unknown_variable = true;
                 // The linter reads both. Only the first passes for a duration or a number.
-                Some(if kind == Kind::Plain { STAND_IN.into() } else { format!("$({name})") })
+                Some(if kind == Kind::Plain {
+                    STAND_IN.into()
+                } else {
+                    format!("$({name})")
+                })
             }
         };
         value.map_or_else(
-            || default.iter().flatten().map(|part| self.text_of(part, kind, inputs)).collect(),
+            || {
+                default
+                    .iter()
+                    .flatten()
+                    .map(|part| self.text_of(part, kind, inputs))
+                    .collect()
+            },
             Ok,
         )
     }
@@ -134,7 +159,11 @@ fn starts_with_prefix(text: &str) -> bool {
 
 /// Puts `text:` before a prefix that came from a variable.
 fn literal(text: &str, typed: &str) -> String {
-    if starts_with_prefix(text) && !starts_with_prefix(typed) { format!("text:{text}") } else { text.into() }
+    if starts_with_prefix(text) && !starts_with_prefix(typed) {
+        format!("text:{text}")
+    } else {
+        text.into()
+    }
 }
 
 /// The same for the value in `NAME: VALUE`, and the password in `USER:PASSWORD`.
@@ -142,7 +171,11 @@ fn with_literal_last_half(text: String, typed: &str) -> String {
     match (halves(&text), halves(typed)) {
         (Some((first, last)), typed) if !text.starts_with("text:") => {
             let (value, typed) = (last.trim_start(), typed.unwrap_or_default().1.trim_start());
-            format!("{first}:{}{}", &last[..last.len() - value.len()], literal(value, typed))
+            format!(
+                "{first}:{}{}",
+                &last[..last.len() - value.len()],
+                literal(value, typed)
+            )
         }
         _ => text,
     }
@@ -150,18 +183,31 @@ fn with_literal_last_half(text: String, typed: &str) -> String {
 
 /// The first half may itself be `env:NAME`.
 fn halves(text: &str) -> Option<(&str, &str)> {
-    let skipped = PREFIXES.iter().find(|prefix| text.starts_with(*prefix)).map_or(0, |prefix| prefix.len());
-    text[skipped..].find(':').map(|at| (&text[..skipped + at], &text[skipped + at + 1..]))
+    let skipped = PREFIXES
+        .iter()
+        .find(|prefix| text.starts_with(*prefix))
+        .map_or(0, |prefix| prefix.len());
+    text[skipped..]
+        .find(':')
+        .map(|at| (&text[..skipped + at], &text[skipped + at + 1..]))
 }
 
 /// `redis://:@cache` and `postgres://app:@db` have no password.
 fn without_empty_login(text: String) -> String {
-    let Some((scheme, rest)) = text.split_once("://") else { return text };
-    match rest.split_once('@').filter(|(login, _)| !login.contains(['/', '?'])) {
+    let Some((scheme, rest)) = text.split_once("://") else {
+        return text;
+    };
+    match rest
+        .split_once('@')
+        .filter(|(login, _)| !login.contains(['/', '?']))
+    {
         Some(("" | ":", rest)) => format!("{scheme}://{rest}"),
         Some((login, rest)) => format!(
             "{scheme}://{}@{rest}",
-            login.strip_suffix(':').filter(|user| !user.contains(':')).unwrap_or(login)
+            login
+                .strip_suffix(':')
+                .filter(|user| !user.contains(':'))
+                .unwrap_or(login)
         ),
         None => text,
     }

@@ -10,7 +10,11 @@ use crate::inputs::{Inputs, Variable};
 
 /// The targets' names, or the usage error, with every variable unknown.
 fn check(line: &str) -> Result<Vec<String>, String> {
-    let arguments: Vec<OsString> = shell_words::split(line).unwrap().into_iter().map(Into::into).collect();
+    let arguments: Vec<OsString> = shell_words::split(line)
+        .unwrap()
+        .into_iter()
+        .map(Into::into)
+        .collect();
     let inputs = Inputs::new(|_| Variable::Unknown);
     let call = match parse(&arguments, &inputs, &mut Expansion::default()) {
         Ok(Invocation::Wait(call)) => call,
@@ -34,9 +38,15 @@ fn variables_and_files_need_not_exist() {
         ("postgres env:UNSET --password file:/none", "env:UNSET"),
         ("postgres", "env:DATABASE_URL"),
         ("mysql -h env:UNSET --table todos", "env:UNSET"),
-        ("http env:PATH --bearer env:UNSET --cert /none:x --notify file:/none", "env:PATH"),
+        (
+            "http env:PATH --bearer env:UNSET --cert /none:x --notify file:/none",
+            "env:PATH",
+        ),
         ("redis cache --password env:UNSET", "cache:6379"),
-        ("k8s job env:UNSET --kubeconfig /none --health-script /none --k8s-events", "job/env:UNSET"),
+        (
+            "k8s job env:UNSET --kubeconfig /none --health-script /none --k8s-events",
+            "job/env:UNSET",
+        ),
         (r#"exec "'/none/a b' c""#, "/none/a b"),
     ] {
         assert_eq!(check(line), Ok(vec![name.into()]), "{line}");
@@ -47,10 +57,16 @@ fn variables_and_files_need_not_exist() {
 fn what_the_arguments_get_wrong_is_still_found() {
     for (line, expected) in [
         ("tcp env:UNSET db", "port is missing"),
-        ("postgres 'host=db sslmode=yes' --password env:UNSET", "sslmode"),
+        (
+            "postgres 'host=db sslmode=yes' --password env:UNSET",
+            "sslmode",
+        ),
         ("k8s pod/a b", "TYPE/NAME"),
         ("http env:UNSET --bearer ' '", "--bearer is empty"),
     ] {
-        assert!(check(line).is_err_and(|problem| problem.contains(expected)), "{line}");
+        assert!(
+            check(line).is_err_and(|problem| problem.contains(expected)),
+            "{line}"
+        );
     }
 }

@@ -29,8 +29,11 @@ fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
             .filter(|_| arg.get_action().takes_values())
             .map(|names| names[0].to_string());
         let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-        let choices: Vec<String> =
-            arg.get_possible_values().iter().map(|choice| choice.get_name().to_owned()).collect();
+        let choices: Vec<String> = arg
+            .get_possible_values()
+            .iter()
+            .map(|choice| choice.get_name().to_owned())
+            .collect();
         if value.is_some() && !choices.is_empty() {
             help += &format!(" [one of: {}]", choices.join(", "));
         }
@@ -45,20 +48,33 @@ fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
     };
     format!(
         "| Argument | |\n|---|---|\n{}",
-        arguments.filter(|arg| !arg.is_hide_set() && arg.get_id() != "help").map(row).collect::<String>()
+        arguments
+            .filter(|arg| !arg.is_hide_set() && arg.get_id() != "help")
+            .map(row)
+            .collect::<String>()
     )
 }
 
 fn page() -> String {
     let (run, gate) = (
         layers::options::<RunArgs>(),
-        [layers::options::<GateArgs>(), layers::options::<OwnGateArgs>()].concat(),
+        [
+            layers::options::<GateArgs>(),
+            layers::options::<OwnGateArgs>(),
+        ]
+        .concat(),
     );
     let subcommand = |command: &Command| {
-        let examples: String = examples(command).iter().map(|line| format!("{line}\n")).collect();
+        let examples: String = examples(command)
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect();
         let manual = probes::find(command.get_name()).map(|probe| probe.client_flags.manual());
-        let client_flags: String =
-            manual.iter().flatten().map(|text| format!("\n```text\n{text}\n```\n")).collect();
+        let client_flags: String = manual
+            .iter()
+            .flatten()
+            .map(|text| format!("\n```text\n{text}\n```\n"))
+            .collect();
         format!(
             "\n## `{}`\n\n{}.\n\n```sh\n{examples}```\n\n{}{client_flags}",
             command.get_name(),
@@ -70,7 +86,8 @@ fn page() -> String {
         .get_subcommands()
         .map(|listed| {
             subcommand(
-                &probes::find(listed.get_name()).map_or_else(|| listed.clone(), |probe| probe.command()),
+                &probes::find(listed.get_name())
+                    .map_or_else(|| listed.clone(), |probe| probe.command()),
             )
         })
         .collect();
@@ -83,7 +100,10 @@ fn page() -> String {
 
 fn examples(command: &Command) -> Vec<String> {
     let help = command.get_after_help().unwrap().to_string();
-    help.lines().filter(|line| line.starts_with("  waitfor ")).map(|line| line.trim().to_owned()).collect()
+    help.lines()
+        .filter(|line| line.starts_with("  waitfor "))
+        .map(|line| line.trim().to_owned())
+        .collect()
 }
 
 #[test]
@@ -96,7 +116,10 @@ fn the_reference_is_what_the_parser_has() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, page()).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page(), "run: UPDATE_DOCS=1 cargo test --lib reference");
+    assert!(
+        fs::read_to_string(path).unwrap() == page(),
+        "run: UPDATE_DOCS=1 cargo test --lib reference"
+    );
 }
 
 #[test]

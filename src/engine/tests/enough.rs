@@ -3,43 +3,71 @@
 use super::*;
 
 fn quorum(count: usize) -> Policy {
-    Policy { quorum: Some(count), ..defaults() }
+    Policy {
+        quorum: Some(count),
+        ..defaults()
+    }
 }
 
 fn skip_after(millis: u64) -> Policy {
-    Policy { skip_after: Some(ms(millis)), ..defaults() }
+    Policy {
+        skip_after: Some(ms(millis)),
+        ..defaults()
+    }
 }
 
 fn skipped(ran: &Ran) -> Vec<bool> {
-    ran.summary.targets.iter().map(TargetState::is_skipped).collect()
+    ran.summary
+        .targets
+        .iter()
+        .map(TargetState::is_skipped)
+        .collect()
 }
 
 #[test]
 fn a_quorum_must_be_ready_together() {
     let (up, late, down) = (polled(&[(0, Ready)]), polled(&[(700, Ready)]), polled(&[]));
-    assert_eq!(run(quorum(2), &[&up, &late, &down], 5_000), (Outcome::Ready, 700));
+    assert_eq!(
+        run(quorum(2), &[&up, &late, &down], 5_000),
+        (Outcome::Ready, 700)
+    );
     let gone = polled(&[(0, Ready), (500, Absent)]);
-    assert_eq!(run(quorum(2), &[&gone, &late, &down], 5_000), (Outcome::Timeout, 5_000));
+    assert_eq!(
+        run(quorum(2), &[&gone, &late, &down], 5_000),
+        (Outcome::Timeout, 5_000)
+    );
 }
 
 #[test]
 fn a_gate_fails_once_too_few_are_left_for_its_quorum() {
     let (up, late) = (polled(&[(0, Ready)]), polled(&[(700, Ready)]));
     let (failed, fails_later) = (polled(&[(0, Failed)]), polled(&[(300, Failed)]));
-    assert_eq!(run(quorum(2), &[&failed, &up, &late], 5_000), (Outcome::Ready, 700));
-    assert_eq!(run(quorum(2), &[&failed, &up, &fails_later], 5_000), (Outcome::Failed, 300));
+    assert_eq!(
+        run(quorum(2), &[&failed, &up, &late], 5_000),
+        (Outcome::Ready, 700)
+    );
+    assert_eq!(
+        run(quorum(2), &[&failed, &up, &fails_later], 5_000),
+        (Outcome::Failed, 300)
+    );
 }
 
 #[test]
 fn the_time_to_skip_counts_from_the_start_of_the_stage() {
-    let silent = Script { timeline: vec![(0, None)], ..Script::default() };
+    let silent = Script {
+        timeline: vec![(0, None)],
+        ..Script::default()
+    };
     let stages = [
         vec![(defaults(), vec![polled(&[(700, Ready)])])],
         vec![(skip_after(1_000), vec![silent, polled(&[(0, Ready)])])],
         vec![(defaults(), vec![polled(&[(0, Ready)])])],
     ];
     let ran = run_with(&stages, Some(9_000), false, None);
-    assert_eq!((ran.outcome, ran.record.stages_begun.clone()), (Outcome::Ready, vec![0, 700, 1_700]));
+    assert_eq!(
+        (ran.outcome, ran.record.stages_begun.clone()),
+        (Outcome::Ready, vec![0, 700, 1_700])
+    );
     assert_eq!(skipped(&ran), [false, true, false, false]);
 }
 
@@ -47,7 +75,10 @@ fn the_time_to_skip_counts_from_the_start_of_the_stage() {
 fn the_other_gates_of_the_stage_must_still_confirm() {
     let (down, gone) = (polled(&[]), polled(&[(0, Ready), (500, Absent)]));
     let ran = run_with(
-        &[vec![(skip_after(2_000), vec![down.clone()]), (defaults(), vec![gone])]],
+        &[vec![
+            (skip_after(2_000), vec![down.clone()]),
+            (defaults(), vec![gone]),
+        ]],
         Some(9_000),
         false,
         None,
@@ -56,25 +87,46 @@ fn the_other_gates_of_the_stage_must_still_confirm() {
         (ran.outcome, skipped(&ran), ran.summary.blockers),
         (Outcome::Timeout, vec![true, false], vec![1])
     );
-    assert!(down.attempts.borrow().iter().all(|at| *at < 3_000), "a skipped gate is left alone");
+    assert!(
+        down.attempts.borrow().iter().all(|at| *at < 3_000),
+        "a skipped gate is left alone"
+    );
 }
 
 #[test]
 fn a_gate_that_was_ready_in_time_is_skipped_only_if_it_breaks() {
-    for (timeline, is_skipped) in [(vec![(0, Ready)], false), (vec![(0, Ready), (1_200, Absent)], true)] {
-        let stage =
-            vec![(skip_after(1_000), vec![polled(&timeline)]), (defaults(), vec![polled(&[(1_500, Ready)])])];
+    for (timeline, is_skipped) in [
+        (vec![(0, Ready)], false),
+        (vec![(0, Ready), (1_200, Absent)], true),
+    ] {
+        let stage = vec![
+            (skip_after(1_000), vec![polled(&timeline)]),
+            (defaults(), vec![polled(&[(1_500, Ready)])]),
+        ];
         let ran = run_with(&[stage], Some(9_000), false, None);
-        assert_eq!((ran.outcome, ran.at, skipped(&ran)), (Outcome::Ready, 1_500, vec![is_skipped, false]));
+        assert_eq!(
+            (ran.outcome, ran.at, skipped(&ran)),
+            (Outcome::Ready, 1_500, vec![is_skipped, false])
+        );
     }
 }
 
 #[test]
 fn a_failure_before_the_time_to_skip_ends_the_run() {
     let fails = polled(&[(300, Failed)]);
-    assert_eq!(run(skip_after(1_000), &[&fails], 5_000), (Outcome::Failed, 300));
     assert_eq!(
-        run(Policy { keep_waiting: true, ..skip_after(1_000) }, &[&fails], 5_000),
+        run(skip_after(1_000), &[&fails], 5_000),
+        (Outcome::Failed, 300)
+    );
+    assert_eq!(
+        run(
+            Policy {
+                keep_waiting: true,
+                ..skip_after(1_000)
+            },
+            &[&fails],
+            5_000
+        ),
         (Outcome::Ready, 1_000)
     );
 }

@@ -45,13 +45,15 @@ impl Poller for Limited {
 
 fn limits() -> impl Strategy<Value = Limit> {
     let period = prop_oneof![Just(0), 1..200_u64, 200..5_000_u64];
-    (period, 0..5_u64, 1..8_usize, 0..80_u64).prop_map(|(period, burst, connections, latency)| Limit {
-        period,
-        burst,
-        connections,
-        latency,
-        full_at: Cell::new(0),
-        open: Cell::new(0),
+    (period, 0..5_u64, 1..8_usize, 0..80_u64).prop_map(|(period, burst, connections, latency)| {
+        Limit {
+            period,
+            burst,
+            connections,
+            latency,
+            full_at: Cell::new(0),
+            open: Cell::new(0),
+        }
     })
 }
 

@@ -25,17 +25,26 @@ fn scripts() -> impl Strategy<Value = Script> {
     ]);
     let status = prop_oneof![30 => status, 1 => Just(Some(Failed))];
     (vec((1..1_500_u64, status), 1..8), any::<bool>()).prop_map(|(steps, watches)| {
-        let timeline = steps
-            .iter()
-            .scan(0, |from, &(lasts, status)| Some((std::mem::replace(from, *from + lasts), status)));
-        Script { timeline: timeline.collect(), watches, ..Script::default() }
+        let timeline = steps.iter().scan(0, |from, &(lasts, status)| {
+            Some((std::mem::replace(from, *from + lasts), status))
+        });
+        Script {
+            timeline: timeline.collect(),
+            watches,
+            ..Script::default()
+        }
     })
 }
 
 fn policies() -> impl Strategy<Value = Policy> {
     let rarely = || proptest::bool::weighted(0.25);
-    (proptest::option::weighted(0.3, 50..1_500_u64), rarely(), rarely(), 0..6).prop_map(
-        |(stable_for, any, invert, mood)| Policy {
+    (
+        proptest::option::weighted(0.3, 50..1_500_u64),
+        rarely(),
+        rarely(),
+        0..6,
+    )
+        .prop_map(|(stable_for, any, invert, mood)| Policy {
             stable_for: stable_for.map(ms),
             attempt_limit: ms(ATTEMPT_LIMIT),
             any,
@@ -43,8 +52,7 @@ fn policies() -> impl Strategy<Value = Policy> {
             fail_fast: mood == 0,
             keep_waiting: mood == 1,
             ..defaults()
-        },
-    )
+        })
 }
 
 fn plans() -> impl Strategy<Value = Vec<Stage>> {
@@ -57,19 +65,29 @@ fn is_open(policy: &Policy, scripts: &[Script], begun: u64, at: u64) -> bool {
     let wanted = Some(if policy.invert { Absent } else { Ready });
     let stretch = policy.stable_for.unwrap_or_default().as_millis() as u64;
     let is_ready = |script: &Script| {
-        let Some(since) = at.checked_sub(stretch).filter(|since| *since >= begun) else { return false };
+        let Some(since) = at.checked_sub(stretch).filter(|since| *since >= begun) else {
+            return false;
+        };
         // A watch sees every moment of the stretch, and a poll those at which it looks.
         let attempts = script.attempts.borrow();
         let looks: Vec<u64> = if script.watches {
             (since..at).collect()
         } else {
-            attempts.iter().copied().filter(|look| (since..at).contains(look)).collect()
+            attempts
+                .iter()
+                .copied()
+                .filter(|look| (since..at).contains(look))
+                .collect()
         };
         // A watch may be a moment behind a change in the same millisecond.
         (script.at(at) == wanted || script.watches && script.at(at.saturating_sub(1)) == wanted)
             && looks.into_iter().all(|look| script.at(look) == wanted)
     };
-    if policy.any { scripts.iter().any(is_ready) } else { scripts.iter().all(is_ready) }
+    if policy.any {
+        scripts.iter().any(is_ready)
+    } else {
+        scripts.iter().all(is_ready)
+    }
 }
 
 #[derive(Clone, Default)]

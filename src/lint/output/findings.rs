@@ -21,18 +21,36 @@ struct Line<'a> {
 
 pub fn text((rule, finding): &Reported<'_>) -> Vec<String> {
     let origin = &finding.subject.manifest.origin;
-    let heading = format!("{}:{}: {}[{rule}]: {}", origin.file, origin.line, finding.level, finding.summary);
+    let heading = format!(
+        "{}:{}: {}[{rule}]: {}",
+        origin.file, origin.line, finding.level, finding.summary
+    );
     let has_more_to_say = finding.other.is_some() || origin.source.is_some();
-    let places = [finding.subject].into_iter().filter(|_| has_more_to_say).chain(finding.other).map(place);
+    let places = [finding.subject]
+        .into_iter()
+        .filter(|_| has_more_to_say)
+        .chain(finding.other)
+        .map(place);
     let details = places.chain([finding.effect.clone(), format!("fix: {}", finding.fix)]);
     let indented = details.map(|line| format!("  {}", one_line(&line)));
-    [one_line(&heading)].into_iter().chain(indented).chain([String::new()]).collect()
+    [one_line(&heading)]
+        .into_iter()
+        .chain(indented)
+        .chain([String::new()])
+        .collect()
 }
 
 fn place(resource: &Resource<'_>) -> String {
     let origin = &resource.manifest.origin;
-    let source = origin.source.as_ref().map(|source| format!(" (# Source: {source})")).unwrap_or_default();
-    format!("--> {}:{}: {}{source}", origin.file, origin.line, resource.id)
+    let source = origin
+        .source
+        .as_ref()
+        .map(|source| format!(" (# Source: {source})"))
+        .unwrap_or_default();
+    format!(
+        "--> {}:{}: {}{source}",
+        origin.file, origin.line, resource.id
+    )
 }
 
 pub fn json((rule, finding): &Reported<'_>) -> String {

@@ -16,18 +16,33 @@ pub fn draw(order: &Order<'_>) -> Vec<String> {
         for resource in resources {
             let (index, label) = (resource.index, escaped(&resource.id.to_string()));
             // A hook of several phases has its edges at the first.
-            if resource.step().is_some_and(|first| first.phase != step.phase) {
+            if resource
+                .step()
+                .is_some_and(|first| first.phase != step.phase)
+            {
                 lines.push(format!("    object{index}_{number}[\"{label}\"]"));
                 continue;
             }
             lines.push(format!("    object{index}[\"{label}\"]"));
             for edge in order.edges.get(&index).into_iter().flatten() {
-                let Some(to) = edge.to.filter(|to| to.step().is_some()).map(|to| to.index) else { continue };
+                let Some(to) = edge.to.filter(|to| to.step().is_some()).map(|to| to.index) else {
+                    continue;
+                };
                 links.push(match edge.fault {
-                    None => (format!("object{index} -.->|\"{}\"| object{to}", edge.verb), None),
+                    None => (
+                        format!("object{index} -.->|\"{}\"| object{to}", edge.verb),
+                        None,
+                    ),
                     Some((level, rule)) => {
-                        let colour = if level == Level::Error { "red" } else { "orange" };
-                        (format!("object{index} ==>|\"{level}: {rule}\"| object{to}"), Some(colour))
+                        let colour = if level == Level::Error {
+                            "red"
+                        } else {
+                            "orange"
+                        };
+                        (
+                            format!("object{index} ==>|\"{level}: {rule}\"| object{to}"),
+                            Some(colour),
+                        )
                     }
                 });
             }
@@ -44,7 +59,11 @@ pub fn draw(order: &Order<'_>) -> Vec<String> {
 /// Mermaid reads quotes, HTML and Markdown in a label.
 fn escaped(text: &str) -> String {
     let escape = |c: char| {
-        if c.is_alphanumeric() || " .-".contains(c) { c.into() } else { format!("#{};", u32::from(c)) }
+        if c.is_alphanumeric() || " .-".contains(c) {
+            c.into()
+        } else {
+            format!("#{};", u32::from(c))
+        }
     };
     one_line(text).chars().map(escape).collect()
 }

@@ -13,7 +13,10 @@ use crate::lint::step::annotation;
 use crate::lint::tables::storage::{Binding, binding_of};
 use crate::manifest::Object;
 
-pub const RULE: Rule = Rule { name: "claim-before-pod", check };
+pub const RULE: Rule = Rule {
+    name: "claim-before-pod",
+    check,
+};
 
 /// The earliest object that may use each claim, by namespace and name.
 type Users<'a> = HashMap<(&'a str, String), &'a Resource<'a>>;
@@ -33,8 +36,13 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
     });
     let finding = |claim: &'a Resource<'a>| {
         let (object, name) = (claim.object, claim.object.name());
-        let by_template = name.rsplit_once('-').filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
-        let keys = [Some(name.to_owned()), by_template.map(|(stem, _)| format!("{stem}-*"))];
+        let by_template = name
+            .rsplit_once('-')
+            .filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
+        let keys = [
+            Some(name.to_owned()),
+            by_template.map(|(stem, _)| format!("{stem}-*")),
+        ];
         let user = *keys
             .into_iter()
             .filter_map(|key| users.get(&(claim.namespace(), key?)))
@@ -46,23 +54,33 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
         {
             return None;
         }
-        let named = annotation(object, "volume.beta.kubernetes.io/storage-class")
-            .or(object.field("spec.storageClassName").as_str().map(String::from));
+        let named = annotation(object, "volume.beta.kubernetes.io/storage-class").or(object
+            .field("spec.storageClassName")
+            .as_str()
+            .map(String::from));
         let class = named.or(default_class.map(|class| class.id.name.clone()));
         let (engine, run) = (install.engine(), install.engine().run());
         let hang = format!(
             "a first {run} never gets to {}: {engine} waits for the claim, and the claim for a Pod",
             user.id
         );
-        let (level, cause) = match class.as_deref().map(|class| (class, binding(install, class))) {
+        let (level, cause) = match class
+            .as_deref()
+            .map(|class| (class, binding(install, class)))
+        {
             Some((_, Some(Binding::Immediate))) => return None,
-            Some((class, Some(Binding::WaitForFirstConsumer))) => {
-                (Level::Error, format!("The class {class} is WaitForFirstConsumer, so"))
-            }
-            Some((class, None)) => (Level::Warning, format!("If the class {class} is WaitForFirstConsumer,")),
-            None => {
-                (Level::Warning, "If the default class is WaitForFirstConsumer, as on most clouds,".into())
-            }
+            Some((class, Some(Binding::WaitForFirstConsumer))) => (
+                Level::Error,
+                format!("The class {class} is WaitForFirstConsumer, so"),
+            ),
+            Some((class, None)) => (
+                Level::Warning,
+                format!("If the class {class} is WaitForFirstConsumer,"),
+            ),
+            None => (
+                Level::Warning,
+                "If the default class is WaitForFirstConsumer, as on most clouds,".into(),
+            ),
         };
         let fix = match move_before(claim, user) {
             _ if user.kind() == CRON_JOB => format!(
@@ -77,16 +95,25 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
             subject: claim,
             other: Some(user),
             summary: format!("{claim} comes before its first user, {user}"),
-            effect: format!("{cause} {hang}. A cluster where it is bound already does not show this."),
+            effect: format!(
+                "{cause} {hang}. A cluster where it is bound already does not show this."
+            ),
             fix,
         })
     };
-    resources.installed().filter(|resource| resource.kind() == CLAIM).filter_map(finding).collect()
+    resources
+        .installed()
+        .filter(|resource| resource.kind() == CLAIM)
+        .filter_map(finding)
+        .collect()
 }
 
 fn binds_without_pod(claim: Object<'_>) -> bool {
     !claim.text("spec.volumeName").is_empty()
-        || claim.list("spec.accessModes").iter().any(|mode| mode == "ReadWriteMany")
+        || claim
+            .list("spec.accessModes")
+            .iter()
+            .any(|mode| mode == "ReadWriteMany")
         || annotation(claim, "volume.kubernetes.io/selected-node").is_some()
 }
 
@@ -104,17 +131,27 @@ fn binding(install: &Install<'_>, class: &str) -> Option<Binding> {
 
 fn users<'a>(install: &Install<'a>) -> Users<'a> {
     let mut users = Users::new();
-    for resource in
-        install.resources.installed().filter(|resource| !matches!(resource.kind(), CLAIM | VOLUME))
+    for resource in install
+        .resources
+        .installed()
+        .filter(|resource| !matches!(resource.kind(), CLAIM | VOLUME))
     {
         let mut names = Vec::new();
         add_claim_names(resource.object.field("spec"), &mut names);
         if resource.kind() == STATEFUL_SET {
-            let templates = resource.object.list("spec.volumeClaimTemplates").iter().map(Object::new);
-            names.extend(templates.map(|template| format!("{}-{}-*", template.name(), resource.id.name)));
+            let templates = resource
+                .object
+                .list("spec.volumeClaimTemplates")
+                .iter()
+                .map(Object::new);
+            names.extend(
+                templates.map(|template| format!("{}-{}-*", template.name(), resource.id.name)),
+            );
         }
         for name in names {
-            users.entry((resource.namespace(), name)).or_insert(resource);
+            users
+                .entry((resource.namespace(), name))
+                .or_insert(resource);
         }
     }
     users
@@ -122,10 +159,17 @@ fn users<'a>(install: &Install<'a>) -> Users<'a> {
 
 /// An operator's object may name a claim for its Pods, in a field such as `existingClaim`.
 fn add_claim_names(value: &Value, names: &mut Vec<String>) {
-    value.as_array().into_iter().flatten().for_each(|item| add_claim_names(item, names));
+    value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .for_each(|item| add_claim_names(item, names));
     for (field, value) in value.as_object().into_iter().flatten() {
-        let names_claim =
-            || ["claim", "claimname", "pvc", "pvcname"].iter().any(|end| field.to_lowercase().ends_with(end));
+        let names_claim = || {
+            ["claim", "claimname", "pvc", "pvcname"]
+                .iter()
+                .any(|end| field.to_lowercase().ends_with(end))
+        };
         match value {
             Value::String(name) if names_claim() => names.push(name.clone()),
             _ => add_claim_names(value, names),

@@ -13,27 +13,41 @@ use crate::lint::workload::call::Gate;
 use crate::lint::workload::subjects::subjects;
 use crate::lint::workload::{Container, Workload};
 
-pub const RULE: Rule = Rule { name: "gate-forbidden", check };
+pub const RULE: Rule = Rule {
+    name: "gate-forbidden",
+    check,
+};
 
 fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
     let (access, mut findings) = (Access::new(install), Vec::new());
     for workload in &install.workloads {
-        let id = Id::new(SERVICE_ACCOUNT, workload.resource.namespace(), workload.service_account());
-        let Some(account) = install.resources.get(&id) else { continue };
+        let id = Id::new(
+            SERVICE_ACCOUNT,
+            workload.resource.namespace(),
+            workload.service_account(),
+        );
+        let Some(account) = install.resources.get(&id) else {
+            continue;
+        };
         for container in &workload.containers {
             for call in container.calls.iter().filter(|call| call.error.is_none()) {
-                for gate in call.gates.iter().filter(|gate| gate.probe == "k8s-condition") {
+                for gate in call
+                    .gates
+                    .iter()
+                    .filter(|gate| gate.probe == "k8s-condition")
+                {
                     let targets = subjects(gate, &container.environment).len();
-                    let may_pass =
-                        gate.quorum().is_some_and(|needed| needed < targets) || gate.has("skip_after");
-                    let level =
-                        if call.effect >= Effect::Fails && !may_pass { Level::Error } else { Level::Warning };
+                    let may_pass = gate.quorum().is_some_and(|needed| needed < targets)
+                        || gate.has("skip_after");
+                    let level = if call.effect >= Effect::Fails && !may_pass {
+                        Level::Error
+                    } else {
+                        Level::Warning
+                    };
                     let reads = reads(install, workload, container, gate);
-                    findings.extend(
-                        reads
-                            .iter()
-                            .filter_map(|read| judge(install, &access, workload, account, read, level)),
-                    );
+                    findings.extend(reads.iter().filter_map(|read| {
+                        judge(install, &access, workload, account, read, level)
+                    }));
                 }
             }
         }
@@ -57,17 +71,32 @@ fn judge<'a>(
     let (level, other, but, effect, fix) = match access.ask(account, read, by_step) {
         Answer::Allowed | Answer::Unknown => return None,
         Answer::Unbound => {
-            let effect = "Unless it is bound elsewhere, the API server answers 403, and the gate times out.";
-            (Level::Warning, account, format!("nothing in the input binds {account}"), effect.into(), grant)
+            let effect =
+                "Unless it is bound elsewhere, the API server answers 403, and the gate times out.";
+            (
+                Level::Warning,
+                account,
+                format!("nothing in the input binds {account}"),
+                effect.into(),
+                grant,
+            )
         }
-        Answer::Denied => (level, account, format!("no role of {account} allows that"), always.into(), grant),
+        Answer::Denied => (
+            level,
+            account,
+            format!("no role of {account} allows that"),
+            always.into(),
+            grant,
+        ),
         Answer::AllowedLater(late) => {
             let effect = format!(
                 "At a first {}, the API server answers 403 until the gate times out.",
                 install.engine().run()
             );
-            let moves: Vec<String> =
-                late.iter().filter_map(|resource| move_before(resource, subject)).collect();
+            let moves: Vec<String> = late
+                .iter()
+                .filter_map(|resource| move_before(resource, subject))
+                .collect();
             (
                 level,
                 *late.first()?,
@@ -78,7 +107,14 @@ fn judge<'a>(
         }
     };
     let summary = format!("the gate in {subject} must {read}, but {but}");
-    Some(Finding { level, subject, other: Some(other), summary, effect, fix })
+    Some(Finding {
+        level,
+        subject,
+        other: Some(other),
+        summary,
+        effect,
+        fix,
+    })
 }
 
 /// Without these the gate cannot pass. Without `watch` it only polls.
@@ -98,35 +134,57 @@ fn reads<'a>(
         is_own_namespace,
     };
     for subject in &subjects {
-        let own = subject.namespace.as_deref().unwrap_or(workload.resource.namespace());
+        let own = subject
+            .namespace
+            .as_deref()
+            .unwrap_or(workload.resource.namespace());
         let namespace = (!gate.has("all-namespaces")).then_some(own);
         let is_own_namespace = own == workload.resource.namespace();
         // RBAC takes a field selector on the name for that name.
-        let by_field = gate.value("field-selector").and_then(|fields| fields.split_once("metadata.name="));
+        let by_field = gate
+            .value("field-selector")
+            .and_then(|fields| fields.split_once("metadata.name="));
         if by_field.is_none() {
-            reads.push(read(&subject.type_word, subject.name.as_deref(), namespace, is_own_namespace));
+            reads.push(read(
+                &subject.type_word,
+                subject.name.as_deref(),
+                namespace,
+                is_own_namespace,
+            ));
         }
-        let is_service = install.types.find(&subject.type_word).is_some_and(|found| found.kind == SERVICE);
-        let service =
-            subject.name.as_ref().and_then(|name| install.resources.get(&Id::new(SERVICE, own, name)));
+        let is_service = install
+            .types
+            .find(&subject.type_word)
+            .is_some_and(|found| found.kind == SERVICE);
+        let service = subject
+            .name
+            .as_ref()
+            .and_then(|name| install.resources.get(&Id::new(SERVICE, own, name)));
         let has_selector = service.is_some_and(|service| needs_endpoint(service.object));
         let wants_health = !gate.has("for") || gate.values("for").any(|want| want == "healthy");
         if is_service && has_selector && wants_health && !gate.has("invert") {
             reads.push(read("endpointslices", None, namespace, is_own_namespace));
         }
     }
-    let config_map =
-        gate.value("argocd-cm").map(|template| container.environment.expand(template, Secrets::Hidden));
-    if let Some((namespace, name)) =
-        config_map.as_deref().and_then(|text| text.split_once('/')).filter(|_| !subjects.is_empty())
+    let config_map = gate
+        .value("argocd-cm")
+        .map(|template| container.environment.expand(template, Secrets::Hidden));
+    if let Some((namespace, name)) = config_map
+        .as_deref()
+        .and_then(|text| text.split_once('/'))
+        .filter(|_| !subjects.is_empty())
     {
         reads.push(read("configmaps", Some(name), Some(namespace), false));
     }
     reads.retain(|read| {
-        [Some(&read.word), read.name.as_ref(), read.namespace.as_ref()]
-            .iter()
-            .flatten()
-            .all(|text| !text.contains(UNKNOWN))
+        [
+            Some(&read.word),
+            read.name.as_ref(),
+            read.namespace.as_ref(),
+        ]
+        .iter()
+        .flatten()
+        .all(|text| !text.contains(UNKNOWN))
     });
     reads
 }

@@ -8,7 +8,10 @@ use crate::lint::install::Install;
 use crate::lint::providers::Provided;
 use crate::lint::step::Engine;
 
-pub const RULE: Rule = Rule { name: "health-needs-later", check };
+pub const RULE: Rule = Rule {
+    name: "health-needs-later",
+    check,
+};
 
 fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
     let mut findings = Vec::new();
@@ -16,11 +19,16 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
         return findings;
     }
     // What another check than Argo CD's own asks for is not known.
-    for subject in install.resources.installed().filter(|resource| !install.has_script(resource.kind())) {
+    for subject in install
+        .resources
+        .installed()
+        .filter(|resource| !install.has_script(resource.kind()))
+    {
         let mut seen = HashSet::new();
         for (reference, entries) in install.references(subject) {
             let count = entries.len();
-            let is_late = |provided: &Provided<'a>| install.providers.is_too_late(provided, subject);
+            let is_late =
+                |provided: &Provided<'a>| install.providers.is_too_late(provided, subject);
             let late: Vec<Provided<'a>> = entries.into_iter().flatten().filter(is_late).collect();
             if reference.one_is_enough && late.len() < count {
                 continue;
@@ -39,7 +47,9 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
                 fix: reorder(subject, provided.provider),
             };
             findings.extend(
-                late.into_iter().filter(|provided| seen.insert(provided.provider.index)).map(finding),
+                late.into_iter()
+                    .filter(|provided| seen.insert(provided.provider.index))
+                    .map(finding),
             );
         }
     }

@@ -38,7 +38,13 @@ pub const RULES: [Rule; 9] = [
 /// The gravest first, and then as in the input.
 pub fn check<'a>(install: &Install<'a>) -> Vec<Reported<'a>> {
     let mut all = Vec::new();
-    for rule in RULES.iter().filter(|rule| !install.settings.ignored.iter().any(|name| name == rule.name)) {
+    for rule in RULES.iter().filter(|rule| {
+        !install
+            .settings
+            .ignored
+            .iter()
+            .any(|name| name == rule.name)
+    }) {
         for finding in (rule.check)(install) {
             let mut ends = finding.other.into_iter().chain([finding.subject]);
             if !ends.any(|resource| ignored_on(resource).iter().any(|name| name == rule.name)) {
@@ -54,5 +60,9 @@ pub fn check<'a>(install: &Install<'a>) -> Vec<Reported<'a>> {
 fn ignored_on(resource: &Resource<'_>) -> Vec<String> {
     let text = annotation(resource.object, IGNORE).unwrap_or_default();
     let lists = text.lines().filter_map(|line| line.split(':').next());
-    lists.flat_map(comma_separated).filter(|name| !name.is_empty()).map(String::from).collect()
+    lists
+        .flat_map(comma_separated)
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect()
 }

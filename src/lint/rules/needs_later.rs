@@ -4,15 +4,20 @@ use super::Rule;
 use crate::lint::finding::{Finding, Level, deadlock, reorder};
 use crate::lint::install::Install;
 
-pub const RULE: Rule = Rule { name: "needs-later", check };
+pub const RULE: Rule = Rule {
+    name: "needs-later",
+    check,
+};
 
 fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
     let mut findings = Vec::new();
     for workload in install.blocking() {
         let subject = workload.resource;
         for need in workload.needs() {
-            let late =
-                install.providers.of(&need.id).filter(|found| install.providers.is_too_late(found, subject));
+            let late = install
+                .providers
+                .of(&need.id)
+                .filter(|found| install.providers.is_too_late(found, subject));
             let Some(provided) = late else { continue };
             let (level, verb, effect) = if need.is_unmounted {
                 let effect = format!(
@@ -24,7 +29,12 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
                 (
                     Level::Error,
                     "needs",
-                    deadlock(subject, provided.provider, install.engine(), "whose Pod cannot start"),
+                    deadlock(
+                        subject,
+                        provided.provider,
+                        install.engine(),
+                        "whose Pod cannot start",
+                    ),
                 )
             };
             findings.push(Finding {

@@ -12,7 +12,10 @@ use crate::lint::tables::providers::has_argocd_check;
 use crate::lint::workload::pod_of;
 use crate::lint::workload::waits::Target;
 
-pub const RULE: Rule = Rule { name: "no-health-check", check };
+pub const RULE: Rule = Rule {
+    name: "no-health-check",
+    check,
+};
 
 /// What a wait is for. Only the name is compared, since a short name such as `tf` cannot be resolved.
 #[derive(PartialEq, Eq, Hash)]
@@ -37,9 +40,17 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
 
 fn providers<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Vec<Finding<'a>> {
     let (mut findings, mut seen) = (Vec::new(), HashSet::new());
-    for workload in install.workloads.iter().filter(|workload| workload.starts_pods()) {
+    for workload in install
+        .workloads
+        .iter()
+        .filter(|workload| workload.starts_pods())
+    {
         let user = workload.resource;
-        for provided in workload.needs().iter().filter_map(|need| install.providers.of(&need.id)) {
+        for provided in workload
+            .needs()
+            .iter()
+            .filter_map(|need| install.providers.of(&need.id))
+        {
             let (subject, kind) = (provided.provider, provided.provider.kind());
             let is_checked = subject.id == provided.id
                 || pod_of(subject).is_some()
@@ -55,7 +66,10 @@ fn providers<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Vec<Finding<'a>> {
                 Awaited::Kind(kind),
                 Awaited::Unknown,
             ];
-            if !awaited.iter().any(|awaited| gates.stand_between(awaited, subject, user)) {
+            if !awaited
+                .iter()
+                .any(|awaited| gates.stand_between(awaited, subject, user))
+            {
                 findings.push(Finding {
                     level: Level::Warning,
                     subject,
@@ -75,16 +89,21 @@ fn providers<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Vec<Finding<'a>> {
 
 /// One finding is enough, since one health check covers every Application.
 fn applications<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Option<Finding<'a>> {
-    let mut children: Vec<&Resource<'a>> =
-        install.resources.installed().filter(|child| child.kind() == APPLICATION).collect();
+    let mut children: Vec<&Resource<'a>> = install
+        .resources
+        .installed()
+        .filter(|child| child.kind() == APPLICATION)
+        .collect();
     children.dedup_by_key(|child| child.step());
     let is_ordered = |pair: &[&Resource<'a>]| {
         [Awaited::Kind(APPLICATION), Awaited::Unknown]
             .iter()
             .any(|awaited| gates.stand_between(awaited, pair[0], pair[1]))
     };
-    let pair =
-        children.windows(2).find(|pair| !is_ordered(pair)).filter(|_| !install.has_script(APPLICATION))?;
+    let pair = children
+        .windows(2)
+        .find(|pair| !is_ordered(pair))
+        .filter(|_| !install.has_script(APPLICATION))?;
     Some(Finding {
         level: Level::Warning,
         subject: pair[0],
@@ -93,7 +112,9 @@ fn applications<'a>(install: &Install<'a>, gates: &Gates<'a>) -> Option<Finding<
             "{} is meant to come before {}, but Argo CD has no health check for Application",
             pair[0], pair[1]
         ),
-        effect: "At a first sync the waves are seconds apart, so the Applications sync side by side.".into(),
+        effect:
+            "At a first sync the waves are seconds apart, so the Applications sync side by side."
+                .into(),
         fix: fix(pair[0]),
     })
 }
@@ -113,37 +134,57 @@ impl<'a> Gates<'a> {
         for workload in install.blocking() {
             for target in workload.waits().flat_map(|(_, wait)| &wait.targets) {
                 let awaited = match target {
-                    Target::Object { id, .. } if id.kind == APPLICATION => Awaited::Kind(APPLICATION),
-                    Target::Object { id, .. } => Awaited::Name(id.name.clone()),
-                    Target::UnknownType { word, .. } if ["app", "apps"].contains(&word.as_str()) => {
+                    Target::Object { id, .. } if id.kind == APPLICATION => {
                         Awaited::Kind(APPLICATION)
                     }
-                    Target::UnknownType { name, .. } if !name.is_empty() => Awaited::Name(name.clone()),
+                    Target::Object { id, .. } => Awaited::Name(id.name.clone()),
+                    Target::UnknownType { word, .. }
+                        if ["app", "apps"].contains(&word.as_str()) =>
+                    {
+                        Awaited::Kind(APPLICATION)
+                    }
+                    Target::UnknownType { name, .. } if !name.is_empty() => {
+                        Awaited::Name(name.clone())
+                    }
                     Target::Selected { kind, .. } => Awaited::Kind(*kind),
                     // It may be served by what the earlier object brings up.
                     Target::Host(_)
-                        if install.providers.of_target(target, workload.resource.namespace()).is_none() =>
+                        if install
+                            .providers
+                            .of_target(target, workload.resource.namespace())
+                            .is_none() =>
                     {
                         Awaited::Kind(APPLICATION)
                     }
                     Target::Host(_) => continue,
                     Target::UnknownType { .. } | Target::Unknown => Awaited::Unknown,
                 };
-                gates
-                    .entry(awaited)
-                    .or_default()
-                    .extend(workload.resource.step().map(|step| (step, workload.resource.index)));
+                gates.entry(awaited).or_default().extend(
+                    workload
+                        .resource
+                        .step()
+                        .map(|step| (step, workload.resource.index)),
+                );
             }
         }
         Self(gates)
     }
 
     /// A gate in the earlier object's own step counts, and so does one in the later one's own Pod.
-    fn stand_between(&self, awaited: &Awaited<'a>, early: &Resource<'a>, late: &Resource<'a>) -> bool {
-        let (Some(gates), Some(from), Some(to)) = (self.0.get(awaited), early.step(), late.step()) else {
+    fn stand_between(
+        &self,
+        awaited: &Awaited<'a>,
+        early: &Resource<'a>,
+        late: &Resource<'a>,
+    ) -> bool {
+        let (Some(gates), Some(from), Some(to)) = (self.0.get(awaited), early.step(), late.step())
+        else {
             return false;
         };
         gates.contains(&(to, late.index))
-            || gates.range((from, 0)..).next().is_some_and(|&(step, _)| step < to)
+            || gates
+                .range((from, 0)..)
+                .next()
+                .is_some_and(|&(step, _)| step < to)
     }
 }

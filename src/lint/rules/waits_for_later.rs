@@ -11,16 +11,31 @@ use crate::lint::shell::Effect;
 use crate::lint::workload::Workload;
 use crate::lint::workload::waits::hosts_in;
 
-pub const RULE: Rule = Rule { name: "waits-for-later", check };
+pub const RULE: Rule = Rule {
+    name: "waits-for-later",
+    check,
+};
 
 /// A variable names a database if its name has a word of each list.
-const DATABASE_WORDS: [&str; 9] =
-    ["DATABASE", "DATASOURCE", "DATASTORE", "DB", "MARIADB", "MYSQL", "PG", "POSTGRES", "POSTGRESQL"];
+const DATABASE_WORDS: [&str; 9] = [
+    "DATABASE",
+    "DATASOURCE",
+    "DATASTORE",
+    "DB",
+    "MARIADB",
+    "MYSQL",
+    "PG",
+    "POSTGRES",
+    "POSTGRESQL",
+];
 const ADDRESS_WORDS: [&str; 6] = ["ADDR", "ADDRESS", "HOST", "HOSTNAME", "URI", "URL"];
 
 fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
     let mut findings = Vec::new();
-    let operator = install.resources.installed().find(|resource| resource.kind() == SUBSCRIPTION);
+    let operator = install
+        .resources
+        .installed()
+        .find(|resource| resource.kind() == SUBSCRIPTION);
     for workload in install.blocking() {
         let has_operator = operator.is_some_and(|operator| !operator.is_after(workload.resource));
         let mut own = by_waits(install, workload, has_operator);
@@ -30,26 +45,42 @@ fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
         // One for each provider, and the gravest.
         own.sort_by_key(|finding| finding.level);
         let mut seen = HashSet::new();
-        findings
-            .extend(own.into_iter().filter(|finding| seen.insert(finding.other.map(|other| other.index))));
+        findings.extend(
+            own.into_iter()
+                .filter(|finding| seen.insert(finding.other.map(|other| other.index))),
+        );
     }
     findings
 }
 
-fn by_waits<'a>(install: &Install<'a>, workload: &Workload<'a>, has_operator: bool) -> Vec<Finding<'a>> {
+fn by_waits<'a>(
+    install: &Install<'a>,
+    workload: &Workload<'a>,
+    has_operator: bool,
+) -> Vec<Finding<'a>> {
     let (subject, engine) = (workload.resource, install.engine());
     let findings = workload.waits().filter_map(|(container, wait)| {
-        let provided =
-            wait.targets.iter().map(|target| install.providers.of_target(target, subject.namespace()));
+        let provided = wait
+            .targets
+            .iter()
+            .map(|target| install.providers.of_target(target, subject.namespace()));
         let provided = first_late(install, workload, provided, wait.needed)?;
         let name = container.name();
-        let stuck = |why: String| (Level::Error, deadlock(subject, provided.provider, engine, &why));
+        let stuck = |why: String| {
+            (
+                Level::Error,
+                deadlock(subject, provided.provider, engine, &why),
+            )
+        };
         let (level, effect) = match wait.effect {
             Effect::Unknown => return None,
             // It is common to wait for an operator's default object, and then to apply one's own over it.
             Effect::Hangs | Effect::Fails if has_operator && !provided.id.kind.is_built_in() => (
                 Level::Warning,
-                format!("Unless an operator creates it, a first {} stops there.", engine.run()),
+                format!(
+                    "Unless an operator creates it, a first {} stops there.",
+                    engine.run()
+                ),
             ),
             Effect::Hangs => stuck(format!("whose container {name} loops for ever")),
             Effect::Fails => stuck(format!("whose container {name} times out and fails")),
@@ -85,19 +116,23 @@ fn by_variables<'a>(install: &Install<'a>, workload: &Workload<'a>) -> Vec<Findi
         names.sort();
         for name in names {
             let hosts = hosts_in(&format!("$({name})"), &container.environment, workload);
-            let provided = hosts.iter().map(|host| install.providers.of_host(host, subject.namespace()));
-            findings.extend(first_late(install, workload, provided, 1).map(|provided| Finding {
-                level: Level::Warning,
-                subject,
-                other: Some(provided.provider),
-                summary: format!("{name} of {subject} names {}", provided.too_late()),
-                effect: format!(
-                    "If container {} connects to it, a first {} fails or hangs there.",
-                    container.name(),
-                    install.engine().run()
-                ),
-                fix: fix(install, workload, &provided),
-            }));
+            let provided = hosts
+                .iter()
+                .map(|host| install.providers.of_host(host, subject.namespace()));
+            findings.extend(
+                first_late(install, workload, provided, 1).map(|provided| Finding {
+                    level: Level::Warning,
+                    subject,
+                    other: Some(provided.provider),
+                    summary: format!("{name} of {subject} names {}", provided.too_late()),
+                    effect: format!(
+                        "If container {} connects to it, a first {} fails or hangs there.",
+                        container.name(),
+                        install.engine().run()
+                    ),
+                    fix: fix(install, workload, &provided),
+                }),
+            );
         }
     }
     findings
@@ -110,10 +145,16 @@ fn first_late<'a>(
     targets: impl ExactSizeIterator<Item = Option<Provided<'a>>>,
     needed: usize,
 ) -> Option<Provided<'a>> {
-    let is_late = |provided: &Provided<'a>| install.providers.is_too_late(provided, workload.resource);
-    let (all, late) = (targets.len(), targets.flatten().filter(is_late).collect::<Vec<_>>());
+    let is_late =
+        |provided: &Provided<'a>| install.providers.is_too_late(provided, workload.resource);
+    let (all, late) = (
+        targets.len(),
+        targets.flatten().filter(is_late).collect::<Vec<_>>(),
+    );
     let is_enough = all - late.len() >= needed;
-    late.into_iter().min_by_key(|provided| provided.provider.step()).filter(|_| !is_enough)
+    late.into_iter()
+        .min_by_key(|provided| provided.provider.step())
+        .filter(|_| !is_enough)
 }
 
 /// To move a Service, or only the workload behind it, may not be enough.

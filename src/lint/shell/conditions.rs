@@ -18,29 +18,43 @@ pub struct Required {
 impl Scope<'_> {
     /// What it takes for `list` to succeed, or to fail.
     pub fn required(&self, list: &[Chain], success: bool) -> Required {
-        let required = list.last().map(|chain| self.required_by_chain(&chain.pipelines, success));
+        let required = list
+            .last()
+            .map(|chain| self.required_by_chain(&chain.pipelines, success));
         let required = required.unwrap_or_default();
-        Required { has_extra_conditions: required.has_extra_conditions || list.len() > 1, ..required }
+        Required {
+            has_extra_conditions: required.has_extra_conditions || list.len() > 1,
+            ..required
+        }
     }
 
     pub fn required_by_chain(&self, pipelines: &[Pipeline], success: bool) -> Required {
         let all = if success { Joint::And } else { Joint::Or };
         let mut joints = pipelines.iter().filter_map(|pipeline| pipeline.joint);
         if joints.clone().all(|joint| joint == all) {
-            let mut sum = Required { has_extra_conditions: pipelines.len() > 1, ..Required::default() };
-            for part in pipelines.iter().map(|pipeline| self.required_by_pipeline(pipeline, success)) {
+            let mut sum = Required {
+                has_extra_conditions: pipelines.len() > 1,
+                ..Required::default()
+            };
+            for part in pipelines
+                .iter()
+                .map(|pipeline| self.required_by_pipeline(pipeline, success))
+            {
                 sum.checks.extend(part.checks);
                 sum.has_way_out |= part.has_way_out;
                 sum.has_extra_conditions |= part.has_extra_conditions;
             }
             return sum;
         }
-        let checks: Vec<&Pipeline> =
-            pipelines.iter().filter(|pipeline| !pipeline.simple().is_some_and(is_counter)).collect();
+        let checks: Vec<&Pipeline> = pipelines
+            .iter()
+            .filter(|pipeline| !pipeline.simple().is_some_and(is_counter))
+            .collect();
         match checks.as_slice() {
-            [only] if joints.all(|joint| joint != all) => {
-                Required { has_way_out: true, ..self.required_by_pipeline(only, success) }
-            }
+            [only] if joints.all(|joint| joint != all) => Required {
+                has_way_out: true,
+                ..self.required_by_pipeline(only, success)
+            },
             _ => Required::default(),
         }
     }
@@ -50,14 +64,19 @@ impl Scope<'_> {
         match pipeline.commands.as_slice() {
             [Command::Simple(simple)] => self.required_by_command(simple, success),
             [Command::Group { body, .. }] => self.required(body, success),
-            [Command::Simple(first), Command::Simple(filter)] if success && !first.merges_stderr => {
+            [Command::Simple(first), Command::Simple(filter)]
+                if success && !first.merges_stderr =>
+            {
                 let words = self.words(filter);
                 let inverts = |word: &String| word.starts_with('-') && word.contains('v');
                 if !FILTERS.contains(&filter.program()) || words.iter().any(inverts) {
                     return Required::default();
                 }
                 let is_ping = words.last().is_some_and(|pattern| pattern == "PONG");
-                Required { has_extra_conditions: !is_ping, ..self.required_by_command(first, true) }
+                Required {
+                    has_extra_conditions: !is_ping,
+                    ..self.required_by_command(first, true)
+                }
             }
             _ => Required::default(),
         }
@@ -76,8 +95,15 @@ impl Scope<'_> {
         } else if !success {
             return Required::default();
         }
-        if let Some(check) = simple.redirections.iter().find_map(|file| tcp_check(&self.text(file))) {
-            return Required { checks: vec![check], ..Required::default() };
+        if let Some(check) = simple
+            .redirections
+            .iter()
+            .find_map(|file| tcp_check(&self.text(file)))
+        {
+            return Required {
+                checks: vec![check],
+                ..Required::default()
+            };
         }
         let words = unwrap(self.words(simple)).words;
         if let Some(required) = self.within_script(&words, |list, _| self.required(list, true)) {
@@ -85,13 +111,23 @@ impl Scope<'_> {
         }
         // A client reads the container's variables, unless the script has set its own.
         let is_redirected = ["PGHOST", "PGPORT"].iter().any(|&name| {
-            self.has_assigned(name) || simple.assignments.iter().any(|(assigned, _)| assigned == name)
+            self.has_assigned(name)
+                || simple
+                    .assignments
+                    .iter()
+                    .any(|(assigned, _)| assigned == name)
         });
-        let names_host = words.iter().any(|word| word.starts_with("-h") || word.starts_with("--host"));
+        let names_host = words
+            .iter()
+            .any(|word| word.starts_with("-h") || word.starts_with("--host"));
         if words.is_empty() || (is_redirected && !names_host) {
             return Required::default();
         }
-        Required { checks: vec![words], has_way_out: false, has_extra_conditions: is_redirected }
+        Required {
+            checks: vec![words],
+            has_way_out: false,
+            has_extra_conditions: is_redirected,
+        }
     }
 
     fn required_by_test(&self, test: &Simple, success: bool) -> Required {
@@ -102,9 +138,10 @@ impl Scope<'_> {
             _ => (operands, success),
         };
         let output_of = |word: &Word| match word.substitution() {
-            Some(list) if !merges_stderr(list) => {
-                Required { has_extra_conditions: true, ..self.required(list, true) }
-            }
+            Some(list) if !merges_stderr(list) => Required {
+                has_extra_conditions: true,
+                ..self.required(list, true)
+            },
             _ => Required::default(),
         };
         match operands {
@@ -118,10 +155,14 @@ impl Scope<'_> {
             },
             // A failing command prints nothing, or zeros in curl's case.
             [output, operator, expected]
-                if expected.literal().is_some_and(|text| !text.trim_matches('0').is_empty()) =>
+                if expected
+                    .literal()
+                    .is_some_and(|text| !text.trim_matches('0').is_empty()) =>
             {
                 match (operator.literal(), success) {
-                    (Some("=" | "==" | "-eq"), true) | (Some("!=" | "-ne"), false) => output_of(output),
+                    (Some("=" | "==" | "-eq"), true) | (Some("!=" | "-ne"), false) => {
+                        output_of(output)
+                    }
                     _ => Required::default(),
                 }
             }
@@ -132,15 +173,23 @@ impl Scope<'_> {
 
 /// A test that compares numbers which the script keeps, or the time.
 pub fn is_counter(simple: &Simple) -> bool {
-    let compares =
-        |word: &Word| matches!(word.literal(), Some("-lt" | "-le" | "-gt" | "-ge" | "-eq" | "-ne"));
+    let compares = |word: &Word| {
+        matches!(
+            word.literal(),
+            Some("-lt" | "-le" | "-gt" | "-ge" | "-eq" | "-ne")
+        )
+    };
     let asks_elsewhere = |word: &Word| {
         word.substitution().is_some_and(|list| {
-            list.first().and_then(Chain::simple).is_none_or(|inner| inner.program() != "date")
+            list.first()
+                .and_then(Chain::simple)
+                .is_none_or(|inner| inner.program() != "date")
         })
     };
     simple.program() == "(("
-        || (simple.is_test() && simple.words.iter().any(compares) && !simple.words.iter().any(asks_elsewhere))
+        || (simple.is_test()
+            && simple.words.iter().any(compares)
+            && !simple.words.iter().any(asks_elsewhere))
 }
 
 fn merges_stderr(list: &[Chain]) -> bool {

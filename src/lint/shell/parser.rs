@@ -15,7 +15,12 @@ pub struct Parser<'a> {
 }
 
 pub fn parse(script: &str) -> Option<List> {
-    Parser { rest: script, depth: 0, here_documents: Vec::new() }.all()
+    Parser {
+        rest: script,
+        depth: 0,
+        here_documents: Vec::new(),
+    }
+    .all()
 }
 
 pub fn ends_word(character: char) -> bool {
@@ -33,7 +38,12 @@ impl Parser<'_> {
 
     /// The commands between backquotes.
     pub(super) fn inner_script(&self, script: &str) -> Option<List> {
-        Parser { rest: script, depth: self.depth, here_documents: Vec::new() }.all()
+        Parser {
+            rest: script,
+            depth: self.depth,
+            here_documents: Vec::new(),
+        }
+        .all()
     }
 
     pub(super) fn list(&mut self) -> Option<List> {
@@ -41,8 +51,12 @@ impl Parser<'_> {
         loop {
             self.skip_line_ends();
             if self.rest.is_empty()
-                || [")", ";;", ";&"].iter().any(|end| self.rest.starts_with(end))
-                || CLOSING_KEYWORDS.iter().any(|keyword| self.is_at_keyword(keyword))
+                || [")", ";;", ";&"]
+                    .iter()
+                    .any(|end| self.rest.starts_with(end))
+                || CLOSING_KEYWORDS
+                    .iter()
+                    .any(|keyword| self.is_at_keyword(keyword))
             {
                 return Some(list);
             }
@@ -52,8 +66,9 @@ impl Parser<'_> {
 
     fn chain(&mut self) -> Option<Chain> {
         let mut pipelines = vec![self.pipeline(None)?];
-        while let Some((_, joint)) =
-            [("&&", Joint::And), ("||", Joint::Or)].into_iter().find(|(text, _)| self.take_operator(text))
+        while let Some((_, joint)) = [("&&", Joint::And), ("||", Joint::Or)]
+            .into_iter()
+            .find(|(text, _)| self.take_operator(text))
         {
             self.skip_line_ends();
             pipelines.push(self.pipeline(Some(joint))?);
@@ -62,7 +77,10 @@ impl Parser<'_> {
         if !self.rest.starts_with(";;") && !self.rest.starts_with(";&") {
             self.take(";");
         }
-        Some(Chain { pipelines, in_background })
+        Some(Chain {
+            pipelines,
+            in_background,
+        })
     }
 
     fn pipeline(&mut self, joint: Option<Joint>) -> Option<Pipeline> {
@@ -71,7 +89,11 @@ impl Parser<'_> {
         loop {
             self.skip_blanks();
             if self.rest.starts_with("||") || !self.take("|") {
-                return Some(Pipeline { joint, negated, commands });
+                return Some(Pipeline {
+                    joint,
+                    negated,
+                    commands,
+                });
             }
             if let (true, Some(Command::Simple(simple))) = (self.take("&"), commands.last_mut()) {
                 simple.merges_stderr = true;
@@ -111,15 +133,24 @@ impl Parser<'_> {
             self.word()?;
             self.function_body()
         } else if self.take_keyword("{") {
-            Some(Command::Group { body: self.list_until("}")?, is_subshell: false })
+            Some(Command::Group {
+                body: self.list_until("}")?,
+                is_subshell: false,
+            })
         } else if self.take_keyword("[[") {
             self.extended_test()
         } else if self.rest.starts_with("((") {
             self.skip_brackets('(', ')')?;
-            Some(Command::Simple(Simple { words: vec![literal("((")], ..Simple::default() }))
+            Some(Command::Simple(Simple {
+                words: vec![literal("((")],
+                ..Simple::default()
+            }))
         } else if self.take("(") {
             let body = self.list()?;
-            self.take(")").then_some(Command::Group { body, is_subshell: true })
+            self.take(")").then_some(Command::Group {
+                body,
+                is_subshell: true,
+            })
         } else {
             self.simple()
         }
@@ -156,7 +187,11 @@ impl Parser<'_> {
 
     fn loop_body(&mut self, kind: LoopKind, condition: List) -> Option<Command> {
         self.take_keyword("do").then_some(())?;
-        Some(Command::Loop(Loop { kind, condition, body: self.list_until("done")? }))
+        Some(Command::Loop(Loop {
+            kind,
+            condition,
+            body: self.list_until("done")?,
+        }))
     }
 
     fn case(&mut self) -> Option<Command> {
@@ -184,8 +219,15 @@ impl Parser<'_> {
             return None;
         }
         self.skip_line_ends();
-        let pipeline = Pipeline { joint: None, negated: false, commands: vec![self.command()?] };
-        Some(Command::Optional(vec![Chain { pipelines: vec![pipeline], in_background: false }]))
+        let pipeline = Pipeline {
+            joint: None,
+            negated: false,
+            commands: vec![self.command()?],
+        };
+        Some(Command::Optional(vec![Chain {
+            pipelines: vec![pipeline],
+            in_background: false,
+        }]))
     }
 
     /// Within `[[ ]]`, operators are words.
@@ -195,9 +237,14 @@ impl Parser<'_> {
             self.skip_line_ends();
             if self.take_keyword("]]") {
                 words.push(literal("]]"));
-                return Some(Command::Simple(Simple { words, ..Simple::default() }));
+                return Some(Command::Simple(Simple {
+                    words,
+                    ..Simple::default()
+                }));
             }
-            let operator = ["&&", "||", "(", ")", "<", ">", "|"].into_iter().find(|text| self.take(text));
+            let operator = ["&&", "||", "(", ")", "<", ">", "|"]
+                .into_iter()
+                .find(|text| self.take(text));
             words.push(operator.map(literal).or_else(|| self.word())?);
         }
     }
@@ -226,8 +273,13 @@ impl Parser<'_> {
 
     /// With whether it is `+=`.
     fn assigned_name(&mut self) -> Option<(String, bool)> {
-        let (name, rest) = self.rest.split_at(self.rest.find(|c| !is_name_character(c))?);
-        self.rest = rest.strip_prefix('=').or(rest.strip_prefix("+=")).filter(|_| !name.is_empty())?;
+        let (name, rest) = self
+            .rest
+            .split_at(self.rest.find(|c| !is_name_character(c))?);
+        self.rest = rest
+            .strip_prefix('=')
+            .or(rest.strip_prefix("+="))
+            .filter(|_| !name.is_empty())?;
         Some((name.into(), rest.starts_with('+')))
     }
 
@@ -235,7 +287,10 @@ impl Parser<'_> {
         match self.rest.chars().next() {
             Some('(') => {
                 self.skip_brackets('(', ')')?;
-                Some(Word { parts: vec![Part::Other], is_quoted: false })
+                Some(Word {
+                    parts: vec![Part::Other],
+                    is_quoted: false,
+                })
             }
             Some(next) if !ends_word(next) => self.word(),
             _ => Some(Word::default()),
@@ -246,8 +301,13 @@ impl Parser<'_> {
     fn redirection(&mut self, simple: &mut Simple) -> Option<bool> {
         self.skip_blanks();
         let rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let operators = ["<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", "<>", ">|", "<", ">"];
-        let Some(operator) = operators.into_iter().find(|operator| rest.starts_with(operator)) else {
+        let operators = [
+            "<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", "<>", ">|", "<", ">",
+        ];
+        let Some(operator) = operators
+            .into_iter()
+            .find(|operator| rest.starts_with(operator))
+        else {
             return Some(false);
         };
         if rest[1..].starts_with('(') {
@@ -273,7 +333,9 @@ impl Parser<'_> {
     }
 
     fn is_at_keyword(&self, keyword: &str) -> bool {
-        self.rest.strip_prefix(keyword).is_some_and(|rest| rest.chars().next().is_none_or(ends_word))
+        self.rest
+            .strip_prefix(keyword)
+            .is_some_and(|rest| rest.chars().next().is_none_or(ends_word))
     }
 
     fn take_keyword(&mut self, keyword: &str) -> bool {
@@ -287,12 +349,18 @@ impl Parser<'_> {
     }
 
     pub(super) fn take(&mut self, text: &str) -> bool {
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(text)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// Also a comment, and a line end that is escaped.
     pub(super) fn skip_blanks(&mut self) {
-        while [" ", "\t", "\r", "\\\n"].iter().any(|blank| self.take(blank)) {}
+        while [" ", "\t", "\r", "\\\n"]
+            .iter()
+            .any(|blank| self.take(blank))
+        {}
         if self.rest.starts_with('#') {
             self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
         }
@@ -314,5 +382,8 @@ impl Parser<'_> {
 }
 
 fn literal(text: &str) -> Word {
-    Word { parts: vec![Part::Text(text.into())], is_quoted: false }
+    Word {
+        parts: vec![Part::Text(text.into())],
+        is_quoted: false,
+    }
 }

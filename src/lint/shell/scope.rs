@@ -9,7 +9,15 @@ use crate::base::secret::is_sensitive_name;
 use crate::lint::environment::{Environment, MAX_VALUE_BYTES, Secrets, UNKNOWN};
 
 /// Programs that run the rest of their arguments.
-const WRAPPERS: [&str; 7] = ["exec", "command", "time", "env", "tini", "dumb-init", "timeout"];
+const WRAPPERS: [&str; 7] = [
+    "exec",
+    "command",
+    "time",
+    "env",
+    "tini",
+    "dumb-init",
+    "timeout",
+];
 const SHELLS: [&str; 5] = ["sh", "bash", "ash", "dash", "zsh"];
 const MAX_SCRIPTS: usize = 16;
 
@@ -29,14 +37,20 @@ pub struct Unwrapped {
 
 impl<'a> Scope<'a> {
     pub fn new(environment: &'a Environment<'a>) -> Self {
-        Self { environment, variables: RefCell::default(), scripts_left: Cell::new(MAX_SCRIPTS) }
+        Self {
+            environment,
+            variables: RefCell::default(),
+            scripts_left: Cell::new(MAX_SCRIPTS),
+        }
     }
 
     /// `None` is a value that cannot be known.
     pub fn assign(&self, name: &str, value: Option<&Word>, surely_runs: bool) {
         let has_another = self.has_assigned(name) || self.environment.may_define(name);
         let text = match value {
-            Some(word) if (surely_runs || !has_another) && !is_sensitive_name(name) => self.text(word),
+            Some(word) if (surely_runs || !has_another) && !is_sensitive_name(name) => {
+                self.text(word)
+            }
             _ => UNKNOWN.into(),
         };
         self.variables.borrow_mut().insert(name.into(), text);
@@ -63,7 +77,9 @@ impl<'a> Scope<'a> {
                         text += value
                     }
                 }
-                Part::Variable(name) if self.environment.may_define(name) => text += &format!("$({name})"),
+                Part::Variable(name) if self.environment.may_define(name) => {
+                    text += &format!("$({name})")
+                }
                 _ => text.push(UNKNOWN),
             }
         }
@@ -93,46 +109,71 @@ impl<'a> Scope<'a> {
                 .is_some_and(|value| value.is_empty() || value.contains(char::is_whitespace)),
             _ => false,
         };
-        let braces = text.split_once('{').and_then(|(_, rest)| rest.split_once('}')).unwrap_or_default().0;
-        !word.is_quoted && (word.parts.iter().any(is_split) || braces.contains(',') || braces.contains(".."))
+        let braces = text
+            .split_once('{')
+            .and_then(|(_, rest)| rest.split_once('}'))
+            .unwrap_or_default()
+            .0;
+        !word.is_quoted
+            && (word.parts.iter().any(is_split) || braces.contains(',') || braces.contains(".."))
     }
 
     /// If the command is `sh -c`, calls `read` with its script and with whether `-e` is given.
-    pub fn within_script<T>(&self, words: &[String], read: impl FnOnce(&List, bool) -> T) -> Option<T> {
+    pub fn within_script<T>(
+        &self,
+        words: &[String],
+        read: impl FnOnce(&List, bool) -> T,
+    ) -> Option<T> {
         let (program, arguments) = words.split_first()?;
         if !SHELLS.contains(&basename(program)) {
             return None;
         }
-        let is_option =
-            |word: &&String| word.starts_with('-') || ["pipefail", "errexit"].contains(&word.as_str());
+        let is_option = |word: &&String| {
+            word.starts_with('-') || ["pipefail", "errexit"].contains(&word.as_str())
+        };
         let options = &arguments[..arguments.iter().take_while(is_option).count()];
-        let script = arguments.get(options.len()).filter(|_| has_option(options, '-', 'c'))?;
-        self.scripts_left.set(self.scripts_left.get().checked_sub(1)?);
-        Some(read(&parser::parse(&self.environment.for_shell(script))?, sets_errexit(options, '-')))
+        let script = arguments
+            .get(options.len())
+            .filter(|_| has_option(options, '-', 'c'))?;
+        self.scripts_left
+            .set(self.scripts_left.get().checked_sub(1)?);
+        Some(read(
+            &parser::parse(&self.environment.for_shell(script))?,
+            sets_errexit(options, '-'),
+        ))
     }
 }
 
 pub fn sets_errexit(options: &[String], sign: char) -> bool {
     has_option(options, sign, 'e')
-        || options.windows(2).any(|pair| has_option(&pair[..1], sign, 'o') && pair[1] == "errexit")
+        || options
+            .windows(2)
+            .any(|pair| has_option(&pair[..1], sign, 'o') && pair[1] == "errexit")
 }
 
 fn has_option(options: &[String], sign: char, letter: char) -> bool {
-    options.iter().any(|word| word.starts_with(sign) && !word.starts_with("--") && word.contains(letter))
+    options
+        .iter()
+        .any(|word| word.starts_with(sign) && !word.starts_with("--") && word.contains(letter))
 }
 
 pub fn unwrap(mut words: Vec<String>) -> Unwrapped {
     let (mut start, mut has_timeout) = (0, false);
-    while let Some(wrapper) =
-        words.get(start).map(|word| basename(word)).filter(|name| WRAPPERS.contains(name))
+    while let Some(wrapper) = words
+        .get(start)
+        .map(|word| basename(word))
+        .filter(|name| WRAPPERS.contains(name))
     {
         let rest = &words[start + 1..];
         let own = match wrapper {
             // Its options, their values and the duration.
             "timeout" => {
                 let is_own = |at: &usize| {
-                    rest[*at].starts_with(|c: char| c.is_ascii_digit() || "-$".contains(c) || c == UNKNOWN)
-                        || rest[..*at].last().is_some_and(|option| option == "-s" || option == "--signal")
+                    rest[*at].starts_with(|c: char| {
+                        c.is_ascii_digit() || "-$".contains(c) || c == UNKNOWN
+                    }) || rest[..*at]
+                        .last()
+                        .is_some_and(|option| option == "-s" || option == "--signal")
                 };
                 (0..rest.len()).take_while(is_own).count()
             }

@@ -100,7 +100,10 @@ impl Word {
 impl Simple {
     /// The word at `index`, or nothing if it is missing or not literal.
     pub fn literal(&self, index: usize) -> &str {
-        self.words.get(index).and_then(Word::literal).unwrap_or_default()
+        self.words
+            .get(index)
+            .and_then(Word::literal)
+            .unwrap_or_default()
     }
 
     pub fn program(&self) -> &str {
@@ -131,11 +134,21 @@ impl Chain {
 }
 
 /// Calls `visit` with each simple command outside substitutions, and whether a loop within `list` holds it.
-pub fn visit_commands<'a>(list: &'a [Chain], in_loop: bool, visit: &mut impl FnMut(&'a Simple, bool)) {
-    for command in list.iter().flat_map(|chain| &chain.pipelines).flat_map(|pipeline| &pipeline.commands) {
+pub fn visit_commands<'a>(
+    list: &'a [Chain],
+    in_loop: bool,
+    visit: &mut impl FnMut(&'a Simple, bool),
+) {
+    for command in list
+        .iter()
+        .flat_map(|chain| &chain.pipelines)
+        .flat_map(|pipeline| &pipeline.commands)
+    {
         match command {
             Command::Simple(simple) => visit(simple, in_loop),
-            Command::Group { body, .. } | Command::Optional(body) => visit_commands(body, in_loop, visit),
+            Command::Group { body, .. } | Command::Optional(body) => {
+                visit_commands(body, in_loop, visit)
+            }
             Command::If(branches) => {
                 for (condition, body) in branches {
                     visit_commands(condition, in_loop, visit);

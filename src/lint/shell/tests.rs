@@ -20,7 +20,9 @@ fn script(text: &str) -> Script {
 /// Each check of each loop, with what happens if it never passes.
 fn checks(text: &str) -> Vec<(String, Effect)> {
     let of_loop = |wait: super::WaitLoop| {
-        wait.checks.into_iter().map(move |words| (words.join(" ").replace(UNKNOWN, "?"), wait.effect))
+        wait.checks
+            .into_iter()
+            .map(move |words| (words.join(" ").replace(UNKNOWN, "?"), wait.effect))
     };
     script(text).loops.into_iter().flat_map(of_loop).collect()
 }
@@ -30,7 +32,10 @@ fn knows_what_a_loop_that_never_ends_does() {
     for (text, effect) in [
         ("until C; do sleep 1; done", Hangs),
         ("until C; do :; done", Hangs),
-        ("while ! C >/dev/null 2>&1\ndo\n  echo \"waiting; done\" # fi\n  sleep 1\ndone", Hangs),
+        (
+            "while ! C >/dev/null 2>&1\ndo\n  echo \"waiting; done\" # fi\n  sleep 1\ndone",
+            Hangs,
+        ),
         ("until C; do\r\n sleep 1\r\ndone\r\n", Hangs),
         ("until $(C); do sleep 1; done", Hangs),
         ("until `C`; do sleep 1; done", Hangs),
@@ -42,27 +47,60 @@ fn knows_what_a_loop_that_never_ends_does() {
         ("while [ -z \"$(C)\" ]; do sleep 1; done", Hangs),
         ("X=C; until $X; do sleep 1; done", Hangs),
         ("while true; do C && break; sleep 1; done", Hangs),
-        ("while :; do if C; then echo up; break; fi; sleep 1; done", Hangs),
-        ("while true; do if ! C; then sleep 1; else break; fi; done", Hangs),
+        (
+            "while :; do if C; then echo up; break; fi; sleep 1; done",
+            Hangs,
+        ),
+        (
+            "while true; do if ! C; then sleep 1; else break; fi; done",
+            Hangs,
+        ),
         ("echo a && until C; do sleep 1; done && echo b; run", Hangs),
         (
             "f() { :; }\ncase $1 in a|b) x;; *) y ;; esac\na=(1 2); a+=(3)\ncat <<-'E' | x\ndone ' (\n\tE\nuntil C; do sleep 1; done",
             Hangs,
         ),
-        ("until C; do i=$((i+1)); [ $i -gt 9 ] && exit 1; sleep 1; done; run", Fails),
-        ("for i in $(seq 9); do C && exit 0; sleep 1; done; echo no; exit 1", Fails),
+        (
+            "until C; do i=$((i+1)); [ $i -gt 9 ] && exit 1; sleep 1; done; run",
+            Fails,
+        ),
+        (
+            "for i in $(seq 9); do C && exit 0; sleep 1; done; echo no; exit 1",
+            Fails,
+        ),
         ("timeout 60 sh -c 'until C; do sleep 1; done'", Fails),
-        ("set -e; timeout -s KILL 60 bash -c 'until C; do sleep 1; done'; run", Fails),
+        (
+            "set -e; timeout -s KILL 60 bash -c 'until C; do sleep 1; done'; run",
+            Fails,
+        ),
         ("timeout 60 sh -c 'until C; do sleep 1; done'; run", Delays),
         ("for i in 1 2 3; do C && break; sleep 1; done; run", Delays),
-        ("for ((i = 0; i < 9; i++)); do C && break; sleep 1; done", Delays),
-        ("until C || [ $i -eq 0 ]; do i=$((i-1)); sleep 1; done", Delays),
+        (
+            "for ((i = 0; i < 9; i++)); do C && break; sleep 1; done",
+            Delays,
+        ),
+        (
+            "until C || [ $i -eq 0 ]; do i=$((i-1)); sleep 1; done",
+            Delays,
+        ),
         ("while ! C && [ $i -lt 9 ]; do sleep 1; done", Delays),
-        ("until C; do [ $((i+=1)) -gt 9 ] && break; sleep 1; done", Delays),
-        ("while true; do C && break; D && break; sleep 1; done", Delays),
-        ("if [ -n \"$UPGRADE\" ]; then until C; do sleep 1; done; fi", Unknown),
+        (
+            "until C; do [ $((i+=1)) -gt 9 ] && break; sleep 1; done",
+            Delays,
+        ),
+        (
+            "while true; do C && break; D && break; sleep 1; done",
+            Delays,
+        ),
+        (
+            "if [ -n \"$UPGRADE\" ]; then until C; do sleep 1; done; fi",
+            Unknown,
+        ),
         ("[ -f /done ] && exit 0; until C; do sleep 1; done", Unknown),
-        ("[ -n \"$WAIT\" ] && until C; do sleep 1; done; run", Unknown),
+        (
+            "[ -n \"$WAIT\" ] && until C; do sleep 1; done; run",
+            Unknown,
+        ),
         ("wait_for() { until C; do sleep 1; done; }", Unknown),
         ("until C; do sleep 1; done & run", Unknown),
     ] {
@@ -95,12 +133,24 @@ fn a_loop_that_can_end_without_a_command_does_not_need_it() {
 #[test]
 fn a_word_holds_a_reference_and_never_a_variables_value() {
     for (text, words) in [
-        ("until C $HOST \"${HOST}:1\" $(HOST); do :; done", "C $(HOST) $(HOST):1 $(HOST)"),
+        (
+            "until C $HOST \"${HOST}:1\" $(HOST); do :; done",
+            "C $(HOST) $(HOST):1 $(HOST)",
+        ),
         ("A=x; B=$A.$HOST; until C $B; do :; done", "C x.$(HOST)"),
-        ("PASSWORD=x; until C $PASSWORD $OTHER ${HOST:-y} $(hostname); do :; done", "C ? ? ? ?"),
+        (
+            "PASSWORD=x; until C $PASSWORD $OTHER ${HOST:-y} $(hostname); do :; done",
+            "C ? ? ? ?",
+        ),
         ("A=x; A+=y; until C $A; do :; done", "C y?"),
-        ("A=x; if D; then A=y; HOST=z; fi; until C $A $HOST; do :; done", "C ? ?"),
-        ("until bash -c \"echo > /dev/tcp/$HOST/1\"; do sleep 1; done", "nc -z $(HOST) 1"),
+        (
+            "A=x; if D; then A=y; HOST=z; fi; until C $A $HOST; do :; done",
+            "C ? ?",
+        ),
+        (
+            "until bash -c \"echo > /dev/tcp/$HOST/1\"; do sleep 1; done",
+            "nc -z $(HOST) 1",
+        ),
     ] {
         assert_eq!(checks(text)[0].0, words, "{text}");
     }
@@ -130,14 +180,26 @@ fn knows_whose_failure_fails_the_container() {
         ("set -e; (C; a) || true", Delays),
     ] {
         let commands = script(text).commands;
-        assert_eq!(commands.iter().find(|command| command.words == ["C"]).unwrap().effect, effect, "{text}");
+        assert_eq!(
+            commands
+                .iter()
+                .find(|command| command.words == ["C"])
+                .unwrap()
+                .effect,
+            effect,
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn nesting_and_doubling_are_bounded() {
-    for text in ["(".repeat(100_000), "$(".repeat(100_000), "if ".repeat(100_000), "A='sh -c $A'; $A".into()]
-    {
+    for text in [
+        "(".repeat(100_000),
+        "$(".repeat(100_000),
+        "if ".repeat(100_000),
+        "A='sh -c $A'; $A".into(),
+    ] {
         assert!(script(&text).loops.is_empty());
     }
     let doubling = format!("A=x; {} until C $A; do :; done", "A=$A$A; ".repeat(100));

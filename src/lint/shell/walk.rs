@@ -49,11 +49,18 @@ struct Place {
 
 impl Place {
     fn optional(self) -> Self {
-        Self { surely_runs: false, ..self }
+        Self {
+            surely_runs: false,
+            ..self
+        }
     }
 
     fn in_new_shell(self) -> Self {
-        Self { exit_counts: self.failure_counts, in_script: true, ..self }
+        Self {
+            exit_counts: self.failure_counts,
+            in_script: true,
+            ..self
+        }
     }
 }
 
@@ -64,19 +71,31 @@ impl Walk<'_> {
             let mut surely_runs = place.surely_runs && !chain.in_background;
             for (position, pipeline) in chain.pipelines.iter().enumerate() {
                 let rest = &chain.pipelines[position + 1..];
-                let gives_status = after.is_empty() && rest.iter().all(|next| next.joint == Some(Joint::And));
-                let ends_shell =
-                    (self.errexit && rest.is_empty()) || rest.first().is_some_and(is_exit_on_failure);
+                let gives_status =
+                    after.is_empty() && rest.iter().all(|next| next.joint == Some(Joint::And));
+                let ends_shell = (self.errexit && rest.is_empty())
+                    || rest.first().is_some_and(is_exit_on_failure);
                 let failure_counts = !pipeline.negated
                     && pipeline.commands.len() == 1
-                    && ((gives_status && place.failure_counts) || (ends_shell && place.exit_counts));
+                    && ((gives_status && place.failure_counts)
+                        || (ends_shell && place.exit_counts));
                 surely_runs &= pipeline.joint != Some(Joint::Or);
                 for command in &pipeline.commands {
-                    self.command(command, after, Place { surely_runs, failure_counts, ..place });
+                    self.command(
+                        command,
+                        after,
+                        Place {
+                            surely_runs,
+                            failure_counts,
+                            ..place
+                        },
+                    );
                 }
                 // What follows `&&` is skipped if this fails, which is no matter if the container then fails.
-                surely_runs &=
-                    failure_counts || pipeline.simple().is_some_and(|simple| simple.program() == "echo");
+                surely_runs &= failure_counts
+                    || pipeline
+                        .simple()
+                        .is_some_and(|simple| simple.program() == "echo");
             }
         }
     }
@@ -88,7 +107,14 @@ impl Walk<'_> {
             Command::Group { body, is_subshell } => {
                 let outer = self.errexit;
                 self.errexit &= place.failure_counts;
-                self.list(body, if *is_subshell { place.in_new_shell() } else { place });
+                self.list(
+                    body,
+                    if *is_subshell {
+                        place.in_new_shell()
+                    } else {
+                        place
+                    },
+                );
                 self.errexit = outer && (self.errexit || *is_subshell || !place.failure_counts);
             }
             Command::Optional(body) => self.list(body, place.optional()),
@@ -122,13 +148,18 @@ impl Walk<'_> {
     }
 
     fn simple(&mut self, simple: &Simple, place: Place) {
-        let all_words = simple.words.iter().chain(simple.assignments.iter().map(|(_, value)| value));
+        let all_words = simple
+            .words
+            .iter()
+            .chain(simple.assignments.iter().map(|(_, value)| value));
         for part in all_words.flat_map(|word| &word.parts) {
             if let Part::Substitution(list) = part {
                 self.list(list, place.optional());
             }
         }
-        self.script.assigned.extend(simple.assignments.iter().map(|(name, _)| name.clone()));
+        self.script
+            .assigned
+            .extend(simple.assignments.iter().map(|(name, _)| name.clone()));
         let words = self.scope.words(simple);
         match simple.program() {
             program if simple.words.is_empty() || DECLARATIONS.contains(&program) => {
@@ -136,12 +167,21 @@ impl Walk<'_> {
                     self.scope.assign(name, Some(value), place.surely_runs);
                 }
             }
-            "read" | "unset" => words.iter().skip(1).for_each(|name| self.scope.assign(name, None, true)),
+            "read" | "unset" => words
+                .iter()
+                .skip(1)
+                .for_each(|name| self.scope.assign(name, None, true)),
             "set" if sets_errexit(&words, '+') => self.errexit = false,
             "set" => self.errexit |= place.surely_runs && sets_errexit(&words, '-'),
             "exit" => self.may_have_ended |= exit_by(simple) == Some(Exit::Success),
             "exec" if words.len() > 1 => {
-                self.run(words, Place { failure_counts: place.exit_counts, ..place });
+                self.run(
+                    words,
+                    Place {
+                        failure_counts: place.exit_counts,
+                        ..place
+                    },
+                );
                 self.may_have_ended = true;
             }
             _ => self.run(words, place),
@@ -150,14 +190,23 @@ impl Walk<'_> {
 
     fn run(&mut self, words: Vec<String>, place: Place) {
         let (scope, command) = (self.scope, unwrap(words));
-        let place = Place { has_timeout: place.has_timeout || command.has_timeout, ..place };
+        let place = Place {
+            has_timeout: place.has_timeout || command.has_timeout,
+            ..place
+        };
         let was_script = scope.within_script(&command.words, |list, errexit| {
-            let outer = (std::mem::replace(&mut self.errexit, errexit), self.may_have_ended);
+            let outer = (
+                std::mem::replace(&mut self.errexit, errexit),
+                self.may_have_ended,
+            );
             self.list(list, place.in_new_shell());
             (self.errexit, self.may_have_ended) = outer;
         });
         if was_script.is_none() && !command.words.is_empty() {
-            let effect = match (place.surely_runs && !self.may_have_ended, place.failure_counts) {
+            let effect = match (
+                place.surely_runs && !self.may_have_ended,
+                place.failure_counts,
+            ) {
                 (true, true) => Effect::Fails,
                 (true, false) => Effect::Delays,
                 (false, _) => Effect::Unknown,
@@ -175,7 +224,12 @@ impl Walk<'_> {
 fn is_exit_on_failure(pipeline: &Pipeline) -> bool {
     let exit = match pipeline.commands.as_slice() {
         [Command::Simple(simple)] => exit_by(simple),
-        [Command::Group { body, is_subshell: false }] => exit_after_messages(body),
+        [
+            Command::Group {
+                body,
+                is_subshell: false,
+            },
+        ] => exit_after_messages(body),
         _ => None,
     };
     pipeline.joint == Some(Joint::Or) && exit == Some(Exit::Failure)

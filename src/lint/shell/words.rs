@@ -34,7 +34,9 @@ impl Parser<'_> {
             match self.next_character()? {
                 '"' => return Some(()),
                 '\\' if self.take("\n") => {}
-                '\\' if self.rest.starts_with(['"', '\\', '$', '`']) => word.push(self.next_character()?),
+                '\\' if self.rest.starts_with(['"', '\\', '$', '`']) => {
+                    word.push(self.next_character()?)
+                }
                 character => self.expansion_or_text(character, word)?,
             }
         }
@@ -66,11 +68,16 @@ impl Parser<'_> {
             }
             ('$', Some(next)) if is_name_character(next) => {
                 let name;
-                (name, self.rest) =
-                    self.rest.split_at(self.rest.find(|c| !is_name_character(c)).unwrap_or(self.rest.len()));
+                (name, self.rest) = self.rest.split_at(
+                    self.rest
+                        .find(|c| !is_name_character(c))
+                        .unwrap_or(self.rest.len()),
+                );
                 Part::Variable(name.into())
             }
-            ('$', Some(next)) if "@*#?$!-".contains(next) => self.next_character().map(|_| Part::Other)?,
+            ('$', Some(next)) if "@*#?$!-".contains(next) => {
+                self.next_character().map(|_| Part::Other)?
+            }
             _ => {
                 word.push(character);
                 return Some(());
@@ -81,7 +88,9 @@ impl Parser<'_> {
     }
 
     fn substitution(&mut self) -> Option<Part> {
-        self.list().filter(|_| self.take(")")).map(Part::Substitution)
+        self.list()
+            .filter(|_| self.take(")"))
+            .map(Part::Substitution)
     }
 
     /// From the opening bracket to its match.

@@ -17,7 +17,12 @@ const fn namespaced(
     short: &'static str,
 ) -> BuiltIn {
     let short = if short.is_empty() { None } else { Some(short) };
-    BuiltIn { kind: kind(group, name), plural, short, is_cluster_scoped: false }
+    BuiltIn {
+        kind: kind(group, name),
+        plural,
+        short,
+        is_cluster_scoped: false,
+    }
 }
 
 const fn global(
@@ -26,7 +31,10 @@ const fn global(
     plural: &'static str,
     short: &'static str,
 ) -> BuiltIn {
-    BuiltIn { is_cluster_scoped: true, ..namespaced(group, name, plural, short) }
+    BuiltIn {
+        is_cluster_scoped: true,
+        ..namespaced(group, name, plural, short)
+    }
 }
 
 /// The groups of which `BUILT_IN` has every kind that one could wait for.
@@ -56,7 +64,12 @@ pub const BUILT_IN: &[BuiltIn] = &[
     namespaced("apps", "StatefulSet", "statefulsets", "sts"),
     namespaced("batch", "CronJob", "cronjobs", "cj"),
     namespaced("batch", "Job", "jobs", ""),
-    namespaced("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers", "hpa"),
+    namespaced(
+        "autoscaling",
+        "HorizontalPodAutoscaler",
+        "horizontalpodautoscalers",
+        "hpa",
+    ),
     namespaced("discovery.k8s.io", "EndpointSlice", "endpointslices", ""),
     namespaced("networking.k8s.io", "Ingress", "ingresses", "ing"),
     namespaced(RBAC, "Role", "roles", ""),
@@ -75,10 +88,20 @@ pub const BUILT_IN: &[BuiltIn] = &[
         "validatingwebhookconfigurations",
         "",
     ),
-    global("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", "crd"),
+    global(
+        "apiextensions.k8s.io",
+        "CustomResourceDefinition",
+        "customresourcedefinitions",
+        "crd",
+    ),
     global("apiregistration.k8s.io", "APIService", "apiservices", ""),
     global("networking.k8s.io", "IngressClass", "ingressclasses", ""),
-    global("scheduling.k8s.io", "PriorityClass", "priorityclasses", "pc"),
+    global(
+        "scheduling.k8s.io",
+        "PriorityClass",
+        "priorityclasses",
+        "pc",
+    ),
     global("storage.k8s.io", "StorageClass", "storageclasses", "sc"),
 ];
 
@@ -120,5 +143,8 @@ pub fn apply_rank(kind: &str, engine: Engine) -> usize {
     if kind == "PriorityClass" && engine != Engine::Argocd {
         return 0;
     }
-    1 + APPLY_ORDER.iter().position(|&listed| listed == kind).unwrap_or(APPLY_ORDER.len())
+    1 + APPLY_ORDER
+        .iter()
+        .position(|&listed| listed == kind)
+        .unwrap_or(APPLY_ORDER.len())
 }

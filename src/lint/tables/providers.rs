@@ -37,16 +37,29 @@ const RABBITMQ: Kind = kind("rabbitmq.com", "RabbitmqCluster");
 const SEALED_SECRET: Kind = kind("bitnami.com", "SealedSecret");
 
 const fn row(kind: Kind<'static>, creates: Kind<'static>, name: Name) -> Provider {
-    Provider { kind: Some(kind), creates, name, unless: &[] }
+    Provider {
+        kind: Some(kind),
+        creates,
+        name,
+        unless: &[],
+    }
 }
 
 const fn any_kind(name: Name) -> Provider {
-    Provider { kind: None, creates: SECRET, name, unless: &[] }
+    Provider {
+        kind: None,
+        creates: SECRET,
+        name,
+        unless: &[],
+    }
 }
 
 pub const PROVIDERS: &[Provider] = &[
     Provider {
-        unless: &[Is("spec.target.creationPolicy", "Merge"), Is("spec.target.creationPolicy", "None")],
+        unless: &[
+            Is("spec.target.creationPolicy", "Merge"),
+            Is("spec.target.creationPolicy", "None"),
+        ],
         ..row(EXTERNAL_SECRET, SECRET, FieldOrOwn("spec.target.name"))
     },
     row(SEALED_SECRET, SECRET, Suffix("")),
@@ -54,8 +67,16 @@ pub const PROVIDERS: &[Provider] = &[
     // Terraform's controllers, and Crossplane.
     any_kind(Reference("spec.writeOutputsToSecret")),
     any_kind(Reference("spec.writeConnectionSecretToRef")),
-    row(SERVICE, SECRET, Annotation("service.beta.openshift.io/serving-cert-secret-name")),
-    row(SERVICE, SECRET, Annotation("service.alpha.openshift.io/serving-cert-secret-name")),
+    row(
+        SERVICE,
+        SECRET,
+        Annotation("service.beta.openshift.io/serving-cert-secret-name"),
+    ),
+    row(
+        SERVICE,
+        SECRET,
+        Annotation("service.alpha.openshift.io/serving-cert-secret-name"),
+    ),
     Provider {
         unless: &[
             IsSet("spec.bootstrap.initdb.secret"),
@@ -64,14 +85,26 @@ pub const PROVIDERS: &[Provider] = &[
         ],
         ..row(POSTGRES, SECRET, Suffix("-app"))
     },
-    Provider { unless: &[IsSet("spec.superuserSecret")], ..row(POSTGRES, SECRET, Suffix("-superuser")) },
-    Provider { unless: &[IsSet("spec.certificates")], ..row(POSTGRES, SECRET, Suffix("-ca")) },
+    Provider {
+        unless: &[IsSet("spec.superuserSecret")],
+        ..row(POSTGRES, SECRET, Suffix("-superuser"))
+    },
+    Provider {
+        unless: &[IsSet("spec.certificates")],
+        ..row(POSTGRES, SECRET, Suffix("-ca"))
+    },
     row(POSTGRES, SERVICE, Suffix("-rw")),
     row(POSTGRES, SERVICE, Suffix("-ro")),
     row(POSTGRES, SERVICE, Suffix("-r")),
-    Provider { unless: &[IsSet("spec.serviceAccountName")], ..row(POSTGRES, SERVICE_ACCOUNT, Suffix("")) },
     Provider {
-        unless: &[IsSet("spec.secretBackend.vault"), IsSet("spec.secretBackend.externalSecret.name")],
+        unless: &[IsSet("spec.serviceAccountName")],
+        ..row(POSTGRES, SERVICE_ACCOUNT, Suffix(""))
+    },
+    Provider {
+        unless: &[
+            IsSet("spec.secretBackend.vault"),
+            IsSet("spec.secretBackend.externalSecret.name"),
+        ],
         ..row(RABBITMQ, SECRET, Suffix("-default-user"))
     },
     row(RABBITMQ, SERVICE, Suffix("")),
@@ -92,7 +125,9 @@ const GROUPS_WITH_CHECKS: [&str; 7] = [
 
 pub fn has_argocd_check(kind: Kind<'_>) -> bool {
     let matches = |group: &&str| {
-        kind.group.strip_suffix(group).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        kind.group
+            .strip_suffix(group)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
     matches!(kind, SERVICE | STATEFUL_SET) || GROUPS_WITH_CHECKS.iter().any(matches)
 }

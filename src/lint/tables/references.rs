@@ -17,7 +17,13 @@ pub struct Reference {
 const GATEWAY_API: &str = "gateway.networking.k8s.io";
 
 const fn degrades(kind: Kind<'static>, path: &'static str, default: Kind<'static>) -> Reference {
-    Reference { kind, path, default, one_is_enough: false, degrades: true }
+    Reference {
+        kind,
+        path,
+        default,
+        one_is_enough: false,
+        degrades: true,
+    }
 }
 
 const fn parents(route: &'static str) -> Reference {
@@ -31,8 +37,16 @@ const fn parents(route: &'static str) -> Reference {
 }
 
 pub const REFERENCES: &[Reference] = &[
-    degrades(kind(GATEWAY_API, "HTTPRoute"), "spec.rules.backendRefs", SERVICE),
-    degrades(kind(GATEWAY_API, "GRPCRoute"), "spec.rules.backendRefs", SERVICE),
+    degrades(
+        kind(GATEWAY_API, "HTTPRoute"),
+        "spec.rules.backendRefs",
+        SERVICE,
+    ),
+    degrades(
+        kind(GATEWAY_API, "GRPCRoute"),
+        "spec.rules.backendRefs",
+        SERVICE,
+    ),
     parents("HTTPRoute"),
     parents("GRPCRoute"),
     degrades(

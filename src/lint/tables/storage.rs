@@ -33,5 +33,8 @@ pub fn binding_of(class: &str) -> Option<Binding> {
     if WAIT_FOR_FIRST_CONSUMER.contains(&class) {
         return Some(Binding::WaitForFirstConsumer);
     }
-    IMMEDIATE.iter().any(|part| class.contains(part)).then_some(Binding::Immediate)
+    IMMEDIATE
+        .iter()
+        .any(|part| class.contains(part))
+        .then_some(Binding::Immediate)
 }

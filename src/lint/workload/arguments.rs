@@ -14,13 +14,18 @@ fn is_among(name: &str, names: &str) -> bool {
 impl Arguments {
     /// Any option that is not in `with_values` is taken for a switch.
     pub fn parse(words: &[String], with_values: &str) -> Self {
-        let mut this = Self { options: Vec::new(), operands: Vec::new() };
+        let mut this = Self {
+            options: Vec::new(),
+            operands: Vec::new(),
+        };
         let mut words = words.iter().cloned();
         while let Some(word) = words.next() {
             if word.starts_with("--") {
                 this.options.push(match word.split_once('=') {
                     Some((name, value)) => (name.into(), value.into()),
-                    None if is_among(&word, with_values) => (word, words.next().unwrap_or_default()),
+                    None if is_among(&word, with_values) => {
+                        (word, words.next().unwrap_or_default())
+                    }
                     None => (word, String::new()),
                 });
             } else if let Some(letters) = word.strip_prefix('-') {
@@ -44,7 +49,10 @@ impl Arguments {
     }
 
     pub fn values(&self, names: &str) -> impl Iterator<Item = &str> {
-        self.options.iter().filter(move |(name, _)| is_among(name, names)).map(|(_, value)| value.as_str())
+        self.options
+            .iter()
+            .filter(move |(name, _)| is_among(name, names))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn value(&self, names: &str) -> Option<String> {

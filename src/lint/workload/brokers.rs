@@ -19,16 +19,32 @@ fn kafka_tool(words: &[String]) -> Option<Check> {
     let known = "--bootstrap-server --command-config --topic";
     let arguments = Arguments::parse(words, known);
     // `--list` succeeds without the topic.
-    let topic = arguments.value("--topic").filter(|_| arguments.has("--describe"));
-    let is_exact = arguments.operands.is_empty() && arguments.has_only(&format!("{known} --list --describe"));
-    let options = [("command-config", arguments.value("--command-config")), ("topic", topic)];
-    Some(check("kafka", [arguments.value("--bootstrap-server")?], options, is_exact))
+    let topic = arguments
+        .value("--topic")
+        .filter(|_| arguments.has("--describe"));
+    let is_exact =
+        arguments.operands.is_empty() && arguments.has_only(&format!("{known} --list --describe"));
+    let options = [
+        ("command-config", arguments.value("--command-config")),
+        ("topic", topic),
+    ];
+    Some(check(
+        "kafka",
+        [arguments.value("--bootstrap-server")?],
+        options,
+        is_exact,
+    ))
 }
 
 fn kcat(words: &[String]) -> Option<Check> {
     let arguments = Arguments::parse(words, "-b -t -m -F -X -p -o -c -f -G");
     let is_exact = arguments.has("-L") && arguments.has_only("-L -b -m -F -J -q");
-    Some(check("kafka", [arguments.value("-b")?], [("command-config", arguments.value("-F"))], is_exact))
+    Some(check(
+        "kafka",
+        [arguments.value("-b")?],
+        [("command-config", arguments.value("-F"))],
+        is_exact,
+    ))
 }
 
 fn rabbitmq_node(words: &[String]) -> Option<Check> {
@@ -37,16 +53,28 @@ fn rabbitmq_node(words: &[String]) -> Option<Check> {
     let node = arguments.value("-n --node")?;
     let asks_if_up = matches!(arguments.operands.as_slice(), [command]
         if ["ping", "status", "check_running", "check_port_connectivity", "await_startup"].contains(&command.as_str()));
-    let is_exact =
-        asks_if_up && arguments.has_only(&format!("{harmless} -q --quiet -s --silent -l --longnames"));
-    Some(check("rabbitmq", [node.split_once('@')?.1.to_owned()], [], is_exact))
+    let is_exact = asks_if_up
+        && arguments.has_only(&format!("{harmless} -q --quiet -s --silent -l --longnames"));
+    Some(check(
+        "rabbitmq",
+        [node.split_once('@')?.1.to_owned()],
+        [],
+        is_exact,
+    ))
 }
 
 /// It takes a message, so no gate does the same.
 fn amqp_get(words: &[String]) -> Option<Check> {
-    let arguments =
-        Arguments::parse(words, "-u --url -s --server -q --queue --port --vhost --username --password");
-    Some(check("rabbitmq", [arguments.value("-u --url -s --server")?], [], false))
+    let arguments = Arguments::parse(
+        words,
+        "-u --url -s --server -q --queue --port --vhost --username --password",
+    );
+    Some(check(
+        "rabbitmq",
+        [arguments.value("-u --url -s --server")?],
+        [],
+        false,
+    ))
 }
 
 fn mongo_shell(words: &[String], environment: &Environment<'_>) -> Option<Check> {
@@ -63,10 +91,16 @@ fn mongo_shell(words: &[String], environment: &Environment<'_>) -> Option<Check>
     let arguments = Arguments::parse(words, &with_values);
     let operand = if arguments.has_only(&format!("{with_values} --quiet --norc --tls")) {
         // A bare operand is a database.
-        arguments.operands.first().filter(|operand| operand.contains([':', '/', '.', '$']))
+        arguments
+            .operands
+            .first()
+            .filter(|operand| operand.contains([':', '/', '.', '$']))
     } else {
         // Any other may be the value of an option that is not listed, such as a password.
-        arguments.operands.iter().find(|operand| operand.starts_with("mongodb"))
+        arguments
+            .operands
+            .iter()
+            .find(|operand| operand.starts_with("mongodb"))
     };
     let address = match (arguments.value("--host"), arguments.value("--port")) {
         (Some(host), Some(port)) => format!("{host}:{port}"),
@@ -76,13 +110,18 @@ fn mongo_shell(words: &[String], environment: &Environment<'_>) -> Option<Check>
         Some((_, hosts)) if arguments.has("--host") => (hosts.to_owned(), true),
         _ => (address, false),
     };
-    let script = arguments.value("--eval").unwrap_or_default().replace([' ', '"', '\'', ';'], "");
+    let script = arguments
+        .value("--eval")
+        .unwrap_or_default()
+        .replace([' ', '"', '\'', ';'], "");
     let password = arguments.value("-p --password");
     let is_exact = PINGS.contains(&script.trim_end_matches(".ok"))
         && !names_set
         && arguments.operands.len() == usize::from(!arguments.has("--host"))
         && arguments.has_only(&format!("{known} --quiet --norc"))
-        && password.as_deref().is_none_or(|password| sole_reference(password).is_some());
+        && password
+            .as_deref()
+            .is_none_or(|password| sole_reference(password).is_some());
     // The shell connects directly to a single host, whatever its role.
     let expanded = environment.expand(&address, Secrets::Hidden);
     let is_direct = !expanded.contains([',', '+', '?', UNKNOWN]);

@@ -44,7 +44,10 @@ pub struct Call {
 
 impl Gate {
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.options.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.options
+            .iter()
+            .filter(move |(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
@@ -57,26 +60,50 @@ impl Gate {
 
     /// How many targets are enough, if not all. A quorum that is not known counts as one.
     pub fn quorum(&self) -> Option<usize> {
-        self.value("quorum").map(|number| number.parse().unwrap_or(1)).or(self.has("any").then_some(1))
+        self.value("quorum")
+            .map(|number| number.parse().unwrap_or(1))
+            .or(self.has("any").then_some(1))
     }
 }
 
 impl CallParser {
     /// `words` are templates, without the program. The flag says that all of them were known.
-    pub fn read(&self, words: &[String], environment: &Environment<'_>, in_script: bool) -> (Parsed, bool) {
-        let expanded: Vec<String> =
-            words.iter().map(|word| environment.expand(word, Secrets::Hidden)).collect();
-        let is_known = expanded.iter().take_while(|word| *word != "--").all(|word| !word.contains(UNKNOWN));
-        let arguments: Vec<String> = expanded.iter().map(|word| word.replace(UNKNOWN, STAND_IN)).collect();
+    pub fn read(
+        &self,
+        words: &[String],
+        environment: &Environment<'_>,
+        in_script: bool,
+    ) -> (Parsed, bool) {
+        let expanded: Vec<String> = words
+            .iter()
+            .map(|word| environment.expand(word, Secrets::Hidden))
+            .collect();
+        let is_known = expanded
+            .iter()
+            .take_while(|word| *word != "--")
+            .all(|word| !word.contains(UNKNOWN));
+        let arguments: Vec<String> = expanded
+            .iter()
+            .map(|word| word.replace(UNKNOWN, STAND_IN))
+            .collect();
         let known_value = |name: String| {
-            let value = environment.get(&name, Secrets::Hidden).filter(|value| !value.contains(UNKNOWN))?;
+            let value = environment
+                .get(&name, Secrets::Hidden)
+                .filter(|value| !value.contains(UNKNOWN))?;
             Some((name, value))
         };
-        let variables =
-            if in_script { HashMap::new() } else { environment.names().filter_map(known_value).collect() };
+        let variables = if in_script {
+            HashMap::new()
+        } else {
+            environment.names().filter_map(known_value).collect()
+        };
         let mut parsed = self.parse_with(&arguments, variables);
         for gate in &mut parsed.gates {
-            for value in gate.targets.iter_mut().chain(gate.options.iter_mut().map(|(_, value)| value)) {
+            for value in gate
+                .targets
+                .iter_mut()
+                .chain(gate.options.iter_mut().map(|(_, value)| value))
+            {
                 *value = as_template(value);
             }
         }
@@ -105,9 +132,9 @@ impl CallParser {
             names.sort();
             names.dedup();
             names.into_iter().all(|name| {
-                parse(Some(name.clone()))
-                    .error
-                    .is_some_and(|other| other.message == error.message || other.message.contains(&name))
+                parse(Some(name.clone())).error.is_some_and(|other| {
+                    other.message == error.message || other.message.contains(&name)
+                })
             })
         });
         parsed
@@ -116,9 +143,14 @@ impl CallParser {
 
 fn as_template(value: &str) -> String {
     match value.split_once(':') {
-        Some(("env", name)) if !name.starts_with(|c: char| c.is_ascii_digit()) => format!("$({name})"),
+        Some(("env", name)) if !name.starts_with(|c: char| c.is_ascii_digit()) => {
+            format!("$({name})")
+        }
         Some(("file", _)) => UNKNOWN.into(),
-        _ => value.strip_prefix("text:").unwrap_or(value).replace(STAND_IN, &UNKNOWN.to_string()),
+        _ => value
+            .strip_prefix("text:")
+            .unwrap_or(value)
+            .replace(STAND_IN, &UNKNOWN.to_string()),
     }
 }
 
@@ -135,9 +167,12 @@ impl Call {
         if basename(program) != "waitfor" {
             return None;
         }
-        let (Parsed { gates, error }, is_known) = parser.read(words, environment, command.in_script);
+        let (Parsed { gates, error }, is_known) =
+            parser.read(words, environment, command.in_script);
         // Scripts of this name are common too, and take other arguments.
-        let first = words.iter().find(|word| !word.starts_with("--") || *word == "--");
+        let first = words
+            .iter()
+            .find(|word| !word.starts_with("--") || *word == "--");
         let has_subcommand = |word: &String| parser.subcommands.contains(word);
         let looks_like_ours = first.is_some_and(has_subcommand)
             || (words.first().is_some_and(|word| word.starts_with("--"))
@@ -146,8 +181,9 @@ impl Call {
             return None;
         }
         // In a script an unknown word can be several, or none.
-        let error = error
-            .filter(|error| is_known || (!command.in_script && error.message.starts_with("unknown option")));
+        let error = error.filter(|error| {
+            is_known || (!command.in_script && error.message.starts_with("unknown option"))
+        });
         Some(Self {
             gates,
             error,
@@ -165,7 +201,15 @@ impl Call {
 
 fn continues_on_timeout(words: &[String], environment: &Environment<'_>) -> bool {
     const VARIABLE: &str = "WAITFOR_CONTINUE_ON_TIMEOUT";
-    let value = environment.get(VARIABLE, Secrets::Hidden).unwrap_or_default().trim().to_lowercase();
-    words.iter().take_while(|word| *word != "--").any(|word| word == "--continue-on-timeout")
-        || (environment.names().any(|name| name == VARIABLE) && !["", "0", "false"].contains(&value.as_str()))
+    let value = environment
+        .get(VARIABLE, Secrets::Hidden)
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase();
+    words
+        .iter()
+        .take_while(|word| *word != "--")
+        .any(|word| word == "--continue-on-timeout")
+        || (environment.names().any(|name| name == VARIABLE)
+            && !["", "0", "false"].contains(&value.as_str()))
 }

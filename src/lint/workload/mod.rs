@@ -53,7 +53,10 @@ pub fn pod_of<'a>(resource: &Resource<'a>) -> Option<Object<'a>> {
 /// The last part of the repository's name.
 pub fn image_name(container: Object<'_>) -> &str {
     let image = container.text("image");
-    basename(image.split('@').next().unwrap_or(image)).split(':').next().unwrap_or_default()
+    basename(image.split('@').next().unwrap_or(image))
+        .split(':')
+        .next()
+        .unwrap_or_default()
 }
 
 impl<'a> Workload<'a> {
@@ -63,10 +66,17 @@ impl<'a> Workload<'a> {
         types: &Types<'a>,
         parser: &CallParser,
     ) -> Option<Self> {
-        let mut this = Self { resource, pod: pod_of(resource)?, containers: Vec::new() };
+        let mut this = Self {
+            resource,
+            pod: pod_of(resource)?,
+            containers: Vec::new(),
+        };
         let lists = [("spec.initContainers", true), ("spec.containers", false)];
         let all = lists.into_iter().flat_map(|(path, is_init)| {
-            this.pod.list(path).iter().map(move |json| (Object::new(json), is_init))
+            this.pod
+                .list(path)
+                .iter()
+                .map(move |json| (Object::new(json), is_init))
         });
         let all: Vec<(Object<'a>, bool)> = all.collect();
         let has_our_image = all.iter().any(|&(json, _)| image_name(json) == "waitfor");
@@ -76,12 +86,23 @@ impl<'a> Workload<'a> {
             environment.make_unknown(&script.assigned);
             let read = |command| Call::read(command, json, &environment, has_our_image, parser);
             let calls = script.commands.iter().filter_map(read).collect();
-            let mut container = Container { json, environment, script, calls, waits: Vec::new() };
+            let mut container = Container {
+                json,
+                environment,
+                script,
+                calls,
+                waits: Vec::new(),
+            };
 
             let is_sidecar = is_init && json.text("restartPolicy") == "Always";
-            let must_end = if is_init { !is_sidecar } else { this.runs_to_completion() };
-            let is_probed =
-                ["readinessProbe", "startupProbe"].iter().any(|probe| !json.field(probe).is_null());
+            let must_end = if is_init {
+                !is_sidecar
+            } else {
+                this.runs_to_completion()
+            };
+            let is_probed = ["readinessProbe", "startupProbe"]
+                .iter()
+                .any(|probe| !json.field(probe).is_null());
             // Without a probe, a server counts as ready while it still waits.
             if must_end || (is_probed && !is_sidecar && !this.runs_to_completion()) {
                 container.waits = waits::of(&container, &this, types, parser);
@@ -104,17 +125,25 @@ impl<'a> Workload<'a> {
         let object = self.resource.object;
         self.resource.step().is_some()
             && self.resource.kind() != CRON_JOB
-            && ["spec.replicas", "spec.parallelism"].iter().all(|path| object.number(path) != Some(0))
+            && ["spec.replicas", "spec.parallelism"]
+                .iter()
+                .all(|path| object.number(path) != Some(0))
             && *object.field("spec.suspend") != true
     }
 
     pub fn service_account(&self) -> &'a str {
-        let names = ["spec.serviceAccountName", "spec.serviceAccount"].map(|path| self.pod.text(path));
-        names.into_iter().find(|name| !name.is_empty()).unwrap_or("default")
+        let names =
+            ["spec.serviceAccountName", "spec.serviceAccount"].map(|path| self.pod.text(path));
+        names
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or("default")
     }
 
     pub fn waits(&self) -> impl Iterator<Item = (&Container<'a>, &Wait<'a>)> {
-        self.containers.iter().flat_map(|container| container.waits.iter().map(move |wait| (container, wait)))
+        self.containers
+            .iter()
+            .flat_map(|container| container.waits.iter().map(move |wait| (container, wait)))
     }
 }
 

@@ -18,33 +18,59 @@ pub struct Need<'a> {
 impl<'a> Workload<'a> {
     /// Each once. A pull secret is left out, since the image may need none.
     pub fn needs(&self) -> Vec<Need<'a>> {
-        let mut named: Vec<(Kind<'a>, &str, bool)> =
-            vec![(PRIORITY_CLASS, self.pod.text("spec.priorityClassName"), false)];
+        let mut named: Vec<(Kind<'a>, &str, bool)> = vec![(
+            PRIORITY_CLASS,
+            self.pod.text("spec.priorityClassName"),
+            false,
+        )];
         if self.service_account() != "default" {
             named.push((SERVICE_ACCOUNT, self.service_account(), false));
         }
         let mut add = |kind, reference: &'a Value, field: &str, is_unmounted| {
             if reference["optional"] != true {
-                named.extend(reference[field].as_str().map(|name| (kind, name, is_unmounted)));
+                named.extend(
+                    reference[field]
+                        .as_str()
+                        .map(|name| (kind, name, is_unmounted)),
+                );
             }
         };
         let mut mounted = HashSet::new();
         for container in self.containers.iter().map(|container| container.json) {
             for variable in container.list("env") {
-                add(SECRET, &variable["valueFrom"]["secretKeyRef"], "name", false);
-                add(CONFIG_MAP, &variable["valueFrom"]["configMapKeyRef"], "name", false);
+                add(
+                    SECRET,
+                    &variable["valueFrom"]["secretKeyRef"],
+                    "name",
+                    false,
+                );
+                add(
+                    CONFIG_MAP,
+                    &variable["valueFrom"]["configMapKeyRef"],
+                    "name",
+                    false,
+                );
             }
             for source in container.list("envFrom") {
                 add(SECRET, &source["secretRef"], "name", false);
                 add(CONFIG_MAP, &source["configMapRef"], "name", false);
             }
-            mounted
-                .extend(container.list("volumeMounts").iter().map(|mount| Object::new(mount).text("name")));
+            mounted.extend(
+                container
+                    .list("volumeMounts")
+                    .iter()
+                    .map(|mount| Object::new(mount).text("name")),
+            );
         }
         for volume in self.pod.list("spec.volumes").iter().map(Object::new) {
             let is_unmounted = !mounted.contains(volume.text("name"));
             // The scheduler wants a claim, mounted or not.
-            add(CLAIM, volume.field("persistentVolumeClaim"), "claimName", false);
+            add(
+                CLAIM,
+                volume.field("persistentVolumeClaim"),
+                "claimName",
+                false,
+            );
             add(SECRET, volume.field("secret"), "secretName", is_unmounted);
             add(CONFIG_MAP, volume.field("configMap"), "name", is_unmounted);
             for source in volume.list("projected.sources") {

@@ -13,9 +13,18 @@ pub struct Subject {
 
 /// Empty if the gate asks another cluster, or as another user.
 pub fn subjects(gate: &Gate, environment: &Environment<'_>) -> Vec<Subject> {
-    let overrides =
-        ["kubeconfig", "context", "cluster", "server", "user", "token", "client-certificate", "as"];
-    if overrides.iter().any(|option| gate.has(option)) || environment.names().any(|name| name == "KUBECONFIG")
+    let overrides = [
+        "kubeconfig",
+        "context",
+        "cluster",
+        "server",
+        "user",
+        "token",
+        "client-certificate",
+        "as",
+    ];
+    if overrides.iter().any(|option| gate.has(option))
+        || environment.names().any(|name| name == "KUBECONFIG")
     {
         return Vec::new();
     }
@@ -31,8 +40,10 @@ pub fn subjects(gate: &Gate, environment: &Environment<'_>) -> Vec<Subject> {
     let is_one_type = |word: &str| !word.contains(',') && word != "all";
     match words.as_slice() {
         _ if words.iter().any(|word| word.contains('/')) => {
-            let split =
-                |word: &str| word.split_once('/').map(|(type_word, name)| subject(type_word, Some(name)));
+            let split = |word: &str| {
+                word.split_once('/')
+                    .map(|(type_word, name)| subject(type_word, Some(name)))
+            };
             words
                 .iter()
                 .flat_map(|word| word.split(','))

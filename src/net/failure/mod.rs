@@ -11,14 +11,18 @@ use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 
 /// An error and all that it wraps.
-pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        // Its `source` would skip the error that it carries.
-        Some(io) => io.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-        // So would that of a shared error, which is how redis keeps one.
-        None => error
-            .downcast_ref::<Arc<dyn Error + Send + Sync>>()
-            .map_or_else(|| error.source(), |shared| Some(&**shared)),
+pub fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            // Its `source` would skip the error that it carries.
+            Some(io) => io.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+            // So would that of a shared error, which is how redis keeps one.
+            None => error
+                .downcast_ref::<Arc<dyn Error + Send + Sync>>()
+                .map_or_else(|| error.source(), |shared| Some(&**shared)),
+        }
     })
 }
 
@@ -43,7 +47,9 @@ pub fn classify(error: &(dyn Error + 'static)) -> Verdict {
 fn is_hang_up(error: &(dyn Error + 'static)) -> bool {
     let in_http = |error: &hyper::Error| error.is_incomplete_message() || error.is_canceled();
     error.downcast_ref().is_some_and(in_http)
-        || error.downcast_ref().is_some_and(tokio_postgres::Error::is_closed)
+        || error
+            .downcast_ref()
+            .is_some_and(tokio_postgres::Error::is_closed)
 }
 
 fn classify_socket(error: &io::Error) -> Option<Verdict> {
@@ -51,13 +57,17 @@ fn classify_socket(error: &io::Error) -> Option<Verdict> {
         ErrorKind::ConnectionRefused => Verdict::absent(Reason::Refused, "connection refused"),
         ErrorKind::NotFound => Verdict::absent(Reason::NotFound, "no such socket"),
         ErrorKind::TimedOut => Verdict::not_yet(Reason::Timeout, "connection timed out"),
-        ErrorKind::ConnectionReset => Verdict::not_yet(Reason::Closed, "the server reset the connection"),
+        ErrorKind::ConnectionReset => {
+            Verdict::not_yet(Reason::Closed, "the server reset the connection")
+        }
         ErrorKind::UnexpectedEof
         | ErrorKind::BrokenPipe
         | ErrorKind::ConnectionAborted
         | ErrorKind::NotConnected => closed(),
-        ErrorKind::PermissionDenied => Verdict::misconfigured(Reason::Forbidden, "no permission to connect")
-            .hint("check the socket's mode, or the network policy"),
+        ErrorKind::PermissionDenied => {
+            Verdict::misconfigured(Reason::Forbidden, "no permission to connect")
+                .hint("check the socket's mode, or the network policy")
+        }
         _ if error.raw_os_error().is_some() => {
             Verdict::not_yet(Reason::Unreachable, format!("cannot connect: {error}"))
         }

@@ -17,10 +17,14 @@ pub fn classify_tls(error: &Error) -> Verdict {
         Error::AlertReceived(alert) => classify_alert(*alert),
         Error::InvalidMessage(_) => Verdict::misconfigured(Reason::Tls, "the answer is not TLS")
             .hint("does this port speak plain text?"),
-        Error::PeerIncompatible(_) => {
-            misconfigured(format!("the server's TLS is not supported: {error}"), SUPPORTED)
-        }
-        _ => Verdict::not_yet(Reason::Tls, format!("the handshake failed: {}", quote(error))),
+        Error::PeerIncompatible(_) => misconfigured(
+            format!("the server's TLS is not supported: {error}"),
+            SUPPORTED,
+        ),
+        _ => Verdict::not_yet(
+            Reason::Tls,
+            format!("the handshake failed: {}", quote(error)),
+        ),
     }
 }
 
@@ -30,20 +34,37 @@ fn classify_certificate(problem: &CertificateError) -> Verdict {
             "the certificate is not trusted",
             "give its CA with --cacert, and have the server send any intermediates",
         ),
-        CertificateError::ExpiredContext { not_after, .. } => {
-            misconfigured(format!("the certificate expired on {}", date(*not_after)), "renew it")
-        }
+        CertificateError::ExpiredContext { not_after, .. } => misconfigured(
+            format!("the certificate expired on {}", date(*not_after)),
+            "renew it",
+        ),
         CertificateError::NotValidYetContext { not_before, .. } => misconfigured(
             format!("the certificate is not valid until {}", date(*not_before)),
             "check both clocks",
         ),
-        CertificateError::NotValidForNameContext { expected, presented } => {
-            let names = if presented.is_empty() { "no host".into() } else { quote(list(presented, 5, ", ")) };
-            let message = format!("the certificate is for {names}, not for {}", expected.to_str());
-            misconfigured(message, "connect by one of its names, or give one with --tls-server-name")
+        CertificateError::NotValidForNameContext {
+            expected,
+            presented,
+        } => {
+            let names = if presented.is_empty() {
+                "no host".into()
+            } else {
+                quote(list(presented, 5, ", "))
+            };
+            let message = format!(
+                "the certificate is for {names}, not for {}",
+                expected.to_str()
+            );
+            misconfigured(
+                message,
+                "connect by one of its names, or give one with --tls-server-name",
+            )
         }
         CertificateError::InvalidPurpose | CertificateError::InvalidPurposeContext { .. } => {
-            misconfigured("the certificate is not meant for a server", "reissue it with the serverAuth usage")
+            misconfigured(
+                "the certificate is not meant for a server",
+                "reissue it with the serverAuth usage",
+            )
         }
         CertificateError::BadSignature => misconfigured(
             "the certificate's signature is wrong, or its key is too weak",
@@ -51,22 +72,32 @@ fn classify_certificate(problem: &CertificateError) -> Verdict {
         ),
         CertificateError::UnsupportedSignatureAlgorithmContext { .. }
         | CertificateError::UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
-            misconfigured("the certificate's key or signature is of an unsupported kind", SUPPORTED)
+            misconfigured(
+                "the certificate's key or signature is of an unsupported kind",
+                SUPPORTED,
+            )
         }
         CertificateError::Other(OtherError(cause)) => {
             cause.downcast_ref::<Verdict>().cloned().unwrap_or_else(|| {
-                misconfigured(format!("the certificate is refused: {}", quote(cause)), "reissue it")
+                misconfigured(
+                    format!("the certificate is refused: {}", quote(cause)),
+                    "reissue it",
+                )
             })
         }
-        _ => misconfigured(format!("the certificate is refused: {}", quote(problem)), "reissue it"),
+        _ => misconfigured(
+            format!("the certificate is refused: {}", quote(problem)),
+            "reissue it",
+        ),
     }
 }
 
 fn classify_alert(alert: AlertDescription) -> Verdict {
     match alert {
-        AlertDescription::CertificateRequired => {
-            misconfigured("the server wants a client certificate", "give --cert and --key")
-        }
+        AlertDescription::CertificateRequired => misconfigured(
+            "the server wants a client certificate",
+            "give --cert and --key",
+        ),
         AlertDescription::BadCertificate
         | AlertDescription::CertificateExpired
         | AlertDescription::CertificateRevoked
@@ -82,10 +113,14 @@ fn classify_alert(alert: AlertDescription) -> Verdict {
             format!("the server refused the handshake ({alert:?})"),
             &format!("it may want a client certificate; {SUPPORTED}"),
         ),
-        AlertDescription::UnrecognisedName => {
-            misconfigured("the server does not know this name", "give --tls-server-name")
-        }
-        _ => Verdict::not_yet(Reason::Tls, format!("the server ended the handshake ({alert:?})")),
+        AlertDescription::UnrecognisedName => misconfigured(
+            "the server does not know this name",
+            "give --tls-server-name",
+        ),
+        _ => Verdict::not_yet(
+            Reason::Tls,
+            format!("the server ended the handshake ({alert:?})"),
+        ),
     }
 }
 

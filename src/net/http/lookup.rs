@@ -28,7 +28,11 @@ impl FromStr for Override {
             let address = |text: &str| text.trim_matches(['[', ']', ' ']).parse().ok();
             let addresses = addresses.split(',').map(address).collect::<Option<_>>()?;
             let is_name = !host.is_empty() && host.parse::<IpAddr>().is_err();
-            is_name.then_some(Self { host: host.to_lowercase(), port: port.parse().ok()?, addresses })
+            is_name.then_some(Self {
+                host: host.to_lowercase(),
+                port: port.parse().ok()?,
+                addresses,
+            })
         };
         parse().ok_or("expected NAME:PORT:ADDRESS, with an IP address or several")
     }
@@ -47,19 +51,38 @@ pub struct Lookup {
 impl Lookup {
     /// `next` is the step that follows the lookup.
     pub fn new(server: &Url, overrides: &[Override], family: Option<Family>, next: Step) -> Self {
-        let (host, port) = (bare_host(server), server.port_or_known_default().unwrap_or_default());
-        let find = |host: &str| overrides.iter().rfind(|entry| entry.host == host && entry.port == port);
+        let (host, port) = (
+            bare_host(server),
+            server.port_or_known_default().unwrap_or_default(),
+        );
+        let find = |host: &str| {
+            overrides
+                .iter()
+                .rfind(|entry| entry.host == host && entry.port == port)
+        };
         let fixed = match host.parse() {
             Ok(address) => Some(vec![address]),
-            Err(_) => find(host).or(find("*")).map(|entry| entry.addresses.clone()),
+            Err(_) => find(host)
+                .or(find("*"))
+                .map(|entry| entry.addresses.clone()),
         };
-        Self { host: host.into(), port, fixed, family, next }
+        Self {
+            host: host.into(),
+            port,
+            fixed,
+            family,
+            next,
+        }
     }
 
     /// reqwest does not ask about a host that is an address.
     pub fn check_family(&self) -> Result<(), Verdict> {
-        let Some(fixed) = &self.fixed else { return Ok(()) };
-        Family::keep(self.family, self.with_port(fixed)).map(drop).map_err(Verdict::indirect)
+        let Some(fixed) = &self.fixed else {
+            return Ok(());
+        };
+        Family::keep(self.family, self.with_port(fixed))
+            .map(drop)
+            .map_err(Verdict::indirect)
     }
 
     async fn addresses(self) -> Result<Vec<SocketAddr>, Verdict> {
@@ -72,7 +95,10 @@ impl Lookup {
     }
 
     fn with_port(&self, addresses: &[IpAddr]) -> Vec<SocketAddr> {
-        addresses.iter().map(|&address| (address, self.port).into()).collect()
+        addresses
+            .iter()
+            .map(|&address| (address, self.port).into())
+            .collect()
     }
 }
 

@@ -41,10 +41,16 @@ impl ProxySettings {
         };
         let given = self.proxy.clone().map(|text| ("--proxy", text));
         let chosen = given.or_else(|| names.iter().find_map(|&name| Some((name, variable(name)?))));
-        let no_proxy =
-            || self.no_proxy.clone().or_else(|| variable("no_proxy")).or_else(|| variable("NO_PROXY"));
+        let no_proxy = || {
+            self.no_proxy
+                .clone()
+                .or_else(|| variable("no_proxy"))
+                .or_else(|| variable("NO_PROXY"))
+        };
         chosen
-            .filter(|(_, text)| !text.is_empty() && !is_exempt(url, &no_proxy().unwrap_or_default()))
+            .filter(|(_, text)| {
+                !text.is_empty() && !is_exempt(url, &no_proxy().unwrap_or_default())
+            })
             .map(|(origin, text)| parse(origin, &text))
             .transpose()
     }
@@ -52,13 +58,22 @@ impl ProxySettings {
 
 fn parse(origin: &'static str, text: &str) -> Result<Proxy, Invalid> {
     let text = unquoted(text);
-    if text.split_once("://").is_some_and(|(scheme, _)| scheme.to_lowercase().starts_with("socks")) {
-        return Err(Invalid::new(format!("{origin}: SOCKS proxies are not supported"))
-            .hint("use an HTTP proxy, or list the host in no_proxy"));
+    if text
+        .split_once("://")
+        .is_some_and(|(scheme, _)| scheme.to_lowercase().starts_with("socks"))
+    {
+        return Err(
+            Invalid::new(format!("{origin}: SOCKS proxies are not supported"))
+                .hint("use an HTTP proxy, or list the host in no_proxy"),
+        );
     }
-    let Address { mut url, login } = Address::parse(text).map_err(|problem| problem.about(origin))?;
+    let Address { mut url, login } =
+        Address::parse(text).map_err(|problem| problem.about(origin))?;
     // A parsed URL does not tell port 80 from none.
-    if url.scheme() == "http" && url.port().is_none() && !text.trim_end_matches('/').ends_with(":80") {
+    if url.scheme() == "http"
+        && url.port().is_none()
+        && !text.trim_end_matches('/').ends_with(":80")
+    {
         let _ = url.set_port(Some(DEFAULT_PORT));
     }
     let mut setting = reqwest::Proxy::all(url.clone())
@@ -66,7 +81,11 @@ fn parse(origin: &'static str, text: &str) -> Result<Proxy, Invalid> {
     if let Some(login) = login {
         setting = setting.custom_http_auth(login);
     }
-    Ok(Proxy { setting, url, origin })
+    Ok(Proxy {
+        setting,
+        url,
+        origin,
+    })
 }
 
 fn is_exempt(url: &Url, no_proxy: &str) -> bool {
@@ -74,11 +93,21 @@ fn is_exempt(url: &Url, no_proxy: &str) -> bool {
         return true;
     }
     // curl takes `*` only as the whole value.
-    let entries: Vec<&str> =
-        no_proxy.split([',', ' ']).map(|entry| entry.trim_end_matches('.')).filter(|e| *e != "*").collect();
-    let matcher = Matcher::builder().all("http://proxy").no(entries.join(",").to_lowercase()).build();
-    let host = format!("http://{}", url.host_str().unwrap_or_default().trim_end_matches('.'));
-    host.parse().is_ok_and(|host| matcher.intercept(&host).is_none())
+    let entries: Vec<&str> = no_proxy
+        .split([',', ' '])
+        .map(|entry| entry.trim_end_matches('.'))
+        .filter(|e| *e != "*")
+        .collect();
+    let matcher = Matcher::builder()
+        .all("http://proxy")
+        .no(entries.join(",").to_lowercase())
+        .build();
+    let host = format!(
+        "http://{}",
+        url.host_str().unwrap_or_default().trim_end_matches('.')
+    );
+    host.parse()
+        .is_ok_and(|host| matcher.intercept(&host).is_none())
 }
 
 #[cfg(test)]
@@ -96,7 +125,11 @@ mod tests {
             ("proxy:3128", 3128),
             ("https://proxy", 443),
         ] {
-            assert_eq!(parse("", text).unwrap().url.port_or_known_default(), Some(port), "{text}");
+            assert_eq!(
+                parse("", text).unwrap().url.port_or_known_default(),
+                Some(port),
+                "{text}"
+            );
         }
     }
 }

@@ -79,8 +79,10 @@ impl Route {
             true => (url.clone(), self.tls.clone()),
             false => self.rename(url, &mut headers),
         };
-        let mut request =
-            self.client(url, proxy, &tls, headers.contains_key(HOST)).await?.request(method, sent_url);
+        let mut request = self
+            .client(url, proxy, &tls, headers.contains_key(HOST))
+            .await?
+            .request(method, sent_url);
         if let Some(body) = body {
             request = request.body(body);
         }
@@ -92,7 +94,14 @@ impl Route {
                 Some(limit) if error.is_timeout() => progress::stuck(limit, "--connect-timeout"),
                 _ => classify(&error.without_url()),
             };
-            self.blame_proxy(url, if is_proxied { verdict.indirect() } else { verdict })
+            self.blame_proxy(
+                url,
+                if is_proxied {
+                    verdict.indirect()
+                } else {
+                    verdict
+                },
+            )
         })
     }
 
@@ -105,17 +114,24 @@ impl Route {
     }
 
     fn proxy_for(&self, url: &Url) -> Result<Option<Proxy>, Verdict> {
-        Ok(if self.unix_socket.is_some() { None } else { self.proxy.for_url(url)? })
+        Ok(if self.unix_socket.is_some() {
+            None
+        } else {
+            self.proxy.for_url(url)?
+        })
     }
 
     /// The URL to give reqwest, and TLS that still checks the name which was asked for.
     fn rename(&self, url: &Url, headers: &mut HeaderMap) -> (Url, Tls) {
         let (mut sent, mut tls) = (url.clone(), self.tls.clone());
         let mut set_name = |name: &str| {
-            name.trim_matches(['[', ']']).parse::<IpAddr>().is_err() && sent.set_host(Some(name)).is_ok()
+            name.trim_matches(['[', ']']).parse::<IpAddr>().is_err()
+                && sent.set_host(Some(name)).is_ok()
         };
         let only_http2 = self.version == Some(Version::HTTP_2);
-        let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        let host = headers
+            .get(HOST)
+            .and_then(|host| Authority::try_from(host.as_bytes()).ok());
         // Servers refuse a Host that differs from `:authority`.
         if let Some(host) = host.filter(|host| only_http2 && set_name(host.host())) {
             headers.remove(HOST);
@@ -143,13 +159,21 @@ impl Route {
         let server = proxy.as_ref().map_or(url, |proxy| &proxy.url);
         // Roots cost milliseconds to load, so plain HTTP goes without.
         let needs_tls = url.scheme() == "https" || server.scheme() == "https";
-        let mut tls = if needs_tls { tls.load().await?.config } else { Tls::unused_config()? };
+        let mut tls = if needs_tls {
+            tls.load().await?.config
+        } else {
+            Tls::unused_config()?
+        };
         tls.alpn_protocols = match self.version {
             Some(Version::HTTP_2) => vec![b"h2".into()],
             None if !has_host => vec![b"h2".into(), b"http/1.1".into()],
             _ => vec![b"http/1.1".into()],
         };
-        let connecting = if needs_tls { Step::ConnectWithTls } else { Step::Connect };
+        let connecting = if needs_tls {
+            Step::ConnectWithTls
+        } else {
+            Step::Connect
+        };
         let lookup = Lookup::new(server, &self.overrides, self.family, connecting);
         let mut client = builder().tls_backend_preconfigured(tls);
         match &self.unix_socket {
@@ -167,9 +191,15 @@ impl Route {
         }
         progress::note(connecting);
         // Shared out among the name's addresses, so that a silent one does not hide the rest.
-        let connect_limit =
-            self.connect_limit.unwrap_or(Duration::MAX).min(self.limit + Duration::from_millis(50));
-        client.dns_resolver(lookup).connect_timeout(connect_limit).build().map_err(|error| classify(&error))
+        let connect_limit = self
+            .connect_limit
+            .unwrap_or(Duration::MAX)
+            .min(self.limit + Duration::from_millis(50));
+        client
+            .dns_resolver(lookup)
+            .connect_timeout(connect_limit)
+            .build()
+            .map_err(|error| classify(&error))
     }
 }
 

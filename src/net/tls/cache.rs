@@ -36,20 +36,33 @@ impl<T> Cache<T> {
         parse: impl FnOnce() -> Result<T, Verdict>,
     ) -> Result<Arc<T>, Verdict> {
         let key = paths.iter().map(PathBuf::from).collect();
-        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let slot = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_default()
+            .clone();
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let stamps: Vec<Stamp> = paths.iter().map(|path| stamp(path)).collect();
-        if let Some(entry) =
-            slot.as_ref().filter(|entry| entry.stamps == stamps && entry.parsed.elapsed() < MAX_AGE)
+        if let Some(entry) = slot
+            .as_ref()
+            .filter(|entry| entry.stamps == stamps && entry.parsed.elapsed() < MAX_AGE)
         {
             return Ok(entry.value.clone());
         }
         let value = Arc::new(parse()?);
-        *slot = Some(Entry { stamps, parsed: Instant::now(), value: value.clone() });
+        *slot = Some(Entry {
+            stamps,
+            parsed: Instant::now(),
+            value: value.clone(),
+        });
         Ok(value)
     }
 }
 
 fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    path.metadata()
+        .ok()
+        .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }

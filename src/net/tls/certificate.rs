@@ -17,12 +17,15 @@ pub struct Certificate(x509_cert::Certificate);
 
 impl Certificate {
     pub fn parse(der: &[u8]) -> Result<Self, CertificateError> {
-        x509_cert::Certificate::from_der(der).map(Self).map_err(|_| CertificateError::BadEncoding)
+        x509_cert::Certificate::from_der(der)
+            .map(Self)
+            .map_err(|_| CertificateError::BadEncoding)
     }
 
     pub fn public_key(&self) -> Result<SubjectPublicKeyInfoDer<'static>, CertificateError> {
         let der = self.0.tbs_certificate().subject_public_key_info().to_der();
-        der.map(Into::into).map_err(|_| CertificateError::BadEncoding)
+        der.map(Into::into)
+            .map_err(|_| CertificateError::BadEncoding)
     }
 
     pub fn check_dates(&self, time: UnixTime) -> Result<(), CertificateError> {
@@ -32,7 +35,9 @@ impl Certificate {
             (not_before, _) if time < not_before => {
                 Err(CertificateError::NotValidYetContext { time, not_before })
             }
-            (_, not_after) if time > not_after => Err(CertificateError::ExpiredContext { time, not_after }),
+            (_, not_after) if time > not_after => {
+                Err(CertificateError::ExpiredContext { time, not_after })
+            }
             _ => Ok(()),
         }
     }
@@ -59,26 +64,37 @@ impl Certificate {
     }
 
     pub fn constrains_names(&self) -> bool {
-        !matches!(self.0.tbs_certificate().get_extension::<NameConstraints>(), Ok(None))
+        !matches!(
+            self.0.tbs_certificate().get_extension::<NameConstraints>(),
+            Ok(None)
+        )
     }
 
     pub fn names_as_issuer(&self, authority: &TrustAnchor<'_>) -> bool {
         // An anchor holds its subject without the outer tag and length.
-        self.0.tbs_certificate().issuer().to_der().is_ok_and(|issuer| {
-            issuer.strip_suffix(&*authority.subject).is_some_and(|header| header.len() <= 4)
-        })
+        self.0
+            .tbs_certificate()
+            .issuer()
+            .to_der()
+            .is_ok_and(|issuer| {
+                issuer
+                    .strip_suffix(&*authority.subject)
+                    .is_some_and(|header| header.len() <= 4)
+            })
     }
 
     pub fn is_signed_by(&self, authority: &TrustAnchor<'_>) -> bool {
         let key = webpki::spki_for_anchor(authority);
-        let (Ok(key), Ok(signed)) =
-            (webpki::RawPublicKeyEntity::try_from(&key), self.0.tbs_certificate().to_der())
-        else {
+        let (Ok(key), Ok(signed)) = (
+            webpki::RawPublicKeyEntity::try_from(&key),
+            self.0.tbs_certificate().to_der(),
+        ) else {
             return false;
         };
         let algorithms = super::provider().signature_verification_algorithms.all;
         algorithms.iter().any(|&algorithm| {
-            key.verify_signature(algorithm, &signed, self.0.signature().raw_bytes()).is_ok()
+            key.verify_signature(algorithm, &signed, self.0.signature().raw_bytes())
+                .is_ok()
         })
     }
 
@@ -97,7 +113,9 @@ impl Certificate {
     }
 
     pub fn common_name_matches(&self, name: &ServerName<'_>) -> bool {
-        let Some(pattern) = self.common_name() else { return false };
+        let Some(pattern) = self.common_name() else {
+            return false;
+        };
         let host = name.to_str();
         let host = host.trim_end_matches('.');
         match (pattern.strip_prefix("*."), host.split_once('.'), name) {
@@ -120,8 +138,12 @@ impl Certificate {
     }
 
     fn alternative_names(&self) -> Option<Vec<String>> {
-        let names =
-            self.0.tbs_certificate().get_extension::<SubjectAltName>().ok()?.map(|(_, names)| names.0);
+        let names = self
+            .0
+            .tbs_certificate()
+            .get_extension::<SubjectAltName>()
+            .ok()?
+            .map(|(_, names)| names.0);
         let host = |name| match name {
             GeneralName::DnsName(name) => Some(name.to_string()),
             GeneralName::IpAddress(bytes) => {
@@ -132,13 +154,26 @@ impl Certificate {
             }
             _ => None,
         };
-        Some(names.unwrap_or_default().into_iter().filter_map(host).collect())
+        Some(
+            names
+                .unwrap_or_default()
+                .into_iter()
+                .filter_map(host)
+                .collect(),
+        )
     }
 }
 
 /// The `tls-server-end-point` channel binding of RFC 5929: a hash as strong as the signature's.
 pub fn end_point_digest(der: &[u8]) -> Option<Vec<u8>> {
-    let algorithm = match Certificate::parse(der).ok()?.0.signature_algorithm().oid.to_string().as_str() {
+    let algorithm = match Certificate::parse(der)
+        .ok()?
+        .0
+        .signature_algorithm()
+        .oid
+        .to_string()
+        .as_str()
+    {
         "1.2.840.113549.1.1.12" | "1.2.840.10045.4.3.3" => &ring::digest::SHA384,
         "1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4" => &ring::digest::SHA512,
         _ => &ring::digest::SHA256,

@@ -59,7 +59,10 @@ impl Roots {
 
     /// rustls would let any of these vouch for others, even an expired one.
     pub fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
-        let mut roots = Self { certificates, ..Self::default() };
+        let mut roots = Self {
+            certificates,
+            ..Self::default()
+        };
         for der in &roots.certificates {
             match Certificate::parse(der) {
                 Ok(certificate) if !certificate.may_sign() => {}
@@ -81,10 +84,13 @@ impl Roots {
         }
         let mut roots = Self::default();
         if let Some(path) = variable("SSL_CERT_FILE") {
-            roots = Self::read(&Pem::File(path.into())).map_err(|problem| problem.about("SSL_CERT_FILE"))?;
+            roots = Self::read(&Pem::File(path.into()))
+                .map_err(|problem| problem.about("SSL_CERT_FILE"))?;
         } else {
             roots.certificates = rustls_native_certs::load_native_certs().certs;
-            roots.authorities.add_parsable_certificates(roots.certificates.iter().cloned());
+            roots
+                .authorities
+                .add_parsable_certificates(roots.certificates.iter().cloned());
         }
         if roots.certificates.is_empty() {
             roots.authorities.roots = webpki_roots::TLS_SERVER_ROOTS.to_vec();
@@ -95,7 +101,9 @@ impl Roots {
 
 pub fn identity(cert: &Pem, key: &Pem) -> Result<CertifiedKey, Verdict> {
     let chain = certificates(cert)?;
-    let der = read(key, |der| PrivateKeyDer::try_from(der).ok())?.into_iter().next();
+    let der = read(key, |der| PrivateKeyDer::try_from(der).ok())?
+        .into_iter()
+        .next();
     certified(chain, der, &key.to_string(), &cert.to_string())
 }
 
@@ -106,14 +114,20 @@ pub fn certified(
     name: &str,
     chain_name: &str,
 ) -> Result<CertifiedKey, Verdict> {
-    let signer =
-        der.and_then(|der| super::provider().key_provider.load_private_key(der).ok()).ok_or_else(|| {
+    let signer = der
+        .and_then(|der| super::provider().key_provider.load_private_key(der).ok())
+        .ok_or_else(|| {
             Invalid::new(format!("{name} holds no usable private key"))
                 .hint("it must be unencrypted RSA (2048 to 4096 bits), P-256, P-384 or Ed25519")
         })?;
     // rustls's own check refuses a version 1 certificate.
-    let public_key = Certificate::parse(&chain[0]).and_then(|certificate| certificate.public_key()).ok();
-    if public_key.zip(signer.public_key()).is_some_and(|(certified, own)| certified != own) {
+    let public_key = Certificate::parse(&chain[0])
+        .and_then(|certificate| certificate.public_key())
+        .ok();
+    if public_key
+        .zip(signer.public_key())
+        .is_some_and(|(certified, own)| certified != own)
+    {
         return Err(Invalid::new(format!("{name} is not the key of {chain_name}")).into());
     }
     Ok(CertifiedKey::new(chain, signer))
@@ -121,7 +135,9 @@ pub fn certified(
 
 /// Never returns an empty list.
 fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, Verdict> {
-    let found = read(pem, |der| Certificate::parse(&der).is_ok().then(|| der.into()))?;
+    let found = read(pem, |der| {
+        Certificate::parse(&der).is_ok().then(|| der.into())
+    })?;
     if found.is_empty() {
         return Err(Invalid::new(format!("{pem} holds no PEM certificate")).into());
     }
@@ -134,9 +150,19 @@ fn read<T: PemObject>(pem: &Pem, from_der: fn(Vec<u8>) -> Option<T>) -> Result<V
         Pem::File(path) => read_file(path)?,
         Pem::Text(text) => text.as_bytes().into(),
     };
-    let text = encoding_rs::UTF_8.decode(&bytes).0.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let text = encoding_rs::UTF_8
+        .decode(&bytes)
+        .0
+        .lines()
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join("\n");
     let items: Result<Vec<T>, _> = T::pem_slice_iter(text.as_bytes()).collect();
-    Ok(items.unwrap_or_default().into_iter().chain(from_der(bytes)).collect())
+    Ok(items
+        .unwrap_or_default()
+        .into_iter()
+        .chain(from_der(bytes))
+        .collect())
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, Verdict> {

@@ -22,13 +22,26 @@ impl Connector {
     ) -> Result<Self, Verdict> {
         let (verify, roots) = match authority {
             _ if !verifies => (Verify::Nothing, Arc::default()),
-            Some(pem) => (Verify::ChainAndName, Arc::new(Roots::new(certificates(&pem, "the CA")?))),
+            Some(pem) => (
+                Verify::ChainAndName,
+                Arc::new(Roots::new(certificates(&pem, "the CA")?)),
+            ),
             None => (Verify::ChainAndName, Roots::of_system()?),
         };
-        let verifier = Arc::new(Verifier { verify, roots, name: name.map(server_name).transpose()? });
-        let identity = identity.map(|(certificate, key)| certified(&certificate, &key)).transpose()?;
+        let verifier = Arc::new(Verifier {
+            verify,
+            roots,
+            name: name.map(server_name).transpose()?,
+        });
+        let identity = identity
+            .map(|(certificate, key)| certified(&certificate, &key))
+            .transpose()?;
         Ok(Self {
-            config: config(verifier.clone(), identity.map(Into::into), Versions::default())?,
+            config: config(
+                verifier.clone(),
+                identity.map(Into::into),
+                Versions::default(),
+            )?,
             verifier,
         })
     }
@@ -46,5 +59,9 @@ fn certified(certificate: &[u8], key: &[u8]) -> Result<CertifiedKey, Verdict> {
 
 fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, Invalid> {
     let found: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().collect();
-    if found.is_empty() { Err(Invalid::new(format!("{what} holds no PEM certificate"))) } else { Ok(found) }
+    if found.is_empty() {
+        Err(Invalid::new(format!("{what} holds no PEM certificate")))
+    } else {
+        Ok(found)
+    }
 }

@@ -66,12 +66,19 @@ impl Tls {
 
     /// For another server: the same trust, but neither our identity nor the first server's name.
     pub fn cross_origin(&self) -> Self {
-        Self { ca: self.ca.clone(), ..Self::verifying(self.verify) }
+        Self {
+            ca: self.ca.clone(),
+            ..Self::verifying(self.verify)
+        }
     }
 
     /// For a client that insists on one. It trusts nothing.
     pub fn unused_config() -> Result<ClientConfig, Verdict> {
-        let verifier = Verifier { verify: Verify::ChainAndName, roots: Arc::default(), name: None };
+        let verifier = Verifier {
+            verify: Verify::ChainAndName,
+            roots: Arc::default(),
+            name: None,
+        };
         config(Arc::new(verifier), None, Versions::default())
     }
 
@@ -88,7 +95,11 @@ impl Tls {
                 (None, _) => Roots::of_system()?,
             };
             let name = tls.server_name.as_deref().map(server_name).transpose()?;
-            let verifier = Arc::new(Verifier { verify: tls.verify, roots, name });
+            let verifier = Arc::new(Verifier {
+                verify: tls.verify,
+                roots,
+                name,
+            });
             let identity = tls.cert.as_ref().map(|cert| {
                 let key = tls.key.as_ref().unwrap_or(cert);
                 let read = || files::identity(cert, key);
@@ -97,7 +108,11 @@ impl Tls {
                     _ => read().map(Arc::new),
                 }
             });
-            let mut config = config(verifier.clone(), identity.transpose()?.map(Into::into), tls.versions)?;
+            let mut config = config(
+                verifier.clone(),
+                identity.transpose()?.map(Into::into),
+                tls.versions,
+            )?;
             config.enable_sni = !tls.omits_sni;
             Ok(Connector { config, verifier })
         })
@@ -111,10 +126,21 @@ pub struct Connector {
 }
 
 impl Connector {
-    pub async fn connect(self, host: &str, connection: Connection) -> Result<TlsStream<Connection>, Verdict> {
-        let name = self.verifier.name.clone().map_or_else(|| server_name(host), Ok)?;
+    pub async fn connect(
+        self,
+        host: &str,
+        connection: Connection,
+    ) -> Result<TlsStream<Connection>, Verdict> {
+        let name = self
+            .verifier
+            .name
+            .clone()
+            .map_or_else(|| server_name(host), Ok)?;
         let connector = tokio_rustls::TlsConnector::from(Arc::new(self.config));
-        connector.connect(name, connection).await.map_err(|error| classify(&error).about("TLS"))
+        connector
+            .connect(name, connection)
+            .await
+            .map_err(|error| classify(&error).about("TLS"))
     }
 
     /// Completes the handshake whatever the certificate, for a server that punishes aborted ones.
@@ -125,8 +151,14 @@ impl Connector {
         connection: Connection,
     ) -> Result<(TlsStream<Connection>, Result<(), Verdict>), Verdict> {
         let verifier = self.verifier.clone();
-        let lenient = Verifier { verify: Verify::Nothing, roots: Arc::default(), name: None };
-        self.config.dangerous().set_certificate_verifier(Arc::new(lenient));
+        let lenient = Verifier {
+            verify: Verify::Nothing,
+            roots: Arc::default(),
+            name: None,
+        };
+        self.config
+            .dangerous()
+            .set_certificate_verifier(Arc::new(lenient));
         let stream = self.connect(host, connection).await?;
         let checked = match stream.get_ref().1.peer_certificates() {
             Some([leaf, rest @ ..]) => {
@@ -134,7 +166,12 @@ impl Connector {
             }
             _ => Err(rustls::Error::NoCertificatesPresented),
         };
-        Ok((stream, checked.map(drop).map_err(|error| classify_tls(&error).about("TLS"))))
+        Ok((
+            stream,
+            checked
+                .map(drop)
+                .map_err(|error| classify_tls(&error).about("TLS")),
+        ))
     }
 }
 
@@ -165,5 +202,6 @@ fn provider() -> &'static Arc<CryptoProvider> {
 }
 
 fn server_name(host: &str) -> Result<ServerName<'static>, Invalid> {
-    ServerName::try_from(host.to_owned()).map_err(|_| Invalid::new("not a name that a certificate can have"))
+    ServerName::try_from(host.to_owned())
+        .map_err(|_| Invalid::new("not a name that a certificate can have"))
 }

@@ -95,9 +95,14 @@ pub enum Subject {
 impl TlsArgs {
     /// curl's `--cert FILE:PASSWORD` must not be printed as a missing file.
     pub fn check(&self, inputs: &Inputs) {
-        if let Some(path) = self.cert.clone().filter(|path| path.to_string_lossy().contains(':')) {
-            let problem =
-                Invalid::new("--cert: expected a file's path; keys with a password are not supported");
+        if let Some(path) = self
+            .cert
+            .clone()
+            .filter(|path| path.to_string_lossy().contains(':'))
+        {
+            let problem = Invalid::new(
+                "--cert: expected a file's path; keys with a password are not supported",
+            );
             inputs.require_file(path, problem);
         }
     }
@@ -107,8 +112,13 @@ impl TlsArgs {
         let asked = params.mode.unwrap_or(default);
         let mode = match self {
             Self { insecure: true, .. } => Mode::Require,
-            Self { tls_server_name: Some(_), .. } => Mode::VerifyFull,
-            Self { cacert: Some(_), .. } if asked < Mode::Require => Mode::VerifyFull,
+            Self {
+                tls_server_name: Some(_),
+                ..
+            } => Mode::VerifyFull,
+            Self {
+                cacert: Some(_), ..
+            } if asked < Mode::Require => Mode::VerifyFull,
             _ if self.cert.is_none() && !params.is_switched_on || asked >= Mode::Require => asked,
             // Database clients check no certificate unless they are told to, so neither does this.
             _ if default == Mode::Prefer => Mode::Require,
@@ -124,24 +134,51 @@ impl TlsArgs {
             _ if ca.is_some() => Verify::Chain,
             _ => Verify::Nothing,
         };
-        let (cert, key) = (self.cert.clone().or(params.cert), self.key.clone().or(params.key));
+        let (cert, key) = (
+            self.cert.clone().or(params.cert),
+            self.key.clone().or(params.key),
+        );
         if self.key.is_some() && cert.is_none() {
             return Err(Invalid::new("--key needs --cert"));
         }
-        let cert = cert.map(Pem::File).or(params.identity_text.map(|text| Pem::Text(text.expose().into())));
+        let cert = cert.map(Pem::File).or(params
+            .identity_text
+            .map(|text| Pem::Text(text.expose().into())));
         let key = key.map(Pem::File);
         if mode != Mode::Disable {
-            params.unsupported.iter().try_for_each(|parameter| self.check_replaces(parameter))?;
+            params
+                .unsupported
+                .iter()
+                .try_for_each(|parameter| self.check_replaces(parameter))?;
         }
         let server_name = self.tls_server_name.clone().or(params.server_name);
-        let TlsParams { versions, omits_sni, .. } = params;
-        Ok((mode, Tls { verify, ca, cert, key, server_name, versions, omits_sni }))
+        let TlsParams {
+            versions,
+            omits_sni,
+            ..
+        } = params;
+        Ok((
+            mode,
+            Tls {
+                verify,
+                ca,
+                cert,
+                key,
+                server_name,
+                versions,
+                omits_sni,
+            },
+        ))
     }
 
     fn check_replaces(&self, parameter: &Unsupported) -> Result<(), Invalid> {
         let hint = match parameter.subject {
-            Subject::Trust if self.cacert.is_none() && !self.insecure => "give the CA as PEM, with --cacert",
-            Subject::Identity if self.cert.is_none() => "give the certificate as PEM, with --cert and --key",
+            Subject::Trust if self.cacert.is_none() && !self.insecure => {
+                "give the CA as PEM, with --cacert"
+            }
+            Subject::Identity if self.cert.is_none() => {
+                "give the certificate as PEM, with --cert and --key"
+            }
             Subject::Demand if !self.insecure => "give the gate a connection string without it",
             _ => return Ok(()),
         };
@@ -165,7 +202,10 @@ impl TlsParams {
     /// Only a mode that itself demands TLS can ask for less checking.
     fn verified_if(self, wanted: bool) -> Self {
         if wanted && self.mode < Some(Mode::Require) {
-            Self { mode: Some(Mode::VerifyFull), ..self }
+            Self {
+                mode: Some(Mode::VerifyFull),
+                ..self
+            }
         } else {
             self
         }
@@ -178,14 +218,13 @@ impl Mode {
             "disable" | "disabled" | "none" | "false" => Ok(Self::Disable),
             "allow" => Ok(Self::Allow),
             "prefer" | "preferred" => Ok(Self::Prefer),
-            "require" | "required" | "true" | "trust" | "noverify" | "skipverify" | "acceptinvalidcerts" => {
-                Ok(Self::Require)
-            }
+            "require" | "required" | "true" | "trust" | "noverify" | "skipverify"
+            | "acceptinvalidcerts" => Ok(Self::Require),
             "verifyca" => Ok(Self::VerifyCa),
             "verifyfull" | "verifyidentity" => Ok(Self::VerifyFull),
-            _ => {
-                Err(Invalid::new("sslmode must be disable, allow, prefer, require, verify-ca or verify-full"))
-            }
+            _ => Err(Invalid::new(
+                "sslmode must be disable, allow, prefer, require, verify-ca or verify-full",
+            )),
         }
     }
 }

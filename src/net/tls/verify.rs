@@ -51,7 +51,8 @@ impl Verifier {
         let mut issuers = self.issuers_of(&certificate).peekable();
         let is_issuer_known = issuers.peek().is_some();
         if only_form
-            && issuers.any(|issuer| issuer.name_constraints.is_none() && certificate.is_signed_by(issuer))
+            && issuers
+                .any(|issuer| issuer.name_constraints.is_none() && certificate.is_signed_by(issuer))
         {
             Ok(())
         } else if !is_issuer_known && self.names_expired_issuer(leaf, rest) {
@@ -78,18 +79,31 @@ impl Verifier {
         rest: &[CertificateDer<'_>],
         name: &ServerName<'_>,
     ) -> Result<(), Error> {
-        if ParsedCertificate::try_from(leaf).and_then(|leaf| verify_server_name(&leaf, name)).is_ok() {
+        if ParsedCertificate::try_from(leaf)
+            .and_then(|leaf| verify_server_name(&leaf, name))
+            .is_ok()
+        {
             return Ok(());
         }
         let certificate = Certificate::parse(leaf)?;
         if certificate.has_alternative_names() || !certificate.common_name_matches(name) {
             let (expected, presented) = (name.to_owned(), certificate.host_names());
-            return Err(CertificateError::NotValidForNameContext { expected, presented }.into());
+            return Err(CertificateError::NotValidForNameContext {
+                expected,
+                presented,
+            }
+            .into());
         }
         // rustls applies a CA's name constraints to alternative names only.
-        let rest = rest.iter().map(|der| Certificate::parse(der)).collect::<Result<Vec<_>, _>>()?;
+        let rest = rest
+            .iter()
+            .map(|der| Certificate::parse(der))
+            .collect::<Result<Vec<_>, _>>()?;
         let is_constrained = |link: &Certificate| {
-            link.constrains_names() || self.issuers_of(link).any(|issuer| issuer.name_constraints.is_some())
+            link.constrains_names()
+                || self
+                    .issuers_of(link)
+                    .any(|issuer| issuer.name_constraints.is_some())
         };
         if rest.iter().chain([&certificate]).any(is_constrained) {
             return Err(refuse(
@@ -102,12 +116,25 @@ impl Verifier {
 
     /// A system's bundle nearly always has some expired CA, which is to blame only if the chain names it.
     fn names_expired_issuer(&self, leaf: &CertificateDer<'_>, rest: &[CertificateDer<'_>]) -> bool {
-        let mut chain = rest.iter().chain([leaf]).filter_map(|der| Certificate::parse(der).ok());
-        chain.any(|own| self.roots.expired.roots.iter().any(|authority| own.names_as_issuer(authority)))
+        let mut chain = rest
+            .iter()
+            .chain([leaf])
+            .filter_map(|der| Certificate::parse(der).ok());
+        chain.any(|own| {
+            self.roots
+                .expired
+                .roots
+                .iter()
+                .any(|authority| own.names_as_issuer(authority))
+        })
     }
 
     fn issuers_of(&self, certificate: &Certificate) -> impl Iterator<Item = &TrustAnchor<'static>> {
-        self.roots.authorities.roots.iter().filter(|authority| certificate.names_as_issuer(authority))
+        self.roots
+            .authorities
+            .roots
+            .iter()
+            .filter(|authority| certificate.names_as_issuer(authority))
     }
 }
 
@@ -139,10 +166,17 @@ impl ServerCertVerifier for Verifier {
             return crypto::verify_tls12_signature(message, leaf, signed, algorithms());
         }
         let key = Certificate::parse(leaf)?.public_key()?;
-        let key = webpki::RawPublicKeyEntity::try_from(&key).map_err(|_| CertificateError::BadEncoding)?;
-        let of_scheme = algorithms().mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        let key = webpki::RawPublicKeyEntity::try_from(&key)
+            .map_err(|_| CertificateError::BadEncoding)?;
+        let of_scheme = algorithms()
+            .mapping
+            .iter()
+            .filter(|(scheme, _)| *scheme == signed.scheme);
         let mut candidates = of_scheme.flat_map(|(_, candidates)| candidates.iter());
-        if candidates.any(|&algorithm| key.verify_signature(algorithm, message, signed.signature()).is_ok()) {
+        if candidates.any(|&algorithm| {
+            key.verify_signature(algorithm, message, signed.signature())
+                .is_ok()
+        }) {
             return Ok(HandshakeSignatureValid::assertion());
         }
         Err(CertificateError::BadSignature.into())
@@ -175,7 +209,9 @@ fn algorithms() -> &'static WebPkiSupportedAlgorithms {
 }
 
 fn is_about_form(refusal: &Error) -> bool {
-    let Error::InvalidCertificate(CertificateError::Other(OtherError(cause))) = refusal else { return false };
+    let Error::InvalidCertificate(CertificateError::Other(OtherError(cause))) = refusal else {
+        return false;
+    };
     matches!(
         cause.downcast_ref(),
         Some(webpki::Error::UnsupportedCertVersion | webpki::Error::CaUsedAsEndEntity)
@@ -183,6 +219,8 @@ fn is_about_form(refusal: &Error) -> bool {
 }
 
 fn refuse(message: &str, hint: &str) -> Error {
-    CertificateError::Other(OtherError(Arc::new(Verdict::misconfigured(Reason::Tls, message).hint(hint))))
-        .into()
+    CertificateError::Other(OtherError(Arc::new(
+        Verdict::misconfigured(Reason::Tls, message).hint(hint),
+    )))
+    .into()
 }

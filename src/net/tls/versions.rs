@@ -24,20 +24,28 @@ impl Versions {
     }
 
     pub fn among(self, list: &str) -> Result<Self, Invalid> {
-        let listed = list.split([',', '|']).map(minor).collect::<Result<Vec<_>, _>>()?;
+        let listed = list
+            .split([',', '|'])
+            .map(minor)
+            .collect::<Result<Vec<_>, _>>()?;
         self.keep(|own| listed.contains(&own))
     }
 
     pub(super) fn allowed(self) -> Vec<&'static SupportedProtocolVersion> {
         let all = [(&TLS13, self.excludes_1_3), (&TLS12, self.excludes_1_2)];
-        all.into_iter().filter(|(_, is_excluded)| !is_excluded).map(|(version, _)| version).collect()
+        all.into_iter()
+            .filter(|(_, is_excluded)| !is_excluded)
+            .map(|(version, _)| version)
+            .collect()
     }
 
     fn keep(mut self, allows: impl Fn(u8) -> bool) -> Result<Self, Invalid> {
         self.excludes_1_2 |= !allows(2);
         self.excludes_1_3 |= !allows(3);
         if self.excludes_1_2 && self.excludes_1_3 {
-            return Err(Invalid::new("it allows neither TLS 1.2 nor 1.3, and no other is supported"));
+            return Err(Invalid::new(
+                "it allows neither TLS 1.2 nor 1.3, and no other is supported",
+            ));
         }
         Ok(self)
     }
@@ -45,7 +53,11 @@ impl Versions {
 
 /// The 2 of `TLSv1.2`, `TLS 1.2` or .NET's `Tls12`.
 fn minor(version: &str) -> Result<u8, Invalid> {
-    match version.to_lowercase().replace([' ', '.', '_', 'v'], "").trim_start_matches("tls") {
+    match version
+        .to_lowercase()
+        .replace([' ', '.', '_', 'v'], "")
+        .trim_start_matches("tls")
+    {
         "" | "1" | "10" => Ok(0),
         "11" => Ok(1),
         "12" => Ok(2),

@@ -15,7 +15,10 @@ pub const FLAGS: ClientFlags = ClientFlags {
     ignored: &["-r", "-u", "-m"],
     refused: &[
         ("-f", "give the names as targets"),
-        ("-b", "the source address cannot be chosen; run dig with exec"),
+        (
+            "-b",
+            "the source address cannot be chosen; run dig with exec",
+        ),
         ("-k", "queries are not signed; run dig with exec"),
         ("-y", "queries are not signed; run dig with exec"),
     ],
@@ -30,7 +33,12 @@ pub fn respell(mut words: Vec<OsString>) -> Vec<OsString> {
     let is_type = |text: &str| text.starts_with(char::is_alphabetic);
     for at in 0..words.len() {
         match words[at].to_str().and_then(|word| word.strip_prefix("-t")) {
-            Some("") if words.get(at + 1).and_then(|next| next.to_str()).is_some_and(is_type) => {
+            Some("")
+                if words
+                    .get(at + 1)
+                    .and_then(|next| next.to_str())
+                    .is_some_and(is_type) =>
+            {
                 words[at] = "--type".into();
             }
             Some(attached) if is_type(attached) => words[at] = format!("--type={attached}").into(),
@@ -54,22 +62,27 @@ impl Args {
             |source: &Source| matches!(source, Source::Text(word) if word.starts_with(['@', '+']));
         let marked = words.iter().filter(|source| is_marked(source)).count();
         // `ns` or `mx` can be a Service, unless the call is plainly dig's.
-        let may_be_keyword =
-            |word: &str| words.len() - marked > 1 && (marked > 0 || !word.contains(char::is_lowercase));
+        let may_be_keyword = |word: &str| {
+            words.len() - marked > 1 && (marked > 0 || !word.contains(char::is_lowercase))
+        };
         for source in &words {
             let Source::Text(word) = source else {
                 self.targets.push(source.clone());
                 continue;
             };
             if let Some(server) = word.strip_prefix('@') {
-                let server = nameserver(server).map_err(|problem| Invalid::new(problem).about("after @"))?;
+                let server =
+                    nameserver(server).map_err(|problem| Invalid::new(problem).about("after @"))?;
                 set_once(&mut self.nameserver, server, "nameserver")?;
             } else if let Some(option) = word.strip_prefix('+') {
                 self.take_option(option)?;
             } else if may_be_keyword(word) && is_type(word) {
-                let wanted = record_type(word).map_err(|problem| Invalid::new(problem).about("the type"))?;
+                let wanted =
+                    record_type(word).map_err(|problem| Invalid::new(problem).about("the type"))?;
                 set_once(&mut self.record_type, wanted, "type")?;
-            } else if may_be_keyword(word) && ["CH", "CHAOS", "HS"].contains(&word.to_uppercase().as_str()) {
+            } else if may_be_keyword(word)
+                && ["CH", "CHAOS", "HS"].contains(&word.to_uppercase().as_str())
+            {
                 return Err(Invalid::new("only the class IN is supported"));
             } else if !(may_be_keyword(word) && word.eq_ignore_ascii_case("IN")) {
                 self.targets.push(source.clone());
@@ -78,19 +91,25 @@ impl Args {
         if self.reverse {
             set_once(&mut self.record_type, RecordType::PTR, "type")?;
         }
-        if self.targets.is_empty() { Err(Invalid::new("missing <NAME>")) } else { Ok(()) }
+        if self.targets.is_empty() {
+            Err(Invalid::new("missing <NAME>"))
+        } else {
+            Ok(())
+        }
     }
 
     fn take_option(&mut self, option: &str) -> Result<(), Invalid> {
         let (word, value) = option.split_once('=').unwrap_or((option, ""));
-        let (keyword, is_off) = word.strip_prefix("no").map_or((word, false), |keyword| (keyword, true));
+        let (keyword, is_off) = word
+            .strip_prefix("no")
+            .map_or((word, false), |keyword| (keyword, true));
         match keyword {
             "tcp" | "vc" => self.settings.only_tcp = !is_off,
             "rec" | "recurse" | "rdflag" => self.settings.no_recursion = is_off,
             "search" | "defname" => self.settings.no_search = is_off,
             "time" | "timeout" => {
-                let limit =
-                    positive_duration(value).map_err(|problem| Invalid::new(problem).about("+timeout"))?;
+                let limit = positive_duration(value)
+                    .map_err(|problem| Invalid::new(problem).about("+timeout"))?;
                 self.settings.query_limit = Some(limit);
             }
             _ if IGNORED_OPTIONS.split(' ').any(|ignored| ignored == keyword) => {}
@@ -109,7 +128,9 @@ impl Args {
 
 fn set_once<T: PartialEq>(slot: &mut Option<T>, value: T, what: &str) -> Result<(), Invalid> {
     if slot.as_ref().is_some_and(|earlier| *earlier != value) {
-        return Err(Invalid::new(format!("a gate has one {what}")).hint("join two gates with --and"));
+        return Err(
+            Invalid::new(format!("a gate has one {what}")).hint("join two gates with --and")
+        );
     }
     *slot = Some(value);
     Ok(())

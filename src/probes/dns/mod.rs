@@ -78,8 +78,10 @@ pub struct Args {
 
 fn record_type(text: &str) -> Result<RecordType, &'static str> {
     let name = text.trim().to_uppercase();
-    let known = ["A", "AAAA", "CAA", "CNAME", "HTTPS", "MX", "NS", "PTR", "SOA", "SRV", "TXT"]
-        .contains(&name.as_str());
+    let known = [
+        "A", "AAAA", "CAA", "CNAME", "HTTPS", "MX", "NS", "PTR", "SOA", "SRV", "TXT",
+    ]
+    .contains(&name.as_str());
     known
         .then(|| name.parse().ok())
         .flatten()
@@ -92,12 +94,16 @@ fn nameserver(text: &str) -> Result<(String, Option<u16>), &'static str> {
         let (host, digits) = text.rsplit_once([':', '#'])?;
         Some((server(host)?, Some(port(digits).ok()?)))
     };
-    server(text).map(|host| (host, None)).or_else(with_port).ok_or("expected a host, with or without a port")
+    server(text)
+        .map(|host| (host, None))
+        .or_else(with_port)
+        .ok_or("expected a host, with or without a port")
 }
 
 fn port(text: &str) -> Result<u16, Invalid> {
     let port = unquoted(text).parse::<NonZeroU16>();
-    port.map(Into::into).map_err(|_| Invalid::new("the port is not a number from 1 to 65535"))
+    port.map(Into::into)
+        .map_err(|_| Invalid::new("the port is not a number from 1 to 65535"))
 }
 
 fn checked_name(text: &str) -> Result<String, Invalid> {
@@ -119,14 +125,26 @@ impl ProbeArgs for Args {
             let (name, own) = (source.clone(), args.clone());
             let question = Reloaded::new(inputs, move |inputs| {
                 let settings = own.settings(inputs)?;
-                list::parse(inputs, &name, |name| Ok(Question { name: checked_name(name)?, settings }))
+                list::parse(inputs, &name, |name| {
+                    Ok(Question {
+                        name: checked_name(name)?,
+                        settings,
+                    })
+                })
             })?;
             let name = question.name(source, |question| question.name.clone());
             let may_be_type = sources.len() > 1 && dig::is_type(&name);
-            let warning = may_be_type.then(|| format!("{name} is taken as a name; for the type, use --type"));
+            let warning =
+                may_be_type.then(|| format!("{name} is taken as a name; for the type, use --type"));
             Ok(Target {
                 warnings: Vec::from_iter(warning),
-                ..Target::new(name, Dns { question, args: args.clone() })
+                ..Target::new(
+                    name,
+                    Dns {
+                        question,
+                        args: args.clone(),
+                    },
+                )
             })
         };
         sources.iter().map(target).collect()
@@ -140,12 +158,21 @@ impl ProbeArgs for Args {
 impl Args {
     fn settings(&self, inputs: &Inputs) -> Result<Settings, Invalid> {
         let (server, own_port) = self.nameserver.clone().unzip();
-        let given = inputs.read_option(&self.port)?.as_deref().map(port).transpose()?;
+        let given = inputs
+            .read_option(&self.port)?
+            .as_deref()
+            .map(port)
+            .transpose()?;
         if given.is_some() && own_port.flatten().is_some() {
             return Err(Invalid::new("the nameserver's port is given twice"));
         }
         let family = Family::from_flags(self.ipv4, self.ipv6);
-        Ok(Settings { server, port: given.or(own_port.flatten()), family, ..self.settings.clone() })
+        Ok(Settings {
+            server,
+            port: given.or(own_port.flatten()),
+            family,
+            ..self.settings.clone()
+        })
     }
 }
 
@@ -165,9 +192,13 @@ impl Poller for Dns {
         let records = self.records(&question, attempt).await?;
         let found = self.judge(&records)?;
         let is_itself = question.name.parse::<IpAddr>().is_ok() && self.args.record_type.is_none();
-        let warning =
-            is_itself.then(|| "it is an address already, so nothing was looked up; tcp checks a port".into());
-        Ok(Ready { message: format!("resolves to {found}"), warning })
+        let warning = is_itself.then(|| {
+            "it is an address already, so nothing was looked up; tcp checks a port".into()
+        });
+        Ok(Ready {
+            message: format!("resolves to {found}"),
+            warning,
+        })
     }
 }
 
@@ -175,10 +206,16 @@ impl Dns {
     /// The records, fit to print, if they pass.
     fn judge(&self, records: &BTreeSet<String>) -> Result<String, Verdict> {
         let found = quote(text::list(records, 5, ", "));
-        if let Some(wanted) =
-            self.args.expect.iter().find(|wanted| !records.iter().any(|record| is_same(record, wanted)))
+        if let Some(wanted) = self
+            .args
+            .expect
+            .iter()
+            .find(|wanted| !records.iter().any(|record| is_same(record, wanted)))
         {
-            return Err(Verdict::absent(Reason::Mismatch, format!("expected {wanted}, found {found}")));
+            return Err(Verdict::absent(
+                Reason::Mismatch,
+                format!("expected {wanted}, found {found}"),
+            ));
         }
         if records.len() < self.args.min.get() {
             let message = format!(
@@ -191,13 +228,20 @@ impl Dns {
         Ok(found)
     }
 
-    async fn records(&self, question: &Question, attempt: Attempt) -> Result<BTreeSet<String>, Verdict> {
+    async fn records(
+        &self,
+        question: &Question,
+        attempt: Attempt,
+    ) -> Result<BTreeSet<String>, Verdict> {
         let (Question { name, settings }, record_type) = (question, self.args.record_type);
         let address = name.parse::<IpAddr>().ok();
         if record_type.is_none() && *settings == Settings::default() {
             // As an application would look it up, /etc/hosts included.
             let addresses = crate::net::resolve(name, 0).await?;
-            return Ok(addresses.iter().map(|address| address.ip().to_string()).collect());
+            return Ok(addresses
+                .iter()
+                .map(|address| address.ip().to_string())
+                .collect());
         }
         let name = match address.filter(|_| record_type == Some(RecordType::PTR)) {
             Some(address) => &Name::from(address).to_string(),
@@ -205,7 +249,12 @@ impl Dns {
         };
         let resolver = Resolver::new(settings, attempt.limit).await?;
         let ask = async |record_type| -> Result<BTreeSet<String>, Verdict> {
-            Ok(resolver.records(name, record_type).await?.iter().map(ToString::to_string).collect())
+            Ok(resolver
+                .records(name, record_type)
+                .await?
+                .iter()
+                .map(ToString::to_string)
+                .collect())
         };
         if let Some(record_type) = record_type {
             return ask(record_type).await;
@@ -224,11 +273,15 @@ impl Dns {
 }
 
 fn is_same(record: &str, wanted: &str) -> bool {
-    let same_name =
-        |name: &str| name.trim_end_matches('.').eq_ignore_ascii_case(wanted.trim_end_matches('.'));
+    let same_name = |name: &str| {
+        name.trim_end_matches('.')
+            .eq_ignore_ascii_case(wanted.trim_end_matches('.'))
+    };
     // An SRV or MX record may be given by its host alone.
     let host = record.rsplit(' ').next().filter(|host| host.ends_with('.'));
     same_name(record)
         || host.is_some_and(same_name)
-        || wanted.parse::<IpAddr>().is_ok_and(|address| record.parse() == Ok(address))
+        || wanted
+            .parse::<IpAddr>()
+            .is_ok_and(|address| record.parse() == Ok(address))
 }

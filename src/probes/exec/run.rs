@@ -36,9 +36,15 @@ pub struct Stream {
 
 pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Result<Output> {
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut output = Output::default();
-    timeout_at(ends, output.collect(&mut command)).await.unwrap_or(Ok(()))?;
+    timeout_at(ends, output.collect(&mut command))
+        .await
+        .unwrap_or(Ok(()))?;
     Ok(output)
 }
 
@@ -54,7 +60,9 @@ impl Output {
                 _ = child.wait(), if group.is_some() => (group, closes_at) = (None, Instant::now() + LAST_OUTPUT),
                 () = sleep_until(closes_at), if group.is_none() => break,
             }
-            if self.room.is_none() && self.stdout.start.len() + self.stderr.start.len() > SMALL_OUTPUT {
+            if self.room.is_none()
+                && self.stdout.start.len() + self.stderr.start.len() > SMALL_OUTPUT
+            {
                 self.room = Some(memory::reserve(2 * OUTPUT_LIMIT).await);
                 closes_at = Instant::now() + LAST_OUTPUT;
             }
@@ -71,15 +79,24 @@ impl Stream {
 
     /// Only one whose start is there: a secret is not recognised by its end.
     pub fn last_line(&self) -> Option<&[u8]> {
-        let text = if self.is_cut() { &self.end } else { &self.start }.trim_ascii_end();
+        let text = if self.is_cut() {
+            &self.end
+        } else {
+            &self.start
+        }
+        .trim_ascii_end();
         let line = text.rsplit(|byte| *byte == b'\n').next()?;
         (!line.is_empty() && (!self.is_cut() || line.len() < text.len())).then_some(line)
     }
 
     /// Drops the middle, so that the program does not block. At the end it takes the pipe.
     async fn read_some(&mut self, pipe: &mut Option<impl AsyncRead + Unpin>) {
-        let (Some(open), mut chunk) = (pipe.as_mut(), [0; CHUNK]) else { return };
-        let Ok(length @ 1..) = open.read(&mut chunk).await else { return *pipe = None };
+        let (Some(open), mut chunk) = (pipe.as_mut(), [0; CHUNK]) else {
+            return;
+        };
+        let Ok(length @ 1..) = open.read(&mut chunk).await else {
+            return *pipe = None;
+        };
         let (fits, rest) = chunk[..length].split_at(length.min(OUTPUT_LIMIT - self.start.len()));
         self.start.extend_from_slice(fits);
         self.end.extend_from_slice(rest);

@@ -11,11 +11,17 @@ use glob::{MatchOptions, Pattern};
 use crate::base::file::FileError;
 
 /// As in a shell, `*` skips hidden files, such as the `..data` of an empty Secret volume.
-const OPTIONS: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+const OPTIONS: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: true,
+};
 
 pub fn is_missing(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 /// Each match, and each place that could not be searched.
@@ -26,7 +32,10 @@ pub fn expand(pattern: &str) -> impl Iterator<Item = Result<PathBuf, FileError>>
         parts.extend(["*", ""]);
     }
     // Each is a path, and how many parts of the pattern it has matched.
-    let mut open = vec![(PathBuf::from(if pattern.starts_with('/') { "/" } else { "" }), 0)];
+    let mut open = vec![(
+        PathBuf::from(if pattern.starts_with('/') { "/" } else { "" }),
+        0,
+    )];
     let mut entered = HashSet::new();
     std::iter::from_fn(move || {
         while let Some((path, depth)) = open.pop() {
@@ -35,7 +44,9 @@ pub fn expand(pattern: &str) -> impl Iterator<Item = Result<PathBuf, FileError>>
                     Ok(_) => return Some(Ok(path)),
                     Err(error) => Err(error),
                 },
-                Some(name) if !name.contains(['*', '?', '[']) => Ok(vec![(path.join(name), depth + 1)]),
+                Some(name) if !name.contains(['*', '?', '[']) => {
+                    Ok(vec![(path.join(name), depth + 1)])
+                }
                 Some(&"**") => or_current(&path).metadata().and_then(|folder| {
                     // A link may lead back to a folder above it.
                     if !folder.is_dir() || !entered.insert((folder.dev(), folder.ino(), depth)) {
@@ -72,5 +83,9 @@ fn entries(folder: &Path, glob: &str, depth: usize) -> io::Result<Vec<(PathBuf, 
 }
 
 fn or_current(path: &Path) -> &Path {
-    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+    if path.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        path
+    }
 }

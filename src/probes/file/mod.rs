@@ -48,10 +48,18 @@ impl ProbeArgs for Args {
         let target = |path: &String| {
             let pattern = path.strip_prefix("text:").unwrap_or(path).to_owned();
             if let Err(error) = glob::Pattern::new(&pattern) {
-                return Err(Invalid::new(format!("{pattern} is not a valid glob: {}", error.msg))
-                    .hint("write a literal [ as [[]"));
+                return Err(
+                    Invalid::new(format!("{pattern} is not a valid glob: {}", error.msg))
+                        .hint("write a literal [ as [[]"),
+                );
             }
-            Ok(Target::new(pattern.clone(), Files { pattern, args: args.clone() }))
+            Ok(Target::new(
+                pattern.clone(),
+                Files {
+                    pattern,
+                    args: args.clone(),
+                },
+            ))
         };
         args.targets.iter().map(target).collect()
     }
@@ -63,9 +71,15 @@ impl Args {
         if !pattern.contains(['*', '?', '[']) || literal.is_ok() {
             return literal;
         }
-        let fixed_start = pattern.split_inclusive(['*', '?', '[']).next().unwrap_or_default().as_ref();
-        let mut worst =
-            Verdict::absent(Reason::NotFound, format!("nothing matches{}", missing_folder(fixed_start)));
+        let fixed_start = pattern
+            .split_inclusive(['*', '?', '['])
+            .next()
+            .unwrap_or_default()
+            .as_ref();
+        let mut worst = Verdict::absent(
+            Reason::NotFound,
+            format!("nothing matches{}", missing_folder(fixed_start)),
+        );
         for found in expand(pattern) {
             let checked = match found {
                 Ok(path) => self
@@ -76,7 +90,9 @@ impl Args {
             };
             match checked {
                 Ok(found) => return Ok(found),
-                Err(verdict) => worst = std::cmp::max_by_key(worst, verdict, |verdict| verdict.status),
+                Err(verdict) => {
+                    worst = std::cmp::max_by_key(worst, verdict, |verdict| verdict.status)
+                }
             }
         }
         Err(worst)
@@ -86,7 +102,9 @@ impl Args {
         let failure = |error: io::Error| {
             if is_missing(&error) {
                 let message = match fs::read_link(path) {
-                    Ok(target) => format!("is a link to {}, which does not exist", target.display()),
+                    Ok(target) => {
+                        format!("is a link to {}, which does not exist", target.display())
+                    }
                     Err(_) => format!("does not exist{}", missing_folder(path)),
                 };
                 Verdict::absent(Reason::NotFound, message)
@@ -102,20 +120,27 @@ impl Args {
         // Files in /proc and /sys have content, and a length of 0.
         let has_no_byte = || {
             io::Result::Ok(
-                file.len() == 0 && File::open(path).map_or(Ok(0), |mut open| open.read(&mut [0]))? == 0,
+                file.len() == 0
+                    && File::open(path).map_or(Ok(0), |mut open| open.read(&mut [0]))? == 0,
             )
         };
-        let is_empty =
-            || if file.is_dir() { Ok(fs::read_dir(path)?.next().is_none()) } else { has_no_byte() };
+        let is_empty = || {
+            if file.is_dir() {
+                Ok(fs::read_dir(path)?.next().is_none())
+            } else {
+                has_no_byte()
+            }
+        };
         if self.non_empty && is_empty().map_err(failure)? {
             return Err(Verdict::absent(Reason::Mismatch, "is empty"));
         }
         match &self.contains {
             Some(_) if file.is_dir() => Err(Verdict::absent(Reason::Mismatch, "is a folder")),
             // Neither text is printed: the file may be a secret.
-            Some(text) if !file_contains(path, text).map_err(failure)? => {
-                Err(Verdict::absent(Reason::Mismatch, "does not hold the text of --contains"))
-            }
+            Some(text) if !file_contains(path, text).map_err(failure)? => Err(Verdict::absent(
+                Reason::Mismatch,
+                "does not hold the text of --contains",
+            )),
             _ => Ok("exists".into()),
         }
     }
@@ -123,9 +148,14 @@ impl Args {
 
 /// The end of a message. A folder that is missing too is often a volume that is not mounted.
 fn missing_folder(path: &Path) -> String {
-    let folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    let folders = path
+        .ancestors()
+        .skip(1)
+        .filter(|folder| !folder.as_os_str().is_empty());
     let topmost = folders.take_while(|folder| !folder.is_dir()).last();
-    topmost.map(|folder| format!("; there is no folder {}", folder.display())).unwrap_or_default()
+    topmost
+        .map(|folder| format!("; there is no folder {}", folder.display()))
+        .unwrap_or_default()
 }
 
 fn file_contains(path: &Path, text: &str) -> io::Result<bool> {
@@ -147,6 +177,8 @@ struct Files {
 impl Poller for Files {
     async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
         let (pattern, args) = (self.pattern.clone(), self.args.clone());
-        blocking(move || args.check_pattern(&pattern)).await.map(Ready::new)
+        blocking(move || args.check_pattern(&pattern))
+            .await
+            .map(Ready::new)
     }
 }

@@ -11,7 +11,10 @@ pub const FLAGS: ClientFlags = ClientFlags {
     refused: &[
         ("--gzip", "the check is not compressed; leave it out"),
         ("--alts", "use --tls, or run the probe with exec"),
-        ("--spiffe", "give the SVID as files, with --cacert, --cert and --key"),
+        (
+            "--spiffe",
+            "give the SVID as files, with --cacert, --cert and --key",
+        ),
     ],
 };
 
@@ -39,18 +42,29 @@ const SWITCHES: [(&str, &str); 7] = [
 
 pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
     let respell = |word: OsString| {
-        let Some(flag) = word.to_str().filter(|word| word.starts_with('-')) else { return Some(word) };
+        let Some(flag) = word.to_str().filter(|word| word.starts_with('-')) else {
+            return Some(word);
+        };
         let (name, value) = flag.split_at(flag.find('=').unwrap_or(flag.len()));
         let ours = |table: &[(&str, &str)]| {
-            let entry = table.iter().find(|(theirs, _)| *theirs == name.trim_start_matches('-'));
+            let entry = table
+                .iter()
+                .find(|(theirs, _)| *theirs == name.trim_start_matches('-'));
             entry.map(|(_, ours)| format!("--{ours}"))
         };
-        match (ours(&VALUES), ours(&SWITCHES), value.strip_prefix('=').and_then(go_boolean)) {
+        match (
+            ours(&VALUES),
+            ours(&SWITCHES),
+            value.strip_prefix('=').and_then(go_boolean),
+        ) {
             (_, Some(_), Some(false)) => None,
             (_, Some(switch), Some(true)) => Some(switch.into()),
             (Some(ours), ..) | (_, Some(ours), _) => Some(format!("{ours}{value}").into()),
             _ => Some(word),
         }
     };
-    as_target(&["-addr", "--addr"], words).into_iter().filter_map(respell).collect()
+    as_target(&["-addr", "--addr"], words)
+        .into_iter()
+        .filter_map(respell)
+        .collect()
 }

@@ -82,9 +82,18 @@ impl ProbeArgs for Args {
             let name = settings.name(source, |settings| settings.endpoint.to_string());
             let service = args.service.as_ref().filter(|service| !service.is_empty());
             let name = service.map_or(name.clone(), |service| format!("{name}/{service}"));
-            Ok(Target::new(name, Grpc { settings, args: args.clone() }))
+            Ok(Target::new(
+                name,
+                Grpc {
+                    settings,
+                    args: args.clone(),
+                },
+            ))
         };
-        list::expand(&args.targets, inputs)?.iter().map(target).collect()
+        list::expand(&args.targets, inputs)?
+            .iter()
+            .map(target)
+            .collect()
     }
 
     fn respell(words: Vec<OsString>) -> Vec<OsString> {
@@ -97,7 +106,11 @@ impl Args {
         let mut dsn = Dsn::parse_address(&plain_address(text)?)?;
         dsn.expect_scheme(&["grpc", "grpcs", "http", "https", "h2c", "tcp", "unix"])?;
         let is_secure = dsn.has_any_scheme(&["grpcs", "https"]);
-        let endpoint = dsn.endpoint(is_secure.then_some(443).or(dsn.has_scheme("http").then_some(80)))?;
+        let endpoint = dsn.endpoint(
+            is_secure
+                .then_some(443)
+                .or(dsn.has_scheme("http").then_some(80)),
+        )?;
         let mut warnings = Vec::new();
         if dsn.user.is_some() || dsn.password.is_some() {
             warnings.push("the URL's login was not sent; give it with -H");
@@ -106,22 +119,33 @@ impl Args {
             warnings.push("the URL's path was not used; name a service with --service");
         }
         let warning = (!warnings.is_empty()).then(|| warnings.join("; "));
-        Ok(Settings { endpoint, tls: self.tls.if_wanted(dsn.take_tls()?, is_secure)?, headers, warning })
+        Ok(Settings {
+            endpoint,
+            tls: self.tls.if_wanted(dsn.take_tls()?, is_secure)?,
+            headers,
+            warning,
+        })
     }
 }
 
 /// From gRPC's own ways to name a server.
 fn plain_address(text: &str) -> Result<String, Invalid> {
     let text = unquoted(text);
-    let text =
-        ["dns:///", "passthrough:///"].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(text);
+    let text = ["dns:///", "passthrough:///"]
+        .iter()
+        .find_map(|scheme| text.strip_prefix(scheme))
+        .unwrap_or(text);
     let is_port = |digits: &str| digits.parse::<u16>().is_ok();
     Ok(match text.split_once(':') {
         Some(("", port)) if is_port(port) => format!("localhost{text}"),
-        Some(("unix", path)) if path.starts_with('/') => format!("/{}", path.trim_start_matches('/')),
+        Some(("unix", path)) if path.starts_with('/') => {
+            format!("/{}", path.trim_start_matches('/'))
+        }
         Some((scheme @ ("dns" | "unix" | "unix-abstract" | "xds"), rest)) if !is_port(rest) => {
-            return Err(Invalid::new(format!("this form of {scheme}: is not supported"))
-                .hint("give HOST:PORT, or a socket's absolute path"));
+            return Err(
+                Invalid::new(format!("this form of {scheme}: is not supported"))
+                    .hint("give HOST:PORT, or a socket's absolute path"),
+            );
         }
         _ => text.into(),
     })
@@ -141,37 +165,73 @@ struct Grpc {
 
 impl Poller for Grpc {
     async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
-        let Settings { endpoint, tls, headers, warning } = &*self.settings.get().await?;
-        let mut request =
-            Request::new(HealthCheckRequest { service: self.args.service.clone().unwrap_or_default() });
+        let Settings {
+            endpoint,
+            tls,
+            headers,
+            warning,
+        } = &*self.settings.get().await?;
+        let mut request = Request::new(HealthCheckRequest {
+            service: self.args.service.clone().unwrap_or_default(),
+        });
         *request.metadata_mut() = MetadataMap::from_headers(headers.clone());
 
-        let authority = self.args.tls.flags.tls_server_name.clone().unwrap_or(if endpoint.is_socket() {
-            "localhost".into()
-        } else {
-            endpoint.to_string()
-        });
-        let origin = format!("{}://{authority}", if tls.is_some() { "https" } else { "http" });
-        let origin = origin.parse().map_err(|_| Invalid::new("the host cannot be part of a URL"))?;
+        let authority =
+            self.args
+                .tls
+                .flags
+                .tls_server_name
+                .clone()
+                .unwrap_or(if endpoint.is_socket() {
+                    "localhost".into()
+                } else {
+                    endpoint.to_string()
+                });
+        let origin = format!(
+            "{}://{authority}",
+            if tls.is_some() { "https" } else { "http" }
+        );
+        let origin = origin
+            .parse()
+            .map_err(|_| Invalid::new("the host cannot be part of a URL"))?;
         let connecting = endpoint.connect_with(tls.as_ref(), &["h2"]);
-        let connection = progress::within(self.args.connect_timeout, "--connect-timeout", connecting).await?;
+        let connection =
+            progress::within(self.args.connect_timeout, "--connect-timeout", connecting).await?;
         let mut connection = Some(TokioIo::new(connection));
         let hand_over = tower::service_fn(move |_| {
             std::future::ready(
-                connection.take().ok_or(std::io::Error::from(std::io::ErrorKind::UnexpectedEof)),
+                connection
+                    .take()
+                    .ok_or(std::io::Error::from(std::io::ErrorKind::UnexpectedEof)),
             )
         });
         let mut channel = tonic::transport::Endpoint::from_static("http://unused").origin(origin);
         if let Some(agent) = &self.args.user_agent {
-            channel = channel.user_agent(agent).map_err(|error| classify(&error))?;
+            channel = channel
+                .user_agent(agent)
+                .map_err(|error| classify(&error))?;
         }
-        let channel = channel.connect_with_connector(hand_over).await.map_err(|error| classify(&error))?;
+        let channel = channel
+            .connect_with_connector(hand_over)
+            .await
+            .map_err(|error| classify(&error))?;
 
         let mut client = HealthClient::new(channel).max_decoding_message_size(READ_LIMIT);
-        let checking = async { client.check(request).await.map_err(|status| self.classify_status(&status)) };
-        match progress::within(self.args.rpc_timeout, "--rpc-timeout", checking).await?.into_inner().status()
+        let checking = async {
+            client
+                .check(request)
+                .await
+                .map_err(|status| self.classify_status(&status))
+        };
+        match progress::within(self.args.rpc_timeout, "--rpc-timeout", checking)
+            .await?
+            .into_inner()
+            .status()
         {
-            ServingStatus::Serving => Ok(Ready { message: "SERVING".into(), warning: warning.clone() }),
+            ServingStatus::Serving => Ok(Ready {
+                message: "SERVING".into(),
+                warning: warning.clone(),
+            }),
             ServingStatus::ServiceUnknown => Err(self.unknown_service()),
             other => Err(Verdict::not_yet(Reason::Status, other.as_str_name())),
         }
@@ -184,10 +244,19 @@ impl Grpc {
             return classify(cause).hint("does this port speak gRPC, and with or without TLS?");
         }
         // tonic tells of a gateway's error page only at the end of a complaint about its body.
-        let (code, words) = match status.message().rsplit_once("receiving response with status: ") {
-            Some((_, http)) => (code_of(http), format!("the answer is not gRPC, but HTTP {}", quote(http))),
+        let (code, words) = match status
+            .message()
+            .rsplit_once("receiving response with status: ")
+        {
+            Some((_, http)) => (
+                code_of(http),
+                format!("the answer is not gRPC, but HTTP {}", quote(http)),
+            ),
             None if status.message().is_empty() => (status.code(), format!("{:?}", status.code())),
-            None => (status.code(), format!("{:?}: {}", status.code(), quote(status.message()))),
+            None => (
+                status.code(),
+                format!("{:?}: {}", status.code(), quote(status.message())),
+            ),
         };
         match code {
             Code::NotFound => self.unknown_service(),
@@ -206,8 +275,11 @@ impl Grpc {
 
     fn unknown_service(&self) -> Verdict {
         match self.args.service.as_deref().unwrap_or_default() {
-            "" => Verdict::absent(Reason::NotFound, "the server has no status for itself as a whole")
-                .hint("name a service with --service"),
+            "" => Verdict::absent(
+                Reason::NotFound,
+                "the server has no status for itself as a whole",
+            )
+            .hint("name a service with --service"),
             service => Verdict::absent(
                 Reason::NotFound,
                 format!("the server does not know the service \"{service}\""),

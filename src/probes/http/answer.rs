@@ -14,14 +14,20 @@ use crate::system::blocking;
 /// The body of an error only explains it, so a slow one is not waited for.
 const EXPLANATION_LIMIT: Duration = Duration::from_secs(1);
 
-pub async fn judge(response: Response, args: Arc<Args>, attempt: Attempt) -> Result<String, Verdict> {
+pub async fn judge(
+    response: Response,
+    args: Arc<Args>,
+    attempt: Attempt,
+) -> Result<String, Verdict> {
     let (assertions, accepts_gzip) = (&args.assertions, args.request.compressed);
     let status = status::judge(response.status(), &args.status, args.no_follow);
     let headers = assertions.check_headers(response.headers());
     if !assertions.can_fail() {
         if let Err(verdict) = status {
             let limit = EXPLANATION_LIMIT.min(attempt.time_left() / 2);
-            return Err(Body::read_start(response, accepts_gzip, limit).await.explain(verdict));
+            return Err(Body::read_start(response, accepts_gzip, limit)
+                .await
+                .explain(verdict));
         }
         if headers.is_err() || !assertions.need_body() {
             return headers.and(status);
@@ -30,9 +36,11 @@ pub async fn judge(response: Response, args: Arc<Args>, attempt: Attempt) -> Res
     // Where `--fail-on` cannot tell, a wrong status is still the cause, but no proof of absence.
     let wrong_status = status.clone().err().map(Verdict::indirect);
     let unless_status = move |unknown: Verdict| wrong_status.clone().unwrap_or(unknown);
-    let mut body = Body::read(response, accepts_gzip, |length| assertions.working_memory(length))
-        .await
-        .map_err(&unless_status)?;
+    let mut body = Body::read(response, accepts_gzip, |length| {
+        assertions.working_memory(length)
+    })
+    .await
+    .map_err(&unless_status)?;
     blocking(move || {
         body.unpack().map_err(&unless_status)?;
         match args.assertions.check_no_failure(&body) {

@@ -40,17 +40,24 @@ pub struct AssertionArgs {
 
 /// `k8s-condition` spells it with `jsonpath=`, which here would be a path that never matches.
 fn failure(text: &str) -> Result<Expression, String> {
-    text.strip_prefix("jsonpath=").unwrap_or(text).parse().map(Expression::for_any_match)
+    text.strip_prefix("jsonpath=")
+        .unwrap_or(text)
+        .parse()
+        .map(Expression::for_any_match)
 }
 
 fn expected_header(text: &str) -> Result<(HeaderName, Option<String>), String> {
     let (name, value) = text.split_once(':').unwrap_or((text, ""));
-    Ok((crate::probes::shared::header::parse_name(name)?, text::non_empty(value.trim()).map(Into::into)))
+    Ok((
+        crate::probes::shared::header::parse_name(name)?,
+        text::non_empty(value.trim()).map(Into::into),
+    ))
 }
 
 impl AssertionArgs {
     pub fn need_body(&self) -> bool {
-        let has_text = !(self.body.is_empty() && self.body_not.is_empty() && self.body_regex.is_empty());
+        let has_text =
+            !(self.body.is_empty() && self.body_not.is_empty() && self.body_regex.is_empty());
         has_text || !self.jsonpath.is_empty() || self.can_fail()
     }
 
@@ -60,18 +67,25 @@ impl AssertionArgs {
 
     /// The memory that checking a body of this length may take, beside the body.
     pub fn working_memory(&self, length: usize) -> usize {
-        if self.jsonpath.is_empty() && !self.can_fail() { 0 } else { max_tree_bytes(length) }
+        if self.jsonpath.is_empty() && !self.can_fail() {
+            0
+        } else {
+            max_tree_bytes(length)
+        }
     }
 
     pub fn check_headers(&self, headers: &HeaderMap) -> Result<(), Verdict> {
         for (name, wanted) in &self.expect_header {
-            let values: Vec<_> =
-                headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+            let values: Vec<_> = headers
+                .get_all(name)
+                .iter()
+                .map(|value| String::from_utf8_lossy(value.as_bytes()))
+                .collect();
             // `application/json` is met by `application/json; charset=utf-8`.
             let has = |wanted: &String| {
-                values
-                    .iter()
-                    .any(|value| value == wanted || value.split([';', ',']).any(|part| part.trim() == wanted))
+                values.iter().any(|value| {
+                    value == wanted || value.split([';', ',']).any(|part| part.trim() == wanted)
+                })
             };
             let problem = match wanted {
                 _ if values.is_empty() => format!("expected the header {name}, found none"),
@@ -81,7 +95,10 @@ impl AssertionArgs {
                     format!("the header {name} does not have the expected value")
                 }
                 Some(wanted) => {
-                    format!("expected the header {name}: {wanted}, found \"{}\"", quote(values.join(", ")))
+                    format!(
+                        "expected the header {name}: {wanted}, found \"{}\"",
+                        quote(values.join(", "))
+                    )
                 }
             };
             return Err(Verdict::absent(Reason::Mismatch, problem));
@@ -95,13 +112,21 @@ impl AssertionArgs {
             body.check_readable()?;
             match expression.check_text(&body.bytes) {
                 Ok(Ok(())) => {
-                    let message = format!("--fail-on matched: {expression}, in {}", excerpt(&body.bytes));
+                    let message = format!(
+                        "--fail-on matched: {expression}, in {}",
+                        excerpt(&body.bytes)
+                    );
                     return Err(Verdict::failed(Reason::Failed, message));
                 }
                 Err(DocumentError::TooLarge(what)) => return Err(too_large(&what)),
                 // A plain `OK` holds no failed state, but JSON that was cut short may have.
-                Err(DocumentError::NotJson) if matches!(body.bytes.trim_ascii_start(), [b'{' | b'[', ..]) => {
-                    let message = format!("--fail-on cannot read the broken JSON {}", excerpt(&body.bytes));
+                Err(DocumentError::NotJson)
+                    if matches!(body.bytes.trim_ascii_start(), [b'{' | b'[', ..]) =>
+                {
+                    let message = format!(
+                        "--fail-on cannot read the broken JSON {}",
+                        excerpt(&body.bytes)
+                    );
                     return Err(Verdict::not_yet(Reason::Mismatch, message));
                 }
                 Ok(Err(_)) | Err(DocumentError::NotJson) => {}
@@ -111,12 +136,15 @@ impl AssertionArgs {
     }
 
     pub fn check_body(&self, body: &Body) -> Result<(), Verdict> {
-        self.check_wanted(&body.bytes).or_else(|mismatch| body.check_readable().and(Err(mismatch)))?;
+        self.check_wanted(&body.bytes)
+            .or_else(|mismatch| body.check_readable().and(Err(mismatch)))?;
         for unwanted in &self.body_not {
             body.check_readable()?;
             if text::contains(&body.bytes, unwanted) {
-                let message =
-                    format!("expected a body without \"{unwanted}\", found {}", excerpt(&body.bytes));
+                let message = format!(
+                    "expected a body without \"{unwanted}\", found {}",
+                    excerpt(&body.bytes)
+                );
                 return Err(Verdict::absent(Reason::Mismatch, message));
             }
         }
@@ -125,13 +153,16 @@ impl AssertionArgs {
 
     fn check_wanted(&self, body: &[u8]) -> Result<(), Verdict> {
         let mismatch = |expected: String| {
-            Verdict::absent(Reason::Mismatch, format!("expected {expected}, found {}", excerpt(body)))
+            Verdict::absent(
+                Reason::Mismatch,
+                format!("expected {expected}, found {}", excerpt(body)),
+            )
         };
         for expression in &self.jsonpath {
             match expression.check_text(body) {
-                Ok(result) => {
-                    result.map_err(|found| Verdict::absent(Reason::Mismatch, expression.describe(found)))?
-                }
+                Ok(result) => result.map_err(|found| {
+                    Verdict::absent(Reason::Mismatch, expression.describe(found))
+                })?,
                 Err(DocumentError::NotJson) => {
                     // Such as a gateway's error page, which says nothing of the value.
                     return Err(mismatch(format!("JSON with {expression}")).indirect());
@@ -139,10 +170,18 @@ impl AssertionArgs {
                 Err(DocumentError::TooLarge(what)) => return Err(too_large(&what)),
             }
         }
-        if let Some(wanted) = self.body.iter().find(|wanted| !text::contains(body, wanted)) {
+        if let Some(wanted) = self
+            .body
+            .iter()
+            .find(|wanted| !text::contains(body, wanted))
+        {
             return Err(mismatch(format!("a body with \"{wanted}\"")));
         }
-        match self.body_regex.iter().find(|pattern| !pattern.is_match(body)) {
+        match self
+            .body_regex
+            .iter()
+            .find(|pattern| !pattern.is_match(body))
+        {
             Some(pattern) => Err(mismatch(format!("a body that matches {pattern}"))),
             None => Ok(()),
         }

@@ -44,12 +44,20 @@ impl Body {
         progress::note(Step::Body);
         let form = Form::of(response.headers(), accepts_gzip);
         let beside = |length| {
-            if form == Form::Gzip { BODY_LIMIT + working_memory(BODY_LIMIT) } else { working_memory(length) }
+            if form == Form::Gzip {
+                BODY_LIMIT + working_memory(BODY_LIMIT)
+            } else {
+                working_memory(length)
+            }
         };
-        let expected = response.content_length().map_or(BODY_LIMIT, |length| BODY_LIMIT.min(length as usize));
+        let expected = response
+            .content_length()
+            .map_or(BODY_LIMIT, |length| BODY_LIMIT.min(length as usize));
         let (mut bytes, mut room) = (Vec::new(), None);
-        while let Some(chunk) =
-            response.chunk().await.map_err(|error| classify(&error.without_url()).about("in the body"))?
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| classify(&error.without_url()).about("in the body"))?
         {
             let length = bytes.len() + chunk.len();
             check_length(length)?;
@@ -63,13 +71,21 @@ impl Body {
         if room.is_none() {
             room = Some(memory::reserve(beside(bytes.len())).await);
         }
-        Ok(Self { bytes, form, _room: room })
+        Ok(Self {
+            bytes,
+            form,
+            _room: room,
+        })
     }
 
     /// Only for [`Body::explain`].
     pub async fn read_start(response: Response, accepts_gzip: bool, limit: Duration) -> Self {
         let form = Form::of(response.headers(), accepts_gzip);
-        let mut body = Self { bytes: start_of_body(response, limit).await, form, _room: None };
+        let mut body = Self {
+            bytes: start_of_body(response, limit).await,
+            form,
+            _room: None,
+        };
         let _ = body.unpack_start(EXAMINED_BYTES);
         body
     }
@@ -77,7 +93,10 @@ impl Body {
     /// Blocks.
     pub fn unpack(&mut self) -> Result<(), Verdict> {
         self.unpack_start(BODY_LIMIT + 1).map_err(|error| {
-            Verdict::not_yet(Reason::Protocol, format!("the body cannot be unpacked: {error}"))
+            Verdict::not_yet(
+                Reason::Protocol,
+                format!("the body cannot be unpacked: {error}"),
+            )
         })?;
         check_length(self.bytes.len())
     }
@@ -85,14 +104,18 @@ impl Body {
     fn unpack_start(&mut self, length: usize) -> std::io::Result<()> {
         if self.form == Form::Gzip && !self.bytes.is_empty() {
             let packed = std::mem::replace(&mut self.bytes, Vec::with_capacity(length));
-            MultiGzDecoder::new(packed.as_slice()).take(length as u64).read_to_end(&mut self.bytes)?;
+            MultiGzDecoder::new(packed.as_slice())
+                .take(length as u64)
+                .read_to_end(&mut self.bytes)?;
         }
         Ok(())
     }
 
     /// Whether it is the plain text that assertions are written for.
     pub fn check_readable(&self) -> Result<(), Verdict> {
-        let Form::Unreadable(form) = &self.form else { return Ok(()) };
+        let Form::Unreadable(form) = &self.form else {
+            return Ok(());
+        };
         Err(Verdict::not_yet(Reason::Mismatch, format!("the body is {form}, so it cannot be searched"))
             .hint("ask for plain UTF-8, as with -H 'Accept-Encoding: identity'; --compressed unpacks gzip"))
     }
@@ -104,9 +127,16 @@ impl Body {
         if start.is_empty() || self.check_readable().is_err() {
             return verdict;
         }
-        let title = start.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>"));
-        let shown = title.filter(|_| start.starts_with('<')).map_or(start, |(title, _)| title);
-        Verdict { message: format!("{}: {}", verdict.message, excerpt(shown.as_bytes())), ..verdict }
+        let title = start
+            .split_once("<title>")
+            .and_then(|(_, rest)| rest.split_once("</title>"));
+        let shown = title
+            .filter(|_| start.starts_with('<'))
+            .map_or(start, |(title, _)| title);
+        Verdict {
+            message: format!("{}: {}", verdict.message, excerpt(shown.as_bytes())),
+            ..verdict
+        }
     }
 }
 
@@ -115,18 +145,28 @@ fn check_length(length: usize) -> Result<(), Verdict> {
         return Ok(());
     }
     let message = format!("the body is over the limit of {} MiB", BODY_LIMIT >> 20);
-    Err(Verdict::misconfigured(Reason::TooLarge, message).hint("check a smaller page, or only the status"))
+    Err(Verdict::misconfigured(Reason::TooLarge, message)
+        .hint("check a smaller page, or only the status"))
 }
 
 impl Form {
     fn of(headers: &HeaderMap, accepts_gzip: bool) -> Self {
         let values = |name| {
-            headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).to_lowercase())
+            headers
+                .get_all(name)
+                .iter()
+                .map(|value| String::from_utf8_lossy(value.as_bytes()).to_lowercase())
         };
-        let listed: Vec<String> = values(CONTENT_ENCODING).chain(values(TRANSFER_ENCODING)).collect();
-        let codings = listed.iter().flat_map(|list| list.split(',')).map(str::trim);
-        let codings: Vec<&str> =
-            codings.filter(|coding| !["", "identity", "chunked"].contains(coding)).collect();
+        let listed: Vec<String> = values(CONTENT_ENCODING)
+            .chain(values(TRANSFER_ENCODING))
+            .collect();
+        let codings = listed
+            .iter()
+            .flat_map(|list| list.split(','))
+            .map(str::trim);
+        let codings: Vec<&str> = codings
+            .filter(|coding| !["", "identity", "chunked"].contains(coding))
+            .collect();
         match codings.as_slice() {
             _ if values(CONTENT_TYPE).any(|media_type| media_type.contains("utf-16")) => {
                 Self::Unreadable("UTF-16".into())

@@ -73,7 +73,10 @@ pub struct ConnectionArgs {
 impl ConnectionArgs {
     /// `limit` is that of an attempt.
     pub fn route(&self, limit: Duration, inputs: &Inputs) -> Result<Route, Invalid> {
-        let proxy = ProxySettings { proxy: inputs.read_option(&self.proxy)?, no_proxy: self.noproxy.clone() };
+        let proxy = ProxySettings {
+            proxy: inputs.read_option(&self.proxy)?,
+            no_proxy: self.noproxy.clone(),
+        };
         proxy.check()?;
         let versions = Versions::default()
             .at_least(if self.tls1_3 { "1.3" } else { "1.2" })?
@@ -86,9 +89,21 @@ impl ConnectionArgs {
             (self.http2_prior_knowledge, Version::HTTP_2),
         ];
         Ok(Route {
-            tls: self.tls.over(TlsParams { ca, versions, ..TlsParams::default() }, Mode::VerifyFull)?.1,
+            tls: self
+                .tls
+                .over(
+                    TlsParams {
+                        ca,
+                        versions,
+                        ..TlsParams::default()
+                    },
+                    Mode::VerifyFull,
+                )?
+                .1,
             unix_socket: self.unix_socket.clone(),
-            version: version.into_iter().find_map(|(is_given, version)| is_given.then_some(version)),
+            version: version
+                .into_iter()
+                .find_map(|(is_given, version)| is_given.then_some(version)),
             family: Family::from_flags(self.ipv4, self.ipv6),
             overrides: self.resolve.clone(),
             proxy,

@@ -9,7 +9,11 @@ use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::inputs::Inputs;
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Request")]
@@ -19,7 +23,13 @@ pub struct DataArgs {
     data: Vec<Source>,
 
     /// As --data, but taken as it stands
-    #[arg(id = "data-raw", long, value_name = "DATA", allow_hyphen_values = true, hide_short_help = true)]
+    #[arg(
+        id = "data-raw",
+        long,
+        value_name = "DATA",
+        allow_hyphen_values = true,
+        hide_short_help = true
+    )]
     raw: Vec<String>,
 
     /// As --data-raw, but @PATH is refused
@@ -56,7 +66,9 @@ fn file(path: &str) -> Result<Source, &'static str> {
 
 fn binary(text: &str) -> Result<String, &'static str> {
     if text.starts_with('@') {
-        return Err("a file is not sent byte for byte; -d @PATH sends its text, without the last line end");
+        return Err(
+            "a file is not sent byte for byte; -d @PATH sends its text, without the last line end",
+        );
     }
     Ok(text.into())
 }
@@ -83,16 +95,26 @@ impl DataArgs {
         parts.extend(self.raw.iter().chain(&self.binary).cloned());
         for (name, source) in &self.fields {
             let value = inputs.read(source)?.unwrap_or_default();
-            let value = utf8_percent_encode(&value, RESERVED).to_string().replace("%20", "+");
-            parts.push(if name.is_empty() { value } else { format!("{name}={value}") });
+            let value = utf8_percent_encode(&value, RESERVED)
+                .to_string()
+                .replace("%20", "+");
+            parts.push(if name.is_empty() {
+                value
+            } else {
+                format!("{name}={value}")
+            });
         }
         parts.iter().for_each(|part| remember_data(part));
-        Ok((!parts.is_empty()).then(|| self.shared_body(parts.join(if self.is_json() { "" } else { "&" }))))
+        Ok((!parts.is_empty())
+            .then(|| self.shared_body(parts.join(if self.is_json() { "" } else { "&" }))))
     }
 
     /// One copy for all the gate's targets.
     fn shared_body(&self, body: String) -> Bytes {
-        let mut last = self.last_body.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self
+            .last_body
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if *last != body {
             *last = body.into();
         }
@@ -103,7 +125,9 @@ impl DataArgs {
 /// A server may echo the body, or only the fields of a form or of JSON that hold secrets.
 fn remember_data(data: &str) {
     crate::base::secret::remember(data);
-    let fields = data.split(['&', ',', '{', '}']).filter_map(|field| field.split_once(['=', ':']));
+    let fields = data
+        .split(['&', ',', '{', '}'])
+        .filter_map(|field| field.split_once(['=', ':']));
     for (_, value) in fields.filter(|(name, _)| crate::base::secret::is_sensitive_name(name)) {
         crate::base::secret::remember(crate::base::text::unquoted(value));
         crate::base::secret::remember(&value.replace('+', " "));

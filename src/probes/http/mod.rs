@@ -48,7 +48,13 @@ pub struct Args {
     no_follow: bool,
 
     /// Follow at most this many redirects
-    #[arg(long, value_name = "N", default_value = "10", help_heading = "Checks", hide_short_help = true)]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "10",
+        help_heading = "Checks",
+        hide_short_help = true
+    )]
     max_redirs: u8,
 
     /// The statuses that count, as in 200,4xx or any; repeatable [default: 2xx]
@@ -78,27 +84,44 @@ impl ProbeArgs for Args {
 
     fn targets(self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
         if self.request.gets_no_body() && self.assertions.need_body() {
-            return Err(Invalid::new("-I and -X HEAD get no body, so they do not go with a check of it"));
+            return Err(Invalid::new(
+                "-I and -X HEAD get no body, so they do not go with a check of it",
+            ));
         }
         self.connection.tls.check(inputs);
         let (args, limit) = (Arc::new(self), policy.attempt_limit);
         let target = |source: &Source| {
             let (url, own) = (source.clone(), args.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
-                let route =
-                    Route { user_agent: own.request.user_agent(), ..own.connection.route(limit, inputs)? };
-                let outgoing = own.request.read(list::parse(inputs, &url, Address::parse)?, inputs)?;
+                let route = Route {
+                    user_agent: own.request.user_agent(),
+                    ..own.connection.route(limit, inputs)?
+                };
+                let outgoing = own
+                    .request
+                    .read(list::parse(inputs, &url, Address::parse)?, inputs)?;
                 Ok(outgoing.map(|outgoing| Settings { outgoing, route }))
             })?;
             let name = settings.name(source, |settings| display(&settings.outgoing.url));
-            let is_plain =
-                settings.preview().is_some_and(|settings| settings.outgoing.url.scheme() == "http");
+            let is_plain = settings
+                .preview()
+                .is_some_and(|settings| settings.outgoing.url.scheme() == "http");
             let tls = &args.connection.tls;
-            let asks_for_tls = tls.cacert.is_some() || tls.cert.is_some() || tls.tls_server_name.is_some();
+            let asks_for_tls =
+                tls.cacert.is_some() || tls.cert.is_some() || tls.tls_server_name.is_some();
             let warning = "the URL is not https://, so the TLS options apply only after a redirect";
             let mut warnings = Vec::from_iter((is_plain && asks_for_tls).then(|| warning.into()));
             warnings.extend(list::warning(inputs, source));
-            Ok(Target { warnings, ..Target::new(name, Http { settings, args: args.clone() }) })
+            Ok(Target {
+                warnings,
+                ..Target::new(
+                    name,
+                    Http {
+                        settings,
+                        args: args.clone(),
+                    },
+                )
+            })
         };
         let sources = list::expand(&args.targets, inputs)?;
         count_targets(sources.len());
@@ -109,7 +132,9 @@ impl ProbeArgs for Args {
         command
             // As in curl, the last of a repeated flag counts.
             .args_override_self(true)
-            .mut_arg("attempt_timeout", |limit| limit.visible_short_alias('m').visible_alias("max-time"))
+            .mut_arg("attempt_timeout", |limit| {
+                limit.visible_short_alias('m').visible_alias("max-time")
+            })
             .mut_arg("cert", |cert| cert.short_alias('E'))
     }
 
@@ -137,20 +162,31 @@ impl Poller for Http {
 
 impl Http {
     async fn fetch(&self, attempt: Attempt) -> Result<String, Verdict> {
-        let Settings { mut outgoing, mut route } = Arc::unwrap_or_clone(self.settings.get().await?);
+        let Settings {
+            mut outgoing,
+            mut route,
+        } = Arc::unwrap_or_clone(self.settings.get().await?);
         for redirects in 0..=self.args.max_redirs {
             let shown = quote(display(&outgoing.url));
             let located = |verdict: Verdict| {
-                if redirects == 0 { verdict } else { verdict.about(format!("redirected to {shown}")) }
+                if redirects == 0 {
+                    verdict
+                } else {
+                    verdict.about(format!("redirected to {shown}"))
+                }
             };
             // That a redirect leads nowhere does not make its source absent.
-            let response = outgoing
-                .send(&route)
-                .await
-                .map_err(|verdict| located(if redirects == 0 { verdict } else { verdict.indirect() }))?;
+            let response = outgoing.send(&route).await.map_err(|verdict| {
+                located(if redirects == 0 {
+                    verdict
+                } else {
+                    verdict.indirect()
+                })
+            })?;
             let Some(next) = self.redirect(&outgoing, &response)? else {
                 let judged = answer::judge(response, self.args.clone(), attempt).await;
-                return judged.map_err(|verdict| located(route.blame_proxy(&outgoing.url, verdict)));
+                return judged
+                    .map_err(|verdict| located(route.blame_proxy(&outgoing.url, verdict)));
             };
             let leaves_origin = next.origin() != outgoing.url.origin();
             outgoing.follow(response.status(), next);
@@ -159,18 +195,33 @@ impl Http {
                 route.tls = route.tls.cross_origin();
             }
         }
-        let (limit, last) = (count(self.args.max_redirs.into(), "redirect"), quote(display(&outgoing.url)));
-        Err(Verdict::not_yet(Reason::Redirect, format!("more than {limit}, the last to {last}"))
-            .hint("--no-follow judges the first answer"))
+        let (limit, last) = (
+            count(self.args.max_redirs.into(), "redirect"),
+            quote(display(&outgoing.url)),
+        );
+        Err(Verdict::not_yet(
+            Reason::Redirect,
+            format!("more than {limit}, the last to {last}"),
+        )
+        .hint("--no-follow judges the first answer"))
     }
 
     fn redirect(&self, from: &Outgoing, response: &Response) -> Result<Option<Url>, Verdict> {
-        let follows = !self.args.no_follow && matches!(response.status().as_u16(), 301..=303 | 307 | 308);
-        let (true, Some(location)) = (follows, response.headers().get(LOCATION)) else { return Ok(None) };
-        let next = from.url.join(&String::from_utf8_lossy(location.as_bytes())).ok();
+        let follows =
+            !self.args.no_follow && matches!(response.status().as_u16(), 301..=303 | 307 | 308);
+        let (true, Some(location)) = (follows, response.headers().get(LOCATION)) else {
+            return Ok(None);
+        };
+        let next = from
+            .url
+            .join(&String::from_utf8_lossy(location.as_bytes()))
+            .ok();
         let next = next.filter(|next| matches!(next.scheme(), "http" | "https"));
         next.map(Some).ok_or_else(|| {
-            Verdict::not_yet(Reason::Redirect, "redirected to something that is not an HTTP URL")
+            Verdict::not_yet(
+                Reason::Redirect,
+                "redirected to something that is not an HTTP URL",
+            )
         })
     }
 }

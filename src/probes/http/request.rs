@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 use reqwest::header::{
-    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue,
-    REFERER, USER_AGENT,
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HeaderMap,
+    HeaderValue, REFERER, USER_AGENT,
 };
 use reqwest::{Method, Response, StatusCode};
 use url::Url;
@@ -36,7 +36,12 @@ pub struct RequestArgs {
     user: Option<(Source, Option<Source>)>,
 
     /// A bearer token; best as env:NAME or file:PATH
-    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true, visible_alias = "oauth2-bearer")]
+    #[arg(
+        long,
+        value_name = "TOKEN",
+        allow_hyphen_values = true,
+        visible_alias = "oauth2-bearer"
+    )]
     bearer: Option<Source>,
 
     /// The User-Agent header
@@ -60,9 +65,17 @@ pub struct RequestArgs {
 }
 
 fn login(text: &str) -> Result<(Source, Option<Source>), &'static str> {
-    let prefix = PREFIXES.into_iter().find(|prefix| text.starts_with(prefix)).unwrap_or_default();
-    match text[prefix.len()..].find(':').map(|at| text.split_at(prefix.len() + at)) {
-        Some((user, password)) if prefix != "text:" => Ok((user.parse()?, Some(password[1..].parse()?))),
+    let prefix = PREFIXES
+        .into_iter()
+        .find(|prefix| text.starts_with(prefix))
+        .unwrap_or_default();
+    match text[prefix.len()..]
+        .find(':')
+        .map(|at| text.split_at(prefix.len() + at))
+    {
+        Some((user, password)) if prefix != "text:" => {
+            Ok((user.parse()?, Some(password[1..].parse()?)))
+        }
         _ => Ok((text.parse()?, None)),
     }
 }
@@ -84,31 +97,57 @@ impl RequestArgs {
 
     /// Unlike the other headers, it follows a redirect to another origin.
     pub fn user_agent(&self) -> Option<HeaderValue> {
-        let agent = self.user_agent.clone().unwrap_or(HeaderValue::from_static(http::USER_AGENT));
-        let is_removed = self.header.iter().any(|header| header.removes() == Some(&USER_AGENT));
+        let agent = self
+            .user_agent
+            .clone()
+            .unwrap_or(HeaderValue::from_static(http::USER_AGENT));
+        let is_removed = self
+            .header
+            .iter()
+            .any(|header| header.removes() == Some(&USER_AGENT));
         (!is_removed && !agent.is_empty()).then_some(agent)
     }
 
-    pub fn read(&self, mut address: Option<Address>, inputs: &Inputs) -> Result<Option<Outgoing>, Invalid> {
+    pub fn read(
+        &self,
+        mut address: Option<Address>,
+        inputs: &Inputs,
+    ) -> Result<Option<Outgoing>, Invalid> {
         let data = self.data.read(inputs)?;
-        let (query, body) = if self.data.get { (data, None) } else { (None, data) };
+        let (query, body) = if self.data.get {
+            (data, None)
+        } else {
+            (None, data)
+        };
         if self.head && body.is_some() {
-            return Err(Invalid::new("-I does not go with a body").hint("-G puts the data in the query"));
+            return Err(
+                Invalid::new("-I does not go with a body").hint("-G puts the data in the query")
+            );
         }
-        let login = self.authorization(inputs)?.or_else(|| address.as_mut()?.login.take());
+        let login = self
+            .authorization(inputs)?
+            .or_else(|| address.as_mut()?.login.take());
         let headers = self.headers(login, body.is_some(), inputs)?;
         let default = match (self.head, &body) {
             (true, _) => Method::HEAD,
             (_, Some(_)) => Method::POST,
             _ => Method::GET,
         };
-        let Some(Address { mut url, .. }) = address else { return Ok(None) };
+        let Some(Address { mut url, .. }) = address else {
+            return Ok(None);
+        };
         if let Some(more) = query {
             let own = url.query().map(|own| format!("{own}&")).unwrap_or_default();
             url.set_query(Some(&format!("{own}{}", String::from_utf8_lossy(&more))));
         }
         let method = self.request.clone().unwrap_or(default);
-        Ok(Some(Outgoing { url, method, keeps_method: self.request.is_some(), headers, body }))
+        Ok(Some(Outgoing {
+            url,
+            method,
+            keeps_method: self.request.is_some(),
+            headers,
+            body,
+        }))
     }
 
     /// `-H` overrides what the other flags imply.
@@ -120,15 +159,27 @@ impl RequestArgs {
     ) -> Result<HeaderMap, Invalid> {
         let mut headers = header::read_all(&self.header, inputs)?;
         let (is_json, fixed) = (self.data.is_json(), HeaderValue::from_static);
-        let media_type = if is_json { "application/json" } else { "application/x-www-form-urlencoded" };
-        let referer =
-            self.referer.as_deref().map(|url| url.trim_end_matches(";auto")).filter(|url| !url.is_empty());
+        let media_type = if is_json {
+            "application/json"
+        } else {
+            "application/x-www-form-urlencoded"
+        };
+        let referer = self
+            .referer
+            .as_deref()
+            .map(|url| url.trim_end_matches(";auto"))
+            .filter(|url| !url.is_empty());
         for (name, implied) in [
             (AUTHORIZATION, login),
             (CONTENT_TYPE, has_body.then(|| fixed(media_type))),
             (ACCEPT, is_json.then(|| fixed(media_type))),
             (ACCEPT_ENCODING, self.compressed.then(|| fixed("gzip"))),
-            (REFERER, referer.map(|url| secret_header(&REFERER, url)).transpose()?),
+            (
+                REFERER,
+                referer
+                    .map(|url| secret_header(&REFERER, url))
+                    .transpose()?,
+            ),
             (COOKIE, self.cookies(inputs)?),
         ] {
             if let Some(value) = implied {
@@ -142,12 +193,19 @@ impl RequestArgs {
     }
 
     fn cookies(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
-        let cookies = self.cookie.iter().filter_map(|cookie| inputs.read(cookie).transpose());
+        let cookies = self
+            .cookie
+            .iter()
+            .filter_map(|cookie| inputs.read(cookie).transpose());
         let cookies = cookies.collect::<Result<Vec<_>, _>>()?;
         if cookies.iter().any(|cookie| !cookie.contains('=')) {
-            return Err(Invalid::new("--cookie: expected NAME=VALUE; a cookie jar is not read"));
+            return Err(Invalid::new(
+                "--cookie: expected NAME=VALUE; a cookie jar is not read",
+            ));
         }
-        (!cookies.is_empty()).then(|| secret_header(&COOKIE, &cookies.join("; "))).transpose()
+        (!cookies.is_empty())
+            .then(|| secret_header(&COOKIE, &cookies.join("; ")))
+            .transpose()
     }
 
     fn authorization(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
@@ -157,9 +215,13 @@ impl RequestArgs {
             }
             return secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim())).map(Some);
         }
-        let Some((first, second)) = &self.user else { return Ok(None) };
+        let Some((first, second)) = &self.user else {
+            return Ok(None);
+        };
         let second = inputs.read_option(second)?;
-        let Some(first) = inputs.read(first)? else { return Ok(None) };
+        let Some(first) = inputs.read(first)? else {
+            return Ok(None);
+        };
         let (user, password) = second
             .as_deref()
             .map(|password| (first.as_str(), password))
@@ -177,7 +239,9 @@ impl Outgoing {
         if is_empty && matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
             headers.insert(CONTENT_LENGTH, 0.into());
         }
-        route.send(self.method.clone(), &self.url, headers, self.body.clone()).await
+        route
+            .send(self.method.clone(), &self.url, headers, self.body.clone())
+            .await
     }
 
     pub fn drop_credentials(&mut self) -> Result<(), Verdict> {

@@ -14,7 +14,10 @@ use crate::manifest::{Fields, Object};
 
 const MAX_PODS_INSPECTED: usize = 3;
 const KINDS_WITH_CAUSES: [(&str, &[&str]); 4] = [
-    ("apps/v1", &["deployments", "statefulsets", "daemonsets", "replicasets"]),
+    (
+        "apps/v1",
+        &["deployments", "statefulsets", "daemonsets", "replicasets"],
+    ),
     ("batch/v1", &["jobs"]),
     ("networking.k8s.io/v1", &["ingresses"]),
     ("v1", &["pods", "services", "persistentvolumeclaims"]),
@@ -35,16 +38,17 @@ pub async fn find(api: &Api<'_>, collection: &Collection, name: &str) -> Option<
     let cause = match collection.plural.as_str() {
         // Its own verdict has the trouble of its containers.
         "pods" if container_trouble(object).is_some() => None,
-        "pods" => {
-            cause_in_pod(api, object).await.or(unmet_condition(object).filter(|_| api.denied().is_none()))
-        }
+        "pods" => cause_in_pod(api, object)
+            .await
+            .or(unmet_condition(object).filter(|_| api.denied().is_none())),
         "persistentvolumeclaims" => last_event(api, object, |_| true).await,
         _ if lacks_address => last_event(api, object, |event| event["type"] == "Warning").await,
         "ingresses" => None,
         "services" => cause_in_service(api, object).await,
         _ => cause_in_workload(api, object).await,
     };
-    let hidden = |denied| format!("the cause is hidden: {denied}, which the chart's rbac.causes grants");
+    let hidden =
+        |denied| format!("the cause is hidden: {denied}, which the chart's rbac.causes grants");
     cause.map(quote).or_else(|| api.denied().map(hidden))
 }
 
@@ -52,7 +56,9 @@ async fn cause_in_service(api: &Reader<'_>, service: Object<'_>) -> Option<Strin
     let selector = label_selector(json!({"matchLabels": service.field("spec.selector")}))?;
     match troubled_pods(api, service, &selector).await? {
         (0, _) => Some(format!("its selector {selector} matches no pod")),
-        (_, pods) => cause_in_pods(api, &pods).await.or_else(|| first_unready(api, &pods)),
+        (_, pods) => cause_in_pods(api, &pods)
+            .await
+            .or_else(|| first_unready(api, &pods)),
     }
 }
 
@@ -64,7 +70,9 @@ async fn cause_in_workload(api: &Reader<'_>, workload: Object<'_>) -> Option<Str
         ));
     }
     let selector = label_selector(workload.field("spec.selector").clone()).unwrap_or_default();
-    let (_, pods) = troubled_pods(api, workload, &selector).await.unwrap_or_default();
+    let (_, pods) = troubled_pods(api, workload, &selector)
+        .await
+        .unwrap_or_default();
     if let Some(cause) = cause_in_pods(api, &pods).await {
         return Some(cause);
     }
@@ -87,7 +95,9 @@ fn first_unready(api: &Reader<'_>, pods: &[Value]) -> Option<String> {
 
 /// It names the containers, or the readiness gate, that the Pod waits for.
 fn unmet_condition(pod: Object<'_>) -> Option<String> {
-    let conditions = ["Initialized", "Ready"].into_iter().filter_map(|name| pod.condition(name));
+    let conditions = ["Initialized", "Ready"]
+        .into_iter()
+        .filter_map(|name| pod.condition(name));
     conditions
         .filter(|condition| condition.has_status("False"))
         .find_map(|unmet| Some(unmet.0["message"].as_str()?.into()))
@@ -106,11 +116,18 @@ async fn cause_in_pod(api: &Reader<'_>, pod: Object<'_>) -> Option<String> {
     if let Some(trouble) = container_trouble(pod) {
         return Some(trouble);
     }
-    if let Some(unscheduled) = pod.condition("PodScheduled").filter(|condition| condition.has_status("False"))
+    if let Some(unscheduled) = pod
+        .condition("PodScheduled")
+        .filter(|condition| condition.has_status("False"))
     {
-        let words = unscheduled.0["message"].as_str().unwrap_or(unscheduled.reason());
-        let claim =
-            if words.contains("PersistentVolumeClaim") { unbound_claim(api, pod).await } else { None };
+        let words = unscheduled.0["message"]
+            .as_str()
+            .unwrap_or(unscheduled.reason());
+        let claim = if words.contains("PersistentVolumeClaim") {
+            unbound_claim(api, pod).await
+        } else {
+            None
+        };
         return Some(claim.unwrap_or_else(|| format!("cannot be scheduled: {words}")));
     }
     // A missing Secret or ConfigMap of a volume, or a failing probe, shows only as an Event.
@@ -132,8 +149,10 @@ async fn unbound_claim(api: &Reader<'_>, pod: Object<'_>) -> Option<String> {
         };
         let claim = Object::new(&json);
         if claim.text("status.phase") != "Bound" {
-            let why =
-                last_event(api, claim, |_| true).await.map(|event| format!(": {event}")).unwrap_or_default();
+            let why = last_event(api, claim, |_| true)
+                .await
+                .map(|event| format!(": {event}"))
+                .unwrap_or_default();
             return Some(format!("volume claim {name} is not bound{why}"));
         }
     }
@@ -141,15 +160,26 @@ async fn unbound_claim(api: &Reader<'_>, pod: Object<'_>) -> Option<String> {
 }
 
 /// How many pods match, and the few that are likeliest to show the cause.
-async fn troubled_pods(api: &Reader<'_>, owner: Object<'_>, selector: &str) -> Option<(usize, Vec<Value>)> {
+async fn troubled_pods(
+    api: &Reader<'_>,
+    owner: Object<'_>,
+    selector: &str,
+) -> Option<(usize, Vec<Value>)> {
     let labels = Some(crate::base::text::non_empty(selector)?.to_owned());
-    let collection = Collection { labels, ..Collection::core("pods", owner.text("metadata.namespace")) };
+    let collection = Collection {
+        labels,
+        ..Collection::core("pods", owner.text("metadata.namespace"))
+    };
     let is_fine = |pod: Object<'_>| {
         pod.true_condition("Ready").is_some() || pod.has_succeeded() || pod.is_being_deleted()
     };
     let rank = |pod: Object<'_>| {
         let created = pod.text("metadata.creationTimestamp").to_owned();
-        Reverse((!health::is_stopped_server(pod), container_trouble(pod).is_some(), created))
+        Reverse((
+            !health::is_stopped_server(pod),
+            container_trouble(pod).is_some(),
+            created,
+        ))
     };
     let (mut count, mut troubled) = (0, Vec::new());
     let take = |pod: Value| {
@@ -165,18 +195,45 @@ async fn troubled_pods(api: &Reader<'_>, owner: Object<'_>, selector: &str) -> O
 }
 
 /// `Reason: message` of the newest Event that counts.
-async fn last_event(api: &Reader<'_>, about: Object<'_>, counts: fn(&Value) -> bool) -> Option<String> {
-    const TIMES: [&str; 3] = ["lastTimestamp", "series.lastObservedTime", "metadata.creationTimestamp"];
+async fn last_event(
+    api: &Reader<'_>,
+    about: Object<'_>,
+    counts: fn(&Value) -> bool,
+) -> Option<String> {
+    const TIMES: [&str; 3] = [
+        "lastTimestamp",
+        "series.lastObservedTime",
+        "metadata.creationTimestamp",
+    ];
     let fields = Some(format!("involvedObject.uid={}", about.text("metadata.uid")));
-    let collection = Collection { fields, ..Collection::core("events", about.text("metadata.namespace")) };
-    let events =
-        Digest::new(Fields::of(TIMES.into_iter().chain(["type", "reason", "message"])), move |json| {
+    let collection = Collection {
+        fields,
+        ..Collection::core("events", about.text("metadata.namespace"))
+    };
+    let events = Digest::new(
+        Fields::of(TIMES.into_iter().chain(["type", "reason", "message"])),
+        move |json| {
             let event = Object::new(&json);
-            let time = TIMES.map(|path| event.text(path).to_owned()).into_iter().max();
-            counts(&json).then(|| (time, format!("{}: {}", event.text("reason"), event.text("message"))))
-        });
+            let time = TIMES
+                .map(|path| event.text(path).to_owned())
+                .into_iter()
+                .max();
+            counts(&json).then(|| {
+                (
+                    time,
+                    format!("{}: {}", event.text("reason"), event.text("message")),
+                )
+            })
+        },
+    );
     let mut last: Option<(Option<String>, String)> = None;
-    let take = |event| last = last.take().into_iter().chain(event).max_by(|one, other| one.0.cmp(&other.0));
+    let take = |event| {
+        last = last
+            .take()
+            .into_iter()
+            .chain(event)
+            .max_by(|one, other| one.0.cmp(&other.0))
+    };
     api.list_some(&collection, &events, take).await?;
     last.map(|(_, words)| words)
 }

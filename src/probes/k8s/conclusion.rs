@@ -17,11 +17,24 @@ impl View<'_> {
     pub fn conclude(&self) -> Verdict {
         let (gate, all) = (self.gate, self.members.count());
         let no_endpoint = Verdict::not_yet(Reason::Progressing, "it has no ready endpoint");
-        let is_served = |id: &&Id| self.endpoints.as_ref().is_some_and(|endpoints| endpoints.serve(&id.key));
-        let unserved: Vec<&Id> = self.members.services.iter().filter(|id| !is_served(id)).collect();
+        let is_served = |id: &&Id| {
+            self.endpoints
+                .as_ref()
+                .is_some_and(|endpoints| endpoints.serve(&id.key))
+        };
+        let unserved: Vec<&Id> = self
+            .members
+            .services
+            .iter()
+            .filter(|id| !is_served(id))
+            .collect();
         let ready = self.members.ready().len() - unserved.len();
         let spare = gate.quorum.map_or(0, |quorum| all.saturating_sub(quorum));
-        let blocker = self.members.waiting().chain(unserved.iter().map(|id| (*id, &no_endpoint))).nth(spare);
+        let blocker = self
+            .members
+            .waiting()
+            .chain(unserved.iter().map(|id| (*id, &no_endpoint)))
+            .nth(spare);
         self.history.borrow_mut().blocker = blocker
             .filter(|_| !gate.criteria.wants_deletion())
             .map(|(id, _)| (self.place_of(id), id.key.name.clone()));
@@ -32,14 +45,25 @@ impl View<'_> {
             Some((id, verdict)) => self.about_blocker(id, verdict.clone(), ready),
             None => self.about_selection(ready),
         };
-        if self.lacks_namespace { verdict.hint(NO_NAMESPACE_HINT) } else { verdict }
+        if self.lacks_namespace {
+            verdict.hint(NO_NAMESPACE_HINT)
+        } else {
+            verdict
+        }
     }
 
     /// When the object is ready or is not there.
     fn about_name(&self) -> Verdict {
         let not_found = format!("not found{}", self.place());
-        match self.members.last_ready.as_ref().filter(|_| self.members.count() > 0) {
-            Some(_) if !self.members.services.is_empty() => Verdict::ready("it has a ready endpoint"),
+        match self
+            .members
+            .last_ready
+            .as_ref()
+            .filter(|_| self.members.count() > 0)
+        {
+            Some(_) if !self.members.services.is_empty() => {
+                Verdict::ready("it has a ready endpoint")
+            }
             Some(ready) => ready.clone(),
             None if self.gate.criteria.wants_deletion() => Verdict::ready(not_found),
             None if self.gate.allow_missing => {
@@ -72,15 +96,18 @@ impl View<'_> {
         let has_newest = self.history.borrow().newest.is_some();
         let too_few = format!("{all} match{place}, and at least {min} must");
         match (self.members.count_stopped(), self.members.ready().next()) {
-            _ if self.gate.criteria.wants_deletion() && has_newest => Verdict::ready("the newest is gone"),
+            _ if self.gate.criteria.wants_deletion() && has_newest => {
+                Verdict::ready("the newest is gone")
+            }
             _ if self.gate.criteria.wants_deletion() => Verdict::ready(format!("0 match{place}")),
             (_, Some(id)) if has_newest && all == 1 => {
                 Verdict::ready(format!("the newest is {}", self.name_of(id)))
             }
             _ if all >= min => Verdict::ready(format!("{ready} of {all} ready")),
-            (0, _) if has_newest => {
-                Verdict::absent(Reason::NotFound, "the newest is gone, and no older one counts")
-            }
+            (0, _) if has_newest => Verdict::absent(
+                Reason::NotFound,
+                "the newest is gone, and no older one counts",
+            ),
             (0, _) => Verdict::absent(Reason::NotFound, too_few),
             (stopped, _) => Verdict::not_yet(
                 Reason::Progressing,
@@ -94,8 +121,17 @@ impl View<'_> {
     }
 
     fn place(&self) -> String {
-        let place = self.collections.iter().map(Collection::place).max().unwrap_or_default();
-        if self.lacks_namespace { format!("{place}, which does not exist") } else { place }
+        let place = self
+            .collections
+            .iter()
+            .map(Collection::place)
+            .max()
+            .unwrap_or_default();
+        if self.lacks_namespace {
+            format!("{place}, which does not exist")
+        } else {
+            place
+        }
     }
 
     /// With its type and its namespace, where the target has several.

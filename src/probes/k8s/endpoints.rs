@@ -27,11 +27,25 @@ pub struct Slice {
 
 impl Slice {
     pub fn digest() -> Digest<Self> {
-        let fields = Fields::of(["metadata.name", "metadata.namespace", "metadata.labels", "endpoints"]);
+        let fields = Fields::of([
+            "metadata.name",
+            "metadata.namespace",
+            "metadata.labels",
+            "endpoints",
+        ]);
         Digest::new(fields, |json: Value| {
             let slice = Object::new(&json);
-            let name = slice.field("metadata.labels")[SERVICE_LABEL].as_str().unwrap_or_default().into();
-            Self { key: Key::of(slice), serves: slice_serves(slice).then(|| Key { name, ..Key::of(slice) }) }
+            let name = slice.field("metadata.labels")[SERVICE_LABEL]
+                .as_str()
+                .unwrap_or_default()
+                .into();
+            Self {
+                key: Key::of(slice),
+                serves: slice_serves(slice).then(|| Key {
+                    name,
+                    ..Key::of(slice)
+                }),
+            }
         })
     }
 }
@@ -46,23 +60,38 @@ impl Endpoints {
             api_version: "discovery.k8s.io/v1".into(),
             plural: "endpointslices".into(),
             namespace,
-            labels: Some(service.map_or(SERVICE_LABEL.into(), |name| format!("{SERVICE_LABEL}={name}"))),
+            labels: Some(service.map_or(SERVICE_LABEL.into(), |name| {
+                format!("{SERVICE_LABEL}={name}")
+            })),
             fields: None,
         };
         let (version, ready_slices, counts) = Default::default();
-        let mut endpoints = Self { collection: collection.clone(), version, ready_slices, counts };
-        endpoints.version =
-            api.list_all(&collection, &Slice::digest(), |slice| endpoints.apply(Change::Put(slice))).await?;
+        let mut endpoints = Self {
+            collection: collection.clone(),
+            version,
+            ready_slices,
+            counts,
+        };
+        endpoints.version = api
+            .list_all(&collection, &Slice::digest(), |slice| {
+                endpoints.apply(Change::Put(slice))
+            })
+            .await?;
         Ok(endpoints)
     }
 
     pub fn apply(&mut self, change: Change<Slice>) {
         let served_before = match change {
-            Change::Put(Slice { key, serves: Some(service) }) => {
+            Change::Put(Slice {
+                key,
+                serves: Some(service),
+            }) => {
                 *self.counts.entry(service.clone()).or_default() += 1;
                 self.ready_slices.insert(key, service)
             }
-            Change::Put(Slice { key, serves: None }) | Change::Gone(key) => self.ready_slices.remove(&key),
+            Change::Put(Slice { key, serves: None }) | Change::Gone(key) => {
+                self.ready_slices.remove(&key)
+            }
         };
         if let Some(count) = served_before.and_then(|service| self.counts.get_mut(&service)) {
             *count -= 1;

@@ -32,12 +32,23 @@ pub struct GateContext {
 impl GateContext {
     /// False if it may not know. A list in a namespace that does not exist is just empty.
     pub async fn lacks_namespace(&self, api: &Api<'_>) -> bool {
-        let Some(name) = self.namespace.as_ref().filter(|name| !self.cluster.runs_in(name)) else {
+        let Some(name) = self
+            .namespace
+            .as_ref()
+            .filter(|name| !self.cluster.runs_in(name))
+        else {
             return false;
         };
         let ask = async {
-            let namespaces = Collection { namespace: None, ..Collection::core("namespaces", "") };
-            Ok(matches!(api.get(&namespaces, name, &Digest::new(Fields::of([]), drop)).await, Ok(None)))
+            let namespaces = Collection {
+                namespace: None,
+                ..Collection::core("namespaces", "")
+            };
+            Ok(matches!(
+                api.get(&namespaces, name, &Digest::new(Fields::of([]), drop))
+                    .await,
+                Ok(None)
+            ))
         };
         let is_current = |is_missing: &bool, age| !is_missing && age < RETRY_DENIED_AFTER;
         self.namespace_is_missing.get(is_current, ask).await == Ok(true)

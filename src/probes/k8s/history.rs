@@ -45,16 +45,22 @@ impl History {
                 && known.iter().zip(types).all(|(a, b)| a.is_same_type(b))
         };
         if !self.subject.as_ref().is_some_and(is_same) {
-            *self = Self { subject: Some((subject.clone(), types.to_vec())), ..Self::default() };
+            *self = Self {
+                subject: Some((subject.clone(), types.to_vec())),
+                ..Self::default()
+            };
         }
     }
 
     /// Whether a missed deadline is still too new to be believed.
     pub fn doubts_deadline(&mut self, id: &Id, uid: &str, overdue_at: Option<i64>) -> bool {
         let earlier = self.overdue.remove(id);
-        let Some(version) = overdue_at.map(|generation| (uid.to_owned(), generation)) else { return false };
-        let since =
-            earlier.filter(|(seen, _)| *seen == version).map_or_else(Instant::now, |(_, since)| since);
+        let Some(version) = overdue_at.map(|generation| (uid.to_owned(), generation)) else {
+            return false;
+        };
+        let since = earlier
+            .filter(|(seen, _)| *seen == version)
+            .map_or_else(Instant::now, |(_, since)| since);
         self.overdue.insert(id.clone(), (version, since));
         since.elapsed() < OLD_DEADLINE_LINGERS
     }

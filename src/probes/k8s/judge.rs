@@ -25,8 +25,13 @@ pub struct Judged {
     pub overdue_at: Option<i64>,
 }
 
-pub fn digest(resource: Resource, criteria: Arc<Criteria>, scripts: Arc<Scripts>) -> Digest<Judged> {
-    let (mut fields, memory) = criteria.needs(scripts.find(&resource.group, &resource.kind).is_some());
+pub fn digest(
+    resource: Resource,
+    criteria: Arc<Criteria>,
+    scripts: Arc<Scripts>,
+) -> Digest<Judged> {
+    let (mut fields, memory) =
+        criteria.needs(scripts.find(&resource.group, &resource.kind).is_some());
     fields.add(["metadata", "creationTimestamp"]);
     let judge = move |mut json: Value| {
         // The items of a list come without these.
@@ -37,7 +42,8 @@ pub fn digest(resource: Resource, criteria: Arc<Criteria>, scripts: Arc<Scripts>
         let (object, verdict) = (Object::new(&json), criteria.judge(&json, &scripts));
         let status = verdict.as_ref().map(|verdict| verdict.status);
         let is_ready = status == Some(Status::Ready);
-        let is_overdue = status >= Some(Status::Misconfigured) && health::missed_deadline(object).is_some();
+        let is_overdue =
+            status >= Some(Status::Misconfigured) && health::missed_deadline(object).is_some();
         Judged {
             key: Key::of(object),
             uid: object.text("metadata.uid").into(),

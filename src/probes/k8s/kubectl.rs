@@ -35,7 +35,10 @@ pub const FLAGS: ClientFlags = ClientFlags {
         ("-k --kustomize", NAME_THEM),
         ("--template", PRINTS_NOTHING),
         ("--local", "waitfor health FILE judges a manifest"),
-        ("--ignore-not-found", "use --allow-missing, or --min 0 with a selector"),
+        (
+            "--ignore-not-found",
+            "use --allow-missing, or --min 0 with a selector",
+        ),
         (
             "--revision",
             "the newest revision is always checked; to pin one, add a --for jsonpath= on its annotation",
@@ -88,8 +91,12 @@ pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
 
 /// `None` for a word that asks for the default.
 fn respelled(word: OsString) -> Option<OsString> {
-    let Some((flag, value)) = word.to_str().and_then(|word| word.split_once('=')) else { return Some(word) };
-    let is_negative = value.strip_prefix('-').is_some_and(|rest| positive_duration(rest).is_ok());
+    let Some((flag, value)) = word.to_str().and_then(|word| word.split_once('=')) else {
+        return Some(word);
+    };
+    let is_negative = value
+        .strip_prefix('-')
+        .is_some_and(|rest| positive_duration(rest).is_ok());
     Some(match (flag, go_boolean(value)) {
         ("--timeout", _) if is_negative => "--timeout=168h".into(),
         ("--request-timeout", _) if duration(value) == Ok(Duration::ZERO) => return None,

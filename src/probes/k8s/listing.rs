@@ -39,13 +39,30 @@ impl<'a> Listing<'a> {
     pub fn updates(&self, view: &View<'a>, limit: Duration) -> LocalBoxStream<'_, Update> {
         let mut all = Vec::new();
         for (kind, (list, collection)) in self.lists.iter().zip(&view.collections).enumerate() {
-            let objects = self.api.watch(collection.clone(), list.version.clone(), limit, &list.digest);
-            let scripts = view.gate.scripts.changed(&self.api, list.scripts.clone(), limit);
-            all.push(until_lost(objects, move |change| Update::Object(kind, change)));
+            let objects = self.api.watch(
+                collection.clone(),
+                list.version.clone(),
+                limit,
+                &list.digest,
+            );
+            let scripts = view
+                .gate
+                .scripts
+                .changed(&self.api, list.scripts.clone(), limit);
+            all.push(until_lost(objects, move |change| {
+                Update::Object(kind, change)
+            }));
             all.push(scripts.map(|()| Update::Ended).into_stream().boxed_local());
         }
-        if let Some(Endpoints { collection, version, .. }) = &view.endpoints {
-            let slices = self.api.watch(collection.clone(), version.clone(), limit, &Slice::digest());
+        if let Some(Endpoints {
+            collection,
+            version,
+            ..
+        }) = &view.endpoints
+        {
+            let slices =
+                self.api
+                    .watch(collection.clone(), version.clone(), limit, &Slice::digest());
             all.push(until_lost(slices, Update::Slice));
         }
         stream::select_all(all).boxed_local()
@@ -64,7 +81,9 @@ impl<'a> Listing<'a> {
             (Update::Lost(error), _) => return Err(error),
             (Update::Slice(_), None) | (Update::Ended, _) => return Ok(None),
         }
-        timeout(limit, view.look_for_missing(&self.api)).await.map_err(|_| Verdict::no_answer(limit))??;
+        timeout(limit, view.look_for_missing(&self.api))
+            .await
+            .map_err(|_| Verdict::no_answer(limit))??;
         Ok((!view.lacks_endpoints()).then(|| view.conclude()))
     }
 }

@@ -46,7 +46,12 @@ impl Members {
         self.ready.remove(id);
         self.stopped.remove(id);
         self.services.remove(id);
-        for status in [Status::Absent, Status::NotYet, Status::Misconfigured, Status::Failed] {
+        for status in [
+            Status::Absent,
+            Status::NotYet,
+            Status::Misconfigured,
+            Status::Failed,
+        ] {
             self.waiting.remove(&(Reverse(status), id.clone()));
         }
     }

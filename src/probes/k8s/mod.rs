@@ -75,7 +75,12 @@ pub struct Args {
     cluster: ClusterArgs,
 
     /// healthy, condition=TYPE[=STATUS], jsonpath=EXPR, key=NAME, create or delete; repeatable
-    #[arg(long = "for", value_name = "WHAT", default_value = "healthy", help_heading = "Checks")]
+    #[arg(
+        long = "for",
+        value_name = "WHAT",
+        default_value = "healthy",
+        help_heading = "Checks"
+    )]
     wants: Vec<Want>,
 
     /// End the run if condition=TYPE[=STATUS] or jsonpath=EXPR holds; repeatable
@@ -111,7 +116,9 @@ pub struct Args {
 
 /// An empty one would select everything.
 fn selector(text: &str) -> Result<String, &'static str> {
-    non_empty(unquoted(text)).map(Into::into).ok_or("it is empty; --all selects every object")
+    non_empty(unquoted(text))
+        .map(Into::into)
+        .ok_or("it is empty; --all selects every object")
 }
 
 impl ProbeArgs for Args {
@@ -133,7 +140,10 @@ impl ProbeArgs for Args {
     fn targets(mut self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
         let selects = self.all || !self.selector.is_empty() || !self.field_selector.is_empty();
         let subjects = Written::all_in(&self.targets, selects, inputs)?;
-        let (wants, fail_on) = (std::mem::take(&mut self.wants), std::mem::take(&mut self.fail_on));
+        let (wants, fail_on) = (
+            std::mem::take(&mut self.wants),
+            std::mem::take(&mut self.fail_on),
+        );
         let criteria = Criteria::new(wants, fail_on, self.ignore_generation, selects)?;
         if let Some(conflict) = self.conflict(selects, criteria.wants_deletion(), policy) {
             return Err(Invalid::new(conflict));
@@ -146,11 +156,15 @@ impl ProbeArgs for Args {
             criteria.wants_deletion() && !selects && !policy.invert && policy.stable_for.is_none();
         let (is_inverted, quorum) = (policy.invert, policy.quorum.filter(|_| selects));
         let gate = inputs.defer("the kubeconfig or a health script", move || {
-            let (scripts, cluster) =
-                (self.scripts.load()?, Cluster::load_with(&self.cluster, &self.overrides)?);
+            let (scripts, cluster) = (
+                self.scripts.load()?,
+                Cluster::load_with(&self.cluster, &self.overrides)?,
+            );
             Ok(GateContext {
-                namespace: (!self.all_namespaces)
-                    .then(|| self.namespace.unwrap_or_else(|| cluster.namespace().to_owned())),
+                namespace: (!self.all_namespaces).then(|| {
+                    self.namespace
+                        .unwrap_or_else(|| cluster.namespace().to_owned())
+                }),
                 namespace_is_missing: Cached::default(),
                 cluster,
                 labels: self.selector.pop(),
@@ -169,50 +183,90 @@ impl ProbeArgs for Args {
             let name = format!("{}{selection}", written.name(inputs)?);
             let subject = Reloaded::new(inputs, move |inputs| written.read(inputs))?;
             let target = Target::new(name, Watcher::new(gate.clone(), subject));
-            Ok(Target { has_members: selects, warnings: warnings.clone(), ..target })
+            Ok(Target {
+                has_members: selects,
+                warnings: warnings.clone(),
+                ..target
+            })
         };
         subjects.into_iter().map(target).collect()
     }
 }
 
 impl Args {
-    fn conflict(&self, selects: bool, wants_deletion: bool, policy: &Policy) -> Option<&'static str> {
+    fn conflict(
+        &self,
+        selects: bool,
+        wants_deletion: bool,
+        policy: &Policy,
+    ) -> Option<&'static str> {
         let has_quorum = selects && policy.quorum.is_some();
         let conflicts = [
-            (selects && self.allow_missing, "--allow-missing is for names; a selector takes --min 0"),
-            (!selects && self.min.is_some(), "--min needs a selector or --all"),
-            (!selects && self.all_namespaces, "--all-namespaces needs a selector or --all"),
-            (!selects && self.latest, "--latest needs a selector or --all"),
-            (wants_deletion && self.min.is_some(), "--min does not go with --for delete"),
-            (self.latest && self.min > Some(1), "--latest counts one object, so --min cannot be above 1"),
-            (self.latest && has_quorum, "--latest counts one object, so it does not go with --quorum"),
+            (
+                selects && self.allow_missing,
+                "--allow-missing is for names; a selector takes --min 0",
+            ),
+            (
+                !selects && self.min.is_some(),
+                "--min needs a selector or --all",
+            ),
+            (
+                !selects && self.all_namespaces,
+                "--all-namespaces needs a selector or --all",
+            ),
+            (
+                !selects && self.latest,
+                "--latest needs a selector or --all",
+            ),
+            (
+                wants_deletion && self.min.is_some(),
+                "--min does not go with --for delete",
+            ),
+            (
+                self.latest && self.min > Some(1),
+                "--latest counts one object, so --min cannot be above 1",
+            ),
+            (
+                self.latest && has_quorum,
+                "--latest counts one object, so it does not go with --quorum",
+            ),
             (
                 has_quorum && (wants_deletion || policy.invert),
                 "--quorum counts a selector's ready members, so it does not go with --for delete or --invert",
             ),
         ];
-        conflicts.into_iter().find_map(|(applies, message)| applies.then_some(message))
+        conflicts
+            .into_iter()
+            .find_map(|(applies, message)| applies.then_some(message))
     }
 
     /// What follows the type in a target's name.
     fn selection(&self) -> String {
         let labels = self.selector.last().map(|labels| format!(" -l {labels}"));
-        let fields = self.field_selector.last().map(|fields| format!(" {fields}"));
+        let fields = self
+            .field_selector
+            .last()
+            .map(|fields| format!(" {fields}"));
         let scope = match self.all_namespaces {
             true => Some(" -A".into()),
-            false => self.namespace.as_ref().map(|namespace| format!(" -n {namespace}")),
+            false => self
+                .namespace
+                .as_ref()
+                .map(|namespace| format!(" -n {namespace}")),
         };
         [labels, fields, scope].into_iter().flatten().collect()
     }
 
     fn warnings(&self, selects: bool, policy: &Policy) -> Vec<String> {
-        let only_last =
-            |flag| format!("only the last {flag} counts, as in kubectl; for all, join them with commas");
+        let only_last = |flag| {
+            format!("only the last {flag} counts, as in kubectl; for all, join them with commas")
+        };
         let warnings = [
             (self.selector.len() > 1).then(|| only_last("-l")),
             (self.field_selector.len() > 1).then(|| only_last("--field-selector")),
             (selects && policy.any).then(|| {
-                "a selector is one target, so --any needs all its members; --quorum 1 needs one".into()
+                "a selector is one target, so --any needs all its members; --quorum 1 needs one"
+                    .into()
             }),
         ];
         warnings.into_iter().flatten().collect()

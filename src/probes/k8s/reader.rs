@@ -11,7 +11,10 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(api: &'a Api<'a>) -> Self {
-        Self { api, denied: OnceCell::new() }
+        Self {
+            api,
+            denied: OnceCell::new(),
+        }
     }
 
     /// Such as `not allowed to list pods in namespace shop (403)`.
@@ -29,7 +32,13 @@ impl<'a> Reader<'a> {
         let mut got = self.api.get(collection, name, digest).await;
         if got.as_ref().is_err_and(ApiError::denies_verb) {
             let mut found = None;
-            if self.api.list_some(&collection.only(name), digest, |object| found = Some(object)).await.is_ok()
+            if self
+                .api
+                .list_some(&collection.only(name), digest, |object| {
+                    found = Some(object)
+                })
+                .await
+                .is_ok()
             {
                 got = Ok(found);
             }
@@ -47,7 +56,12 @@ impl<'a> Reader<'a> {
     }
 
     fn note<T>(&self, result: Result<T, ApiError>) -> Option<T> {
-        if let Err(ApiError { code: Some(403), verdict, .. }) = &result {
+        if let Err(ApiError {
+            code: Some(403),
+            verdict,
+            ..
+        }) = &result
+        {
             self.denied.get_or_init(|| verdict.message.clone());
         }
         result.ok()

@@ -24,7 +24,11 @@ pub struct GateScripts {
 
 impl GateScripts {
     pub fn new(from_files: Scripts, argocd_cm: Option<(String, String)>) -> Self {
-        Self { argocd_cm, latest: Mutex::new(Arc::new(from_files)), last_read: Cached::default() }
+        Self {
+            argocd_cm,
+            latest: Mutex::new(Arc::new(from_files)),
+            last_read: Cached::default(),
+        }
     }
 
     pub async fn now(&self, api: &Api<'_>, resource: &Resource) -> Result<Arc<Scripts>, Verdict> {
@@ -58,7 +62,9 @@ impl GateScripts {
         if let Some((namespace, name)) = &self.argocd_cm {
             let fetch = async {
                 let old = latest().clone();
-                let new = api.config_map(namespace, name, move |json| old.with_config_map(&json)).await??;
+                let new = api
+                    .config_map(namespace, name, move |json| old.with_config_map(&json))
+                    .await??;
                 let mut latest = latest();
                 if **latest != new {
                     *latest = Arc::new(new);

@@ -25,23 +25,39 @@ pub enum Written {
 }
 
 impl Written {
-    pub fn all_in(targets: &[Source], selects: bool, inputs: &Inputs) -> Result<Vec<Self>, Invalid> {
-        let texts = targets.iter().map(|target| inputs.read(target)).collect::<Result<Vec<_>, _>>()?;
-        let words: Vec<&str> = texts.iter().map(|text| text.as_deref().unwrap_or_default()).collect();
+    pub fn all_in(
+        targets: &[Source],
+        selects: bool,
+        inputs: &Inputs,
+    ) -> Result<Vec<Self>, Invalid> {
+        let texts = targets
+            .iter()
+            .map(|target| inputs.read(target))
+            .collect::<Result<Vec<_>, _>>()?;
+        let words: Vec<&str> = texts
+            .iter()
+            .map(|text| text.as_deref().unwrap_or_default())
+            .collect();
         if let ["wait" | "get", _, ..] | ["rollout", "status", _, ..] = words[..] {
-            return Err(
-                Invalid::new("kubectl's command is not a type").hint("leave it out: waitfor k8s TYPE/NAME")
-            );
+            return Err(Invalid::new("kubectl's command is not a type")
+                .hint("leave it out: waitfor k8s TYPE/NAME"));
         }
         let any_joined = words.iter().any(|text| text.contains('/'));
-        let mut lists = targets.iter().zip(&words).map(|(target, text)| match text.contains(',') {
-            true => unquoted(text).split(',').map(|item| Source::Text(item.into())).collect(),
-            false => vec![target.clone()],
-        });
+        let mut lists = targets
+            .iter()
+            .zip(&words)
+            .map(|(target, text)| match text.contains(',') {
+                true => unquoted(text)
+                    .split(',')
+                    .map(|item| Source::Text(item.into()))
+                    .collect(),
+                false => vec![target.clone()],
+            });
         match targets {
             [types] if selects && !any_joined => Ok(vec![Self::Selected(types.clone())]),
             _ if selects => {
-                Err(Invalid::new("give names or a selector, not both").hint("list types as pod,svc"))
+                Err(Invalid::new("give names or a selector, not both")
+                    .hint("list types as pod,svc"))
             }
             _ if any_joined || texts.iter().all(Option::is_none) => {
                 Ok(lists.flatten().map(Self::Joined).collect())
@@ -49,8 +65,11 @@ impl Written {
             [_, _, ..] => {
                 let (types, names): (_, Vec<_>) =
                     (lists.next().unwrap_or_default(), lists.flatten().collect());
-                let of_type =
-                    |kind: Source| names.iter().map(move |name| Self::Apart(kind.clone(), name.clone()));
+                let of_type = |kind: Source| {
+                    names
+                        .iter()
+                        .map(move |name| Self::Apart(kind.clone(), name.clone()))
+                };
                 Ok(types.into_iter().flat_map(of_type).collect())
             }
             _ => Err(Invalid::new("a type needs a name, a selector or --all")),
@@ -59,29 +78,37 @@ impl Written {
 
     pub fn name(&self, inputs: &Inputs) -> Result<String, Invalid> {
         let shown = |source: &Source, parser: fn(&str) -> Result<String, Invalid>| {
-            Ok(inputs.parse(source, parser)?.unwrap_or_else(|| source.placeholder()))
+            Ok(inputs
+                .parse(source, parser)?
+                .unwrap_or_else(|| source.placeholder()))
         };
         match self {
-            Self::Joined(both) => {
-                shown(both, |text| split(text).map(|(kind, name)| format!("{kind}/{name}")))
-            }
+            Self::Joined(both) => shown(both, |text| {
+                split(text).map(|(kind, name)| format!("{kind}/{name}"))
+            }),
             Self::Selected(types) => shown(types, |text| Ok(checked_types(text)?.join(","))),
-            Self::Apart(kind, name) => {
-                Ok(format!("{}/{}", shown(kind, checked_type)?, shown(name, checked_name)?))
-            }
+            Self::Apart(kind, name) => Ok(format!(
+                "{}/{}",
+                shown(kind, checked_type)?,
+                shown(name, checked_name)?
+            )),
         }
     }
 
     pub fn read(&self, inputs: &Inputs) -> Result<Option<Subject>, Invalid> {
-        let named = |(kind, name)| Subject { types: vec![kind], name: Some(name) };
+        let named = |(kind, name)| Subject {
+            types: vec![kind],
+            name: Some(name),
+        };
         Ok(match self {
             Self::Joined(both) => inputs.parse(both, split)?.map(named),
-            Self::Selected(types) => {
-                inputs.parse(types, checked_types)?.map(|types| Subject { types, name: None })
-            }
-            Self::Apart(kind, name) => {
-                inputs.parse(kind, checked_type)?.zip(inputs.parse(name, checked_name)?).map(named)
-            }
+            Self::Selected(types) => inputs
+                .parse(types, checked_types)?
+                .map(|types| Subject { types, name: None }),
+            Self::Apart(kind, name) => inputs
+                .parse(kind, checked_type)?
+                .zip(inputs.parse(name, checked_name)?)
+                .map(named),
         })
     }
 }
@@ -105,11 +132,12 @@ fn checked_types(text: &str) -> Result<Vec<String>, Invalid> {
 fn checked_type(text: &str) -> Result<String, Invalid> {
     let text = unquoted(text);
     if !text.starts_with(|c: char| c.is_ascii_alphabetic())
-        || !text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+        || !text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
     {
-        return Err(
-            Invalid::new("not a valid type").hint("expected a kind, plural, short name or plural.group")
-        );
+        return Err(Invalid::new("not a valid type")
+            .hint("expected a kind, plural, short name or plural.group"));
     }
     Ok(text.to_owned())
 }

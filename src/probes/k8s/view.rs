@@ -38,7 +38,11 @@ impl<'a> View<'a> {
         let collection = |resource: &Resource| Collection {
             api_version: resource.api_version(),
             plural: resource.plural.clone(),
-            namespace: if resource.namespaced { gate.namespace.clone() } else { None },
+            namespace: if resource.namespaced {
+                gate.namespace.clone()
+            } else {
+                None
+            },
             labels: gate.labels.clone(),
             fields: gate.fields.clone(),
         };
@@ -78,7 +82,10 @@ impl<'a> View<'a> {
     pub async fn look_for_missing(&mut self, api: &Api<'_>) -> Result<(), ApiError> {
         while let Some(id) = self.missing.pop_first() {
             let (named, mut exists) = (self.place_of(&id).only(&id.key.name), false);
-            api.list_some(&named, &Digest::new(Fields::of([]), drop), |()| exists = true).await?;
+            api.list_some(&named, &Digest::new(Fields::of([]), drop), |()| {
+                exists = true
+            })
+            .await?;
             let done = &mut self.history.borrow_mut().done;
             if exists {
                 done.remove(&id);
@@ -98,7 +105,13 @@ impl<'a> View<'a> {
     }
 
     fn remove(&mut self, id: Id) {
-        let Some(is_deleted) = self.history.borrow().done.get(&id).map(|done| done.is_deleted) else {
+        let Some(is_deleted) = self
+            .history
+            .borrow()
+            .done
+            .get(&id)
+            .map(|done| done.is_deleted)
+        else {
             return self.members.remove(&id);
         };
         if !is_deleted && (self.gate.labels.is_some() || self.gate.fields.is_some()) {
@@ -108,7 +121,13 @@ impl<'a> View<'a> {
     }
 
     fn put(&mut self, kind: usize, judged: Judged) {
-        let (id, uid) = (Id { kind, key: judged.key }, judged.uid);
+        let (id, uid) = (
+            Id {
+                kind,
+                key: judged.key,
+            },
+            judged.uid,
+        );
         let history = &mut *self.history.borrow_mut();
         // Some aggregated APIs ignore the field selector.
         if self.name.as_ref().is_some_and(|name| *name != id.key.name) {
@@ -123,14 +142,19 @@ impl<'a> View<'a> {
         }
         self.missing.remove(&id);
         let was_done = history.done.remove(&id).is_some_and(|done| done.uid == uid);
-        let Some(mut verdict) = judged.verdict else { return self.members.put_stopped(id) };
+        let Some(mut verdict) = judged.verdict else {
+            return self.members.put_stopped(id);
+        };
 
         if history.doubts_deadline(&id, &uid, judged.overdue_at) {
             self.must_poll = true;
-            verdict = Verdict::not_yet(Reason::Progressing, verdict.message)
-                .hint("that may be left from the rollout before, so it gets a few seconds to clear");
+            verdict = Verdict::not_yet(Reason::Progressing, verdict.message).hint(
+                "that may be left from the rollout before, so it gets a few seconds to clear",
+            );
         }
-        if self.gate.accepts_replacement && *history.first_uid.get_or_insert_with(|| uid.clone()) != uid {
+        if self.gate.accepts_replacement
+            && *history.first_uid.get_or_insert_with(|| uid.clone()) != uid
+        {
             verdict = Verdict::ready("it was deleted, and a new one has its name");
         }
         let is_cleaned_up = was_done && judged.is_being_deleted;
@@ -139,7 +163,13 @@ impl<'a> View<'a> {
         }
         // Under `--invert`, what is deleted must count as absent.
         if is_cleaned_up || judged.is_done && !self.gate.is_inverted {
-            history.done.insert(id.clone(), Done { uid, is_deleted: false });
+            history.done.insert(
+                id.clone(),
+                Done {
+                    uid,
+                    is_deleted: false,
+                },
+            );
         }
         self.members.put(id.clone(), verdict);
         if judged.needs_endpoint {

@@ -102,8 +102,11 @@ impl Want {
 
 fn healthy(object: Object<'_>, scripts: &Scripts) -> Result<Verdict, Verdict> {
     let health = health::assess_for_gate(object, scripts);
-    let message =
-        if health.message.is_empty() { format!("{:?}", health.state) } else { quote(&health.message) };
+    let message = if health.message.is_empty() {
+        format!("{:?}", health.state)
+    } else {
+        quote(&health.message)
+    };
     let is_current = |condition| object.staleness_of(condition).is_none();
     let rests_on_current_condition = match health.state {
         // A script may have read any field, and may not look at the generation.
@@ -116,14 +119,22 @@ fn healthy(object: Object<'_>, scripts: &Scripts) -> Result<Verdict, Verdict> {
     }
     let hint = health.hint.map(quote);
     let (status, reason) = match health.state {
-        State::Healthy => return Ok(Verdict { hint, ..Verdict::ready(message) }),
+        State::Healthy => {
+            return Ok(Verdict {
+                hint,
+                ..Verdict::ready(message)
+            });
+        }
         State::Degraded if health.is_terminal => (Status::Failed, Reason::Failed),
         State::Degraded => (Status::Misconfigured, Reason::Degraded),
         State::Progressing => (Status::NotYet, Reason::Progressing),
         State::Suspended => (Status::NotYet, Reason::Suspended),
         State::Missing | State::Unknown => (Status::NotYet, Reason::Unknown),
     };
-    Err(Verdict { hint, ..Verdict::new(status, reason, message) })
+    Err(Verdict {
+        hint,
+        ..Verdict::new(status, reason, message)
+    })
 }
 
 fn condition(object: Object<'_>, name: &str, status: &str) -> Result<String, Verdict> {
@@ -132,11 +143,17 @@ fn condition(object: Object<'_>, name: &str, status: &str) -> Result<String, Ver
         fresh(object.staleness())?;
         return Err(Verdict::not_yet(
             Reason::Condition,
-            format!("no condition {name}; {}", quote(object.conditions_present())),
+            format!(
+                "no condition {name}; {}",
+                quote(object.conditions_present())
+            ),
         ));
     };
     fresh(object.staleness_of(found))?;
-    match object.true_condition("Stalled").filter(|stalled| object.staleness_of(*stalled).is_none()) {
+    match object
+        .true_condition("Stalled")
+        .filter(|stalled| object.staleness_of(*stalled).is_none())
+    {
         _ if found.has_status(status) => Ok(quote(found)),
         Some(stalled) => Err(Verdict::misconfigured(Reason::Degraded, quote(stalled))),
         None => Err(Verdict::not_yet(Reason::Condition, quote(found))),
@@ -160,7 +177,10 @@ fn json_path(object: Object<'_>, expression: &Expression) -> Result<String, Verd
         (Err(found), false) => Err(mismatch(expression.describe(found))),
         // What is expected of a Secret is as secret as what it holds.
         (Ok(()), true) => Ok(format!("{} is as expected", expression.path())),
-        (Err(_), true) => Err(mismatch(format!("{} is not as expected", expression.path()))),
+        (Err(_), true) => Err(mismatch(format!(
+            "{} is not as expected",
+            expression.path()
+        ))),
     }
 }
 
@@ -170,14 +190,24 @@ fn holds_by_current_conditions(object: Object<'_>, expression: &Expression) -> b
         None => condition.clone(),
         Some(_) => json!({}),
     };
-    let conditions: Vec<Value> = object.list("status.conditions").iter().map(if_current).collect();
-    object.conditions().any(|condition| object.staleness_of(condition).is_none())
-        && expression.check(&json!({"status": {"conditions": conditions}})).is_ok()
+    let conditions: Vec<Value> = object
+        .list("status.conditions")
+        .iter()
+        .map(if_current)
+        .collect();
+    object
+        .conditions()
+        .any(|condition| object.staleness_of(condition).is_none())
+        && expression
+            .check(&json!({"status": {"conditions": conditions}}))
+            .is_ok()
 }
 
 /// The staleness of the conditions without which the expression would not hold.
 fn stale_condition_behind(object: Object<'_>, expression: &Expression) -> Option<String> {
-    let staleness = object.conditions().find_map(|condition| object.staleness_of(condition))?;
+    let staleness = object
+        .conditions()
+        .find_map(|condition| object.staleness_of(condition))?;
     expression.check(object.json).ok()?;
     let mut without = object.json.clone();
     for condition in without.pointer_mut("/status/conditions")?.as_array_mut()? {
@@ -190,32 +220,53 @@ fn stale_condition_behind(object: Object<'_>, expression: &Expression) -> Option
 
 fn key(object: Object<'_>, name: &str) -> Result<String, Verdict> {
     if !object.is("", "Secret") && !object.is("", "ConfigMap") {
-        return Err(Verdict::failed(Reason::Config, "--for key= is for Secrets and ConfigMaps"));
+        return Err(Verdict::failed(
+            Reason::Config,
+            "--for key= is for Secrets and ConfigMaps",
+        ));
     }
     alive(object)?;
-    let entries = || KEY_FIELDS.into_iter().filter_map(|field| object.field(field).as_object()).flatten();
+    let entries = || {
+        KEY_FIELDS
+            .into_iter()
+            .filter_map(|field| object.field(field).as_object())
+            .flatten()
+    };
     let problem = match entries().find(|(key, _)| *key == name) {
         Some((_, value)) if value.as_str().is_some_and(|value| !value.is_empty()) => {
             return Ok(format!("it has the key {name}"));
         }
         Some(_) => format!("its key {name} is empty"),
         None if entries().next().is_none() => format!("no key {name}; it has no keys"),
-        None => format!("no key {name}; it has {}", quote(list(entries().map(|(key, _)| key), 10, ", "))),
+        None => format!(
+            "no key {name}; it has {}",
+            quote(list(entries().map(|(key, _)| key), 10, ", "))
+        ),
     };
     Err(Verdict::absent(Reason::Mismatch, problem))
 }
 
 fn still_there(object: Object<'_>) -> String {
-    let finalizers =
-        list(object.list("metadata.finalizers").iter().filter_map(|name| name.as_str()), 5, ", ");
+    let finalizers = list(
+        object
+            .list("metadata.finalizers")
+            .iter()
+            .filter_map(|name| name.as_str()),
+        5,
+        ", ",
+    );
     // A Namespace tells in its conditions what is left in it.
-    let remains =
-        object.conditions().find(|condition| condition.has_status("True") && object.is("", "Namespace"));
+    let remains = object
+        .conditions()
+        .find(|condition| condition.has_status("True") && object.is("", "Namespace"));
     match remains {
         _ if !object.is_being_deleted() => "it still exists".into(),
         Some(remains) => format!("it is being deleted: {}", quote(remains)),
         None if finalizers.is_empty() => "it is being deleted".into(),
-        None => format!("it is being deleted, and waits for the finalizers {}", quote(finalizers)),
+        None => format!(
+            "it is being deleted, and waits for the finalizers {}",
+            quote(finalizers)
+        ),
     }
 }
 
@@ -228,5 +279,7 @@ fn alive(object: Object<'_>) -> Result<(), Verdict> {
 }
 
 fn fresh(staleness: Option<String>) -> Result<(), Verdict> {
-    staleness.map_or(Ok(()), |stale| Err(Verdict::not_yet(Reason::Stale, quote(stale)).hint(STALE_HINT)))
+    staleness.map_or(Ok(()), |stale| {
+        Err(Verdict::not_yet(Reason::Stale, quote(stale)).hint(STALE_HINT))
+    })
 }

@@ -111,11 +111,16 @@ impl Probe for Watcher {
         let blocker = self.history.borrow().blocker.clone();
         async move {
             let cluster = &self.gate.get().ok()?.cluster;
-            match self.awaited.get().filter(|(_, since)| since.elapsed() > SLOW) {
+            match self
+                .awaited
+                .get()
+                .filter(|(_, since)| since.elapsed() > SLOW)
+            {
                 Some((Awaited::Plugin, _)) => Some(cluster.plugin()?.describe("is still running")),
-                Some((Awaited::Server, _)) => {
-                    Some(format!("still waiting for the API server at {}", cluster.address()))
-                }
+                Some((Awaited::Server, _)) => Some(format!(
+                    "still waiting for the API server at {}",
+                    cluster.address()
+                )),
                 None => {
                     let (collection, name) =
                         blocker.filter(|(collection, _)| causes::has_causes(collection))?;
@@ -130,7 +135,14 @@ impl Probe for Watcher {
 impl Watcher {
     pub fn new(gate: Deferred<GateContext>, subject: Reloaded<Subject>) -> Self {
         let (history, list_denied, watch_denied, awaited) = Default::default();
-        Self { gate, subject, history, list_denied, watch_denied, awaited }
+        Self {
+            gate,
+            subject,
+            history,
+            list_denied,
+            watch_denied,
+            awaited,
+        }
     }
 
     /// The engine drops an attempt that gives no verdict in time, which would kill a slow plugin. So this gives
@@ -154,7 +166,10 @@ impl Watcher {
     }
 
     fn note_awaited(&self, awaited: Awaited) {
-        let since = self.awaited.get().map_or_else(Instant::now, |(_, since)| since);
+        let since = self
+            .awaited
+            .get()
+            .map_or_else(Instant::now, |(_, since)| since);
         self.awaited.set(Some((awaited, since)));
     }
 
@@ -173,16 +188,28 @@ impl Watcher {
             let scripts = gate.scripts.now(&api, &resource).await?;
             let digest = judge::digest(resource, gate.criteria.clone(), scripts.clone());
             match self.fill(&api, kind, &digest, &mut view).await {
-                Ok(version) => lists.extend(version.map(|version| List { scripts, digest, version })),
+                Ok(version) => lists.extend(version.map(|version| List {
+                    scripts,
+                    digest,
+                    version,
+                })),
                 // No Role can be in a namespace that does not exist.
                 Err(error)
-                    if error.code == Some(403) && is_namespaced && gate.lacks_namespace(&api).await =>
+                    if error.code == Some(403)
+                        && is_namespaced
+                        && gate.lacks_namespace(&api).await =>
                 {
-                    return Err(error.verdict.about("the namespace does not exist").hint(NO_NAMESPACE_HINT));
+                    return Err(error
+                        .verdict
+                        .about("the namespace does not exist")
+                        .hint(NO_NAMESPACE_HINT));
                 }
                 Err(error) => {
                     if error.code == Some(404) {
-                        subject.types.iter().for_each(|name| gate.cluster.discovery().forget(name));
+                        subject
+                            .types
+                            .iter()
+                            .for_each(|name| gate.cluster.discovery().forget(name));
                     }
                     return Err(error.into());
                 }
@@ -190,7 +217,8 @@ impl Watcher {
         }
         view.look_for_missing(&api).await?;
         if view.lacks_endpoints() {
-            view.endpoints = Some(Endpoints::list(&api, gate.namespace.clone(), view.name.as_deref()).await?);
+            view.endpoints =
+                Some(Endpoints::list(&api, gate.namespace.clone(), view.name.as_deref()).await?);
         }
         if is_namespaced && view.members.count() == 0 && gate.lacks_namespace(&api).await {
             (view.lacks_namespace, view.must_poll) = (true, true);
@@ -208,12 +236,20 @@ impl Watcher {
     ) -> Result<Option<String>, ApiError> {
         let (collection, name) = (view.collections[kind].clone(), view.name.clone());
         if name.is_none() || !is_recent(&self.list_denied) {
-            match api.list_all(&collection, digest, |judged| view.apply(kind, Change::Put(judged))).await {
+            match api
+                .list_all(&collection, digest, |judged| {
+                    view.apply(kind, Change::Put(judged))
+                })
+                .await
+            {
                 Err(error) if error.denies_verb() && name.is_some() => {}
                 listed => return listed.map(Some),
             }
         }
-        if let Some(judged) = api.get(&collection, &name.unwrap_or_default(), digest).await? {
+        if let Some(judged) = api
+            .get(&collection, &name.unwrap_or_default(), digest)
+            .await?
+        {
             view.apply(kind, Change::Put(judged));
         }
         if !is_recent(&self.list_denied) {
@@ -229,13 +265,21 @@ impl Watcher {
             self.watch_denied.set(Some(Instant::now()));
             return None;
         }
-        let lost = Verdict { status: Status::NotYet, ..error.into() };
-        (was_open || lost.retry_after.is_some() || lost.reason == Some(Reason::TooLarge)).then_some(lost)
+        let lost = Verdict {
+            status: Status::NotYet,
+            ..error.into()
+        };
+        (was_open || lost.retry_after.is_some() || lost.reason == Some(Reason::TooLarge))
+            .then_some(lost)
     }
 }
 
 /// Each once, however often it is named.
-async fn types_of(subject: &Subject, gate: &GateContext, api: &Api<'_>) -> Result<Vec<Resource>, Verdict> {
+async fn types_of(
+    subject: &Subject,
+    gate: &GateContext,
+    api: &Api<'_>,
+) -> Result<Vec<Resource>, Verdict> {
     let mut all: Vec<Resource> = Vec::new();
     for name in &subject.types {
         for resource in gate.cluster.discovery().find(api, name).await? {
@@ -245,17 +289,23 @@ async fn types_of(subject: &Subject, gate: &GateContext, api: &Api<'_>) -> Resul
         }
     }
     if all.len() > 1 && subject.name.is_some() {
-        let problem = format!("{} stands for several types, so it takes no name", subject.types.concat());
-        return Err(
-            Verdict::failed(Reason::Config, problem).hint("give a selector, or the object's own type")
+        let problem = format!(
+            "{} stands for several types, so it takes no name",
+            subject.types.concat()
         );
+        return Err(Verdict::failed(Reason::Config, problem)
+            .hint("give a selector, or the object's own type"));
     } else if all.len() > 1 && gate.only_latest {
         let problem = "--latest would check one object of all these types";
-        return Err(Verdict::failed(Reason::Config, problem).hint("give each type a gate of its own"));
+        return Err(
+            Verdict::failed(Reason::Config, problem).hint("give each type a gate of its own")
+        );
     }
     Ok(all)
 }
 
 fn is_recent(denied: &Cell<Option<Instant>>) -> bool {
-    denied.get().is_some_and(|at| at.elapsed() < RETRY_DENIED_AFTER)
+    denied
+        .get()
+        .is_some_and(|at| at.elapsed() < RETRY_DENIED_AFTER)
 }

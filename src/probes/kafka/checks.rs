@@ -35,9 +35,17 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
     };
     let wanted = args.brokers.map_or(1, usize::from);
     match metadata.brokers.len() {
-        0 => return Err(Verdict::not_yet(Reason::Starting, "the cluster has no live broker")),
+        0 => {
+            return Err(Verdict::not_yet(
+                Reason::Starting,
+                "the cluster has no live broker",
+            ));
+        }
         live if live < wanted => {
-            let message = format!("expected at least {}, found {live}", count(wanted, "broker"));
+            let message = format!(
+                "expected at least {}, found {live}",
+                count(wanted, "broker")
+            );
             return Err(Verdict::not_yet(Reason::Starting, message));
         }
         _ => {}
@@ -49,14 +57,20 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
     check_own_addresses(&leaders, &metadata)?;
     let reached = reach_brokers(&metadata, asked, wanted, leaders, settings, deadline).await?;
 
-    let mut message = format!("reached {reached} of {}", count(metadata.brokers.len(), "live broker"));
+    let mut message = format!(
+        "reached {reached} of {}",
+        count(metadata.brokers.len(), "live broker")
+    );
     if !args.topic.is_empty() {
         message += ", and each partition has a leader";
     }
     if settings.login.is_none() {
         message += &format!("; {NOT_CHECKED}");
     }
-    Ok(Ready { message, warning: settings.warning.clone() })
+    Ok(Ready {
+        message,
+        warning: settings.warning.clone(),
+    })
 }
 
 /// The first server that answers.
@@ -65,16 +79,23 @@ async fn bootstrap<'a>(
     topics: &[String],
     deadline: ServerDeadline,
 ) -> Result<Bootstrap<'a>, Verdict> {
-    let ask =
-        async |endpoint| match Client::open(endpoint, settings).await?.ask(Request::metadata(topics)).await {
-            Ok(metadata) => Ok(Bootstrap::Answered(endpoint, metadata)),
-            // A listener with SASL hangs up on a client that has not logged in.
-            Err(lost) if lost.reason == Some(Reason::Closed) && settings.login.is_none() => {
-                let mechanisms = client::offered_mechanisms(endpoint, settings).await?;
-                if mechanisms.is_empty() { Err(lost) } else { Ok(Bootstrap::WantsLogin(mechanisms)) }
+    let ask = async |endpoint| match Client::open(endpoint, settings)
+        .await?
+        .ask(Request::metadata(topics))
+        .await
+    {
+        Ok(metadata) => Ok(Bootstrap::Answered(endpoint, metadata)),
+        // A listener with SASL hangs up on a client that has not logged in.
+        Err(lost) if lost.reason == Some(Reason::Closed) && settings.login.is_none() => {
+            let mechanisms = client::offered_mechanisms(endpoint, settings).await?;
+            if mechanisms.is_empty() {
+                Err(lost)
+            } else {
+                Ok(Bootstrap::WantsLogin(mechanisms))
             }
-            Err(verdict) => Err(verdict),
-        };
+        }
+        Err(verdict) => Err(verdict),
+    };
     let answer = async |endpoint| (endpoint, deadline.bound(ask(endpoint)).await);
     let mut answers: FuturesUnordered<_> = settings.bootstrap.iter().map(answer).collect();
     let mut failures = Vec::new();
@@ -87,12 +108,21 @@ async fn bootstrap<'a>(
     Err(cluster::worst(failures))
 }
 
-fn without_login(mechanisms: &[String], settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
+fn without_login(
+    mechanisms: &[String],
+    settings: &Settings,
+    args: &Args,
+) -> Result<Ready, Verdict> {
     let demand = client::offers(mechanisms);
     if args.topic.is_empty() && args.brokers.is_none() && settings.warning.is_none() {
-        return Ok(Ready::new(format!("{demand}, so it is up; {NOT_CHECKED}, nor any advertised address")));
+        return Ok(Ready::new(format!(
+            "{demand}, so it is up; {NOT_CHECKED}, nor any advertised address"
+        )));
     }
-    let hint = settings.warning.as_deref().unwrap_or("give --user and --password, or --command-config");
+    let hint = settings
+        .warning
+        .as_deref()
+        .unwrap_or("give --user and --password, or --command-config");
     Err(Verdict::misconfigured(Reason::Auth, demand).hint(hint))
 }
 
@@ -106,10 +136,16 @@ fn leaders_of(name: &str, metadata: &Metadata) -> Result<Vec<i32>, Verdict> {
     match topic.error {
         0 if !topic.partitions.is_empty() => {}
         0 | LEADER_NOT_AVAILABLE => {
-            return Err(Verdict::not_yet(Reason::Starting, format!("the topic {name} has no leaders yet")));
+            return Err(Verdict::not_yet(
+                Reason::Starting,
+                format!("the topic {name} has no leaders yet"),
+            ));
         }
         UNKNOWN_TOPIC_OR_PARTITION => {
-            return Err(Verdict::absent(Reason::NotFound, format!("the topic {name} does not exist")));
+            return Err(Verdict::absent(
+                Reason::NotFound,
+                format!("the topic {name} does not exist"),
+            ));
         }
         TOPIC_AUTHORIZATION_FAILED => {
             return Err(Verdict::misconfigured(
@@ -120,11 +156,20 @@ fn leaders_of(name: &str, metadata: &Metadata) -> Result<Vec<i32>, Verdict> {
         }
         other => return Err(client::unexpected_error(other).about(format!("the topic {name}"))),
     }
-    let leaderless = topic.partitions.iter().filter(|(_, leader)| !metadata.brokers.contains_key(leader));
+    let leaderless = topic
+        .partitions
+        .iter()
+        .filter(|(_, leader)| !metadata.brokers.contains_key(leader));
     let leaderless: BTreeSet<i32> = leaderless.map(|(number, _)| *number).collect();
     if !leaderless.is_empty() {
-        let (some, all) = (list(&leaderless, 5, ", "), count(topic.partitions.len(), "partition"));
-        let message = format!("the topic {name} has no leader for {} of {all}: {some}", leaderless.len());
+        let (some, all) = (
+            list(&leaderless, 5, ", "),
+            count(topic.partitions.len(), "partition"),
+        );
+        let message = format!(
+            "the topic {name} has no leader for {} of {all}: {some}",
+            leaderless.len()
+        );
         return Err(Verdict::not_yet(Reason::Degraded, message).hint("is a broker down?"));
     }
     Ok(topic.partitions.iter().map(|(_, leader)| *leader).collect())
@@ -142,9 +187,15 @@ async fn reach_brokers(
     let reach = async |address: &str| {
         let endpoint = cluster::advertised(address)?;
         if endpoint != *asked {
-            let own: Metadata = Client::open(&endpoint, settings).await?.ask(Request::metadata(&[])).await?;
+            let own: Metadata = Client::open(&endpoint, settings)
+                .await?
+                .ask(Request::metadata(&[]))
+                .await?;
             if own.cluster_id != metadata.cluster_id {
-                return Err(Verdict::misconfigured(Reason::Mismatch, "another cluster answers there"));
+                return Err(Verdict::misconfigured(
+                    Reason::Mismatch,
+                    "another cluster answers there",
+                ));
             }
         }
         Ok(())
@@ -156,7 +207,8 @@ async fn reach_brokers(
     while let Some((id, address, result)) = results.next().await {
         let is_leader = leaders.remove(&id);
         if let Err(verdict) = result {
-            let subject = format!("broker {id} cannot be reached at its advertised listener {address}");
+            let subject =
+                format!("broker {id} cannot be reached at its advertised listener {address}");
             let advice = "advertised.listeners must have an address that works from here";
             failure = Some(cluster::unreachable(verdict, subject, advice));
             if is_leader {
@@ -176,7 +228,10 @@ async fn reach_brokers(
 fn check_own_addresses(leaders: &BTreeSet<i32>, metadata: &Metadata) -> Result<(), Verdict> {
     let mut owners = BTreeMap::new();
     for (id, address) in &metadata.brokers {
-        if owners.insert(address, id).is_some_and(|other| leaders.contains(id) || leaders.contains(other)) {
+        if owners
+            .insert(address, id)
+            .is_some_and(|other| leaders.contains(id) || leaders.contains(other))
+        {
             return Err(shared_address());
         }
     }
@@ -190,8 +245,17 @@ fn shared_address() -> Verdict {
 
 #[test]
 fn a_leader_needs_an_address_of_its_own() {
-    let brokers = [(1, "kafka:9092".into()), (2, "kafka:9092".into()), (3, "kafka-3:9092".into())].into();
-    let metadata = Metadata { cluster_id: String::new(), brokers, topics: Vec::new() };
+    let brokers = [
+        (1, "kafka:9092".into()),
+        (2, "kafka:9092".into()),
+        (3, "kafka-3:9092".into()),
+    ]
+    .into();
+    let metadata = Metadata {
+        cluster_id: String::new(),
+        brokers,
+        topics: Vec::new(),
+    };
     let passes = [1, 2, 3].map(|leader| check_own_addresses(&[leader].into(), &metadata).is_ok());
     assert_eq!(passes, [false, false, true]);
 }

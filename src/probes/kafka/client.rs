@@ -22,7 +22,9 @@ pub struct Client {
 impl Client {
     /// Logs in, if there is a login.
     pub async fn open(endpoint: &Endpoint, settings: &Settings) -> Result<Self, Verdict> {
-        let Some(login) = &settings.login else { return Self::connect(endpoint, settings).await };
+        let Some(login) = &settings.login else {
+            return Self::connect(endpoint, settings).await;
+        };
         let mechanism = match settings.mechanism {
             Some(mechanism) => mechanism,
             None => only_one(&offered_mechanisms(endpoint, settings).await?)?,
@@ -34,20 +36,31 @@ impl Client {
 
     async fn connect(endpoint: &Endpoint, settings: &Settings) -> Result<Self, Verdict> {
         let connection = endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
-        let mut client = Self { connection, correlation_id: 0 };
+        let mut client = Self {
+            connection,
+            correlation_id: 0,
+        };
         let versions = client.ask(Request::api_versions()).await;
-        match versions.map_err(|verdict| wire::explain_first_hang_up(verdict, settings.tls.is_some()))? {
-            ApiVersions { error: 0, metadata: Some((from, to)) } if (from..=to).contains(&METADATA.1) => {
-                Ok(client)
-            }
-            ApiVersions { error: 0, metadata: Some(_) } => {
-                Err(Verdict::misconfigured(Reason::Protocol, "the broker's version is not supported")
-                    .hint("waitfor needs version 4 of the metadata request, which came with Kafka 1.0"))
-            }
-            ApiVersions { error: 0, .. } => {
-                Err(Verdict::misconfigured(Reason::Protocol, "the port is a controller's, not a broker's")
-                    .hint("give the listener that clients use"))
-            }
+        match versions
+            .map_err(|verdict| wire::explain_first_hang_up(verdict, settings.tls.is_some()))?
+        {
+            ApiVersions {
+                error: 0,
+                metadata: Some((from, to)),
+            } if (from..=to).contains(&METADATA.1) => Ok(client),
+            ApiVersions {
+                error: 0,
+                metadata: Some(_),
+            } => Err(Verdict::misconfigured(
+                Reason::Protocol,
+                "the broker's version is not supported",
+            )
+            .hint("waitfor needs version 4 of the metadata request, which came with Kafka 1.0")),
+            ApiVersions { error: 0, .. } => Err(Verdict::misconfigured(
+                Reason::Protocol,
+                "the port is a controller's, not a broker's",
+            )
+            .hint("give the listener that clients use")),
             ApiVersions { error, .. } => Err(unexpected_error(error)),
         }
     }
@@ -73,42 +86,69 @@ impl Client {
     ) -> Result<(), Verdict> {
         match self.ask(Request::sasl_handshake(mechanism.name())).await? {
             SaslHandshake { error: 0, .. } => {}
-            SaslHandshake { error: UNSUPPORTED_SASL_MECHANISM, mechanisms } => {
+            SaslHandshake {
+                error: UNSUPPORTED_SASL_MECHANISM,
+                mechanisms,
+            } => {
                 let message = format!("{}, not {}", offers(&mechanisms), mechanism.name());
                 return Err(Verdict::misconfigured(Reason::Auth, message));
             }
-            SaslHandshake { error: ILLEGAL_SASL_STATE, .. } => return Err(takes_no_login()),
+            SaslHandshake {
+                error: ILLEGAL_SASL_STATE,
+                ..
+            } => return Err(takes_no_login()),
             SaslHandshake { error, .. } => return Err(unexpected_error(error)),
         }
-        let mut exchange = async |message: &[u8]| match self.ask(Request::sasl_authenticate(message)).await? {
-            SaslAuthenticate { error: 0, message, .. } => Ok(message),
-            SaslAuthenticate { error: SASL_AUTHENTICATION_FAILED, explanation, .. } => {
-                Err(Verdict::misconfigured(Reason::Auth, quote(explanation))
-                    .hint("check the user, the password and the mechanism"))
-            }
-            SaslAuthenticate { error, .. } => Err(unexpected_error(error)),
-        };
+        let mut exchange =
+            async |message: &[u8]| match self.ask(Request::sasl_authenticate(message)).await? {
+                SaslAuthenticate {
+                    error: 0, message, ..
+                } => Ok(message),
+                SaslAuthenticate {
+                    error: SASL_AUTHENTICATION_FAILED,
+                    explanation,
+                    ..
+                } => Err(Verdict::misconfigured(Reason::Auth, quote(explanation))
+                    .hint("check the user, the password and the mechanism")),
+                SaslAuthenticate { error, .. } => Err(unexpected_error(error)),
+            };
         match mechanism {
-            Mechanism::Plain => {
-                exchange(format!("\0{user}\0{}", password.expose()).as_bytes()).await.map(drop)
-            }
+            Mechanism::Plain => exchange(format!("\0{user}\0{}", password.expose()).as_bytes())
+                .await
+                .map(drop),
             Mechanism::Scram(hash) => scram::log_in(hash, user, password.expose(), exchange).await,
         }
     }
 }
 
 /// None if the listener has no SASL. It lists them in its refusal of one, and then hangs up.
-pub async fn offered_mechanisms(endpoint: &Endpoint, settings: &Settings) -> Result<Vec<String>, Verdict> {
-    match Client::connect(endpoint, settings).await?.ask(Request::sasl_handshake("")).await? {
-        SaslHandshake { error: UNSUPPORTED_SASL_MECHANISM, mechanisms } => Ok(mechanisms),
-        SaslHandshake { error: ILLEGAL_SASL_STATE, .. } => Ok(Vec::new()),
+pub async fn offered_mechanisms(
+    endpoint: &Endpoint,
+    settings: &Settings,
+) -> Result<Vec<String>, Verdict> {
+    match Client::connect(endpoint, settings)
+        .await?
+        .ask(Request::sasl_handshake(""))
+        .await?
+    {
+        SaslHandshake {
+            error: UNSUPPORTED_SASL_MECHANISM,
+            mechanisms,
+        } => Ok(mechanisms),
+        SaslHandshake {
+            error: ILLEGAL_SASL_STATE,
+            ..
+        } => Ok(Vec::new()),
         SaslHandshake { error, .. } => Err(unexpected_error(error)),
     }
 }
 
 /// Among several, only the application knows which it uses.
 fn only_one(offered: &[String]) -> Result<Mechanism, Verdict> {
-    let supported: Vec<Mechanism> = offered.iter().filter_map(|name| Mechanism::parse(name).ok()).collect();
+    let supported: Vec<Mechanism> = offered
+        .iter()
+        .filter_map(|name| Mechanism::parse(name).ok())
+        .collect();
     let undecided = Verdict::misconfigured(Reason::Auth, offers(offered));
     match supported.as_slice() {
         [mechanism] => Ok(*mechanism),
@@ -119,13 +159,20 @@ fn only_one(offered: &[String]) -> Result<Mechanism, Verdict> {
 }
 
 pub fn offers(mechanisms: &[String]) -> String {
-    format!("the listener asks for a login by {}", quote(list(mechanisms, 5, " or ")))
+    format!(
+        "the listener asks for a login by {}",
+        quote(list(mechanisms, 5, " or "))
+    )
 }
 
 fn takes_no_login() -> Verdict {
-    Verdict::misconfigured(Reason::Auth, "the listener takes no login").hint("give the port that has SASL")
+    Verdict::misconfigured(Reason::Auth, "the listener takes no login")
+        .hint("give the port that has SASL")
 }
 
 pub fn unexpected_error(code: i16) -> Verdict {
-    Verdict::not_yet(Reason::Status, format!("the broker answers with Kafka's error code {code}"))
+    Verdict::not_yet(
+        Reason::Status,
+        format!("the broker answers with Kafka's error code {code}"),
+    )
 }

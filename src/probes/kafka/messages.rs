@@ -21,15 +21,27 @@ pub const METADATA: (i16, i16) = (3, 4);
 
 impl Request {
     pub fn api_versions() -> Self {
-        Self { key: 18, version: 0, body: Vec::new() }
+        Self {
+            key: 18,
+            version: 0,
+            body: Vec::new(),
+        }
     }
 
     pub fn sasl_handshake(mechanism: &str) -> Self {
-        Self { key: 17, version: 1, body: string(mechanism) }
+        Self {
+            key: 17,
+            version: 1,
+            body: string(mechanism),
+        }
     }
 
     pub fn sasl_authenticate(message: &[u8]) -> Self {
-        Self { key: 36, version: 0, body: with_length(message) }
+        Self {
+            key: 36,
+            version: 0,
+            body: with_length(message),
+        }
     }
 
     pub fn metadata(topics: &[String]) -> Self {
@@ -37,7 +49,11 @@ impl Request {
         body.extend(topics.iter().flat_map(|topic| string(topic)));
         let allow_auto_topic_creation = false;
         body.put_u8(allow_auto_topic_creation.into());
-        Self { key: METADATA.0, version: METADATA.1, body }
+        Self {
+            key: METADATA.0,
+            version: METADATA.1,
+            body,
+        }
     }
 
     pub fn encode(&self, correlation_id: i32) -> Vec<u8> {
@@ -82,7 +98,13 @@ impl<'a> Reader<'a> {
 
     /// A length of -1 is null, which is read as empty.
     fn bytes(&mut self, length: i32) -> Option<&'a [u8]> {
-        self.0.split_off(..if length == -1 { 0 } else { length.try_into().ok()? })
+        self.0.split_off(
+            ..if length == -1 {
+                0
+            } else {
+                length.try_into().ok()?
+            },
+        )
     }
 
     fn string(&mut self) -> Option<String> {
@@ -144,7 +166,11 @@ pub struct SaslAuthenticate {
 impl Answer for SaslAuthenticate {
     fn read(reader: &mut Reader<'_>) -> Option<Self> {
         let (error, explanation, length) = (reader.i16()?, reader.string()?, reader.i32()?);
-        Some(Self { error, explanation, message: reader.bytes(length)?.into() })
+        Some(Self {
+            error,
+            explanation,
+            message: reader.bytes(length)?.into(),
+        })
     }
 }
 
@@ -164,10 +190,23 @@ pub struct Topic {
 
 impl Answer for Metadata {
     fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        let (_throttle_time, mut brokers, mut topics) = (reader.i32()?, BTreeMap::new(), Vec::new());
+        let (_throttle_time, mut brokers, mut topics) =
+            (reader.i32()?, BTreeMap::new(), Vec::new());
         reader.each(|reader| {
-            let (id, host, port, _rack) = (reader.i32()?, reader.string()?, reader.i32()?, reader.string()?);
-            brokers.insert(id, Endpoint::Tcp { host, port: port.try_into().ok()? }.to_string());
+            let (id, host, port, _rack) = (
+                reader.i32()?,
+                reader.string()?,
+                reader.i32()?,
+                reader.string()?,
+            );
+            brokers.insert(
+                id,
+                Endpoint::Tcp {
+                    host,
+                    port: port.try_into().ok()?,
+                }
+                .to_string(),
+            );
             (brokers.len() <= MAX_BROKERS).then_some(())
         })?;
         let (cluster_id, _controller) = (reader.string()?, reader.i32()?);
@@ -175,7 +214,11 @@ impl Answer for Metadata {
             topics.push(Topic::read(reader)?);
             (topics.len() <= u16::MAX.into()).then_some(())
         })?;
-        Some(Self { cluster_id, brokers, topics })
+        Some(Self {
+            cluster_id,
+            brokers,
+            topics,
+        })
     }
 }
 
@@ -189,7 +232,11 @@ impl Answer for Topic {
             // The replicas, and those that are in sync.
             reader.skip_numbers().and(reader.skip_numbers())
         })?;
-        Some(Self { name, error, partitions })
+        Some(Self {
+            name,
+            error,
+            partitions,
+        })
     }
 }
 
@@ -199,7 +246,13 @@ mod tests {
 
     #[test]
     fn an_ipv6_address_gets_its_brackets() {
-        let broker = [&[0; 4][..], &string("::1"), &9092i32.to_be_bytes(), &string("")].concat();
+        let broker = [
+            &[0; 4][..],
+            &string("::1"),
+            &9092i32.to_be_bytes(),
+            &string(""),
+        ]
+        .concat();
         let answer = [&[0; 7][..], &[1], &broker, &[0; 10]].concat();
         assert_eq!(Metadata::decode(&answer).unwrap().brokers[&0], "[::1]:9092");
     }

@@ -69,7 +69,9 @@ pub struct Args {
 fn file_or_variable(argument: &str) -> Result<Source, &'static str> {
     match argument.parse()? {
         // It would be printed as a missing file.
-        Source::Text(text) if text.contains(['\n', '=']) => Err("expected a file's path, or env:NAME"),
+        Source::Text(text) if text.contains(['\n', '=']) => {
+            Err("expected a file's path, or env:NAME")
+        }
         Source::Text(path) => Ok(Source::File(path.into())),
         source => Ok(source),
     }
@@ -77,7 +79,10 @@ fn file_or_variable(argument: &str) -> Result<Source, &'static str> {
 
 fn topic(text: &str) -> Result<String, &'static str> {
     let name = text.trim();
-    if (1..=249).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    if (1..=249).contains(&name.len())
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     {
         Ok(name.into())
     } else {
@@ -89,15 +94,28 @@ impl ProbeArgs for Args {
     const ABOUT: &str = "Wait for a Kafka broker to be reachable at its advertised address";
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
         client: "kafka-topics and kcat",
-        ignored: &["--list", "--describe", "--exclude-internal", "-L", "-J", "-m SECONDS"],
+        ignored: &[
+            "--list",
+            "--describe",
+            "--exclude-internal",
+            "-L",
+            "-J",
+            "-m SECONDS",
+        ],
         refused: &[
             ("--create", ONLY_READS),
             ("--alter", ONLY_READS),
             ("--delete", ONLY_READS),
             ("-P", ONLY_READS),
             ("--zookeeper", "give the brokers' addresses"),
-            ("--bootstrap-controller", "give the brokers' addresses; tcp checks a controller's port"),
-            ("--unavailable-partitions", "--topic waits until each partition has a leader"),
+            (
+                "--bootstrap-controller",
+                "give the brokers' addresses; tcp checks a controller's port",
+            ),
+            (
+                "--unavailable-partitions",
+                "--topic waits until each partition has a leader",
+            ),
             ("--under-replicated-partitions", ONLY_LEADERS),
             ("--under-min-isr-partitions", ONLY_LEADERS),
             (
@@ -112,15 +130,30 @@ impl ProbeArgs for Args {
         self.tls.flags.check(inputs);
         let args = Arc::new(self);
         let target = |list: Option<Source>| {
-            let placeholder = list.as_ref().or(args.command_config.as_ref()).map(Source::placeholder);
+            let placeholder = list
+                .as_ref()
+                .or(args.command_config.as_ref())
+                .map(Source::placeholder);
             let own = args.clone();
-            let settings = Reloaded::new(inputs, move |inputs| Settings::read(&own, &list, inputs))?;
+            let settings =
+                Reloaded::new(inputs, move |inputs| Settings::read(&own, &list, inputs))?;
             let name = match settings.preview() {
                 Some(settings) => database::display(&settings.bootstrap, None),
-                None => placeholder.unwrap_or_else(|| format!("env:{}", settings::BOOTSTRAP_VARIABLE)),
+                None => {
+                    placeholder.unwrap_or_else(|| format!("env:{}", settings::BOOTSTRAP_VARIABLE))
+                }
             };
             let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
-            Ok(Target { warnings, ..Target::new(name, Kafka { settings, args: args.clone() }) })
+            Ok(Target {
+                warnings,
+                ..Target::new(
+                    name,
+                    Kafka {
+                        settings,
+                        args: args.clone(),
+                    },
+                )
+            })
         };
         match args.targets.as_slice() {
             [] => Ok(vec![target(None)?]),

@@ -19,13 +19,22 @@ pub struct Protocol {
 impl Protocol {
     /// By the words of its name, as in `SASL_SSL` or `kafka+ssl`.
     pub fn of_listener(name: &str) -> Self {
-        let has = |word| name.split(['_', '+', '-']).any(|own| own.eq_ignore_ascii_case(word));
-        Self { has_tls: has("ssl") || has("tls"), has_sasl: has("sasl") }
+        let has = |word| {
+            name.split(['_', '+', '-'])
+                .any(|own| own.eq_ignore_ascii_case(word))
+        };
+        Self {
+            has_tls: has("ssl") || has("tls"),
+            has_sasl: has("sasl"),
+        }
     }
 
     /// Whatever either asks for.
     pub fn or(self, other: Self) -> Self {
-        Self { has_tls: self.has_tls || other.has_tls, has_sasl: self.has_sasl || other.has_sasl }
+        Self {
+            has_tls: self.has_tls || other.has_tls,
+            has_sasl: self.has_sasl || other.has_sasl,
+        }
     }
 }
 
@@ -38,13 +47,20 @@ pub enum Mechanism {
 impl Mechanism {
     pub fn parse(name: &str) -> Result<Self, Invalid> {
         let name = name.trim().to_uppercase();
-        let supported = [Self::Plain, Self::Scram(Hash::Sha256), Self::Scram(Hash::Sha512)];
-        supported.into_iter().find(|mechanism| mechanism.name() == name).ok_or_else(|| match name.as_str() {
-            "GSSAPI" | "OAUTHBEARER" | "AWS_MSK_IAM" => {
-                Invalid::new(format!("the mechanism {name} is not supported")).hint(INSTEAD)
-            }
-            _ => Invalid::new("the mechanism must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"),
-        })
+        let supported = [
+            Self::Plain,
+            Self::Scram(Hash::Sha256),
+            Self::Scram(Hash::Sha512),
+        ];
+        supported
+            .into_iter()
+            .find(|mechanism| mechanism.name() == name)
+            .ok_or_else(|| match name.as_str() {
+                "GSSAPI" | "OAUTHBEARER" | "AWS_MSK_IAM" => {
+                    Invalid::new(format!("the mechanism {name} is not supported")).hint(INSTEAD)
+                }
+                _ => Invalid::new("the mechanism must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"),
+            })
     }
 
     pub fn name(self) -> &'static str {
@@ -56,19 +72,27 @@ impl Mechanism {
 }
 
 pub fn protocol(properties: &Properties) -> Result<Protocol, Invalid> {
-    let name = properties.get("security.protocol")?.unwrap_or("PLAINTEXT").to_uppercase();
+    let name = properties
+        .get("security.protocol")?
+        .unwrap_or("PLAINTEXT")
+        .to_uppercase();
     if !["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"].contains(&name.as_str()) {
-        return Err(Invalid::new("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL"));
+        return Err(Invalid::new(
+            "security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL",
+        ));
     }
     Ok(Protocol::of_listener(&name))
 }
 
 pub fn mechanism(properties: &Properties) -> Result<Option<Mechanism>, Invalid> {
-    match properties.get("sasl.mechanism")?.or(properties.get("sasl.mechanisms")?) {
-        None if has_login(properties) => {
-            Err(Invalid::new("sasl.mechanism is not set, which means GSSAPI, and that is not supported")
-                .hint("set it to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"))
-        }
+    match properties
+        .get("sasl.mechanism")?
+        .or(properties.get("sasl.mechanisms")?)
+    {
+        None if has_login(properties) => Err(Invalid::new(
+            "sasl.mechanism is not set, which means GSSAPI, and that is not supported",
+        )
+        .hint("set it to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")),
         name => name.map(Mechanism::parse).transpose(),
     }
 }
@@ -82,13 +106,21 @@ pub fn credentials(properties: &Properties) -> Result<(Option<String>, Option<Se
         let user = properties.get("sasl.username")?.map(String::from);
         return Ok((user, properties.get("sasl.password")?.map(Secret::new)));
     };
-    let Jaas { module, mut options } = Jaas::parse(entry)?;
+    let Jaas {
+        module,
+        mut options,
+    } = Jaas::parse(entry)?;
     let password = options.remove("password").map(Secret::new);
-    if !["PlainLoginModule", "ScramLoginModule"].iter().any(|known| module.ends_with(known)) {
-        let message =
-            "of the modules of sasl.jaas.config, only PlainLoginModule and ScramLoginModule are supported";
+    if !["PlainLoginModule", "ScramLoginModule"]
+        .iter()
+        .any(|known| module.ends_with(known))
+    {
+        let message = "of the modules of sasl.jaas.config, only PlainLoginModule and ScramLoginModule are supported";
         return Err(Invalid::new(message).hint(INSTEAD));
-    } else if options.get("tokenauth").is_some_and(|value| !is_false(value)) {
+    } else if options
+        .get("tokenauth")
+        .is_some_and(|value| !is_false(value))
+    {
         return Err(Invalid::new("a delegation token (tokenauth) is not supported").hint(INSTEAD));
     }
     Ok((options.remove("username"), password))
@@ -97,17 +129,24 @@ pub fn credentials(properties: &Properties) -> Result<(Option<String>, Option<Se
 pub fn tls(properties: &Properties, protocol: Protocol) -> Result<TlsParams, Invalid> {
     let get = |key| properties.get(key);
     let mut params = TlsParams {
-        ca: get("ssl.ca.location")?.filter(|path| *path != "probe").map(Into::into),
+        ca: get("ssl.ca.location")?
+            .filter(|path| *path != "probe")
+            .map(Into::into),
         cert: get("ssl.certificate.location")?.map(Into::into),
         key: get("ssl.key.location")?.map(Into::into),
-        ca_text: get("ssl.truststore.certificates")?.or(get("ssl.ca.pem")?).map(with_line_breaks),
+        ca_text: get("ssl.truststore.certificates")?
+            .or(get("ssl.ca.pem")?)
+            .map(with_line_breaks),
         ..TlsParams::default()
     };
     if let Some(chain) = get("ssl.keystore.certificate.chain")?.or(get("ssl.certificate.pem")?) {
-        let key = get("ssl.keystore.key")?.or(get("ssl.key.pem")?).unwrap_or_default();
+        let key = get("ssl.keystore.key")?
+            .or(get("ssl.key.pem")?)
+            .unwrap_or_default();
         params.identity_text = Some(Secret::new(with_line_breaks(&format!("{key}{chain}"))));
     }
-    let is_pem = |key| Ok::<_, Invalid>(get(key)?.is_some_and(|kind| kind.eq_ignore_ascii_case("PEM")));
+    let is_pem =
+        |key| Ok::<_, Invalid>(get(key)?.is_some_and(|kind| kind.eq_ignore_ascii_case("PEM")));
     let mut refuse = |name, subject| params.unsupported.push(Unsupported { name, subject });
     match get("ssl.truststore.location")? {
         Some(path) if is_pem("ssl.truststore.type")? => params.ca = Some(path.into()),
@@ -125,8 +164,10 @@ pub fn tls(properties: &Properties, protocol: Protocol) -> Result<TlsParams, Inv
         }
     }
     if let Some(list) = get("ssl.enabled.protocols")? {
-        params.versions =
-            params.versions.among(list).map_err(|problem| problem.about("ssl.enabled.protocols"))?;
+        params.versions = params
+            .versions
+            .among(list)
+            .map_err(|problem| problem.about("ssl.enabled.protocols"))?;
     }
     // Setting a mode turns TLS on, so only do it if the protocol has TLS.
     if protocol.has_tls {
@@ -144,7 +185,10 @@ pub fn tls(properties: &Properties, protocol: Protocol) -> Result<TlsParams, Inv
 fn with_line_breaks(pem: &str) -> String {
     let part = |part: &str| match part.starts_with("BEGIN ") || part.starts_with("END ") {
         true => format!("-----{part}-----\n"),
-        false => part.split_whitespace().flat_map(|word| [word, "\n"]).collect(),
+        false => part
+            .split_whitespace()
+            .flat_map(|word| [word, "\n"])
+            .collect(),
     };
     pem.split("-----").map(part).collect()
 }

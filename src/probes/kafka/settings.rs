@@ -25,9 +25,16 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn read(args: &Args, list: &Option<Source>, inputs: &Inputs) -> Result<Option<Self>, Invalid> {
+    pub fn read(
+        args: &Args,
+        list: &Option<Source>,
+        inputs: &Inputs,
+    ) -> Result<Option<Self>, Invalid> {
         let in_file = |problem: Invalid| problem.about("--command-config");
-        let (user, password) = (inputs.read_option(&args.user)?, inputs.read_option(&args.password)?);
+        let (user, password) = (
+            inputs.read_option(&args.user)?,
+            inputs.read_option(&args.password)?,
+        );
         let file = inputs.read_option(&args.command_config)?;
         let properties = Properties::parse(file.as_deref().unwrap_or_default()).map_err(in_file)?;
         let list = match (list, properties.get("bootstrap.servers").map_err(in_file)?) {
@@ -45,9 +52,13 @@ impl Settings {
         let of_file = security::protocol(&properties).map_err(in_file)?;
         let protocol = of_list.or(of_file);
 
-        let (mut user, mut password, mut mechanism) = (user, password.map(Secret::new), args.mechanism);
-        user.as_deref().map_or(Ok(()), |user| check_name(user, "the user"))?;
-        if user.as_deref() == Some("") || password.as_ref().is_some_and(|own| own.expose().is_empty()) {
+        let (mut user, mut password, mut mechanism) =
+            (user, password.map(Secret::new), args.mechanism);
+        user.as_deref()
+            .map_or(Ok(()), |user| check_name(user, "the user"))?;
+        if user.as_deref() == Some("")
+            || password.as_ref().is_some_and(|own| own.expose().is_empty())
+        {
             return Err(Invalid::new("--user or --password is empty"));
         }
         let (mut warning, has_login_flags) = (None, args.user.is_some() || args.password.is_some());
@@ -56,26 +67,46 @@ impl Settings {
                 mechanism = security::mechanism(&properties).map_err(in_file)?;
             }
             if user.is_none() || password.is_none() {
-                let (own_user, own_password) = security::credentials(&properties).map_err(in_file)?;
+                let (own_user, own_password) =
+                    security::credentials(&properties).map_err(in_file)?;
                 (user, password) = (user.or(own_user), password.or(own_password));
             }
         } else if security::has_login(&properties) {
-            warning = Some("the file's login was not used, since its security.protocol has no SASL".into());
+            warning = Some(
+                "the file's login was not used, since its security.protocol has no SASL".into(),
+            );
         }
-        let login = Login::new(user, password, &[&args.user, &args.password, &args.command_config], inputs)?;
+        let login = Login::new(
+            user,
+            password,
+            &[&args.user, &args.password, &args.command_config],
+            inputs,
+        )?;
         if of_file.has_sasl && login.is_none() {
             warning = Some("the file asks for SASL, but has no login; set sasl.jaas.config".into());
         }
-        let tls =
-            args.tls.if_wanted(security::tls(&properties, protocol).map_err(in_file)?, protocol.has_tls)?;
-        Ok(Some(Self { bootstrap, tls, login, mechanism, warning }))
+        let tls = args.tls.if_wanted(
+            security::tls(&properties, protocol).map_err(in_file)?,
+            protocol.has_tls,
+        )?;
+        Ok(Some(Self {
+            bootstrap,
+            tls,
+            login,
+            mechanism,
+            warning,
+        }))
     }
 }
 
 /// `[LISTENER://]HOST[:PORT],…`. As in Kafka's own client a listener may have any name.
 fn parse_list(list: &str) -> Result<(Vec<Endpoint>, Protocol), Invalid> {
     let (mut endpoints, mut protocols) = (Vec::new(), Vec::new());
-    for entry in unquoted(list).split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
+    for entry in unquoted(list)
+        .split(',')
+        .map(str::trim)
+        .filter(|entry| !entry.is_empty())
+    {
         let (listener, address) = entry.split_once("://").unwrap_or(("", entry));
         if address.contains(['@', '?', '=']) {
             return Err(Invalid::new("a bootstrap list holds only hosts and ports")
@@ -105,7 +136,12 @@ mod tests {
         for (list, servers, has_tls, has_sasl) in [
             ("kafka", "kafka:9092", false, false),
             (" 'a:1, b:2,'\n", "a:1,b:2", false, false),
-            ("PLAINTEXT://a:1,PLAINTEXT_HOST://[::1]:2", "a:1,[::1]:2", false, false),
+            (
+                "PLAINTEXT://a:1,PLAINTEXT_HOST://[::1]:2",
+                "a:1,[::1]:2",
+                false,
+                false,
+            ),
             ("SSL://a:1,b:2", "a:1,b:2", true, false),
             ("kafka+ssl://a:1/", "a:1", true, false),
             ("sasl_plaintext://a:1", "a:1", false, true),
@@ -117,9 +153,15 @@ mod tests {
                 (servers.into(), Protocol { has_tls, has_sasl })
             );
         }
-        for list in
-            ["", ",", "a:x", "SSL://a:1,PLAINTEXT://a:2", "kafka://u:p@a:1", "PLAINTEXT://:9092", "a:1/x"]
-        {
+        for list in [
+            "",
+            ",",
+            "a:x",
+            "SSL://a:1,PLAINTEXT://a:2",
+            "kafka://u:p@a:1",
+            "PLAINTEXT://:9092",
+            "a:1/x",
+        ] {
             assert!(parse_list(list).is_err(), "{list}");
         }
     }

@@ -28,7 +28,10 @@ pub struct Client {
 
 impl Client {
     pub fn new(connection: Connection) -> Self {
-        Self { connection, request_id: 0 }
+        Self {
+            connection,
+            request_id: 0,
+        }
     }
 
     /// The answer, if it is `ok`.
@@ -41,7 +44,9 @@ impl Client {
         command.append(cstr!("$db"), database);
         let mut message = Vec::new();
         let length = (HEADER_BYTES + command.as_bytes().len()) as u32;
-        [length, self.request_id, 0, OP_MSG, 0].into_iter().for_each(|field| message.put_u32_le(field));
+        [length, self.request_id, 0, OP_MSG, 0]
+            .into_iter()
+            .for_each(|field| message.put_u32_le(field));
         message.put_u8(0);
         message.extend(command.as_bytes());
         send(&mut self.connection, &message).await?;
@@ -91,8 +96,15 @@ fn number(document: &RawDocument, key: &str) -> Option<i64> {
 }
 
 /// The strings of an array, if there is one.
-pub fn strings<'a>(document: &'a RawDocument, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    document.get_array(key).into_iter().flatten().map_while(|item| item.ok()?.as_str())
+pub fn strings<'a>(
+    document: &'a RawDocument,
+    key: &str,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    document
+        .get_array(key)
+        .into_iter()
+        .flatten()
+        .map_while(|item| item.ok()?.as_str())
 }
 
 pub fn malformed() -> Verdict {

@@ -58,7 +58,12 @@ pub struct Args {
     auth_source: Option<String>,
 
     /// SCRAM-SHA-256, SCRAM-SHA-1 or MONGODB-X509 [default: the best that the user has]
-    #[arg(long, alias = "authenticationMechanism", value_name = "NAME", hide_short_help = true)]
+    #[arg(
+        long,
+        alias = "authenticationMechanism",
+        value_name = "NAME",
+        hide_short_help = true
+    )]
     mechanism: Option<String>,
 
     /// This collection exists in the database; repeatable
@@ -78,12 +83,28 @@ impl ProbeArgs for Args {
     const ALIAS: Option<&str> = Some("mongo");
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
         client: "mongosh",
-        ignored: &["--norc", "--ipv6", "--json", "--retryWrites", "--apiVersion VERSION", "--apiStrict"],
+        ignored: &[
+            "--norc",
+            "--ipv6",
+            "--json",
+            "--retryWrites",
+            "--apiVersion VERSION",
+            "--apiStrict",
+        ],
         refused: &[
-            ("--eval", "leave it out: the gate asks for a primary and logs in; for a script, use exec"),
+            (
+                "--eval",
+                "leave it out: the gate asks for a primary and logs in; for a script, use exec",
+            ),
             ("-f --file", "for a script, use exec"),
-            ("--tlsAllowInvalidHostnames", "give the certificate's name with --tls-server-name"),
-            ("--tlsCertificateKeyFilePassword", "give a key that is not encrypted"),
+            (
+                "--tlsAllowInvalidHostnames",
+                "give the certificate's name with --tls-server-name",
+            ),
+            (
+                "--tlsCertificateKeyFilePassword",
+                "give a key that is not encrypted",
+            ),
             ("--tlsCRLFile", "revocation lists are not read"),
         ],
     };
@@ -93,10 +114,20 @@ impl ProbeArgs for Args {
         let args = Arc::new(self);
         let target = |sources: Sources| {
             let (own_args, own_sources) = (args.clone(), sources.clone());
-            let settings =
-                Reloaded::new(inputs, move |inputs| Settings::read(&own_args, own_sources.clone(), inputs))?;
-            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
-            Ok(sources.target(preview, Mongodb { settings, args: args.clone() }, inputs))
+            let settings = Reloaded::new(inputs, move |inputs| {
+                Settings::read(&own_args, own_sources.clone(), inputs)
+            })?;
+            let preview = settings
+                .preview()
+                .map(|known| (known.name(), known.notes.clone()));
+            Ok(sources.target(
+                preview,
+                Mongodb {
+                    settings,
+                    args: args.clone(),
+                },
+                inputs,
+            ))
         };
         args.sources(inputs)?.into_iter().map(target).collect()
     }
@@ -109,7 +140,9 @@ impl ProbeArgs for Args {
         command
             .mut_arg("tls", |arg| arg.alias("ssl"))
             .mut_arg("cacert", |arg| arg.aliases(["tlsCAFile", "sslCAFile"]))
-            .mut_arg("cert", |arg| arg.aliases(["tlsCertificateKeyFile", "sslPEMKeyFile"]))
+            .mut_arg("cert", |arg| {
+                arg.aliases(["tlsCertificateKeyFile", "sslPEMKeyFile"])
+            })
             .mut_arg("insecure", |arg| {
                 arg.aliases(["tlsAllowInvalidCertificates", "sslAllowInvalidCertificates"])
             })
@@ -120,7 +153,9 @@ impl Args {
     fn sources(&self, inputs: &Inputs) -> Result<Vec<Sources>, Invalid> {
         let (urls, database) = match self.targets.as_slice() {
             // As in `mongosh admin --host mongo`.
-            [database @ Source::Text(name)] if self.host.is_some() && !name.contains([':', '/']) => {
+            [database @ Source::Text(name)]
+                if self.host.is_some() && !name.contains([':', '/']) =>
+            {
                 (&[][..], Some(database.clone()))
             }
             urls => (urls, None),

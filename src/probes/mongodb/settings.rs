@@ -62,7 +62,11 @@ impl Options {
 }
 
 impl Settings {
-    pub fn read(args: &Args, mut sources: Sources, inputs: &Inputs) -> Result<Option<Self>, Invalid> {
+    pub fn read(
+        args: &Args,
+        mut sources: Sources,
+        inputs: &Inputs,
+    ) -> Result<Option<Self>, Invalid> {
         let mut replica_set = None;
         if let Some(host) = inputs.read_option(&sources.host)?
             && let Some((set, hosts)) = unquoted(&host).split_once('/')
@@ -75,7 +79,11 @@ impl Settings {
             return Ok(None);
         }
         dsn.expect_scheme(&["mongodb", "tcp"])?;
-        let of_flags = Options { replica_set, auth_source: args.auth_source.clone(), is_load_balanced: None };
+        let of_flags = Options {
+            replica_set,
+            auth_source: args.auth_source.clone(),
+            is_load_balanced: None,
+        };
         let options = of_flags.or(Options::take(&mut dsn)?);
         let mechanism = args.mechanism.clone().or(dsn.take(&["authmechanism"]));
         let mechanism = mechanism.as_deref().map_or(Ok(None), Mechanism::parse)?;
@@ -84,14 +92,19 @@ impl Settings {
             dsn.user = None;
         }
         let printed = [&dsn.database, &options.replica_set, &options.auth_source];
-        if printed.into_iter().flatten().any(|name| name.contains(['=', ':'])) {
-            return Err(Invalid::new("the database, replicaSet or authSource holds more than a name")
-                .hint("a URL has ? before its query, and & between its parameters"));
+        if printed
+            .into_iter()
+            .flatten()
+            .any(|name| name.contains(['=', ':']))
+        {
+            return Err(Invalid::new(
+                "the database, replicaSet or authSource holds more than a name",
+            )
+            .hint("a URL has ? before its query, and & between its parameters"));
         }
         if !args.collection.is_empty() && dsn.database.is_none() && sources.database.is_none() {
-            return Err(
-                Invalid::new("--collection needs a database").hint("give it in the URL, or with --database")
-            );
+            return Err(Invalid::new("--collection needs a database")
+                .hint("give it in the URL, or with --database"));
         }
         let seeds = take_seeds(&mut dsn)?;
         let is_direct = take_switch(&mut dsn, "directConnection")? == Some(true)
@@ -103,10 +116,23 @@ impl Settings {
         if mechanism == Some(Mechanism::X509) && tls.is_none() {
             return Err(Invalid::new("MONGODB-X509 needs a client certificate").hint("give --cert"));
         }
-        let login =
-            Login::new(dsn.user.take(), dsn.password.take(), &[&sources.user, &sources.password], inputs)?;
+        let login = Login::new(
+            dsn.user.take(),
+            dsn.password.take(),
+            &[&sources.user, &sources.password],
+            inputs,
+        )?;
         let notes = dsn.ignored();
-        Ok(Some(Self { seeds, options, is_direct, tls, database: dsn.database, login, mechanism, notes }))
+        Ok(Some(Self {
+            seeds,
+            options,
+            is_direct,
+            tls,
+            database: dsn.database,
+            login,
+            mechanism,
+            notes,
+        }))
     }
 
     pub fn name(&self) -> String {
@@ -130,14 +156,17 @@ fn take_seeds(dsn: &mut Dsn) -> Result<Seeds, Invalid> {
             Ok(Seeds::Listed(servers.map(seed).collect()))
         }
         [host] if dsn.ports.is_empty() && check_host(host).is_ok() => {
-            let service = dsn.take(&["srvservicename"]).unwrap_or_else(|| "mongodb".into());
+            let service = dsn
+                .take(&["srvservicename"])
+                .unwrap_or_else(|| "mongodb".into());
             check_host(&service).map_err(|_| Invalid::new("srvServiceName is not a valid name"))?;
-            Ok(Seeds::InDns { service, host: host.to_lowercase() })
+            Ok(Seeds::InDns {
+                service,
+                host: host.to_lowercase(),
+            })
         }
-        _ => {
-            Err(Invalid::new("mongodb+srv:// takes one name, and no port")
-                .hint("for hosts, write mongodb://"))
-        }
+        _ => Err(Invalid::new("mongodb+srv:// takes one name, and no port")
+            .hint("for hosts, write mongodb://")),
     }
 }
 
@@ -171,6 +200,10 @@ fn take_tls(dsn: &mut Dsn, flags: &OptionalTlsArgs) -> Result<Option<Tls>, Inval
 }
 
 fn take_switch(dsn: &mut Dsn, name: &str) -> Result<Option<bool>, Invalid> {
-    let value = dsn.take(&[&name.to_lowercase()]).map(|value| value.to_lowercase().parse());
-    value.transpose().map_err(|_| Invalid::new(format!("{name} must be true or false")))
+    let value = dsn
+        .take(&[&name.to_lowercase()])
+        .map(|value| value.to_lowercase().parse());
+    value
+        .transpose()
+        .map_err(|_| Invalid::new(format!("{name} must be true or false")))
 }

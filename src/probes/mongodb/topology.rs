@@ -45,12 +45,17 @@ impl Hello {
     pub fn parse(answer: &RawDocument) -> Result<Self, Verdict> {
         let is = |key| answer.get_bool(key).unwrap_or(false);
         let replica_set = answer.get_str("setName").ok().map(String::from);
-        let role = match (&replica_set, answer.get_bool("ismaster").map_err(|_| malformed())?) {
+        let role = match (
+            &replica_set,
+            answer.get_bool("ismaster").map_err(|_| malformed())?,
+        ) {
             (Some(_), true) => Role::Primary,
             (Some(_), _) if is("secondary") => Role::Secondary,
             (Some(_), _) if is("arbiterOnly") => Role::Arbiter,
             (None, _) if is("isreplicaset") => Role::NotInitiated,
-            (None, true) if answer.get_str("msg").is_ok_and(|kind| kind == "isdbgrid") => Role::Mongos,
+            (None, true) if answer.get_str("msg").is_ok_and(|kind| kind == "isdbgrid") => {
+                Role::Mongos
+            }
             (None, true) => Role::Lone,
             (_, false) => Role::Recovering,
         };
@@ -61,8 +66,13 @@ impl Hello {
                 .take(MAX_MEMBERS)
                 .map(cluster::advertised)
                 .collect::<Result<_, _>>()?,
-            primary: answer.get_str("primary").ok().map(cluster::advertised).transpose()?,
-            user_has_sha_256: strings(answer, "saslSupportedMechs").any(|name| name == "SCRAM-SHA-256"),
+            primary: answer
+                .get_str("primary")
+                .ok()
+                .map(cluster::advertised)
+                .transpose()?,
+            user_has_sha_256: strings(answer, "saslSupportedMechs")
+                .any(|name| name == "SCRAM-SHA-256"),
         })
     }
 
@@ -92,9 +102,11 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     pub async fn run(&self, deadline: ServerDeadline) -> Result<(Client, Hello), Verdict> {
-        let greet = async |endpoint: Endpoint| (deadline.bound(self.greet(&endpoint)).await, endpoint);
+        let greet =
+            async |endpoint: Endpoint| (deadline.bound(self.greet(&endpoint)).await, endpoint);
         let mut known = self.seeds.to_vec();
-        let mut answers: FuturesUnordered<_> = known.iter().map(|seed| greet(seed.clone())).collect();
+        let mut answers: FuturesUnordered<_> =
+            known.iter().map(|seed| greet(seed.clone())).collect();
         let (mut failures, mut refusals, mut primary) = (Vec::new(), Vec::new(), None);
         let mut replica_set = self.options.replica_set.clone();
         while let Some((answer, endpoint)) = answers.next().await {
@@ -121,14 +133,23 @@ impl Search<'_> {
             }
             refusals.push((endpoint, verdict));
         }
-        Err(match failures.iter().find(|(endpoint, _)| primary.as_ref() == Some(endpoint)) {
-            Some((endpoint, verdict)) => cluster::unreachable(
-                verdict.clone(),
-                format!("the primary cannot be reached at its advertised address {endpoint}"),
-                "the names in rs.conf() must work from here; directConnection=true does not follow them",
-            ),
-            None => cluster::worst(if refusals.is_empty() { failures } else { refusals }),
-        })
+        Err(
+            match failures
+                .iter()
+                .find(|(endpoint, _)| primary.as_ref() == Some(endpoint))
+            {
+                Some((endpoint, verdict)) => cluster::unreachable(
+                    verdict.clone(),
+                    format!("the primary cannot be reached at its advertised address {endpoint}"),
+                    "the names in rs.conf() must work from here; directConnection=true does not follow them",
+                ),
+                None => cluster::worst(if refusals.is_empty() {
+                    failures
+                } else {
+                    refusals
+                }),
+            },
+        )
     }
 
     async fn greet(&self, endpoint: &Endpoint) -> Result<(Client, Hello), Verdict> {
@@ -150,18 +171,27 @@ impl Search<'_> {
             command.append(cstr!("loadBalanced"), true);
         }
         let answer = client.run("admin", command).await;
-        let answer = answer.map_err(|verdict| wire::explain_first_hang_up(verdict, tls.is_some()))?;
+        let answer =
+            answer.map_err(|verdict| wire::explain_first_hang_up(verdict, tls.is_some()))?;
         Ok((client, Hello::parse(&answer)?))
     }
 
     /// Whether this server ends the search.
-    fn judge(&self, endpoint: &Endpoint, hello: &Hello, replica_set: &Option<String>) -> Result<(), Verdict> {
+    fn judge(
+        &self,
+        endpoint: &Endpoint,
+        hello: &Hello,
+        replica_set: &Option<String>,
+    ) -> Result<(), Verdict> {
         let (is_direct, description) = (self.settings.is_direct, hello.description());
         if let Some(wanted) = replica_set
             && hello.replica_set.as_ref() != Some(wanted)
             && hello.role != Role::NotInitiated
         {
-            let message = format!("expected the replica set {}, but it is {description}", quote(wanted));
+            let message = format!(
+                "expected the replica set {}, but it is {description}",
+                quote(wanted)
+            );
             return Err(Verdict::misconfigured(Reason::Mismatch, message)
                 .hint("check replicaSet, and the hosts in rs.conf()"));
         }

@@ -41,9 +41,15 @@ pub const FLAGS: ClientFlags = ClientFlags {
             "--default-auth --enable-cleartext-plugin --plugin-dir",
             "the server chooses the plugin; leave it out",
         ),
-        ("--server-public-key-path", "log in over TLS, with --ssl-mode"),
+        (
+            "--server-public-key-path",
+            "log in over TLS, with --ssl-mode",
+        ),
         ("--ssl-capath", "give the CA as one file, with --cacert"),
-        ("--ssl-crl --ssl-crlpath --ssl-cipher --tls-ciphersuites", "it cannot be checked; leave it out"),
+        (
+            "--ssl-crl --ssl-crlpath --ssl-cipher --tls-ciphersuites",
+            "it cannot be checked; leave it out",
+        ),
     ],
 };
 
@@ -106,8 +112,10 @@ impl ClientArgs {
     pub fn check_no_host_beside_socket(&self, targets: &[Source]) -> Result<(), Invalid> {
         let is_bare = |target: &Source| matches!(target, Source::Text(word) if word != "localhost" && !word.contains([':', '/', '=']));
         if self.socket.is_some() && targets.iter().any(is_bare) {
-            return Err(Invalid::new("the host is given twice, as --socket and as the target")
-                .hint("a database's name goes after -D"));
+            return Err(
+                Invalid::new("the host is given twice, as --socket and as the target")
+                    .hint("a database's name goes after -D"),
+            );
         }
         Ok(())
     }
@@ -116,10 +124,18 @@ impl ClientArgs {
     pub fn override_tls(&self, dsn: &mut Dsn) {
         let verifies_ca = self.ssl_ca.is_some() && self.ssl_mode.is_none() && !self.skip_ssl;
         for (key, value) in [
-            ("sslmode", self.ssl_mode.as_deref().or(self.skip_ssl.then_some("disabled"))),
+            (
+                "sslmode",
+                self.ssl_mode
+                    .as_deref()
+                    .or(self.skip_ssl.then_some("disabled")),
+            ),
             ("ssl", self.ssl.as_deref()),
             ("sslverifycert", verifies_ca.then_some("1")),
-            ("sslverifyservercert", self.ssl_verify_server_cert.as_deref()),
+            (
+                "sslverifyservercert",
+                self.ssl_verify_server_cert.as_deref(),
+            ),
             ("sslca", self.ssl_ca.as_deref()),
             ("sslcert", self.ssl_cert.as_deref()),
             ("sslkey", self.ssl_key.as_deref()),
@@ -134,7 +150,8 @@ impl ClientArgs {
     /// The socket that takes the place of the string's host, if any.
     pub fn socket(&self, dsn: &Dsn, inputs: &Inputs) -> Result<Option<String>, Invalid> {
         let wants_socket = self.protocol == Some(Protocol::Socket);
-        if self.protocol == Some(Protocol::Tcp) || dsn.hosts.iter().any(|host| host != "localhost") {
+        if self.protocol == Some(Protocol::Tcp) || dsn.hosts.iter().any(|host| host != "localhost")
+        {
             return if wants_socket && !dsn.hosts.iter().all(|host| host.starts_with('/')) {
                 Err(Invalid::new("--protocol=socket goes only with localhost"))
             } else {
@@ -142,9 +159,13 @@ impl ClientArgs {
             };
         }
         let is_unspecified = dsn.hosts.is_empty() && dsn.ports.is_empty();
-        let from_variable = inputs.variable("MYSQL_UNIX_PORT").filter(|_| wants_socket || is_unspecified);
+        let from_variable = inputs
+            .variable("MYSQL_UNIX_PORT")
+            .filter(|_| wants_socket || is_unspecified);
         match self.socket.clone().or(from_variable) {
-            Some(path) if !path.starts_with('/') => Err(Invalid::new("the socket's path must start with /")),
+            Some(path) if !path.starts_with('/') => {
+                Err(Invalid::new("the socket's path must start with /"))
+            }
             None if wants_socket => Err(Invalid::new("--protocol=socket needs --socket")),
             path => Ok(path),
         }

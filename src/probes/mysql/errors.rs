@@ -25,7 +25,9 @@ pub fn refuses_login(code: u16) -> bool {
 pub fn classify_login(error: &Error, settings: &Settings) -> Verdict {
     match error {
         Error::Server(error) if ACCESS_DENIED.contains(&error.code) => match settings.password {
-            Some(_) => settings.variables.explain(password_rejected(error, &settings.user)),
+            Some(_) => settings
+                .variables
+                .explain(password_rejected(error, &settings.user)),
             None => sql::password_wanted(&settings.user),
         },
         Error::Driver(
@@ -38,10 +40,15 @@ pub fn classify_login(error: &Error, settings: &Settings) -> Verdict {
 /// An account is a user at a host, and only the server knows which host it saw.
 fn password_rejected(error: &ServerError, user: &str) -> Verdict {
     let verdict = sql::password_rejected(user, error.code);
-    match error.message.rsplit_once("'@'").and_then(|(_, rest)| rest.split_once('\'')) {
-        Some((host, _)) => {
-            verdict.hint(format!("check the password, and that the user may connect from {}", quote(host)))
-        }
+    match error
+        .message
+        .rsplit_once("'@'")
+        .and_then(|(_, rest)| rest.split_once('\''))
+    {
+        Some((host, _)) => verdict.hint(format!(
+            "check the password, and that the user may connect from {}",
+            quote(host)
+        )),
         None => verdict,
     }
 }
@@ -79,13 +86,14 @@ pub fn classify_server(code: u16, message: &str) -> Verdict {
         NOT_PREPARED | 1053 | 3032 => Verdict::not_yet(Reason::Starting, words),
         // A database, table, column or function that a migration has yet to create.
         1049 | 1146 | 1054 | 1305 => Verdict::absent(Reason::NotFound, words),
-        1044 | TABLE_DENIED | 1143 | 1227 | 1370 => Verdict::misconfigured(Reason::Forbidden, words)
-            .hint("it may not exist yet; else grant it to this user"),
+        1044 | TABLE_DENIED | 1143 | 1227 | 1370 => {
+            Verdict::misconfigured(Reason::Forbidden, words)
+                .hint("it may not exist yet; else grant it to this user")
+        }
         1129 => Verdict::misconfigured(Reason::Forbidden, words)
             .hint("flush the server's host cache; bare TCP checks cause this"),
-        1130 => {
-            Verdict::misconfigured(Reason::Forbidden, words).hint("no account may connect from this host")
-        }
+        1130 => Verdict::misconfigured(Reason::Forbidden, words)
+            .hint("no account may connect from this host"),
         1969 | 3024 => Verdict::not_yet(Reason::Timeout, words),
         _ if OTHER_LOGIN_PROBLEMS.contains(&code) => Verdict::misconfigured(Reason::Auth, words),
         _ => Verdict::not_yet(Reason::Query, words),

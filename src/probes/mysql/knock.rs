@@ -18,11 +18,19 @@ const MAX_EXCHANGES: usize = 4;
 const ED25519_SIGNATURE_BYTES: usize = 64;
 
 pub fn login() -> Packet {
-    let mut payload = [&CAPABILITIES.to_le_bytes()[..], &(1_u32 << 20).to_le_bytes(), &[UTF8MB4]].concat();
+    let mut payload = [
+        &CAPABILITIES.to_le_bytes()[..],
+        &(1_u32 << 20).to_le_bytes(),
+        &[UTF8MB4],
+    ]
+    .concat();
     payload.resize(LOGIN_HEADER, 0);
     // The user, no password, and the plugin.
     payload.extend([USER, b"\0\0mysql_native_password\0"].concat());
-    Packet { sequence: 1, payload }
+    Packet {
+        sequence: 1,
+        payload,
+    }
 }
 
 /// Sends [`login`]. `Ok` if the server is up, and took it or only refused it.
@@ -37,15 +45,28 @@ pub async fn knock(mut server: Connection, is_encrypted: bool) -> Result<(), Ver
         let answer = Packet::read(&mut server).await?;
         let payload = match answer.payload.as_slice() {
             // An anonymous account matches any name.
-            [OK, ..] => return Packet { sequence: 0, payload: vec![QUIT] }.write(&mut server).await,
+            [OK, ..] => {
+                return Packet {
+                    sequence: 0,
+                    payload: vec![QUIT],
+                }
+                .write(&mut server)
+                .await;
+            }
             [ERROR, low, high, message @ ..] => {
                 let code = u16::from_le_bytes([*low, *high]);
                 // A `#` and the SQL state come first.
-                let message = message.strip_prefix(b"#").and_then(|rest| rest.get(5..)).unwrap_or(message);
+                let message = message
+                    .strip_prefix(b"#")
+                    .and_then(|rest| rest.get(5..))
+                    .unwrap_or(message);
                 if errors::refuses_login(code) {
                     return Ok(());
                 }
-                return Err(errors::classify_server(code, &String::from_utf8_lossy(message)));
+                return Err(errors::classify_server(
+                    code,
+                    &String::from_utf8_lossy(message),
+                ));
             }
             // To this plugin, an empty answer is a broken handshake.
             [SWITCH_PLUGIN, name @ ..] if name.starts_with(b"client_ed25519") => {
@@ -53,7 +74,10 @@ pub async fn knock(mut server: Connection, is_encrypted: bool) -> Result<(), Ver
             }
             _ => Vec::new(),
         };
-        next = Packet { sequence: answer.sequence.wrapping_add(1), payload };
+        next = Packet {
+            sequence: answer.sequence.wrapping_add(1),
+            payload,
+        };
     }
     Err(malformed())
 }

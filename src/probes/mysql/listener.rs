@@ -23,7 +23,11 @@ impl Listener {
             return Ok(Self::Tcp(listener, port));
         }
         // On Linux a name that starts with NUL needs no file, so no writable folder.
-        let place = if cfg!(target_os = "linux") { "\0" } else { "/tmp/" };
+        let place = if cfg!(target_os = "linux") {
+            "\0"
+        } else {
+            "/tmp/"
+        };
         let name = format!("{place}waitfor-{:x}", RandomState::new().hash_one(()));
         Ok(Self::Unix(UnixListener::bind(&name)?, name))
     }

@@ -80,12 +80,25 @@ impl ProbeArgs for Args {
     const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
-        let Self { mut targets, host, port, user, database, password, checks, tls, client } = self;
+        let Self {
+            mut targets,
+            host,
+            port,
+            user,
+            database,
+            password,
+            checks,
+            tls,
+            client,
+        } = self;
         tls.flags.check(inputs);
         let mut checks = checks.without_client_command()?;
         // Where a flag names the server, the other words are mysqladmin's commands.
         if host.is_some() || client.names_server() {
-            if targets.iter().any(|word| pasted::is_command(word, &LOGIN_COMMANDS)) {
+            if targets
+                .iter()
+                .any(|word| pasted::is_command(word, &LOGIN_COMMANDS))
+            {
                 checks = checks.with_login();
             }
             targets.retain(|word| {
@@ -94,26 +107,52 @@ impl ProbeArgs for Args {
         }
         let target = |sources: Sources| {
             let (own, tls, client) = (sources.clone(), tls.clone(), client.clone());
-            let settings = Reloaded::new(inputs, move |inputs| Settings::new(&own, &tls, &client, inputs))?;
+            let settings = Reloaded::new(inputs, move |inputs| {
+                Settings::new(&own, &tls, &client, inputs)
+            })?;
             let lacks_database = sources.database.is_none()
-                && settings.preview().is_some_and(|known| known.database.is_none());
+                && settings
+                    .preview()
+                    .is_some_and(|known| known.database.is_none());
             if lacks_database && checks.table.iter().any(|table| table.schema.is_none()) {
-                return Err(Invalid::new("--table needs a database").hint("give -D, or write DATABASE.TABLE"));
+                return Err(Invalid::new("--table needs a database")
+                    .hint("give -D, or write DATABASE.TABLE"));
             }
-            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
-            let probe = Mysql { settings, checks: checks.clone(), rejections: Rejections::default() };
+            let preview = settings
+                .preview()
+                .map(|known| (known.name(), known.notes.clone()));
+            let probe = Mysql {
+                settings,
+                checks: checks.clone(),
+                rejections: Rejections::default(),
+            };
             Ok(sources.target(preview, probe, inputs))
         };
-        let sources = Sources { connection: None, host, port, user, database, password };
+        let sources = Sources {
+            connection: None,
+            host,
+            port,
+            user,
+            database,
+            password,
+        };
         client.check_no_host_beside_socket(&targets)?;
         let names_server = client.names_server() || inputs.variable("MYSQL_HOST").is_some();
-        sources.for_each(&targets, list::expand, names_server, inputs)?.into_iter().map(target).collect()
+        sources
+            .for_each(&targets, list::expand, names_server, inputs)?
+            .into_iter()
+            .map(target)
+            .collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
         command
-            .mut_arg("query", |query| query.visible_short_alias('e').alias("execute"))
-            .mut_arg("attempt_timeout", |limit| limit.aliases(["connect-timeout", "connect_timeout"]))
+            .mut_arg("query", |query| {
+                query.visible_short_alias('e').alias("execute")
+            })
+            .mut_arg("attempt_timeout", |limit| {
+                limit.aliases(["connect-timeout", "connect_timeout"])
+            })
     }
 
     fn respell(words: Vec<OsString>) -> Vec<OsString> {
@@ -131,7 +170,11 @@ impl Poller for Mysql {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let settings = self.settings.get().await?;
         if !self.checks.logs_in(settings.password.is_some()) {
-            return Greeted::connect(&settings).await?.knock().await.map(|()| Ready::new(NO_LOGIN));
+            return Greeted::connect(&settings)
+                .await?
+                .knock()
+                .await
+                .map(|()| Ready::new(NO_LOGIN));
         }
         if let Some(rejection) = self.rejections.standing(&settings) {
             return Err(rejection);
@@ -158,8 +201,9 @@ impl Mysql {
         let relay = Relay::open(Greeted::connect(settings).await?, settings).await?;
         let options = relay.listener.aim(options);
         let session = async {
-            let mut connection =
-                Conn::new(options).await.map_err(|error| errors::classify_login(&error, settings))?;
+            let mut connection = Conn::new(options)
+                .await
+                .map_err(|error| errors::classify_login(&error, settings))?;
             progress::note(Step::Query);
             let checked = checks::run(&mut connection, &self.checks, attempt).await;
             let _ = connection.disconnect().await;

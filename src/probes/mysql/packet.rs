@@ -32,8 +32,13 @@ impl Packet {
             ));
         }
         let mut payload = vec![0; length];
-        from.read_exact(&mut payload).await.map_err(|error| classify(&error))?;
-        Ok(Self { sequence: (header >> 24) as u8, payload })
+        from.read_exact(&mut payload)
+            .await
+            .map_err(|error| classify(&error))?;
+        Ok(Self {
+            sequence: (header >> 24) as u8,
+            payload,
+        })
     }
 
     pub async fn write(&self, to: &mut (impl AsyncWrite + Unpin)) -> Result<(), Verdict> {
@@ -63,7 +68,9 @@ impl Packet {
                     .iter()
                     .position(|byte| *byte == 0)
                     .and_then(|version_end| rest.get(version_end + 15));
-                flags.map(|flags| flags & CLIENT_SSL != 0).ok_or_else(malformed)
+                flags
+                    .map(|flags| flags & CLIENT_SSL != 0)
+                    .ok_or_else(malformed)
             }
             _ => Err(malformed()),
         }

@@ -27,14 +27,24 @@ impl Rejections {
     /// The last rejection, if it is too early to try the same login again.
     pub fn standing(&self, settings: &Settings) -> Option<Verdict> {
         let last = self.0.borrow();
-        let last = last.as_ref().filter(|last| last.settings.is_same_login(settings))?;
+        let last = last
+            .as_ref()
+            .filter(|last| last.settings.is_same_login(settings))?;
         (last.at.elapsed() < last.hold).then(|| last.verdict.clone())
     }
 
     pub fn record(&self, settings: &Arc<Settings>, verdict: &Verdict) {
-        let earlier = self.0.take().filter(|last| last.settings.is_same_login(settings));
+        let earlier = self
+            .0
+            .take()
+            .filter(|last| last.settings.is_same_login(settings));
         let hold = earlier.map_or(FIRST_HOLD, |last| (last.hold * 2).min(LONGEST_HOLD));
         let (settings, verdict) = (settings.clone(), verdict.clone());
-        self.0.replace(Some(Rejection { settings, verdict, at: Instant::now(), hold }));
+        self.0.replace(Some(Rejection {
+            settings,
+            verdict,
+            at: Instant::now(),
+            hold,
+        }));
     }
 }

@@ -38,15 +38,25 @@ enum Security {
 impl Greeted {
     pub async fn connect(settings: &Settings) -> Result<Self, Verdict> {
         let may_encrypt = settings.mode >= Mode::Prefer && !settings.endpoint.is_socket();
-        let connector = if may_encrypt { Some(settings.tls.load().await?) } else { None };
+        let connector = if may_encrypt {
+            Some(settings.tls.load().await?)
+        } else {
+            None
+        };
         let mut server = settings.endpoint.connect().await?;
         let greeting = Packet::read(&mut server).await?;
         let security = match (connector, greeting.offers_tls()?) {
-            (Some(connector), true) => Security::Tls(Box::new(connector), settings.endpoint.host().into()),
+            (Some(connector), true) => {
+                Security::Tls(Box::new(connector), settings.endpoint.host().into())
+            }
             (Some(_), false) if settings.mode >= Mode::Require => Security::Missing,
             _ => Security::Plain,
         };
-        Ok(Self { server, greeting, security })
+        Ok(Self {
+            server,
+            greeting,
+            security,
+        })
     }
 
     /// Only sees that the server answers a login.
@@ -67,16 +77,21 @@ impl Greeted {
             Security::Missing => Err(sql::no_tls()),
             Security::Tls(connector, host) => {
                 login.ask_for_tls();
-                Packet { sequence: 1, payload: login.payload[..LOGIN_HEADER].to_vec() }
-                    .write(&mut server)
-                    .await?;
+                Packet {
+                    sequence: 1,
+                    payload: login.payload[..LOGIN_HEADER].to_vec(),
+                }
+                .write(&mut server)
+                .await?;
                 login.sequence = 2;
                 let (encrypted, checked) = connector.connect_then_check(&host, server).await?;
                 server = Box::new(encrypted);
                 checked
             }
         };
-        let Err(refusal) = checked else { return Ok(server) };
+        let Err(refusal) = checked else {
+            return Ok(server);
+        };
         let _ = knock(server, is_encrypted).await;
         Err(refusal)
     }
@@ -92,11 +107,24 @@ impl Relay {
     pub async fn open(greeted: Greeted, settings: &Settings) -> Result<Self, Verdict> {
         let is_secure = settings.endpoint.is_socket() || greeted.is_encrypted();
         let listener = Listener::bind(is_secure).await.map_err(|error| {
-            Verdict::not_yet(Reason::Unreachable, format!("cannot open a local socket: {error}"))
+            Verdict::not_yet(
+                Reason::Unreachable,
+                format!("cannot open a local socket: {error}"),
+            )
         })?;
-        let password_bytes = settings.password.as_ref().map_or(0, |password| password.expose().len());
-        let screen = Screen::new((!is_secure).then_some(password_bytes), settings.may_fetch_key);
-        Ok(Self { listener, greeted, screen })
+        let password_bytes = settings
+            .password
+            .as_ref()
+            .map_or(0, |password| password.expose().len());
+        let screen = Screen::new(
+            (!is_secure).then_some(password_bytes),
+            settings.may_fetch_key,
+        );
+        Ok(Self {
+            listener,
+            greeted,
+            screen,
+        })
     }
 
     /// Carries the session's traffic until it ends.
@@ -117,11 +145,17 @@ impl Relay {
     }
 
     async fn carry(self) -> Result<(), Verdict> {
-        let Self { listener, greeted, screen } = self;
+        let Self {
+            listener,
+            greeted,
+            screen,
+        } = self;
         let mut client = listener.accept().await.map_err(|error| classify(&error))?;
         greeted.greeting.write(&mut client).await?;
         // If the client cannot read the greeting, its own error says why.
-        let Ok(mut login) = Packet::read(&mut client).await else { return Ok(()) };
+        let Ok(mut login) = Packet::read(&mut client).await else {
+            return Ok(());
+        };
         let skipped = u8::from(greeted.is_encrypted());
         let mut server = greeted.secure(&mut login).await?;
         login.write(&mut server).await?;
@@ -142,7 +176,10 @@ async fn pump(
     let logging_in = Cell::new(true);
     let requests = async {
         while let Ok(mut packet) = Packet::read(&mut from_client).await {
-            packet.sequence = packet.sequence.wrapping_add(if logging_in.get() { skipped } else { 0 });
+            packet.sequence =
+                packet
+                    .sequence
+                    .wrapping_add(if logging_in.get() { skipped } else { 0 });
             let _ = packet.write(&mut to_server).await;
         }
         Ok(())

@@ -22,12 +22,18 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(password_bytes: Option<usize>, may_fetch_key: bool) -> Self {
-        Self { password_bytes, may_fetch_key, expects_key: false }
+        Self {
+            password_bytes,
+            may_fetch_key,
+            expects_key: false,
+        }
     }
 
     pub fn during_login(&mut self, packet: &Packet) -> Result<(), Verdict> {
-        let expects_key =
-            std::mem::replace(&mut self.expects_key, packet.payload.starts_with(&WANTS_WHOLE_PASSWORD));
+        let expects_key = std::mem::replace(
+            &mut self.expects_key,
+            packet.payload.starts_with(&WANTS_WHOLE_PASSWORD),
+        );
         match (packet.payload.as_slice(), self.password_bytes) {
             ([], _) => Err(malformed()),
             ([ERROR, ..], _) => Ok(()),
@@ -69,11 +75,22 @@ impl Screen {
 
 /// Stricter than a PEM library, which would let through keys that mysql_async panics on.
 fn modulus_bytes(pem: &[u8]) -> Option<usize> {
-    let text = str::from_utf8(pem).ok()?.trim_end_matches(['\n', '\r', '\0']);
-    let base64 = text.strip_prefix("-----BEGIN PUBLIC KEY-----")?.strip_suffix("-----END PUBLIC KEY-----")?;
-    let der = BASE64_STANDARD.decode(base64.replace(['\n', '\r'], "")).ok()?;
-    let key = SubjectPublicKeyInfoRef::from_der(&der).ok()?.subject_public_key;
-    match Vec::<UintRef<'_>>::from_der(key.as_bytes()?).ok()?.as_slice() {
+    let text = str::from_utf8(pem)
+        .ok()?
+        .trim_end_matches(['\n', '\r', '\0']);
+    let base64 = text
+        .strip_prefix("-----BEGIN PUBLIC KEY-----")?
+        .strip_suffix("-----END PUBLIC KEY-----")?;
+    let der = BASE64_STANDARD
+        .decode(base64.replace(['\n', '\r'], ""))
+        .ok()?;
+    let key = SubjectPublicKeyInfoRef::from_der(&der)
+        .ok()?
+        .subject_public_key;
+    match Vec::<UintRef<'_>>::from_der(key.as_bytes()?)
+        .ok()?
+        .as_slice()
+    {
         [modulus, exponent] if exponent.as_bytes().len() <= 8 => {
             Some(modulus.as_bytes().len()).filter(|bytes| *bytes <= 2048)
         }

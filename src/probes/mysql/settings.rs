@@ -37,7 +37,13 @@ impl Settings {
         client.override_tls(&mut dsn);
         let (mode, tls) = tls.over(dsn.take_tls()?, Mode::Prefer)?;
         refuse_plugin_limits(&mut dsn)?;
-        let pins_key = dsn.take(&["serverrsapublickeyfile", "serverpublickeypath", "serverpubkey"]).is_some();
+        let pins_key = dsn
+            .take(&[
+                "serverrsapublickeyfile",
+                "serverpublickeypath",
+                "serverpubkey",
+            ])
+            .is_some();
         let forbids_fetch = dsn
             .take(&["allowpublickeyretrieval", "getserverpublickey"])
             .is_some_and(|value| is_false(&value));
@@ -56,7 +62,8 @@ impl Settings {
         if dsn.ports.is_empty()
             && let Some(port) = inputs.variable("MYSQL_TCP_PORT")
         {
-            dsn.set_ports(&port).map_err(|problem| problem.about("MYSQL_TCP_PORT"))?;
+            dsn.set_ports(&port)
+                .map_err(|problem| problem.about("MYSQL_TCP_PORT"))?;
         }
         if let Some(socket) = client.socket(&dsn, inputs)? {
             dsn.hosts = vec![socket];
@@ -70,7 +77,9 @@ impl Settings {
             tls,
             notes: dsn.ignored(),
             user: dsn.user.unwrap_or_else(|| "root".into()),
-            password: dsn.password.or_else(|| variables.read(inputs, "MYSQL_PWD").map(Secret::new)),
+            password: dsn
+                .password
+                .or_else(|| variables.read(inputs, "MYSQL_PWD").map(Secret::new)),
             database: dsn.database,
             may_fetch_key: !pins_key && !forbids_fetch,
             variables,
@@ -78,7 +87,8 @@ impl Settings {
     }
 
     pub fn is_same_login(&self, other: &Self) -> bool {
-        (&self.endpoint, &self.user, &self.password) == (&other.endpoint, &other.user, &other.password)
+        (&self.endpoint, &self.user, &self.password)
+            == (&other.endpoint, &other.user, &other.password)
     }
 
     pub fn name(&self) -> String {
@@ -88,7 +98,9 @@ impl Settings {
 
 /// mysql_async uses whichever of its plugins the server asks for.
 fn refuse_plugin_limits(dsn: &mut Dsn) -> Result<(), Invalid> {
-    let forbids_native = dsn.take(&["allownativepasswords"]).is_some_and(|value| is_false(&value));
+    let forbids_native = dsn
+        .take(&["allownativepasswords"])
+        .is_some_and(|value| is_false(&value));
     let list = ["disabledAuthenticationPlugins", "restrictedAuth"]
         .into_iter()
         .find(|name| dsn.take(&[&normalized(name)]).is_some());

@@ -30,17 +30,21 @@ pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Ver
         return Ok(());
     }
     let is_true = async |statement| {
-        let value =
-            first_value(client, &format!("{ON_PRIMARY} {statement}")).await.map_err(classify_statement)?;
+        let value = first_value(client, &format!("{ON_PRIMARY} {statement}"))
+            .await
+            .map_err(classify_statement)?;
         match value.flatten().as_deref() {
             Some("t") => Ok(true),
             Some("f") => Ok(false),
-            _ => Err(Verdict::not_yet(Reason::Protocol, "the server did not say whether it is writable")),
+            _ => Err(Verdict::not_yet(
+                Reason::Protocol,
+                "the server did not say whether it is writable",
+            )),
         }
     };
     let standby = is_true("SELECT pg_catalog.pg_is_in_recovery()").await?;
-    let read_only =
-        standby || is_true("SELECT pg_catalog.current_setting('transaction_read_only') = 'on'").await?;
+    let read_only = standby
+        || is_true("SELECT pg_catalog.current_setting('transaction_read_only') = 'on'").await?;
     let problem = match role {
         _ if standby && (writable || matches!(role, Role::ReadWrite | Role::Primary)) => {
             "the server is a standby"
@@ -65,7 +69,10 @@ pub async fn contents(
         // A pooler may accept the login by itself; only a query reaches the database.
         return match first_value(client, "SELECT 1").await {
             Ok(Some(_)) => Ok(()),
-            Ok(None) => Err(Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row")),
+            Ok(None) => Err(Verdict::not_yet(
+                Reason::Protocol,
+                "SELECT 1 returned no row",
+            )),
             Err(error) if error.as_db_error().is_some_and(is_from_console) => Ok(()),
             Err(error) => Err(classify_statement(error)),
         };
@@ -75,32 +82,55 @@ pub async fn contents(
         && checks.table.is_empty()
         && settings.search_path.is_none()
     {
-        let first = first_value(client, query).await.map_err(classify_user_query)?;
+        let first = first_value(client, query)
+            .await
+            .map_err(classify_user_query)?;
         return checks.judge(first.as_ref().map(Option::as_deref));
     }
     let millis = (attempt.time_left().as_millis() + 1).min(i32::MAX as u128);
-    let begin = format!("BEGIN READ ONLY; SET LOCAL statement_timeout = {millis}; {STOP_WHEN_CLIENT_LEAVES}");
-    client.batch_execute(&begin).await.map_err(classify_statement)?;
+    let begin = format!(
+        "BEGIN READ ONLY; SET LOCAL statement_timeout = {millis}; {STOP_WHEN_CLIENT_LEAVES}"
+    );
+    client
+        .batch_execute(&begin)
+        .await
+        .map_err(classify_statement)?;
     let result = in_transaction(client, settings, checks).await;
     // PgBouncer drops a server connection that is left in a transaction.
-    let ended = client.batch_execute("ROLLBACK").await.map_err(classify_statement);
+    let ended = client
+        .batch_execute("ROLLBACK")
+        .await
+        .map_err(classify_statement);
     result.and(ended)
 }
 
-async fn in_transaction(client: &Client, settings: &Settings, checks: &SqlArgs) -> Result<(), Verdict> {
+async fn in_transaction(
+    client: &Client,
+    settings: &Settings,
+    checks: &SqlArgs,
+) -> Result<(), Verdict> {
     if let Some(path) = &settings.search_path {
         let set = "SELECT pg_catalog.set_config('search_path', $1, true)";
-        client.query_typed(set, &[(path, Type::TEXT)]).await.map_err(classify_statement)?;
+        client
+            .query_typed(set, &[(path, Type::TEXT)])
+            .await
+            .map_err(classify_statement)?;
     }
     for table in &checks.table {
         let [exact, lower] = table.spellings().map(|table| qualified(&table));
-        let found = client.query_typed(FIND_TABLE, &[(&exact, Type::TEXT), (&lower, Type::TEXT)]).await;
+        let found = client
+            .query_typed(FIND_TABLE, &[(&exact, Type::TEXT), (&lower, Type::TEXT)])
+            .await;
         if found.map_err(classify_statement)?.is_empty() {
             return Err(missing(client, table).await);
         }
     }
-    let Some(query) = &checks.query else { return Ok(()) };
-    let first = users_query(client, query).await.map_err(classify_user_query)?;
+    let Some(query) = &checks.query else {
+        return Ok(());
+    };
+    let first = users_query(client, query)
+        .await
+        .map_err(classify_user_query)?;
     checks.judge(first.as_ref().map(Option::as_deref))
 }
 
@@ -111,8 +141,13 @@ fn is_lone_show(query: &str) -> bool {
 /// Says so if another schema has a table of that name.
 async fn missing(client: &Client, table: &Table) -> Verdict {
     let [exact, lower] = table.spellings().map(|table| table.name);
-    let rows = client.query_typed(FIND_SCHEMA, &[(&exact, Type::TEXT), (&lower, Type::TEXT)]).await;
-    match rows.ok().and_then(|rows| rows.first()?.try_get::<_, String>(0).ok()) {
+    let rows = client
+        .query_typed(FIND_SCHEMA, &[(&exact, Type::TEXT), (&lower, Type::TEXT)])
+        .await;
+    match rows
+        .ok()
+        .and_then(|rows| rows.first()?.try_get::<_, String>(0).ok())
+    {
         Some(schema) => table.missing().hint(format!(
             "the schema {} has one; check the search path, and the user's right to that schema",
             quote(schema)
@@ -123,12 +158,25 @@ async fn missing(client: &Client, table: &Table) -> Verdict {
 
 /// The extended protocol takes only one statement, and the simple one returns text. A cursor that
 /// is declared by the first and fetched by the second has both.
-async fn users_query(client: &Client, query: &str) -> Result<Option<Option<String>>, tokio_postgres::Error> {
+async fn users_query(
+    client: &Client,
+    query: &str,
+) -> Result<Option<Option<String>>, tokio_postgres::Error> {
     if sql::starts_with(query, "show") {
         // No cursor can hold SHOW, whose values are text anyway.
-        return client.query_typed(query, &[]).await?.first().map(|row| row.try_get(0)).transpose();
+        return client
+            .query_typed(query, &[])
+            .await?
+            .first()
+            .map(|row| row.try_get(0))
+            .transpose();
     }
-    client.query_typed(&format!("DECLARE waitfor NO SCROLL CURSOR FOR {query}"), &[]).await?;
+    client
+        .query_typed(
+            &format!("DECLARE waitfor NO SCROLL CURSOR FOR {query}"),
+            &[],
+        )
+        .await?;
     first_value(client, "FETCH 1 FROM waitfor").await
 }
 
@@ -146,5 +194,11 @@ async fn first_value(
 }
 
 fn qualified(table: &Table) -> String {
-    table.schema.iter().chain([&table.name]).map(|part| identifier(part)).collect::<Vec<_>>().join(".")
+    table
+        .schema
+        .iter()
+        .chain([&table.name])
+        .map(|part| identifier(part))
+        .collect::<Vec<_>>()
+        .join(".")
 }

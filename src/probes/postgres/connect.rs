@@ -30,7 +30,10 @@ pub struct Session {
 
 impl Session {
     /// The connection is driven here, not spawned, so that it ends with the attempt.
-    pub async fn run(self, work: impl AsyncFnOnce(&Client) -> Result<(), Verdict>) -> Result<(), Verdict> {
+    pub async fn run(
+        self,
+        work: impl AsyncFnOnce(&Client) -> Result<(), Verdict>,
+    ) -> Result<(), Verdict> {
         let Self { client, connection } = self;
         let mut connection = pin!(connection);
         let result = {
@@ -49,25 +52,51 @@ impl Session {
     }
 }
 
-pub async fn open(settings: &Settings, server: &Server, logs_in: bool) -> Result<Session, ConnectError> {
-    let mode = if server.endpoint.is_socket() { Mode::Disable } else { server.mode };
-    let mut opener = Opener { settings, server, logs_in, began_tls: false };
-    let first = match opener.open(if mode == Mode::Allow { Mode::Disable } else { mode }).await {
+pub async fn open(
+    settings: &Settings,
+    server: &Server,
+    logs_in: bool,
+) -> Result<Session, ConnectError> {
+    let mode = if server.endpoint.is_socket() {
+        Mode::Disable
+    } else {
+        server.mode
+    };
+    let mut opener = Opener {
+        settings,
+        server,
+        logs_in,
+        began_tls: false,
+    };
+    let first = match opener
+        .open(if mode == Mode::Allow {
+            Mode::Disable
+        } else {
+            mode
+        })
+        .await
+    {
         Ok(session) => return Ok(session),
         Err(failure) => failure,
     };
     let second_mode = match mode {
         Mode::Allow if first.is_about_encryption() => Mode::Prefer,
         Mode::Prefer
-            if opener.began_tls && (logs_in && first.is_about_encryption() || !first.is_answer()) =>
+            if opener.began_tls
+                && (logs_in && first.is_about_encryption() || !first.is_answer()) =>
         {
             Mode::Disable
         }
         _ => return Err(opener.classify(first)),
     };
     let second = opener.open(second_mode).await;
-    second
-        .map_err(|later| opener.classify(if logs_in && later.is_about_encryption() { first } else { later }))
+    second.map_err(|later| {
+        opener.classify(if logs_in && later.is_about_encryption() {
+            first
+        } else {
+            later
+        })
+    })
 }
 
 struct Opener<'a> {
@@ -80,8 +109,17 @@ struct Opener<'a> {
 impl Opener<'_> {
     async fn open(&mut self, mode: Mode) -> Result<Session, Failure> {
         let (connection, binding) = self.connect(mode).await.map_err(Failure::Transport)?;
-        let required_auth = if self.logs_in { self.settings.security.required_auth.clone() } else { None };
-        log_in(self.config(), Stream::new(connection, binding, required_auth)).await.map_err(Failure::Login)
+        let required_auth = if self.logs_in {
+            self.settings.security.required_auth.clone()
+        } else {
+            None
+        };
+        log_in(
+            self.config(),
+            Stream::new(connection, binding, required_auth),
+        )
+        .await
+        .map_err(Failure::Login)
     }
 
     /// The connection, and its channel binding if one is wanted.
@@ -93,13 +131,20 @@ impl Opener<'_> {
         }
         if !security.starts_with_tls {
             send(&mut connection, &TLS_REQUEST).await?;
-            match connection.read_u8().await.map_err(|error| classify(&error))? {
+            match connection
+                .read_u8()
+                .await
+                .map_err(|error| classify(&error))?
+            {
                 b'S' => {}
                 b'N' | b'E' if mode == Mode::Prefer => return Ok((connection, None)),
                 b'N' | b'E' => return Err(sql::no_tls()),
                 _ => {
-                    return Err(Verdict::not_yet(Reason::Protocol, "the answer is not PostgreSQL's")
-                        .hint("check the port"));
+                    return Err(Verdict::not_yet(
+                        Reason::Protocol,
+                        "the answer is not PostgreSQL's",
+                    )
+                    .hint("check the port"));
                 }
             }
         }
@@ -109,17 +154,31 @@ impl Opener<'_> {
             connector.config.alpn_protocols = vec![b"postgresql".into()];
         }
         let stream = connector.connect(&server.host, connection).await?;
-        let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
-        let binding =
-            if security.binds_channel { leaf.and_then(|leaf| end_point_digest(leaf)) } else { None };
+        let leaf = stream
+            .get_ref()
+            .1
+            .peer_certificates()
+            .and_then(<[_]>::first);
+        let binding = if security.binds_channel {
+            leaf.and_then(|leaf| end_point_digest(leaf))
+        } else {
+            None
+        };
         Ok((Box::new(stream), binding))
     }
 
     fn config(&self) -> Config {
-        let Self { settings, server, logs_in, .. } = *self;
+        let Self {
+            settings,
+            server,
+            logs_in,
+            ..
+        } = *self;
         let mut config = Config::new();
         // So it sends no request for TLS of its own, and takes the stream from `Settled`.
-        config.ssl_mode(SslMode::Require).ssl_negotiation(SslNegotiation::Direct);
+        config
+            .ssl_mode(SslMode::Require)
+            .ssl_negotiation(SslNegotiation::Direct);
         config.user(&server.user).application_name("waitfor");
         if let Some(database) = &settings.database {
             config.dbname(database);
@@ -183,8 +242,12 @@ impl Failure {
 
     /// pg_hba.conf, or PgBouncer, may take the same login the other way.
     fn is_about_encryption(&self) -> bool {
-        let Self::Login(error) = self else { return false };
+        let Self::Login(error) = self else {
+            return false;
+        };
         error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
-            || error.as_db_error().is_some_and(|error| error.message() == "SSL required")
+            || error
+                .as_db_error()
+                .is_some_and(|error| error.message() == "SSL required")
     }
 }

@@ -13,8 +13,11 @@ use crate::probes::shared::sql;
 /// tokio-postgres gives these no code.
 const PASSWORD_MISSING: &str = "password missing";
 const TOO_MANY_ITERATIONS: &str = "SCRAM iteration count exceeds the maximum allowed";
-const CANNOT_AUTHENTICATE: [&str; 3] =
-    ["unsupported authentication method", "unsupported SASL mechanism", "server did not use channel binding"];
+const CANNOT_AUTHENTICATE: [&str; 3] = [
+    "unsupported authentication method",
+    "unsupported SASL mechanism",
+    "server did not use channel binding",
+];
 
 pub enum ConnectError {
     /// pg_isready would call the server down.
@@ -42,9 +45,9 @@ pub fn classify_login(error: &Error, user: &str, database: Option<&str>) -> Conn
                 )
                 .hint("lower scram_iterations, and set the password again"),
             ),
-            other if CANNOT_AUTHENTICATE.contains(&other) => {
-                ConnectError::Login(Verdict::misconfigured(Reason::Auth, format!("cannot log in: {other}")))
-            }
+            other if CANNOT_AUTHENTICATE.contains(&other) => ConnectError::Login(
+                Verdict::misconfigured(Reason::Auth, format!("cannot log in: {other}")),
+            ),
             _ if is_answer(error) => ConnectError::Login(classify(error)),
             _ => ConnectError::Unavailable(classify(error)),
         };
@@ -53,7 +56,10 @@ pub fn classify_login(error: &Error, user: &str, database: Option<&str>) -> Conn
     let no_database = || {
         Verdict::absent(
             Reason::NotFound,
-            format!("database \"{}\" does not exist ({code})", database.unwrap_or(user)),
+            format!(
+                "database \"{}\" does not exist ({code})",
+                database.unwrap_or(user)
+            ),
         )
     };
     ConnectError::Login(match code {
@@ -66,22 +72,28 @@ pub fn classify_login(error: &Error, user: &str, database: Option<&str>) -> Conn
         "08P01" if message.contains("no such user") || message.contains("SSL required") => {
             Verdict::misconfigured(Reason::Auth, words(error))
         }
-        "28000" => {
-            Verdict::misconfigured(Reason::Auth, words(error)).hint("check the user, sslmode and pg_hba.conf")
-        }
+        "28000" => Verdict::misconfigured(Reason::Auth, words(error))
+            .hint("check the user, sslmode and pg_hba.conf"),
         _ => classify_server(error),
     })
 }
 
 pub fn classify_statement(error: Error) -> Verdict {
-    error.as_db_error().map_or_else(|| classify(&error), classify_server)
+    error
+        .as_db_error()
+        .map_or_else(|| classify(&error), classify_server)
 }
 
 /// The user's own statement can be wrong for good.
 pub fn classify_user_query(error: Error) -> Verdict {
-    match error.as_db_error().map(|error| (error.code().code(), error)) {
+    match error
+        .as_db_error()
+        .map(|error| (error.code().code(), error))
+    {
         Some(("42601" | "25006" | "0A000" | "42P02", error)) => sql::not_a_query(words(error)),
-        Some((code, error)) if code.starts_with("22") => Verdict::misconfigured(Reason::Query, words(error)),
+        Some((code, error)) if code.starts_with("22") => {
+            Verdict::misconfigured(Reason::Query, words(error))
+        }
         _ => classify_statement(error),
     }
 }
@@ -94,18 +106,26 @@ fn classify_server(error: &DbError) -> Verdict {
     match error.code().code() {
         // Its detail says what the server is waiting for. That of other errors may hold a table's data.
         "57P03" => {
-            let detail = error.detail().map(|detail| format!(": {}", quote(detail))).unwrap_or_default();
+            let detail = error
+                .detail()
+                .map(|detail| format!(": {}", quote(detail)))
+                .unwrap_or_default();
             Verdict::not_yet(Reason::Starting, words(error) + &detail)
         }
-        _ if is_from_console(error) => {
-            Verdict::misconfigured(Reason::Query, format!("PgBouncer's console refuses it: {}", words(error)))
-                .hint("give the application's database, or only --query 'SHOW …'")
-        }
+        _ if is_from_console(error) => Verdict::misconfigured(
+            Reason::Query,
+            format!("PgBouncer's console refuses it: {}", words(error)),
+        )
+        .hint("give the application's database, or only --query 'SHOW …'"),
         "57014" | "55P03" => Verdict::not_yet(Reason::Timeout, words(error)),
         "53300" => Verdict::not_yet(Reason::Throttled, words(error)),
-        "42501" => Verdict::misconfigured(Reason::Forbidden, words(error)).hint("grant it to this user"),
+        "42501" => {
+            Verdict::misconfigured(Reason::Forbidden, words(error)).hint("grant it to this user")
+        }
         // A table, column, function, object or schema that a migration has yet to create.
-        "42P01" | "42703" | "42883" | "42704" | "3F000" => Verdict::absent(Reason::NotFound, words(error)),
+        "42P01" | "42703" | "42883" | "42704" | "3F000" => {
+            Verdict::absent(Reason::NotFound, words(error))
+        }
         code if code.starts_with("42") => Verdict::misconfigured(Reason::Query, words(error)),
         code if code.starts_with("08") || code.starts_with("57") => {
             Verdict::not_yet(Reason::Closed, words(error))
@@ -120,7 +140,11 @@ pub fn is_from_console(error: &DbError) -> bool {
 }
 
 fn words(error: &DbError) -> String {
-    format!("{} ({})", quote(error.message()), quote(error.code().code()))
+    format!(
+        "{} ({})",
+        quote(error.message()),
+        quote(error.code().code())
+    )
 }
 
 fn detail(error: &Error) -> String {

@@ -72,32 +72,70 @@ pub struct Args {
 }
 
 impl ProbeArgs for Args {
-    const ABOUT: &str = "Wait for PostgreSQL: as pg_isready does, or until a login and a query pass";
+    const ABOUT: &str =
+        "Wait for PostgreSQL: as pg_isready does, or until a login and a query pass";
     const CLIENT_FLAGS: ClientFlags = psql::FLAGS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
-        let Self { targets, host, port, username, dbname, password, checks, tls } = self;
+        let Self {
+            targets,
+            host,
+            port,
+            username,
+            dbname,
+            password,
+            checks,
+            tls,
+        } = self;
         tls.check(inputs);
         let checks = checks.without_client_command()?;
         let target = |sources: Sources| {
             let (own, tls) = (sources.clone(), tls.clone());
-            let settings = Reloaded::new(inputs, move |inputs| Settings::new(&own, &tls, inputs).map(Some))?;
-            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
-            let warnings = settings.preview().map(|known| known.warnings.clone()).unwrap_or_default();
-            let mut target = sources.target(preview, Postgres { settings, checks: checks.clone() }, inputs);
+            let settings = Reloaded::new(inputs, move |inputs| {
+                Settings::new(&own, &tls, inputs).map(Some)
+            })?;
+            let preview = settings
+                .preview()
+                .map(|known| (known.name(), known.notes.clone()));
+            let warnings = settings
+                .preview()
+                .map(|known| known.warnings.clone())
+                .unwrap_or_default();
+            let mut target = sources.target(
+                preview,
+                Postgres {
+                    settings,
+                    checks: checks.clone(),
+                },
+                inputs,
+            );
             target.warnings.extend(warnings);
             Ok(target)
         };
-        let sources = Sources { connection: None, host, port, user: username, database: dbname, password };
+        let sources = Sources {
+            connection: None,
+            host,
+            port,
+            user: username,
+            database: dbname,
+            password,
+        };
         sources
-            .for_each(&targets, list::expand_urls, inputs.variable("PGHOST").is_some(), inputs)?
+            .for_each(
+                &targets,
+                list::expand_urls,
+                inputs.variable("PGHOST").is_some(),
+                inputs,
+            )?
             .into_iter()
             .map(target)
             .collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
-        command.mut_arg("query", |query| query.visible_short_alias('c').alias("command"))
+        command.mut_arg("query", |query| {
+            query.visible_short_alias('c').alias("command")
+        })
     }
 
     fn respell(words: Vec<OsString>) -> Vec<OsString> {
@@ -147,9 +185,13 @@ impl Poller for Postgres {
                 Answer::TryNext(verdict) => passed_over.push(about(verdict)),
             }
         }
-        let message = crate::base::text::list(passed_over.iter().map(|verdict| &verdict.message), 5, "; ");
+        let message =
+            crate::base::text::list(passed_over.iter().map(|verdict| &verdict.message), 5, "; ");
         let worst = passed_over.into_iter().max_by_key(|verdict| verdict.status);
-        Err(Verdict { message, ..worst.unwrap_or_else(|| Verdict::no_answer(limit)) })
+        Err(Verdict {
+            message,
+            ..worst.unwrap_or_else(|| Verdict::no_answer(limit))
+        })
     }
 }
 
@@ -172,12 +214,20 @@ impl Postgres {
         progress::note(Step::Query);
         let checked = session.run(async |client| {
             checks::role(client, settings.role, self.checks.writable).await?;
-            if logs_in { checks::contents(client, settings, &self.checks, attempt).await } else { Ok(()) }
+            if logs_in {
+                checks::contents(client, settings, &self.checks, attempt).await
+            } else {
+                Ok(())
+            }
         });
         match checked.await {
             Err(verdict) if verdict.reason == Some(Reason::ReadOnly) => Answer::TryNext(verdict),
             checked => Answer::Final(checked.map(|()| {
-                if logs_in { Ready::new(self.checks.passed(&server.user)) } else { no_login(true) }
+                if logs_in {
+                    Ready::new(self.checks.passed(&server.user))
+                } else {
+                    no_login(true)
+                }
             })),
         }
     }

@@ -5,10 +5,20 @@ use crate::base::secret::Secret;
 /// The password of the first line that matches.
 pub fn find(entries: &str, wanted: [&str; 4]) -> Option<Secret> {
     let matches = |fields: &Vec<String>| {
-        fields.len() > 4 && fields.iter().zip(wanted).all(|(field, own)| field == "*" || field == own)
+        fields.len() > 4
+            && fields
+                .iter()
+                .zip(wanted)
+                .all(|(field, own)| field == "*" || field == own)
     };
-    let entry = entries.lines().filter(|line| !line.starts_with('#')).map(fields).find(matches)?;
-    Some(&entry[4]).filter(|password| !password.is_empty()).map(Secret::new)
+    let entry = entries
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(fields)
+        .find(matches)?;
+    Some(&entry[4])
+        .filter(|password| !password.is_empty())
+        .map(Secret::new)
 }
 
 fn fields(line: &str) -> Vec<String> {
@@ -30,10 +40,19 @@ mod tests {
 
     #[test]
     fn the_first_matching_line_wins() {
-        let entries =
-            "#db:*:*:*:comment\r\nshort:line\r\ndb:1:*:app:port\r\ndb:*:todo:app:a\\:b\\\\c\r\n*:*:*:*:rest";
-        assert_eq!(find(entries, ["db", "5432", "todo", "app"]).unwrap().expose(), r"a:b\c");
-        assert_eq!(find(entries, ["db", "5432", "todo", "other"]).unwrap().expose(), "rest");
+        let entries = "#db:*:*:*:comment\r\nshort:line\r\ndb:1:*:app:port\r\ndb:*:todo:app:a\\:b\\\\c\r\n*:*:*:*:rest";
+        assert_eq!(
+            find(entries, ["db", "5432", "todo", "app"])
+                .unwrap()
+                .expose(),
+            r"a:b\c"
+        );
+        assert_eq!(
+            find(entries, ["db", "5432", "todo", "other"])
+                .unwrap()
+                .expose(),
+            "rest"
+        );
         assert!(find("db:*:*:*:x", ["other", "5432", "todo", "app"]).is_none());
     }
 }

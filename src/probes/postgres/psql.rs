@@ -35,14 +35,18 @@ pub const FLAGS: ClientFlags = ClientFlags {
         ("-l --list", "to wait for a database, give -d NAME --login"),
         ("-f --file", "give one statement with --query"),
         ("-W", "there is no prompt; give --password env:NAME"),
-        ("-P", "the port is -p; psql's -P only formats, so leave it out"),
+        (
+            "-P",
+            "the port is -p; psql's -P only formats, so leave it out",
+        ),
     ],
 };
 
 /// `-t` and `-v` are options of the run, but psql's can be told from them.
 pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
     let has_command = words.iter().filter_map(|word| word.to_str()).any(|word| {
-        word.starts_with("--command") || split_switches(word).is_some_and(|(_, rest)| rest.starts_with('c'))
+        word.starts_with("--command")
+            || split_switches(word).is_some_and(|(_, rest)| rest.starts_with('c'))
     });
     pasted::respell_flags(words, &["-a", "-e"], |flag, next| {
         if flag == "-v"
@@ -52,20 +56,32 @@ pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
             return Some("--set".into());
         }
         let (switches, rest) = split_switches(flag)?;
-        let (_, after) = flag.split_once('t').filter(|_| has_command && switches.contains('t'))?;
+        let (_, after) = flag
+            .split_once('t')
+            .filter(|_| has_command && switches.contains('t'))?;
         let value = if after.is_empty() { next } else { after };
         if value.starts_with(|c: char| c.is_ascii_digit() || ".=$".contains(c)) {
             return None;
         }
         let others = format!("{}{rest}", switches.replace('t', ""));
-        Some(if others.is_empty() { others } else { format!("-{others}") })
+        Some(if others.is_empty() {
+            others
+        } else {
+            format!("-{others}")
+        })
     })
 }
 
 /// `-tAc` is `tA` and `c`.
 fn split_switches(word: &str) -> Option<(&str, &str)> {
     let letters = word.strip_prefix('-')?;
-    Some(letters.split_at(letters.find(|c| !SWITCHES.contains(c)).unwrap_or(letters.len())))
+    Some(
+        letters.split_at(
+            letters
+                .find(|c| !SWITCHES.contains(c))
+                .unwrap_or(letters.len()),
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -83,7 +99,10 @@ mod tests {
             ("-t ${LIMIT} -c x", "-t ${LIMIT} -c x"),
             ("-t five", "-t five"),
             ("-htest -c x --expect -t", "-htest -c x --expect -t"),
-            ("-v ON_ERROR_STOP=1 -v host=db", "--set ON_ERROR_STOP=1 -v host=db"),
+            (
+                "-v ON_ERROR_STOP=1 -v host=db",
+                "--set ON_ERROR_STOP=1 -v host=db",
+            ),
         ] {
             let respelled = respell(given.split(' ').map(Into::into).collect());
             assert_eq!(respelled.join(" ".as_ref()), expected);

@@ -31,7 +31,12 @@ impl Security {
             Err(Invalid::new(format!("{what} is not supported"))
                 .hint("give the gate its settings without it"))
         };
-        if choice(dsn, "gssencmode", &["disable", "allow", "prefer", "require"])? == Some("require") {
+        if choice(
+            dsn,
+            "gssencmode",
+            &["disable", "allow", "prefer", "require"],
+        )? == Some("require")
+        {
             return unsupported("gssencmode=require");
         }
         // libpq applies it only to a socket.
@@ -45,15 +50,26 @@ impl Security {
         Ok(Self {
             binds_channel: choice(dsn, "channel_binding", &["disable", "prefer", "require"])?
                 == Some("require"),
-            required_auth: dsn.take(&["requireauth"]).as_deref().map(RequiredAuth::parse).transpose()?,
+            required_auth: dsn
+                .take(&["requireauth"])
+                .as_deref()
+                .map(RequiredAuth::parse)
+                .transpose()?,
             withholds_certificate: certificate == Some("disable"),
-            starts_with_tls: choice(dsn, "sslnegotiation", &["postgres", "direct"])? == Some("direct"),
+            starts_with_tls: choice(dsn, "sslnegotiation", &["postgres", "direct"])?
+                == Some("direct"),
         })
     }
 }
 
-fn choice(dsn: &mut Dsn, name: &str, values: &[&'static str]) -> Result<Option<&'static str>, Invalid> {
-    let Some(given) = dsn.take(&[&normalized(name)]) else { return Ok(None) };
+fn choice(
+    dsn: &mut Dsn,
+    name: &str,
+    values: &[&'static str],
+) -> Result<Option<&'static str>, Invalid> {
+    let Some(given) = dsn.take(&[&normalized(name)]) else {
+        return Ok(None);
+    };
     let known = values.iter().find(|value| **value == normalized(&given));
     known
         .map(|value| Some(*value))
@@ -69,14 +85,24 @@ pub struct RequiredAuth {
 
 impl RequiredAuth {
     fn parse(list: &str) -> Result<Self, Invalid> {
-        let mut required = Self { codes: Vec::new(), is_negated: list.trim_start().starts_with('!') };
+        let mut required = Self {
+            codes: Vec::new(),
+            is_negated: list.trim_start().starts_with('!'),
+        };
         for entry in list.split(',').map(normalized) {
             if entry.starts_with('!') != required.is_negated {
-                return Err(Invalid::new("require_auth cannot mix methods with and without !"));
+                return Err(Invalid::new(
+                    "require_auth cannot mix methods with and without !",
+                ));
             }
-            let method = METHODS.iter().find(|(name, _)| normalized(name) == entry.trim_start_matches('!'));
+            let method = METHODS
+                .iter()
+                .find(|(name, _)| normalized(name) == entry.trim_start_matches('!'));
             let (_, codes) = method.ok_or_else(|| {
-                Invalid::new(format!("require_auth takes {}", METHODS.map(|(name, _)| name).join(", ")))
+                Invalid::new(format!(
+                    "require_auth takes {}",
+                    METHODS.map(|(name, _)| name).join(", ")
+                ))
             })?;
             required.codes.extend(*codes);
         }
@@ -88,9 +114,12 @@ impl RequiredAuth {
         if self.codes.contains(&code) != self.is_negated {
             return Ok(());
         }
-        let method =
-            METHODS.iter().find(|(_, codes)| codes.contains(&code)).map_or("unknown", |(name, _)| name);
-        let message = format!("the server's login method is \"{method}\", which require_auth does not allow");
+        let method = METHODS
+            .iter()
+            .find(|(_, codes)| codes.contains(&code))
+            .map_or("unknown", |(name, _)| name);
+        let message =
+            format!("the server's login method is \"{method}\", which require_auth does not allow");
         Err(Verdict::misconfigured(Reason::Auth, message).hint("check the method in pg_hba.conf"))
     }
 }

@@ -87,7 +87,10 @@ impl Settings {
         if dsn.hosts.is_empty() && !partial {
             warnings.extend(line_break::warning(inputs, "PGHOST"));
         }
-        if dsn.take(&["replication"]).is_some_and(|value| !is_false(&value)) {
+        if dsn
+            .take(&["replication"])
+            .is_some_and(|value| !is_false(&value))
+        {
             warnings.push("an ordinary login is checked, not one for replication".into());
         }
         let mut variables = ClientVariables::default();
@@ -95,12 +98,18 @@ impl Settings {
             if own.is_none()
                 && let Some(value) = variables.read(inputs, name)
             {
-                let what = if name == "PGUSER" { "the user" } else { "the database" };
+                let what = if name == "PGUSER" {
+                    "the user"
+                } else {
+                    "the database"
+                };
                 check_name(&value, what).map_err(|problem| problem.about(name))?;
                 *own = Some(value);
             }
         }
-        dsn.password = dsn.password.or_else(|| variables.read(inputs, "PGPASSWORD").map(Secret::new));
+        dsn.password = dsn
+            .password
+            .or_else(|| variables.read(inputs, "PGPASSWORD").map(Secret::new));
         database::check_names(&dsn)?;
 
         for (key, name) in SECURITY_VARIABLES {
@@ -111,27 +120,49 @@ impl Settings {
         let tls_params = tls_params(&mut dsn, inputs)?;
         if tls.key.is_some() && tls.cert.is_none() && tls_params.cert.is_none() {
             let home = PathBuf::from(inputs.variable("HOME").unwrap_or_default());
-            inputs.require_file(home.join(DEFAULT_CERTIFICATE), Invalid::new("--key needs --cert"));
+            inputs.require_file(
+                home.join(DEFAULT_CERTIFICATE),
+                Invalid::new("--key needs --cert"),
+            );
         }
-        let mut setting = |keys: &[&str], name: &str| dsn.take(keys).or_else(|| inputs.variable(name));
+        let mut setting =
+            |keys: &[&str], name: &str| dsn.take(keys).or_else(|| inputs.variable(name));
         let role = setting(
-            &["targetsessionattrs", "targetsessionattributes", "targetservertype"],
+            &[
+                "targetsessionattrs",
+                "targetsessionattributes",
+                "targetservertype",
+            ],
             "PGTARGETSESSIONATTRS",
         );
-        let seconds =
-            setting(&["connecttimeout"], "PGCONNECT_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
+        let seconds = setting(&["connecttimeout"], "PGCONNECT_TIMEOUT")
+            .and_then(|seconds| seconds.parse::<u32>().ok());
         let password_file = setting(&["passfile"], "PGPASSFILE").map(PathBuf::from);
         let addresses = setting(&["hostaddr"], "PGHOSTADDR");
         let (options, path_option) =
             split_search_path(&setting(&["options"], "PGOPTIONS").unwrap_or_default());
         let prisma_schema = dsn.take(&["schema"]).map(|schema| identifier(&schema));
-        let search_path = dsn.take(&["currentschema", "searchpath"]).or(prisma_schema).or(path_option);
-        let hosts = if partial { Vec::new() } else { hosts(&mut dsn, addresses, inputs)? };
-        let security = Security::take(&mut dsn, hosts.iter().any(|host| host.endpoint.is_socket()))?;
+        let search_path = dsn
+            .take(&["currentschema", "searchpath"])
+            .or(prisma_schema)
+            .or(path_option);
+        let hosts = if partial {
+            Vec::new()
+        } else {
+            hosts(&mut dsn, addresses, inputs)?
+        };
+        let security =
+            Security::take(&mut dsn, hosts.iter().any(|host| host.endpoint.is_socket()))?;
         // The key may belong to a certificate in the home folder, which only an attempt looks for.
-        let (mode, _) = TlsArgs { key: None, ..tls.clone() }.over(tls_params.clone(), Mode::Prefer)?;
+        let (mode, _) = TlsArgs {
+            key: None,
+            ..tls.clone()
+        }
+        .over(tls_params.clone(), Mode::Prefer)?;
         if security.starts_with_tls && mode < Mode::Require && !partial {
-            return Err(Invalid::new("sslnegotiation=direct needs sslmode=require, or a stricter one"));
+            return Err(Invalid::new(
+                "sslnegotiation=direct needs sslmode=require, or a stricter one",
+            ));
         }
         Ok(Self {
             search_path,
@@ -157,18 +188,29 @@ impl Settings {
     /// The parameters that only a login can check.
     pub fn unchecked_without_login(&self, knows_role: bool) -> Option<String> {
         let given = [
-            ("target_session_attrs", self.role != Role::Any && !knows_role),
+            (
+                "target_session_attrs",
+                self.role != Role::Any && !knows_role,
+            ),
             ("require_auth", self.security.required_auth.is_some()),
             ("channel_binding", self.security.binds_channel),
         ];
-        let names: Vec<&str> =
-            given.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| *name).collect();
-        (!names.is_empty()).then(|| format!("{} cannot be checked without a login", names.join(" and ")))
+        let names: Vec<&str> = given
+            .iter()
+            .filter(|(_, is_given)| *is_given)
+            .map(|(name, _)| *name)
+            .collect();
+        (!names.is_empty())
+            .then(|| format!("{} cannot be checked without a login", names.join(" and ")))
     }
 
     pub fn name(&self) -> String {
         database::display(
-            &self.hosts.iter().map(|host| &host.endpoint).collect::<Vec<_>>(),
+            &self
+                .hosts
+                .iter()
+                .map(|host| &host.endpoint)
+                .collect::<Vec<_>>(),
             self.database.as_deref(),
         )
     }
@@ -179,13 +221,17 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
     if own_ports.is_empty()
         && let Some(ports) = inputs.variable("PGPORT")
     {
-        dsn.set_ports(&ports).map_err(|problem| problem.about("PGPORT"))?;
+        dsn.set_ports(&ports)
+            .map_err(|problem| problem.about("PGPORT"))?;
     }
     if dsn.hosts.is_empty() {
         dsn.check_default_host_is_meant()?;
-        let hosts =
-            inputs.variable("PGHOST").or_else(|| addresses.clone()).unwrap_or_else(|| SOCKET_FOLDERS.into());
-        dsn.set_hosts(&hosts).map_err(|problem| problem.about("PGHOST"))?;
+        let hosts = inputs
+            .variable("PGHOST")
+            .or_else(|| addresses.clone())
+            .unwrap_or_else(|| SOCKET_FOLDERS.into());
+        dsn.set_hosts(&hosts)
+            .map_err(|problem| problem.about("PGHOST"))?;
     }
     if dsn.hosts.is_empty() {
         return Err(Invalid::new("PGHOST is blank"));
@@ -194,9 +240,13 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
         dsn.ports = own_ports;
     }
     let mut routes = Dsn::default();
-    routes.set_hosts(&addresses.unwrap_or_default()).map_err(|problem| problem.about("hostaddr"))?;
+    routes
+        .set_hosts(&addresses.unwrap_or_default())
+        .map_err(|problem| problem.about("hostaddr"))?;
     if !routes.hosts.is_empty() && routes.hosts.len() != dsn.hosts.len() {
-        return Err(Invalid::new("the numbers of hosts and of hostaddr values differ"));
+        return Err(Invalid::new(
+            "the numbers of hosts and of hostaddr values differ",
+        ));
     }
     let server = |(index, (host, port)): (usize, (String, u16))| {
         let endpoint = match routes.hosts.get(index).unwrap_or(&host) {
@@ -205,23 +255,44 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
             }
             address => Endpoint::new(address, port),
         };
-        let name = if host.starts_with('/') && !endpoint.is_socket() { endpoint.host().into() } else { host };
-        Host { endpoint, name, port }
+        let name = if host.starts_with('/') && !endpoint.is_socket() {
+            endpoint.host().into()
+        } else {
+            host
+        };
+        Host {
+            endpoint,
+            name,
+            port,
+        }
     };
-    Ok(dsn.servers(Some(5432))?.into_iter().enumerate().map(server).collect())
+    Ok(dsn
+        .servers(Some(5432))?
+        .into_iter()
+        .enumerate()
+        .map(server)
+        .collect())
 }
 
 fn tls_params(dsn: &mut Dsn, inputs: &Inputs) -> Result<TlsParams, Invalid> {
     let own = dsn.take_tls()?;
-    let file = |own: Option<PathBuf>, name: &str| own.or_else(|| inputs.variable(name).map(Into::into));
+    let file =
+        |own: Option<PathBuf>, name: &str| own.or_else(|| inputs.variable(name).map(Into::into));
     let from_variable = || {
         inputs
             .variable("PGSSLMODE")
             .map(|mode| Mode::parse(&mode).map_err(|problem| problem.about("PGSSLMODE")))
     };
-    let is_required = inputs.variable("PGREQUIRESSL").is_some_and(|value| value.starts_with('1'));
+    let is_required = inputs
+        .variable("PGREQUIRESSL")
+        .is_some_and(|value| value.starts_with('1'));
     let mut params = TlsParams {
-        mode: own.mode.map(Ok).or_else(from_variable).transpose()?.or(is_required.then_some(Mode::Require)),
+        mode: own
+            .mode
+            .map(Ok)
+            .or_else(from_variable)
+            .transpose()?
+            .or(is_required.then_some(Mode::Require)),
         ca: file(own.ca, "PGSSLROOTCERT"),
         cert: file(own.cert, "PGSSLCERT"),
         key: file(own.key, "PGSSLKEY"),
@@ -238,7 +309,10 @@ fn split_search_path(options: &str) -> (Option<String>, Option<String>) {
     let protected = options.replace(r"\ ", "\0");
     let (mut rest, mut path) = (Vec::new(), None);
     for word in protected.split_whitespace() {
-        let setting = word.strip_prefix("--").or_else(|| word.strip_prefix("-c")).unwrap_or(word);
+        let setting = word
+            .strip_prefix("--")
+            .or_else(|| word.strip_prefix("-c"))
+            .unwrap_or(word);
         match setting.split_once('=') {
             Some((name, value)) if normalized(name) == "searchpath" => {
                 path = Some(value.replace('\0', " "));
@@ -247,7 +321,10 @@ fn split_search_path(options: &str) -> (Option<String>, Option<String>) {
             _ => rest.push(word),
         }
     }
-    (Some(rest.join(" ").replace('\0', r"\ ")).filter(|rest| !rest.is_empty()), path)
+    (
+        Some(rest.join(" ").replace('\0', r"\ ")).filter(|rest| !rest.is_empty()),
+        path,
+    )
 }
 
 pub fn identifier(name: &str) -> String {
@@ -275,7 +352,10 @@ mod tests {
 
     #[test]
     fn takes_the_search_path_out_of_options() {
-        assert_eq!(split_search_path("-c search_path=a,b"), (None, Some("a,b".into())));
+        assert_eq!(
+            split_search_path("-c search_path=a,b"),
+            (None, Some("a,b".into()))
+        );
         assert_eq!(
             split_search_path(r"--search-path=a,\ b -c x=1"),
             (Some("-c x=1".into()), Some("a, b".into()))

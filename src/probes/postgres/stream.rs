@@ -30,15 +30,25 @@ impl Stream {
         binding: Option<Vec<u8>>,
         required_auth: Option<RequiredAuth>,
     ) -> Self {
-        Self { connection, binding, required_auth, first_bytes: Vec::new() }
+        Self {
+            connection,
+            binding,
+            required_auth,
+            first_bytes: Vec::new(),
+        }
     }
 
     fn inspect(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let Some(required) = &self.required_auth else { return Ok(()) };
-        self.first_bytes.extend(bytes.iter().take(REQUEST_BYTES - self.first_bytes.len()));
+        let Some(required) = &self.required_auth else {
+            return Ok(());
+        };
+        self.first_bytes
+            .extend(bytes.iter().take(REQUEST_BYTES - self.first_bytes.len()));
         if let [tag, _, _, _, _, a, b, c, d] = self.first_bytes[..] {
             if tag == b'R' {
-                required.check(u32::from_be_bytes([a, b, c, d])).map_err(io::Error::other)?;
+                required
+                    .check(u32::from_be_bytes([a, b, c, d]))
+                    .map_err(io::Error::other)?;
             }
             self.required_auth = None;
         }
@@ -61,7 +71,9 @@ impl TlsConnect<Stream> for Settled {
 
 impl TlsStream for Stream {
     fn channel_binding(&self) -> ChannelBinding {
-        self.binding.clone().map_or_else(ChannelBinding::none, ChannelBinding::tls_server_end_point)
+        self.binding
+            .clone()
+            .map_or_else(ChannelBinding::none, ChannelBinding::tls_server_end_point)
     }
 }
 
@@ -73,7 +85,10 @@ impl AsyncRead for Stream {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.connection).poll_read(context, buffer))?;
-        Poll::Ready(self.inspect(&buffer.filled()[before..]).inspect_err(|_| buffer.set_filled(before)))
+        Poll::Ready(
+            self.inspect(&buffer.filled()[before..])
+                .inspect_err(|_| buffer.set_filled(before)),
+        )
     }
 }
 

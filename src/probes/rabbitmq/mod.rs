@@ -71,7 +71,10 @@ pub struct Args {
 }
 
 fn name(text: &str) -> Result<ShortString, &'static str> {
-    ShortString::try_new(text).ok().filter(|name| !name.is_empty()).ok_or("expected a name of 1 to 255 bytes")
+    ShortString::try_new(text)
+        .ok()
+        .filter(|name| !name.is_empty())
+        .ok_or("expected a name of 1 to 255 bytes")
 }
 
 impl ProbeArgs for Args {
@@ -85,7 +88,10 @@ impl ProbeArgs for Args {
             ("--erlang-cookie", ONLY_AMQP),
             ("--longnames", ONLY_AMQP),
             ("-p", "write --password or --vhost"),
-            ("-d --durable", "a gate declares nothing; --queue waits for a queue"),
+            (
+                "-d --durable",
+                "a gate declares nothing; --queue waits for a queue",
+            ),
         ],
     };
 
@@ -102,14 +108,28 @@ impl ProbeArgs for Args {
                 password: args.password.clone(),
             };
             let (own_args, own_sources) = (args.clone(), sources.clone());
-            let settings =
-                Reloaded::new(inputs, move |inputs| Settings::read(&own_sources, &own_args.tls, inputs))?;
-            let preview = settings.preview().map(|known| (known.name(), known.notes.clone()));
-            Ok(sources.target(preview, Rabbitmq { settings, args: args.clone() }, inputs))
+            let settings = Reloaded::new(inputs, move |inputs| {
+                Settings::read(&own_sources, &own_args.tls, inputs)
+            })?;
+            let preview = settings
+                .preview()
+                .map(|known| (known.name(), known.notes.clone()));
+            Ok(sources.target(
+                preview,
+                Rabbitmq {
+                    settings,
+                    args: args.clone(),
+                },
+                inputs,
+            ))
         };
         match args.targets.as_slice() {
             [] => Ok(vec![target(None)?]),
-            urls => list::expand(urls, inputs)?.into_iter().map(Some).map(target).collect(),
+            urls => list::expand(urls, inputs)?
+                .into_iter()
+                .map(Some)
+                .map(target)
+                .collect(),
         }
     }
 

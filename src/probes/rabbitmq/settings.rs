@@ -39,16 +39,21 @@ impl Settings {
         let params = take_tls(&mut dsn, is_secure)?;
         let has_certificate = params.cert.is_some() || flags.flags.cert.is_some();
         let tls = flags.if_wanted(params, is_secure)?;
-        let mechanisms = dsn.take(&["authmechanism"]).map_or(Ok(Vec::new()), |list| mechanisms(&list))?;
+        let mechanisms = dsn
+            .take(&["authmechanism"])
+            .map_or(Ok(Vec::new()), |list| mechanisms(&list))?;
         // As in Celery's `pyamqp://guest@localhost//`.
         if dsn.user.as_deref() == Some("guest") && dsn.password.is_none() {
             dsn.password = Some(Secret::new("guest"));
         }
         let login = match mechanisms.as_slice() {
             [SASLMechanism::External | SASLMechanism::Anonymous] => None,
-            _ => {
-                Login::new(dsn.user.take(), dsn.password.take(), &[&sources.user, &sources.password], inputs)?
-            }
+            _ => Login::new(
+                dsn.user.take(),
+                dsn.password.take(),
+                &[&sources.user, &sources.password],
+                inputs,
+            )?,
         };
         Ok(Some(Self {
             endpoint: dsn.endpoint(Some(if tls.is_some() { 5671 } else { 5672 }))?,
@@ -70,7 +75,10 @@ impl Settings {
 
 fn take_tls(dsn: &mut Dsn, is_secure: bool) -> Result<TlsParams, Invalid> {
     let mut params = dsn.take_tls()?;
-    params.ca = dsn.take(&["cacertfile", "cacert"]).map(Into::into).or(params.ca);
+    params.ca = dsn
+        .take(&["cacertfile", "cacert"])
+        .map(Into::into)
+        .or(params.ca);
     params.cert = dsn.take(&["certfile"]).map(Into::into).or(params.cert);
     params.key = dsn.take(&["keyfile"]).map(Into::into).or(params.key);
     match dsn.take(&["servernameindication"]) {
@@ -86,9 +94,15 @@ fn take_tls(dsn: &mut Dsn, is_secure: bool) -> Result<TlsParams, Invalid> {
 }
 
 fn mechanisms(list: &str) -> Result<Vec<SASLMechanism>, Invalid> {
-    let supported = |name: &str| name.parse().ok().filter(|known| *known != SASLMechanism::RabbitCrDemo);
+    let supported = |name: &str| {
+        name.parse()
+            .ok()
+            .filter(|known| *known != SASLMechanism::RabbitCrDemo)
+    };
     list.split(',')
         .map(supported)
         .collect::<Option<_>>()
-        .ok_or_else(|| Invalid::new("auth_mechanism must be plain, amqplain, external or anonymous"))
+        .ok_or_else(|| {
+            Invalid::new("auth_mechanism must be plain, amqplain, external or anonymous")
+        })
 }

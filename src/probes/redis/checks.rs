@@ -16,8 +16,19 @@ const MAX_KEYS: usize = 64;
 type Warning = Option<String>;
 
 /// `None` if it answers `PING` and hangs up on `INFO`, as some proxies do with any command that they lack.
-pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Result<Option<Ready>, Verdict> {
-    let Args { exists, role, module, cluster, ping_only, .. } = args;
+pub async fn run(
+    client: &mut Client,
+    settings: &Settings,
+    args: &Args,
+) -> Result<Option<Ready>, Verdict> {
+    let Args {
+        exists,
+        role,
+        module,
+        cluster,
+        ping_only,
+        ..
+    } = args;
     let mut warnings = Vec::from_iter(log_in(client, settings).await?);
     let asserts_nothing = exists.is_empty() && role.is_none() && module.is_empty() && !cluster;
     let mut answers = "answers PING";
@@ -29,8 +40,12 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
                 format!("expected PONG, found \"{}\"", quote(answer)),
             ));
         }
-        Err(refusal) if refusal.code() == "NOAUTH" && settings.password.is_none() && asserts_nothing => {
-            return Ok(Some(Ready::new("it asks for a password, so it is up; no login was checked")));
+        Err(refusal)
+            if refusal.code() == "NOAUTH" && settings.password.is_none() && asserts_nothing =>
+        {
+            return Ok(Some(Ready::new(
+                "it asks for a password, so it is up; no login was checked",
+            )));
         }
         Err(refusal) if refusal.code() == "NOPERM" => {
             warnings.extend(check_reads(client, refusal.verdict()).await?);
@@ -42,13 +57,17 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
         client.require(cmd("SELECT").arg(settings.database)).await?;
     }
     if let Some(role) = role {
-        check_role(*role, &client.require(cmd("INFO").arg("replication")).await?)?;
+        check_role(
+            *role,
+            &client.require(cmd("INFO").arg("replication")).await?,
+        )?;
     }
     if !ping_only {
         // `INFO` comes first because an error would show in the server's statistics at each attempt.
         let info = match client.ask(cmd("INFO").arg("cluster")).await {
             Err(lost) if lost.reason == Some(Reason::Closed) && asserts_nothing => return Ok(None),
-            answer => answer.map_err(|lost| lost.hint("behind a proxy that lacks INFO, give --ping-only"))?,
+            answer => answer
+                .map_err(|lost| lost.hint("behind a proxy that lacks INFO, give --ping-only"))?,
         };
         if *cluster || !info.is_ok_and(|info| field(&info, "cluster_enabled") != Some("1")) {
             warnings.extend(check_cluster(client, *cluster).await?);
@@ -66,29 +85,53 @@ pub async fn run(client: &mut Client, settings: &Settings, args: &Args) -> Resul
         match client.require(cmd("EXISTS").arg(key)).await?.as_str() {
             "1" => {}
             "0" => {
-                let message = format!("the key {key} does not exist in database {}", settings.database);
+                let message = format!(
+                    "the key {key} does not exist in database {}",
+                    settings.database
+                );
                 return Err(Verdict::absent(Reason::NotFound, message));
             }
-            _ => return Err(Verdict::not_yet(Reason::Protocol, "unexpected answer to EXISTS")),
+            _ => {
+                return Err(Verdict::not_yet(
+                    Reason::Protocol,
+                    "unexpected answer to EXISTS",
+                ));
+            }
         }
     }
-    let message = if asserts_nothing { answers.into() } else { format!("{answers}, and the checks passed") };
-    Ok(Some(Ready { message, warning: (!warnings.is_empty()).then(|| warnings.join("; ")) }))
+    let message = if asserts_nothing {
+        answers.into()
+    } else {
+        format!("{answers}, and the checks passed")
+    };
+    Ok(Some(Ready {
+        message,
+        warning: (!warnings.is_empty()).then(|| warnings.join("; ")),
+    }))
 }
 
 pub async fn is_sentinel(client: &mut Client) -> bool {
-    let Ok(Ok(info)) = client.ask(cmd("INFO").arg("server")).await else { return false };
-    ["redis_mode", "server_mode"].iter().any(|name| field(&info, name) == Some("sentinel"))
+    let Ok(Ok(info)) = client.ask(cmd("INFO").arg("server")).await else {
+        return false;
+    };
+    ["redis_mode", "server_mode"]
+        .iter()
+        .any(|name| field(&info, name) == Some("sentinel"))
 }
 
 async fn log_in(client: &mut Client, settings: &Settings) -> Result<Warning, Verdict> {
-    let Some(password) = &settings.password else { return Ok(None) };
-    match client.ask(cmd("AUTH").arg(&settings.user).arg(password.expose())).await? {
+    let Some(password) = &settings.password else {
+        return Ok(None);
+    };
+    match client
+        .ask(cmd("AUTH").arg(&settings.user).arg(password.expose()))
+        .await?
+    {
         Ok(_) => Ok(None),
         // redis-cli carries on too.
-        Err(refusal) if refusal.has_no_password() => {
-            Ok(Some("the server has no password, and some clients fail if they send one".into()))
-        }
+        Err(refusal) if refusal.has_no_password() => Ok(Some(
+            "the server has no password, and some clients fail if they send one".into(),
+        )),
         Err(refusal) => Err(settings.variables.explain(refusal.verdict())),
     }
 }
@@ -100,7 +143,9 @@ async fn check_reads(client: &mut Client, no_ping: Verdict) -> Result<Warning, V
         match client.ask(read).await? {
             Ok(_) => return Ok(None),
             Err(refusal) if refusal.is_about_key() || refusal.code() == "MOVED" => {
-                return Ok(Some("it may still be loading; grant this user +ping to check that".into()));
+                return Ok(Some(
+                    "it may still be loading; grant this user +ping to check that".into(),
+                ));
             }
             Err(refusal) if refusal.is_unavailable() => {}
             Err(refusal) => return Err(refusal.verdict()),
@@ -111,7 +156,8 @@ async fn check_reads(client: &mut Client, no_ping: Verdict) -> Result<Warning, V
 
 /// A line of the answer to `INFO` or `CLUSTER INFO`.
 fn field<'a>(info: &'a str, name: &str) -> Option<&'a str> {
-    info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
+    info.lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
 }
 
 async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning, Verdict> {
@@ -120,7 +166,9 @@ async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning
         Err(refusal) if is_required || !refusal.is_unavailable() => return Err(refusal.verdict()),
         Err(refusal) if refusal.code() != "NOPERM" => return Ok(None),
         Err(_) => {
-            return Ok(Some("this user may not run CLUSTER INFO, so no cluster's state was checked".into()));
+            return Ok(Some(
+                "this user may not run CLUSTER INFO, so no cluster's state was checked".into(),
+            ));
         }
     };
     let is_alone = field(&info, "cluster_known_nodes") == Some("1")
@@ -128,15 +176,20 @@ async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning
     match field(&info, "cluster_state") {
         // Scripts wait for this before they create the cluster.
         _ if is_alone && !is_required => Ok(Some(
-            "the node has not joined a cluster, so it serves no key; --cluster waits for that".into(),
+            "the node has not joined a cluster, so it serves no key; --cluster waits for that"
+                .into(),
         )),
-        _ if is_alone => Err(Verdict::not_yet(Reason::Starting, "the node has not joined a cluster")),
+        _ if is_alone => Err(Verdict::not_yet(
+            Reason::Starting,
+            "the node has not joined a cluster",
+        )),
         Some("ok") => Ok(None),
         state => {
             let state = quote(state.unwrap_or_default());
             let served = quote(field(&info, "cluster_slots_ok").unwrap_or("0"));
-            let message =
-                format!("the cluster is down (cluster_state:{state}), with {served} of 16384 slots ok");
+            let message = format!(
+                "the cluster is down (cluster_state:{state}), with {served} of 16384 slots ok"
+            );
             Err(Verdict::not_yet(Reason::Starting, message))
         }
     }
@@ -146,17 +199,24 @@ async fn check_synced(client: &mut Client) -> Result<Warning, Verdict> {
     let info = match client.ask(cmd("INFO").arg("replication")).await? {
         Ok(info) => info,
         Err(refusal) if refusal.is_unavailable() => {
-            return Ok(Some("INFO was refused, so it may be a replica that has not synced".into()));
+            return Ok(Some(
+                "INFO was refused, so it may be a replica that has not synced".into(),
+            ));
         }
         Err(refusal) => return Err(refusal.verdict()),
     };
-    match (field(&info, "master_link_status"), field(&info, "master_link_down_since_seconds")) {
+    match (
+        field(&info, "master_link_status"),
+        field(&info, "master_link_down_since_seconds"),
+    ) {
         (None | Some("up"), _) => Ok(None),
         (_, None | Some("-1")) => Err(Verdict::not_yet(
             Reason::Starting,
             format!("the replica has never synced with {}", master(&info)),
         )),
-        _ => Ok(Some("the replica has lost its master, so its data may be old".into())),
+        _ => Ok(Some(
+            "the replica has lost its master, so its data may be old".into(),
+        )),
     }
 }
 
@@ -171,7 +231,15 @@ async fn check_takes_writes(client: &mut Client) -> Result<Warning, Verdict> {
     }
     let mut result = Ok(unchecked);
     for number in 0..MAX_KEYS {
-        match client.ask(cmd("SETRANGE").arg(format!("waitfor:{number}")).arg(0).arg("")).await? {
+        match client
+            .ask(
+                cmd("SETRANGE")
+                    .arg(format!("waitfor:{number}"))
+                    .arg(0)
+                    .arg(""),
+            )
+            .await?
+        {
             Ok(_) => result = Ok(None),
             Err(refusal) if refusal.code() == "MOVED" => continue,
             // A cluster's state has been judged already.
@@ -186,37 +254,62 @@ async fn check_takes_writes(client: &mut Client) -> Result<Warning, Verdict> {
 
 fn check_role(wanted: Role, info: &str) -> Result<(), Verdict> {
     match (wanted, field(info, "role")) {
-        (_, None) => Err(Verdict::misconfigured(Reason::Config, "the server does not say its role")),
+        (_, None) => Err(Verdict::misconfigured(
+            Reason::Config,
+            "the server does not say its role",
+        )),
         (Role::Master, Some("master")) => Ok(()),
         (Role::Master, _) => Err(Verdict::absent(
             Reason::ReadOnly,
             format!("the server is a replica, and follows {}", master(info)),
         )),
-        (Role::Replica, Some("master")) => {
-            Err(Verdict::absent(Reason::Mismatch, "the server is a master, not a replica"))
-        }
+        (Role::Replica, Some("master")) => Err(Verdict::absent(
+            Reason::Mismatch,
+            "the server is a master, not a replica",
+        )),
         (Role::Replica, _) if field(info, "master_link_status") == Some("up") => Ok(()),
-        (Role::Replica, _) => {
-            Err(Verdict::not_yet(Reason::Starting, format!("the replica is not linked to {}", master(info))))
-        }
+        (Role::Replica, _) => Err(Verdict::not_yet(
+            Reason::Starting,
+            format!("the replica is not linked to {}", master(info)),
+        )),
     }
 }
 
 /// `its master db:6379`, from a replica's `INFO`.
 fn master(info: &str) -> String {
     let address = field(info, "master_host").zip(field(info, "master_port"));
-    let address = address.map(|(host, port)| format!(" {host}:{port}")).unwrap_or_default();
+    let address = address
+        .map(|(host, port)| format!(" {host}:{port}"))
+        .unwrap_or_default();
     let is_syncing = field(info, "master_sync_in_progress") == Some("1");
-    quote(format!("its master{address}{}", if is_syncing { "; a sync is under way" } else { "" }))
+    quote(format!(
+        "its master{address}{}",
+        if is_syncing {
+            "; a sync is under way"
+        } else {
+            ""
+        }
+    ))
 }
 
 fn check_modules(wanted: &[String], info: &str) -> Result<(), Verdict> {
-    let loaded: Vec<&str> =
-        info.lines().filter_map(|line| line.strip_prefix("module:name=")?.split(',').next()).collect();
-    let Some(missing) = wanted.iter().find(|name| !loaded.iter().any(|own| own.eq_ignore_ascii_case(name)))
+    let loaded: Vec<&str> = info
+        .lines()
+        .filter_map(|line| line.strip_prefix("module:name=")?.split(',').next())
+        .collect();
+    let Some(missing) = wanted
+        .iter()
+        .find(|name| !loaded.iter().any(|own| own.eq_ignore_ascii_case(name)))
     else {
         return Ok(());
     };
-    let found = if loaded.is_empty() { "none".into() } else { quote(list(loaded, 10, ", ")) };
-    Err(Verdict::absent(Reason::NotFound, format!("the module {missing} is not loaded; it has {found}")))
+    let found = if loaded.is_empty() {
+        "none".into()
+    } else {
+        quote(list(loaded, 10, ", "))
+    };
+    Err(Verdict::absent(
+        Reason::NotFound,
+        format!("the module {missing} is not loaded; it has {found}"),
+    ))
 }

@@ -17,12 +17,17 @@ pub struct Refusal(String);
 
 impl Client {
     pub fn new(connection: Connection) -> Self {
-        Self { stream: BufReader::new(connection), has_answered: false }
+        Self {
+            stream: BufReader::new(connection),
+            has_answered: false,
+        }
     }
 
     /// A refusal is a verdict.
     pub async fn require(&mut self, command: &Cmd) -> Result<String, Verdict> {
-        self.ask(command).await?.map_err(|refusal| refusal.verdict())
+        self.ask(command)
+            .await?
+            .map_err(|refusal| refusal.verdict())
     }
 
     /// The reply as text. The outer error is the connection's.
@@ -31,7 +36,9 @@ impl Client {
         let frame = self.read_frame().await?;
         self.has_answered = true;
         if let Some(words) = frame.strip_prefix(b"-") {
-            return Ok(Err(Refusal(String::from_utf8_lossy(words).trim_end().into())));
+            return Ok(Err(Refusal(
+                String::from_utf8_lossy(words).trim_end().into(),
+            )));
         }
         let reply = redis::parse_redis_value(&frame).map_err(|_| unexpected(&frame))?;
         Ok(Ok(match reply {
@@ -43,17 +50,29 @@ impl Client {
     /// No command here is answered with an array, which takes many times its size once it is parsed.
     async fn read_frame(&mut self) -> Result<Vec<u8>, Verdict> {
         let mut frame = Vec::new();
-        match self.stream.fill_buf().await.map_err(|error| classify(&error))? {
+        match self
+            .stream
+            .fill_buf()
+            .await
+            .map_err(|error| classify(&error))?
+        {
             [] => return Err(closed()),
             [b'+' | b'-' | b':' | b'$', ..] => {}
             other => return Err(unexpected(other)),
         }
-        self.stream.read_until(b'\n', &mut frame).await.map_err(|error| classify(&error))?;
-        let length =
-            frame.strip_prefix(b"$").and_then(|rest| str::from_utf8(rest).ok()?.trim().parse::<u32>().ok());
+        self.stream
+            .read_until(b'\n', &mut frame)
+            .await
+            .map_err(|error| classify(&error))?;
+        let length = frame
+            .strip_prefix(b"$")
+            .and_then(|rest| str::from_utf8(rest).ok()?.trim().parse::<u32>().ok());
         let rest = length.map_or(0, |length| u64::from(length) + 2);
-        let read =
-            (&mut self.stream).take(rest).read_to_end(&mut frame).await.map_err(|error| classify(&error))?;
+        let read = (&mut self.stream)
+            .take(rest)
+            .read_to_end(&mut frame)
+            .await
+            .map_err(|error| classify(&error))?;
         if (read as u64) < rest || !frame.ends_with(b"\n") {
             return Err(closed());
         }
@@ -62,7 +81,10 @@ impl Client {
 }
 
 fn unexpected(answer: &[u8]) -> Verdict {
-    Verdict::not_yet(Reason::Protocol, format!("unexpected answer: {}", excerpt(answer)))
+    Verdict::not_yet(
+        Reason::Protocol,
+        format!("unexpected answer: {}", excerpt(answer)),
+    )
 }
 
 impl Refusal {
@@ -90,18 +112,23 @@ impl Refusal {
         let words = quote(&self.0);
         match self.code() {
             "LOADING" => Verdict::not_yet(Reason::Starting, "it is loading its data (LOADING)"),
-            "NOAUTH" => {
-                Verdict::misconfigured(Reason::Auth, "the server wants a password, and none was given")
-                    .hint("give --password env:NAME")
-            }
+            "NOAUTH" => Verdict::misconfigured(
+                Reason::Auth,
+                "the server wants a password, and none was given",
+            )
+            .hint("give --password env:NAME"),
             "WRONGPASS" => Verdict::misconfigured(Reason::Auth, "password rejected (WRONGPASS)")
                 .hint("check the password and the user"),
             "NOPERM" | "DENIED" => Verdict::misconfigured(Reason::Forbidden, words),
             "MOVED" => Verdict::misconfigured(Reason::Redirect, words)
                 .hint("the key is on another node of the cluster"),
-            "READONLY" | "NOREPLICAS" | "OOM" | "MISCONF" => Verdict::not_yet(Reason::ReadOnly, words),
+            "READONLY" | "NOREPLICAS" | "OOM" | "MISCONF" => {
+                Verdict::not_yet(Reason::ReadOnly, words)
+            }
             "ERR" if self.0.contains("password") => Verdict::misconfigured(Reason::Auth, words),
-            "ERR" if words.contains("max number of clients") => Verdict::not_yet(Reason::Throttled, words),
+            "ERR" if words.contains("max number of clients") => {
+                Verdict::not_yet(Reason::Throttled, words)
+            }
             "ERR" => Verdict::misconfigured(Reason::Config, words),
             _ => Verdict::not_yet(Reason::Starting, words),
         }

@@ -11,19 +11,35 @@ use crate::probes::shared::{ClientFlags, pasted};
 
 const CHECKS: &str = "the checks are --exists, --role, --cluster and --module";
 /// Those that are found in wait loops, and that could not be the name of a server.
-const COMMANDS: [&str; 10] =
-    ["ping", "auth", "dbsize", "eval", "exists", "get", "incr", "info", "role", "set"];
+const COMMANDS: [&str; 10] = [
+    "ping", "auth", "dbsize", "eval", "exists", "get", "incr", "info", "role", "set",
+];
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "redis-cli",
-    ignored: &["--no-auth-warning", "-e", "-c", "-2", "--raw", "--no-raw", "--csv", "--name NAME"],
+    ignored: &[
+        "--no-auth-warning",
+        "-e",
+        "-c",
+        "-2",
+        "--raw",
+        "--no-raw",
+        "--csv",
+        "--name NAME",
+    ],
     refused: &[
         ("--askpass", "there is no prompt; give --password env:NAME"),
         ("-r -i", "give --stable-for and --interval"),
         ("-3 --json", "the gate speaks RESP2; leave it out"),
-        ("-4 -6", "every address of the host is tried; to choose one, give it as the host"),
+        (
+            "-4 -6",
+            "every address of the host is tried; to choose one, give it as the host",
+        ),
         ("--cacertdir", "give the CA as one file, with --cacert"),
-        ("--tls-ciphers --tls-ciphersuites", "it cannot be checked; leave it out"),
+        (
+            "--tls-ciphers --tls-ciphersuites",
+            "it cannot be checked; leave it out",
+        ),
         ("-x --eval --scan --pipe", CHECKS),
     ],
 };
@@ -44,7 +60,13 @@ pub struct ClientArgs {
     socket: Option<String>,
 
     /// The server's URL, in place of a target
-    #[arg(short = 'u', long, value_name = "URL", conflicts_with = "host", hide_short_help = true)]
+    #[arg(
+        short = 'u',
+        long,
+        value_name = "URL",
+        conflicts_with = "host",
+        hide_short_help = true
+    )]
     uri: Option<Source>,
 
     /// The user to log in as
@@ -59,14 +81,24 @@ pub struct ClientArgs {
 impl ClientArgs {
     /// `words` are the arguments that are not options: targets, or else redis-cli's command.
     pub fn targets(&self, words: &[Source]) -> Result<Vec<Source>, Invalid> {
-        let server = self.socket.clone().map(Source::Text).or(self.host.clone()).or(self.uri.clone());
+        let server = self
+            .socket
+            .clone()
+            .map(Source::Text)
+            .or(self.host.clone())
+            .or(self.uri.clone());
         let is_pasted = self.port.is_some() || self.user.is_some() || self.db.is_some();
-        let has_command = is_pasted && words.first().is_none_or(|word| pasted::is_command(word, &COMMANDS));
+        let has_command = is_pasted
+            && words
+                .first()
+                .is_none_or(|word| pasted::is_command(word, &COMMANDS));
         if server.is_none() && !has_command {
             return Ok(words.to_vec());
         }
         if words.len() > 1 || !words.iter().all(|word| pasted::is_command(word, &["ping"])) {
-            return Err(Invalid::new("the only redis-cli command that is supported is ping").hint(CHECKS));
+            return Err(
+                Invalid::new("the only redis-cli command that is supported is ping").hint(CHECKS),
+            );
         }
         Ok(vec![server.unwrap_or(Source::Text("127.0.0.1".into()))])
     }
@@ -80,7 +112,10 @@ impl ClientArgs {
     }
 
     pub fn placeholder(&self, inputs: &Inputs) -> Option<String> {
-        self.port.as_ref().filter(|port| !inputs.knows(port)).map(Source::placeholder)
+        self.port
+            .as_ref()
+            .filter(|port| !inputs.knows(port))
+            .map(Source::placeholder)
     }
 }
 
@@ -94,7 +129,8 @@ pub struct Overrides {
 impl Overrides {
     pub fn lay_over(self, dsn: &mut Dsn) -> Result<(), Invalid> {
         if let Some(port) = self.port {
-            dsn.set_ports(filled(&port, "--port")?).map_err(|problem| problem.about("--port"))?;
+            dsn.set_ports(filled(&port, "--port")?)
+                .map_err(|problem| problem.about("--port"))?;
         }
         if let Some(user) = self.user {
             check_name(&user, "the user")?;
@@ -109,8 +145,10 @@ impl Overrides {
 
 /// `-h` by itself asks for help.
 pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
-    pasted::respell_flags(words, &["-c", "-e"], |flag, next| match flag.strip_prefix("-h")? {
-        "" => (!next.is_empty() && !next.starts_with('-')).then(|| "--host".into()),
-        host => Some(format!("--host={}", host.trim_start_matches('='))),
+    pasted::respell_flags(words, &["-c", "-e"], |flag, next| {
+        match flag.strip_prefix("-h")? {
+            "" => (!next.is_empty() && !next.starts_with('-')).then(|| "--host".into()),
+            host => Some(format!("--host={}", host.trim_start_matches('='))),
+        }
     })
 }

@@ -104,7 +104,10 @@ impl ProbeArgs for Args {
                 .client
                 .placeholder(inputs)
                 .unwrap_or_else(|| settings.name(source, |settings| settings.endpoint.to_string()));
-            let notes = settings.preview().map(|settings| settings.notes.clone()).unwrap_or_default();
+            let notes = settings
+                .preview()
+                .map(|settings| settings.notes.clone())
+                .unwrap_or_default();
             let warnings = [
                 line_break::password_warning(inputs, &args.password),
                 list::warning(inputs, source),
@@ -115,9 +118,22 @@ impl ProbeArgs for Args {
                     .map(|_| UNUSED_USER.into()),
             ];
             let warnings = warnings.into_iter().flatten().collect();
-            Ok(Target { notes, warnings, ..Target::new(name, Redis { settings, args: args.clone() }) })
+            Ok(Target {
+                notes,
+                warnings,
+                ..Target::new(
+                    name,
+                    Redis {
+                        settings,
+                        args: args.clone(),
+                    },
+                )
+            })
         };
-        list::expand(&args.client.targets(&args.targets)?, inputs)?.iter().map(target).collect()
+        list::expand(&args.client.targets(&args.targets)?, inputs)?
+            .iter()
+            .map(target)
+            .collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
@@ -133,7 +149,9 @@ impl Args {
     fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<Settings>, Invalid> {
         let given = inputs.read_option(&self.password)?;
         let overrides = self.client.read(inputs)?;
-        let Some(mut dsn) = list::parse(inputs, url, Dsn::parse)? else { return Ok(None) };
+        let Some(mut dsn) = list::parse(inputs, url, Dsn::parse)? else {
+            return Ok(None);
+        };
         dsn.expect_scheme(&[schemes::REDIS, &["unix", "tcp", "tls"]].concat())?;
         let is_secure = dsn.has_any_scheme(&["rediss", "valkeys", "tls", "falkors"]);
         let tls = self.tls.if_wanted(dsn.take_tls()?, is_secure)?;
@@ -173,7 +191,10 @@ impl Poller for Redis {
         let settings = self.settings.get().await?;
         // Once could be a server that is going down.
         for _ in 0..2 {
-            let stream = settings.endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
+            let stream = settings
+                .endpoint
+                .connect_with(settings.tls.as_ref(), &[])
+                .await?;
             let mut client = Client::new(stream);
             match checks::run(&mut client, &settings, &self.args).await {
                 Ok(Some(ready)) => return Ok(ready),
@@ -181,22 +202,24 @@ impl Poller for Redis {
                 Err(verdict) => return Err(find_cause(verdict, &mut client, &settings).await),
             }
         }
-        let warning =
-            "it hangs up on INFO, as a proxy may, so only PING was checked; --ping-only asks no more";
-        Ok(Ready { message: "answers PING".into(), warning: Some(warning.into()) })
+        let warning = "it hangs up on INFO, as a proxy may, so only PING was checked; --ping-only asks no more";
+        Ok(Ready {
+            message: "answers PING".into(),
+            warning: Some(warning.into()),
+        })
     }
 }
 
 /// Two kinds of server fail a check without saying why: a Sentinel, and one that speaks only TLS.
 async fn find_cause(verdict: Verdict, client: &mut Client, settings: &Settings) -> Verdict {
     match verdict.reason {
-        Some(Reason::Closed) if !client.has_answered && settings.tls.is_none() => {
-            verdict.hint("if the port speaks TLS, give --tls; else a proxy may have no server behind it")
-        }
-        Some(Reason::Config) if checks::is_sentinel(client).await => {
-            Verdict::misconfigured(Reason::Config, "the server is a Sentinel, which holds no data")
-                .hint("give the address of a server that it watches, or ask for no check")
-        }
+        Some(Reason::Closed) if !client.has_answered && settings.tls.is_none() => verdict
+            .hint("if the port speaks TLS, give --tls; else a proxy may have no server behind it"),
+        Some(Reason::Config) if checks::is_sentinel(client).await => Verdict::misconfigured(
+            Reason::Config,
+            "the server is a Sentinel, which holds no data",
+        )
+        .hint("give the address of a server that it watches, or ask for no check"),
         _ => verdict,
     }
 }

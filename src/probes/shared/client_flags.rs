@@ -15,17 +15,26 @@ pub struct ClientFlags {
 }
 
 impl ClientFlags {
-    pub const NONE: Self = Self { client: "", ignored: &[], refused: &[] };
+    pub const NONE: Self = Self {
+        client: "",
+        ignored: &[],
+        refused: &[],
+    };
 
     pub fn arguments(&self) -> impl Iterator<Item = Arg> {
-        let ignored =
-            self.ignored.iter().map(|flag| match flag.split(' ').all(|word| word.starts_with('-')) {
+        let ignored = self.ignored.iter().map(|flag| {
+            match flag.split(' ').all(|word| word.starts_with('-')) {
                 true => spelled(flag).num_args(0).default_missing_value(""),
                 false => spelled(flag).allow_hyphen_values(true),
-            });
+            }
+        });
         let refused = self.refused.iter().map(|&(flag, advice)| {
-            let refuse = move |_: &str| Err::<String, _>(Invalid::new("not supported").hint(advice));
-            spelled(flag).num_args(0..=1).default_missing_value("").value_parser(refuse)
+            let refuse =
+                move |_: &str| Err::<String, _>(Invalid::new("not supported").hint(advice));
+            spelled(flag)
+                .num_args(0..=1)
+                .default_missing_value("")
+                .value_parser(refuse)
         });
         ignored.chain(refused)
     }
@@ -34,8 +43,11 @@ impl ClientFlags {
     pub fn manual(&self) -> Vec<String> {
         let mut paragraphs = Vec::new();
         if !self.ignored.is_empty() {
-            let flags: Vec<String> =
-                self.ignored.iter().map(|flag| names(flag).collect::<Vec<_>>().join("/")).collect();
+            let flags: Vec<String> = self
+                .ignored
+                .iter()
+                .map(|flag| names(flag).collect::<Vec<_>>().join("/"))
+                .collect();
             paragraphs.push(format!(
                 "Flags of {} that are accepted, and change nothing:\n  {}",
                 self.client,
@@ -44,7 +56,10 @@ impl ClientFlags {
         }
         if !self.refused.is_empty() {
             let line = |&(flag, advice): &(&'static str, &str)| {
-                format!("\n  {}: {advice}", names(flag).collect::<Vec<_>>().join(", "))
+                format!(
+                    "\n  {}: {advice}",
+                    names(flag).collect::<Vec<_>>().join(", ")
+                )
             };
             let lines: String = self.refused.iter().map(line).collect();
             paragraphs.push(format!("Flags of {} that are refused:{lines}", self.client));
@@ -60,6 +75,10 @@ fn names(flag: &'static str) -> impl Iterator<Item = &'static str> {
 fn spelled(flag: &'static str) -> Arg {
     let mut longs = names(flag).filter_map(|name| name.strip_prefix("--"));
     let mut shorts = names(flag).filter_map(|name| name[1..].parse::<char>().ok());
-    let arg = Arg::new(flag).long(longs.next()).aliases(longs).short(shorts.next()).short_aliases(shorts);
+    let arg = Arg::new(flag)
+        .long(longs.next())
+        .aliases(longs)
+        .short(shorts.next())
+        .short_aliases(shorts);
     arg.action(ArgAction::Append).hide(true)
 }

@@ -31,11 +31,14 @@ impl Sources {
     ) -> Result<Vec<Self>, Invalid> {
         let is_bare = |target: &Source| matches!(inputs.read(target), Ok(Some(text)) if !text.contains([':', '/', '=']));
         if self.host.is_some() && connections.iter().any(is_bare) {
-            return Err(Invalid::new("the host is given twice, as --host and as the target")
-                .hint("a database's name goes after -d, or after -D for mysql"));
+            return Err(
+                Invalid::new("the host is given twice, as --host and as the target")
+                    .hint("a database's name goes after -d, or after -D for mysql"),
+            );
         }
-        let database_names_server =
-            inputs.read_option(&self.database)?.is_some_and(|name| Dsn::is_connection_string(&name));
+        let database_names_server = inputs
+            .read_option(&self.database)?
+            .is_some_and(|name| Dsn::is_connection_string(&name));
         let has_host = self.host.is_some() || names_server || database_names_server;
         let connections = match connections {
             [] if !has_host && !matches!(inputs.raw_variable("DATABASE_URL"), Variable::Unset) => {
@@ -45,12 +48,17 @@ impl Sources {
             _ => expand(connections, inputs)?,
         };
         if connections.len() > 1 && self.host.is_some() {
-            return Err(Invalid::new("--host would make all the targets the same server")
-                .hint("join gates with --and"));
+            return Err(
+                Invalid::new("--host would make all the targets the same server")
+                    .hint("join gates with --and"),
+            );
         }
         Ok(connections
             .into_iter()
-            .map(|connection| Self { connection: Some(connection), ..self.clone() })
+            .map(|connection| Self {
+                connection: Some(connection),
+                ..self.clone()
+            })
             .collect())
     }
 
@@ -66,32 +74,48 @@ impl Sources {
         if let Some(target) = &self.connection {
             warnings.extend(list::warning(inputs, target).or_else(|| pasted::ping_warning(target)));
         }
-        Target { notes, warnings, ..Target::new(self.placeholder(inputs).unwrap_or(name), probe) }
+        Target {
+            notes,
+            warnings,
+            ..Target::new(self.placeholder(inputs).unwrap_or(name), probe)
+        }
     }
 
     /// What to call the target if its server is not known yet.
     pub fn placeholder(&self, inputs: &Inputs) -> Option<String> {
-        let mut of_server = [&self.host, &self.connection, &self.port].into_iter().flatten();
-        of_server.find(|source| !inputs.knows(source)).map(Source::placeholder)
+        let mut of_server = [&self.host, &self.connection, &self.port]
+            .into_iter()
+            .flatten();
+        of_server
+            .find(|source| !inputs.knows(source))
+            .map(Source::placeholder)
     }
 
     pub fn read(&self, inputs: &Inputs) -> Result<Dsn, Invalid> {
-        let (mut connection, mut database) =
-            (inputs.read_option(&self.connection)?, inputs.read_option(&self.database)?);
+        let (mut connection, mut database) = (
+            inputs.read_option(&self.connection)?,
+            inputs.read_option(&self.database)?,
+        );
         // psql and pg_isready take a whole connection string for the database.
         if database.as_deref().is_some_and(Dsn::is_connection_string) {
             if self.connection.is_some() {
-                return Err(Invalid::new("the database is a connection string, and so is the target"));
+                return Err(Invalid::new(
+                    "the database is a connection string, and so is the target",
+                ));
             }
             connection = database.take();
         }
         connection.as_deref().map_or(Ok(()), list::check_one_url)?;
-        let mut dsn = connection.as_deref().map_or(Ok(Dsn::default()), Dsn::parse)?;
+        let mut dsn = connection
+            .as_deref()
+            .map_or(Ok(Dsn::default()), Dsn::parse)?;
         if let Some(hosts) = inputs.read_option(&self.host)? {
-            dsn.set_hosts(filled(&hosts, "--host")?).map_err(|problem| problem.about("--host"))?;
+            dsn.set_hosts(filled(&hosts, "--host")?)
+                .map_err(|problem| problem.about("--host"))?;
         }
         if let Some(ports) = inputs.read_option(&self.port)? {
-            dsn.set_ports(filled(&ports, "--port")?).map_err(|problem| problem.about("--port"))?;
+            dsn.set_ports(filled(&ports, "--port")?)
+                .map_err(|problem| problem.about("--port"))?;
         }
         if let Some(user) = inputs.read_option(&self.user)? {
             check_name(&user, "the user")?;
@@ -102,7 +126,9 @@ impl Sources {
             dsn.database = Some(filled(&database, "the database")?.to_owned());
         }
         match inputs.read_option(&self.password)? {
-            Some(password) if password.is_empty() => return Err(Invalid::new("--password is empty")),
+            Some(password) if password.is_empty() => {
+                return Err(Invalid::new("--password is empty"));
+            }
             Some(password) => dsn.password = Some(Secret::new(password)),
             None => {}
         }
@@ -121,14 +147,20 @@ pub fn check_names(dsn: &Dsn) -> Result<(), Invalid> {
         .flatten()
         .any(|name| Dsn::is_connection_string(name) || name.contains([';', '=']))
     {
-        return Err(Invalid::new("the user or the database holds a connection string, or a part of one")
-            .hint("a URL has ? before its first parameter, and & before the others"));
+        return Err(Invalid::new(
+            "the user or the database holds a connection string, or a part of one",
+        )
+        .hint("a URL has ? before its first parameter, and & before the others"));
     }
     Ok(())
 }
 
 /// `db:5432/todo`.
 pub fn display(servers: &[impl ToString], database: Option<&str>) -> String {
-    let servers = servers.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+    let servers = servers
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(",");
     database.map_or(servers.clone(), |database| format!("{servers}/{database}"))
 }

@@ -22,7 +22,10 @@ impl FromStr for Header {
 
     fn from_str(text: &str) -> Result<Self, String> {
         if text.starts_with('@') {
-            return Err("a file of headers is not read; a value may be one, as in 'X-Key: file:PATH'".into());
+            return Err(
+                "a file of headers is not read; a value may be one, as in 'X-Key: file:PATH'"
+                    .into(),
+            );
         }
         // curl writes an empty header as `Name;`.
         let (name, value) = text
@@ -30,10 +33,16 @@ impl FromStr for Header {
             .or_else(|| Some((text.strip_suffix(';')?, "")))
             .ok_or("expected 'NAME: VALUE'")?;
         if ["env", "file"].contains(&name) && !value.starts_with(' ') {
-            return Err("only a header's value can come from env: or file:, as in 'X-Key: env:KEY'".into());
+            return Err(
+                "only a header's value can come from env: or file:, as in 'X-Key: env:KEY'".into(),
+            );
         }
         let is_removal = value.trim().is_empty() && text.contains(':');
-        Ok(Self { name: parse_name(name)?, value: value.trim().parse()?, is_removal })
+        Ok(Self {
+            name: parse_name(name)?,
+            value: value.trim().parse()?,
+            is_removal,
+        })
     }
 }
 

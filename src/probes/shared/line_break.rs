@@ -14,7 +14,9 @@ pub struct ClientVariables {
 
 impl ClientVariables {
     pub fn read(&mut self, inputs: &Inputs, name: &'static str) -> Option<String> {
-        let Variable::Set(value) = inputs.raw_variable(name) else { return None };
+        let Variable::Set(value) = inputs.raw_variable(name) else {
+            return None;
+        };
         if ends_in_line_break(inputs, name) {
             self.with_line_break = Some(name);
         }
@@ -34,14 +36,18 @@ impl ClientVariables {
 
 /// For `--password env:NAME`, which drops it.
 pub fn password_warning(inputs: &Inputs, password: &Option<Source>) -> Option<String> {
-    let Some(Source::Variable(name)) = password else { return None };
+    let Some(Source::Variable(name)) = password else {
+        return None;
+    };
     warning(inputs, name)
 }
 
 /// For a variable that is read without its line break.
 pub fn warning(inputs: &Inputs, name: &str) -> Option<String> {
     ends_in_line_break(inputs, name).then(|| {
-        format!("{name} ends in a line break, which was dropped; an application that keeps it will fail")
+        format!(
+            "{name} ends in a line break, which was dropped; an application that keeps it will fail"
+        )
     })
 }
 

@@ -17,7 +17,11 @@ pub fn expand(targets: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Invali
 
 /// For PostgreSQL, where the hosts of one string are alternatives.
 pub fn expand_urls(targets: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Invalid> {
-    expand_with(|text| urls(text).into_iter().map(Into::into).collect(), targets, inputs)
+    expand_with(
+        |text| urls(text).into_iter().map(Into::into).collect(),
+        targets,
+        inputs,
+    )
 }
 
 /// As `Inputs::parse`, but a list in a file is refused, since the targets were counted before it was read.
@@ -34,14 +38,20 @@ pub fn parse<T>(
 
 /// Refuses a list of URLs, which can only have come from a file.
 pub fn check_one_url(text: &str) -> Result<(), Invalid> {
-    if urls(text).len() > 1 { Err(not_expanded()) } else { Ok(()) }
+    if urls(text).len() > 1 {
+        Err(not_expanded())
+    } else {
+        Ok(())
+    }
 }
 
 /// For a target that was taken as one, though it may be meant as a list.
 pub fn warning(inputs: &Inputs, target: &Source) -> Option<String> {
     let text = inputs.read(target).ok()??;
     let starts_with_server = |rest: &str| {
-        let server = rest.split_once('/').and_then(|(server, _)| server.rsplit_once(':'));
+        let server = rest
+            .split_once('/')
+            .and_then(|(server, _)| server.rsplit_once(':'));
         server.is_some_and(|(host, port)| !host.contains('@') && port.parse::<u16>().is_ok())
     };
     text.split([',', ';', ' '])
@@ -65,9 +75,15 @@ fn expand_with(
 ) -> Result<Vec<Source>, Invalid> {
     let mut expanded = Vec::new();
     for target in targets {
-        let text = if matches!(target, Source::File(_)) { None } else { inputs.read(target)? };
+        let text = if matches!(target, Source::File(_)) {
+            None
+        } else {
+            inputs.read(target)?
+        };
         match text.as_deref().map(split) {
-            Some(members) if members.len() > 1 => expanded.extend(members.into_iter().map(Source::Text)),
+            Some(members) if members.len() > 1 => {
+                expanded.extend(members.into_iter().map(Source::Text))
+            }
             _ => expanded.push(target.clone()),
         }
     }
@@ -76,15 +92,19 @@ fn expand_with(
 
 /// The text itself if it is not a list.
 pub fn members(text: &str) -> Vec<String> {
-    urls(text).into_iter().flat_map(dsn::for_each_host).collect()
+    urls(text)
+        .into_iter()
+        .flat_map(dsn::for_each_host)
+        .collect()
 }
 
 fn urls(whole: &str) -> Vec<&str> {
     let text = unquoted(whole);
     let last_at_sign = text.rfind('@');
     let (mut urls, mut start) = (Vec::new(), 0);
-    for (comma, _) in
-        text.match_indices([',', ';']).filter(|(at, _)| dsn::starts_with_scheme(&text[at + 1..]))
+    for (comma, _) in text
+        .match_indices([',', ';'])
+        .filter(|(at, _)| dsn::starts_with_scheme(&text[at + 1..]))
     {
         let url = text[start..comma].trim();
         let comma_is_inside = match dsn::after_hosts(url) {
@@ -103,7 +123,12 @@ fn urls(whole: &str) -> Vec<&str> {
         return vec![whole];
     }
     // A template's loop leaves a comma at the end.
-    urls.push(text[start..].strip_suffix(',').unwrap_or(&text[start..]).trim());
+    urls.push(
+        text[start..]
+            .strip_suffix(',')
+            .unwrap_or(&text[start..])
+            .trim(),
+    );
     urls
 }
 
@@ -123,16 +148,34 @@ mod tests {
             ("/run/a,/run/b,c:1", "/run/a /run/b c:1"),
             ("a:1,/run/b", "a:1 /run/b"),
             ("a:1,b:2/chroot", "a:1/chroot b:2/chroot"),
-            ("a:1,b:2,password=x,ssl=true", "a:1,password=x,ssl=true b:2,password=x,ssl=true"),
-            ("mongodb://u:p,q@a,b:2/d?t=x,y", "mongodb://u:p,q@a/d?t=x,y mongodb://u:p,q@b:2/d?t=x,y"),
+            (
+                "a:1,b:2,password=x,ssl=true",
+                "a:1,password=x,ssl=true b:2,password=x,ssl=true",
+            ),
+            (
+                "mongodb://u:p,q@a,b:2/d?t=x,y",
+                "mongodb://u:p,q@a/d?t=x,y mongodb://u:p,q@b:2/d?t=x,y",
+            ),
             ("jdbc:mysql://a,b/d", "jdbc:mysql://a/d jdbc:mysql://b/d"),
             ("http://a/,http://b/", "http://a/ http://b/"),
-            ("http://a/x,y, https://b?z=1,2", "http://a/x,y https://b?z=1,2"),
+            (
+                "http://a/x,y, https://b?z=1,2",
+                "http://a/x,y https://b?z=1,2",
+            ),
             ("a/x,http://b,http://c/,", "a/x http://b http://c/"),
-            ("SASL_SSL://a:1,SASL_SSL://b:2,c:3", "SASL_SSL://a:1 SASL_SSL://b:2 SASL_SSL://c:3"),
-            ("nats://u:p?q@a,nats://u:p?q@b", "nats://u:p?q@a nats://u:p?q@b"),
+            (
+                "SASL_SSL://a:1,SASL_SSL://b:2,c:3",
+                "SASL_SSL://a:1 SASL_SSL://b:2 SASL_SSL://c:3",
+            ),
+            (
+                "nats://u:p?q@a,nats://u:p?q@b",
+                "nats://u:p?q@a nats://u:p?q@b",
+            ),
             ("unix:///run/a,unix:///run/b", "unix:///run/a unix:///run/b"),
-            ("amqp://u:p@a//;amqp://u:p@b//", "amqp://u:p@a// amqp://u:p@b//"),
+            (
+                "amqp://u:p@a//;amqp://u:p@b//",
+                "amqp://u:p@a// amqp://u:p@b//",
+            ),
             ("http://a:x,http://b", "http://a:x http://b"),
         ] {
             assert_eq!(members(text).join(" "), expected, "{text}");

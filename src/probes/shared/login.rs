@@ -23,9 +23,20 @@ impl Login {
         match (user, password) {
             (Some(user), Some(password)) => Ok(Some(Self { user, password })),
             (None, None) => Ok(None),
-            _ if sources.iter().copied().flatten().any(|source| !inputs.knows(source)) => Ok(None),
-            (Some(_), None) => Err(Invalid::new("the user has no password").hint("give --password env:NAME")),
-            (None, Some(_)) => Err(Invalid::new("the password has no user").hint("give --user NAME")),
+            _ if sources
+                .iter()
+                .copied()
+                .flatten()
+                .any(|source| !inputs.knows(source)) =>
+            {
+                Ok(None)
+            }
+            (Some(_), None) => {
+                Err(Invalid::new("the user has no password").hint("give --password env:NAME"))
+            }
+            (None, Some(_)) => {
+                Err(Invalid::new("the password has no user").hint("give --user NAME"))
+            }
         }
     }
 }

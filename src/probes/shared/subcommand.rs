@@ -55,8 +55,8 @@ impl Subcommand {
             client_flags: T::CLIENT_FLAGS,
             respell: T::respell,
             targets: |matches, inputs, policy| {
-                let args =
-                    T::from_arg_matches(matches).map_err(|error| Invalid::new(error.kind().to_string()))?;
+                let args = T::from_arg_matches(matches)
+                    .map_err(|error| Invalid::new(error.kind().to_string()))?;
                 args.targets(inputs, policy)
             },
         }
@@ -64,11 +64,15 @@ impl Subcommand {
 
     /// Enough to list it, and to find it by name.
     pub fn without_arguments(&self) -> Command {
-        Command::new(self.name).visible_aliases(self.alias).about(self.about)
+        Command::new(self.name)
+            .visible_aliases(self.alias)
+            .about(self.about)
     }
 
     pub fn add_arguments(&self, command: Command) -> Command {
-        (self.add_arguments)(command).about(self.about).long_about(None)
+        (self.add_arguments)(command)
+            .about(self.about)
+            .long_about(None)
     }
 
     /// With its own arguments, but not the shared ones.

@@ -9,10 +9,12 @@ pub fn as_target(flags: &[&str], words: Vec<OsString>) -> Vec<OsString> {
     while let Some(word) = words.next() {
         let text = word.to_str().unwrap_or_default();
         kept.push(match text.split_once('=') {
-            Some((flag, value)) if flags.contains(&flag) && is_target(value.as_bytes()) => value.into(),
-            None if flags.contains(&text) => {
-                words.next_if(|next| is_target(next.as_encoded_bytes())).unwrap_or(word)
+            Some((flag, value)) if flags.contains(&flag) && is_target(value.as_bytes()) => {
+                value.into()
             }
+            None if flags.contains(&text) => words
+                .next_if(|next| is_target(next.as_encoded_bytes()))
+                .unwrap_or(word),
             _ => word,
         });
     }

@@ -11,9 +11,9 @@ pub fn unescape(text: &str) -> Vec<u8> {
             [b'\\', b'n', ..] => (b'\n', 2),
             [b'\\', b't', ..] => (b'\t', 2),
             [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', b'x', high, low, ..] => {
-                digit(high).zip(digit(low)).map_or((b'\\', 1), |(high, low)| (high << 4 | low, 4))
-            }
+            [b'\\', b'x', high, low, ..] => digit(high)
+                .zip(digit(low))
+                .map_or((b'\\', 1), |(high, low)| (high << 4 | low, 4)),
             [byte, ..] => (byte, 1),
         };
         bytes.push(byte);
@@ -44,7 +44,10 @@ mod tests {
 
     #[test]
     fn reads_escapes_and_leaves_other_backslashes() {
-        assert_eq!(unescape(r"a\r\n\t\\n\x00\xfF\\x41"), b"a\r\n\t\\n\0\xff\\x41");
+        assert_eq!(
+            unescape(r"a\r\n\t\\n\x00\xfF\\x41"),
+            b"a\r\n\t\\n\0\xff\\x41"
+        );
         for text in [r"C:\xyz", r"\x4", r"\x+1", r"\q", r"é\", r"\xé"] {
             assert_eq!(unescape(text), text.as_bytes());
         }

@@ -64,19 +64,36 @@ impl ProbeArgs for Args {
             let settings = Reloaded::new(inputs, move |inputs| {
                 let request = inputs.read_option(&send)?.as_deref().map(unescape);
                 if let Some(request) = &request {
-                    escape(request).split_whitespace().skip(1).for_each(secret::remember);
+                    escape(request)
+                        .split_whitespace()
+                        .skip(1)
+                        .for_each(secret::remember);
                 }
                 list::parse(inputs, &address, |text| {
                     let dsn = Dsn::parse_address(text)?;
-                    Ok(Settings { endpoint: endpoint(&dsn)?, request, warning: unchecked(dsn, has_tls) })
+                    Ok(Settings {
+                        endpoint: endpoint(&dsn)?,
+                        request,
+                        warning: unchecked(dsn, has_tls),
+                    })
                 })
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
-            let probe =
-                Tcp { settings, tls: tls.clone(), expect: self.expect.clone(), was_found: Cell::default() };
-            Ok(Target { warnings: Vec::from_iter(list::warning(inputs, source)), ..Target::new(name, probe) })
+            let probe = Tcp {
+                settings,
+                tls: tls.clone(),
+                expect: self.expect.clone(),
+                was_found: Cell::default(),
+            };
+            Ok(Target {
+                warnings: Vec::from_iter(list::warning(inputs, source)),
+                ..Target::new(name, probe)
+            })
         };
-        list::expand(&netcat::join_ports(&self.targets, inputs)?, inputs)?.iter().map(target).collect()
+        list::expand(&netcat::join_ports(&self.targets, inputs)?, inputs)?
+            .iter()
+            .map(target)
+            .collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
@@ -102,19 +119,49 @@ impl Poller for Tcp {
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
         let started = Instant::now();
         let settings = self.settings.get().await?;
-        let mut connection = settings.endpoint.connect_with(self.tls.as_ref(), &[]).await?;
-        send(&mut connection, settings.request.as_deref().unwrap_or_default()).await?;
-        let ready = |message: String| Ok(Ready { message, warning: settings.warning.clone() });
+        let mut connection = settings
+            .endpoint
+            .connect_with(self.tls.as_ref(), &[])
+            .await?;
+        send(
+            &mut connection,
+            settings.request.as_deref().unwrap_or_default(),
+        )
+        .await?;
+        let ready = |message: String| {
+            Ok(Ready {
+                message,
+                warning: settings.warning.clone(),
+            })
+        };
         let Some(wanted) = &self.expect else {
-            return ready(if self.tls.is_some() { "connected with TLS" } else { "connected" }.into());
+            return ready(
+                if self.tls.is_some() {
+                    "connected with TLS"
+                } else {
+                    "connected"
+                }
+                .into(),
+            );
         };
 
         // Stops a little early, to say what did arrive.
-        let (text, mut answer) = (unescape(wanted), Answer { bytes: Vec::new(), last_heard: Instant::now() });
-        let found =
-            timeout(attempt.time_left().mul_f64(0.95), answer.read_until(&mut connection, &text)).await;
+        let (text, mut answer) = (
+            unescape(wanted),
+            Answer {
+                bytes: Vec::new(),
+                last_heard: Instant::now(),
+            },
+        );
+        let found = timeout(
+            attempt.time_left().mul_f64(0.95),
+            answer.read_until(&mut connection, &text),
+        )
+        .await;
         let ending = match found {
-            Ok(Ok(false)) if answer.bytes.len() >= ANSWER_LIMIT => ", and it is not in the first 64 KiB",
+            Ok(Ok(false)) if answer.bytes.len() >= ANSWER_LIMIT => {
+                ", and it is not in the first 64 KiB"
+            }
             Ok(Ok(false)) if answer.bytes.is_empty() => " before the server closed the connection",
             _ => "",
         };
@@ -149,7 +196,10 @@ impl Poller for Tcp {
             Some(request) if request.ends_with(b"\n") => None,
             Some(_) => Some(r"the server may be waiting for a line end; add \r\n to --send"),
         };
-        Err(Verdict { hint: hint.map(Into::into), ..Verdict::not_yet(Reason::Mismatch, mismatch) })
+        Err(Verdict {
+            hint: hint.map(Into::into),
+            ..Verdict::not_yet(Reason::Mismatch, mismatch)
+        })
     }
 }
 
@@ -159,9 +209,17 @@ struct Answer {
 }
 
 impl Answer {
-    async fn read_until(&mut self, connection: &mut Connection, wanted: &[u8]) -> Result<bool, Verdict> {
+    async fn read_until(
+        &mut self,
+        connection: &mut Connection,
+        wanted: &[u8],
+    ) -> Result<bool, Verdict> {
         while self.bytes.len() < ANSWER_LIMIT
-            && connection.read_buf(&mut self.bytes).await.map_err(|error| classify(&error))? > 0
+            && connection
+                .read_buf(&mut self.bytes)
+                .await
+                .map_err(|error| classify(&error))?
+                > 0
         {
             self.last_heard = Instant::now();
             if memchr::memmem::find(&self.bytes, wanted).is_some() {

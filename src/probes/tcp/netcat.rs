@@ -12,9 +12,18 @@ pub const FLAGS: ClientFlags = ClientFlags {
     client: "nc",
     ignored: &["-z", "-n", "-d", "-U"],
     refused: &[
-        ("-u --udp", "UDP has no connection to wait for; for a nameserver, use the dns probe"),
-        ("-4 -6", "every address of the host is tried; to choose one, give it as the host"),
-        ("-p -s", "the source cannot be chosen; the target is HOST:PORT, or HOST PORT"),
+        (
+            "-u --udp",
+            "UDP has no connection to wait for; for a nameserver, use the dns probe",
+        ),
+        (
+            "-4 -6",
+            "every address of the host is tried; to choose one, give it as the host",
+        ),
+        (
+            "-p -s",
+            "the source cannot be chosen; the target is HOST:PORT, or HOST PORT",
+        ),
         ("-x -X", "only the http probe goes through a proxy"),
         ("-C -N", r"end --send with \r\n, and give --expect"),
         ("-l", "a gate does not listen"),
@@ -26,7 +35,11 @@ pub fn join_ports(words: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Inva
     let (mut targets, mut host) = (Vec::new(), None::<String>);
     let mut host_has_port = false;
     for word in words {
-        let text = if matches!(word, Source::File(_)) { None } else { inputs.read(word)? };
+        let text = if matches!(word, Source::File(_)) {
+            None
+        } else {
+            inputs.read(word)?
+        };
         let text = unquoted(text.as_deref().unwrap_or_default());
         if let (Some(host), Ok(_)) = (&host, text.parse::<u32>()) {
             if !host_has_port {
@@ -36,15 +49,21 @@ pub fn join_ports(words: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Inva
             host_has_port = true;
             continue;
         }
-        let is_host =
-            !text.is_empty() && !text.contains([':', '/', ',', '=']) || text.parse::<Ipv6Addr>().is_ok();
+        let is_host = !text.is_empty() && !text.contains([':', '/', ',', '='])
+            || text.parse::<Ipv6Addr>().is_ok();
         (host, host_has_port) = (is_host.then(|| text.into()), false);
-        let in_bash = text.strip_prefix("/dev/tcp/").and_then(|rest| rest.split_once('/'));
+        let in_bash = text
+            .strip_prefix("/dev/tcp/")
+            .and_then(|rest| rest.split_once('/'));
         targets.push(in_bash.map_or_else(|| word.clone(), |(host, port)| address(host, port)));
     }
     Ok(targets)
 }
 
 fn address(host: &str, port: &str) -> Source {
-    Source::Text(if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") })
+    Source::Text(if host.contains(':') {
+        format!("[{host}]:{port}")
+    } else {
+        format!("{host}:{port}")
+    })
 }

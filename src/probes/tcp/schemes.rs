@@ -18,8 +18,8 @@ const PROBES: [(&str, &[&str]); 8] = [
 ];
 
 const TLS_SCHEMES: [&str; 17] = [
-    "amqps", "falkors", "ftps", "grpcs", "https", "imaps", "ldaps", "mqtts", "rediss", "s", "sasl_ssl",
-    "smtps", "ssc", "ssl", "tls", "valkeys", "wss",
+    "amqps", "falkors", "ftps", "grpcs", "https", "imaps", "ldaps", "mqtts", "rediss", "s",
+    "sasl_ssl", "smtps", "ssc", "ssl", "tls", "valkeys", "wss",
 ];
 const DEFAULT_PORTS: [(u16, &[&str]); 28] = [
     (21, &["ftp"]),
@@ -54,30 +54,41 @@ const DEFAULT_PORTS: [(u16, &[&str]); 28] = [
 
 pub fn endpoint(dsn: &Dsn) -> Result<Endpoint, Invalid> {
     if dsn.has_scheme("srv") {
-        return Err(
-            Invalid::new("an SRV name has no port of its own").hint("wait for it with dns --type SRV")
-        );
+        return Err(Invalid::new("an SRV name has no port of its own")
+            .hint("wait for it with dns --type SRV"));
     }
-    dsn.endpoint(DEFAULT_PORTS.iter().find(|(_, schemes)| dsn.has_any_scheme(schemes)).map(|(port, _)| *port))
+    dsn.endpoint(
+        DEFAULT_PORTS
+            .iter()
+            .find(|(_, schemes)| dsn.has_any_scheme(schemes))
+            .map(|(port, _)| *port),
+    )
 }
 
 /// Says what the URL asks for beyond a port, and which probe checks that.
 pub fn unchecked(mut dsn: Dsn, has_tls: bool) -> Option<String> {
     let asks_for_tls = dsn.has_any_scheme(&TLS_SCHEMES)
-        || dsn.take_tls().map_or(true, |params| params.is_switched_on || params.mode >= Some(Mode::Require));
-    let has_login =
-        dsn.user.is_some() || dsn.password.is_some() || dsn.has_any_scheme(&["sasl_plaintext", "sasl_ssl"]);
+        || dsn.take_tls().map_or(true, |params| {
+            params.is_switched_on || params.mode >= Some(Mode::Require)
+        });
+    let has_login = dsn.user.is_some()
+        || dsn.password.is_some()
+        || dsn.has_any_scheme(&["sasl_plaintext", "sasl_ssl"]);
     let what = match (has_login, asks_for_tls && !has_tls) {
         (true, true) => "login or TLS",
         (true, false) => "login",
         (false, true) => "TLS",
         (false, false) => return None,
     };
-    let mut built_in = PROBES.iter().filter(|(name, _)| probes::find(name).is_some());
+    let mut built_in = PROBES
+        .iter()
+        .filter(|(name, _)| probes::find(name).is_some());
     let advice = match built_in.find(|(_, schemes)| dsn.has_any_scheme(schemes)) {
         Some((name, _)) => format!("; the {name} probe checks more"),
         None if asks_for_tls && !has_tls => "; --tls checks the handshake".into(),
         None => String::new(),
     };
-    Some(format!("only the port was checked, not the URL's {what}{advice}"))
+    Some(format!(
+        "only the port was checked, not the URL's {what}{advice}"
+    ))
 }

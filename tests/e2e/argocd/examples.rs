@@ -17,7 +17,9 @@ use crate::support::redis::{Redis, Stunnel};
 
 fn create_database_secret(sandbox: &Sandbox, name: &str) {
     let url = format!("postgres://app:{SECRET}@{name}/todo");
-    sandbox.namespace.create(SECRETS, name, json!({"stringData": {"DATABASE_URL": url}}));
+    sandbox
+        .namespace
+        .create(SECRETS, name, json!({"stringData": {"DATABASE_URL": url}}));
 }
 
 #[test]
@@ -41,22 +43,42 @@ fn terraform_holds_its_consumer_until_the_outputs_exist() {
 
 #[test]
 fn falkordb_gets_its_certificate_and_is_checked_through_stunnel() {
-    let (sandbox, shared) = (Sandbox::new(), Namespace::named(&argocd::shared().cluster, "falkordb-shared"));
+    let (sandbox, shared) = (
+        Sandbox::new(),
+        Namespace::named(&argocd::shared().cluster, "falkordb-shared"),
+    );
     let (port, redis_port) = (free_port(), free_port());
     let _stunnel = Stunnel::on(port, redis_port);
     sandbox.node.serve("falkordb-falkordb", port);
-    sandbox.namespace.create(SECRETS, "falkordb-auth", json!({"stringData": {"password": SECRET}}));
+    sandbox.namespace.create(
+        SECRETS,
+        "falkordb-auth",
+        json!({"stringData": {"password": SECRET}}),
+    );
     // The name in the tests' certificate.
     let path = "examples/falkordb/values.yaml";
     let values = fs::read_to_string(project_path(path)).unwrap();
-    sandbox.commit(&[(path, &values.replace("any.falkordb.example.com", "localhost"))]);
+    sandbox.commit(&[(
+        path,
+        &values.replace("any.falkordb.example.com", "localhost"),
+    )]);
 
     let application = sandbox.application("examples/falkordb");
     application.sync();
     sandbox.until_logged("falkordb-wait-for-certificate", "not_found");
-    assert!(application.operation().rows.iter().all(|row| row.sync_phase == "PreSync"));
+    assert!(
+        application
+            .operation()
+            .rows
+            .iter()
+            .all(|row| row.sync_phase == "PreSync")
+    );
     let ca = fs::read_to_string(pem("ca.crt")).unwrap();
-    shared.create(SECRETS, "wildcard-tls", json!({"stringData": {"ca.crt": ca, "tls.crt": "issued"}}));
+    shared.create(
+        SECRETS,
+        "wildcard-tls",
+        json!({"stringData": {"ca.crt": ca, "tls.crt": "issued"}}),
+    );
 
     sandbox.until_logged("falkordb-wait-for-falkordb", "waiting");
     application.until_healthy();
@@ -69,17 +91,28 @@ fn falkordb_gets_its_certificate_and_is_checked_through_stunnel() {
 #[test]
 fn openshift_api_is_not_ready_until_it_can_log_in() {
     let (sandbox, mut postgres) = (Sandbox::new(), Postgres::new());
-    restricted(Namespace { cluster: sandbox.namespace.cluster, name: sandbox.namespace.name.clone() });
+    restricted(Namespace {
+        cluster: sandbox.namespace.cluster,
+        name: sandbox.namespace.name.clone(),
+    });
     create_database_secret(&sandbox, "maas-db");
     sandbox.node.serve("maas-db", postgres.port);
     let application = sandbox.application("examples/openshift");
     let operation = application.sync().ends("Succeeded");
     assert_eq!(
         operation.applied(),
-        ["Service/maas-db", "PersistentVolumeClaim/maas-db", "Deployment/maas-db", "Deployment/maas-api"]
+        [
+            "Service/maas-db",
+            "PersistentVolumeClaim/maas-db",
+            "Deployment/maas-db",
+            "Deployment/maas-api"
+        ]
     );
     sandbox.until_logged("maas-api", "waiting");
-    assert_ne!(application.object()["status"]["health"]["status"], "Healthy");
+    assert_ne!(
+        application.object()["status"]["health"]["status"],
+        "Healthy"
+    );
     postgres.start();
     application.until_healthy();
     assert_eq!(sandbox.node.exit_codes("maas-api"), [0]);

@@ -9,7 +9,11 @@ use crate::support::namespace::{JOBS, Namespace, PODS};
 use crate::support::pod::SECRETS;
 
 fn commit_gate(sandbox: &Sandbox, values: &str) {
-    commit_shop(sandbox, &format!("{SECRET_GATE}, {values}"), &[deployment("api", 1)]);
+    commit_shop(
+        sandbox,
+        &format!("{SECRET_GATE}, {values}"),
+        &[deployment("api", 1)],
+    );
 }
 
 #[test]
@@ -20,18 +24,25 @@ fn a_pods_cause_reaches_the_sync_result_and_a_jobs_exit_code_does() {
     sandbox.until_runs("gate", 2);
     let operation = application.ends("Failed");
     let message = &operation.row("Pod/gate").message;
-    assert!(message.starts_with("timed out after 2s") && message.contains("tls"), "{operation}");
+    assert!(
+        message.starts_with("timed out after 2s") && message.contains("tls"),
+        "{operation}"
+    );
     assert_eq!(sandbox.node.exit_codes("gate"), [124, 124]);
 
     application.patch(json!({"spec": {"syncPolicy": null}}));
     commit_gate(&sandbox, "timeout: 2s");
     let operation = application.sync().ends("Failed");
-    assert!(operation.row("Job/gate").message.contains("exit code 124"), "{operation}");
+    assert!(
+        operation.row("Job/gate").message.contains("exit code 124"),
+        "{operation}"
+    );
 }
 
 fn evict_the_gate(sandbox: &Sandbox) {
     let pod = sandbox.until_logged("gate", "not_found").pod;
-    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});
     sandbox.namespace.cluster.must(
         "POST",
         &format!("{}/{pod}/eviction", sandbox.namespace.path(PODS)),
@@ -55,9 +66,12 @@ fn a_job_outlasts_an_eviction() {
 fn a_role_for_a_missing_namespace_fails_the_sync_before_the_job_starts() {
     let sandbox = Sandbox::new();
     let later = format!("{}-later", sandbox.namespace.name);
-    let gate =
-        json!({"k8s-condition": {"resource": "serviceaccounts", "name": "default", "namespace": later}});
-    commit_shop(&sandbox, &format!("gates: [{gate}]"), &[deployment("api", 0)]);
+    let gate = json!({"k8s-condition": {"resource": "serviceaccounts", "name": "default", "namespace": later}});
+    commit_shop(
+        &sandbox,
+        &format!("gates: [{gate}]"),
+        &[deployment("api", 0)],
+    );
     let application = sandbox.application_with("shop", automated(-1));
     application.until_message(&format!("namespaces {later:?} not found"));
     assert!(sandbox.namespace.list(JOBS, "").is_empty());
@@ -77,14 +91,21 @@ fn a_failed_plain_job_fails_each_sync_until_it_is_deleted() {
     application.sync().ends("Failed");
     assert_eq!(sandbox.node.runs("gate").len(), 1);
 
-    sandbox.namespace.delete(JOBS, text(&sandbox.namespace.list(JOBS, "")[0]["metadata"]["name"]));
+    sandbox.namespace.delete(
+        JOBS,
+        text(&sandbox.namespace.list(JOBS, "")[0]["metadata"]["name"]),
+    );
     application.sync().ends("Succeeded");
 }
 
 /// Commits a fix while a failing sync is retried without end. Returns whether a retry took it.
 fn retries_take_a_fix(sandbox: &Sandbox) -> bool {
     sandbox.until_logged("gate", "timed out");
-    commit_shop(sandbox, "gates: [{file: /waitfor}]", &[deployment("api", 1)]);
+    commit_shop(
+        sandbox,
+        "gates: [{file: /waitfor}]",
+        &[deployment("api", 1)],
+    );
     // One attempt may have begun before the commit.
     let enough = sandbox.node.runs("gate").len() + 2;
     sandbox.until("the fix, or two more failures", || {
@@ -108,7 +129,10 @@ fn retries_that_refresh_take_a_fix_from_argo_cd_3_2() {
     policy["retry"]["refresh"] = true.into();
     commit_gate(&sandbox, "timeout: 2s");
     sandbox.application_with("shop", policy);
-    assert_eq!(retries_take_a_fix(&sandbox), argocd::shared().version() >= (3, 2));
+    assert_eq!(
+        retries_take_a_fix(&sandbox),
+        argocd::shared().version() >= (3, 2)
+    );
 }
 
 #[test]
@@ -116,7 +140,8 @@ fn deleting_the_application_waits_until_its_sync_is_terminated() {
     let (sandbox, argocd) = (Sandbox::new(), argocd::shared().namespace());
     commit_gate(&sandbox, "timeout: 2s");
     let application = sandbox.application_with("shop", automated(-1));
-    application.patch(json!({"metadata": {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}}));
+    application
+        .patch(json!({"metadata": {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}}));
     sandbox.until_logged("gate", "timed out");
     argocd.cluster.must(
         "DELETE",
@@ -127,6 +152,9 @@ fn deleting_the_application_waits_until_its_sync_is_terminated() {
 
     application.terminate();
     sandbox.until("the Application to go", || {
-        argocd.find(APPLICATIONS, &application.name).is_none().then_some(())
+        argocd
+            .find(APPLICATIONS, &application.name)
+            .is_none()
+            .then_some(())
     });
 }

@@ -15,13 +15,19 @@ pub fn commit_shop(sandbox: &Sandbox, job: &str, objects: &[Value]) {
             "shop/Chart.yaml",
             &format!("apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies: [{dependency}]"),
         ),
-        ("shop/values.yaml", &format!("waitfor: {{jobs: {{gate: {{{job}}}}}}}")),
+        (
+            "shop/values.yaml",
+            &format!("waitfor: {{jobs: {{gate: {{{job}}}}}}}"),
+        ),
         ("shop/templates/all.yaml", &yaml(objects)),
     ]);
 }
 
 pub fn yaml(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("---\n{object:#}\n")).collect()
+    objects
+        .iter()
+        .map(|object| format!("---\n{object:#}\n"))
+        .collect()
 }
 
 /// A Deployment or a StatefulSet. Its container and its label `app` have its name.
@@ -60,16 +66,26 @@ pub mod terraform {
     use crate::support::pod::SECRETS;
 
     pub fn define(sandbox: &Sandbox) {
-        sandbox.namespace.cluster.define_version("infra.contrib.fluxcd.io", "v1alpha2", "Terraform");
+        sandbox.namespace.cluster.define_version(
+            "infra.contrib.fluxcd.io",
+            "v1alpha2",
+            "Terraform",
+        );
     }
 
     pub fn report(sandbox: &Sandbox, name: &str, ready: &str, message: &str) {
         let conditions = json!([{"type": "Ready", "status": ready, "message": message}]);
         let status = json!({"observedGeneration": 1, "conditions": conditions});
-        sandbox.namespace.set_status("infra.contrib.fluxcd.io/v1alpha2/terraforms", name, status);
+        sandbox
+            .namespace
+            .set_status("infra.contrib.fluxcd.io/v1alpha2/terraforms", name, status);
     }
 
     pub fn write_outputs(sandbox: &Sandbox) {
-        sandbox.namespace.create(SECRETS, "agent-core-outputs", json!({"stringData": {"endpoint": SECRET}}));
+        sandbox.namespace.create(
+            SECRETS,
+            "agent-core-outputs",
+            json!({"stringData": {"endpoint": SECRET}}),
+        );
     }
 }

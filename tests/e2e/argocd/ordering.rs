@@ -12,15 +12,27 @@ const DATABASE_GATE: &str = "gates: [{tcp: 'db:80'}]";
 #[test]
 fn a_presync_gate_on_its_own_application_fails_and_a_sync_gate_passes() {
     let sandbox = Sandbox::new();
-    let objects = [workload("StatefulSet", "db", 0), service("db", 0), deployment("api", 1)];
+    let objects = [
+        workload("StatefulSet", "db", 0),
+        service("db", 0),
+        deployment("api", 1),
+    ];
     commit_shop(&sandbox, &format!("{DATABASE_GATE}, timeout: 1s"), &objects);
     let application = sandbox.application("shop");
     let operation = application.sync().ends("Failed");
-    assert!(operation.rows.iter().all(|row| row.sync_phase == "PreSync"), "{operation}");
+    assert!(
+        operation.rows.iter().all(|row| row.sync_phase == "PreSync"),
+        "{operation}"
+    );
 
     commit_shop(&sandbox, &format!("{DATABASE_GATE}, hook: Sync"), &objects);
     let operation = application.sync().ends("Succeeded");
-    assert!(operation.applied().ends_with(&["StatefulSet/db", "Job/gate", "Deployment/api"]), "{operation}");
+    assert!(
+        operation
+            .applied()
+            .ends_with(&["StatefulSet/db", "Job/gate", "Deployment/api"]),
+        "{operation}"
+    );
 }
 
 #[test]
@@ -28,12 +40,22 @@ fn a_dependency_that_is_never_healthy_starts_only_a_gate_in_its_own_wave() {
     let sandbox = Sandbox::new();
     sandbox.node.hold("db");
     let commit = |wave: i32| {
-        let objects = [workload("StatefulSet", "db", 0), service("db", 0), deployment("api", 2)];
-        commit_shop(&sandbox, &format!("{DATABASE_GATE}, timeout: 1s, hook: Sync, wave: {wave}"), &objects);
+        let objects = [
+            workload("StatefulSet", "db", 0),
+            service("db", 0),
+            deployment("api", 2),
+        ];
+        commit_shop(
+            &sandbox,
+            &format!("{DATABASE_GATE}, timeout: 1s, hook: Sync, wave: {wave}"),
+            &objects,
+        );
     };
     commit(1);
     let application = sandbox.application("shop");
-    application.sync().until_message("waiting for healthy state of apps/StatefulSet/db");
+    application
+        .sync()
+        .until_message("waiting for healthy state of apps/StatefulSet/db");
     application.terminate().ends("Failed");
     assert!(sandbox.namespace.list(JOBS, "").is_empty());
 
@@ -62,10 +84,23 @@ fn a_deployments_progress_deadline_ends_the_wave_of_a_failed_gate() {
     let mut database = deployment("db", 0);
     database["spec"]["progressDeadlineSeconds"] = 3.into();
     let objects = [database, service("db", 0), deployment("api", 1)];
-    commit_shop(&sandbox, &format!("{DATABASE_GATE}, timeout: 1s, hook: Sync, kind: Pod"), &objects);
+    commit_shop(
+        &sandbox,
+        &format!("{DATABASE_GATE}, timeout: 1s, hook: Sync, kind: Pod"),
+        &objects,
+    );
     let operation = sandbox.application("shop").sync().ends("Failed");
-    assert!(operation.row("Pod/gate").message.contains("db:80"), "{operation}");
-    assert!(operation.row("Deployment/db").message.contains("progress deadline"), "{operation}");
+    assert!(
+        operation.row("Pod/gate").message.contains("db:80"),
+        "{operation}"
+    );
+    assert!(
+        operation
+            .row("Deployment/db")
+            .message
+            .contains("progress deadline"),
+        "{operation}"
+    );
     assert_eq!(sandbox.deployments(), ["db"]);
 }
 
@@ -73,9 +108,15 @@ fn a_deployments_progress_deadline_ends_the_wave_of_a_failed_gate() {
 fn a_presync_gate_cannot_read_a_secret_of_its_own_application() {
     let sandbox = Sandbox::new();
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata("db", -5), "stringData": {"url": "db"}});
-    commit_shop(&sandbox, "gates: [{postgres: {secretKeyRef: {name: db, key: url}}}]", &[secret]);
+    commit_shop(
+        &sandbox,
+        "gates: [{postgres: {secretKeyRef: {name: db, key: url}}}]",
+        &[secret],
+    );
     let application = sandbox.application("shop");
-    application.sync().until_message("waiting for completion of hook batch/Job/gate");
+    application
+        .sync()
+        .until_message("waiting for completion of hook batch/Job/gate");
     sandbox.until("the Pod to lack its Secret", || {
         json!(sandbox.namespace.list(PODS, ""))
             .to_string()
@@ -98,8 +139,13 @@ fn a_claim_holds_its_wave_until_a_pod_uses_it() {
     };
     commit(-1);
     let application = sandbox.application("app");
-    application.sync().until_message("waiting for healthy state of /PersistentVolumeClaim/data");
-    assert_eq!(application.terminate().ends("Failed").applied(), ["PersistentVolumeClaim/data"]);
+    application
+        .sync()
+        .until_message("waiting for healthy state of /PersistentVolumeClaim/data");
+    assert_eq!(
+        application.terminate().ends("Failed").applied(),
+        ["PersistentVolumeClaim/data"]
+    );
 
     commit(0);
     application.sync().ends("Succeeded");
@@ -115,10 +161,16 @@ fn neither_a_new_hook_nor_a_self_heal_runs_the_gate() {
     application.ends("Succeeded");
 
     sandbox.namespace.delete("v1/services", "api");
-    sandbox.until("the self-heal", || sandbox.namespace.find("v1/services", "api"));
+    sandbox.until("the self-heal", || {
+        sandbox.namespace.find("v1/services", "api")
+    });
     application.until_healthy();
 
-    commit_shop(&sandbox, &format!("{SECRET_GATE}, timeout: 1m"), &[service("api", 0)]);
+    commit_shop(
+        &sandbox,
+        &format!("{SECRET_GATE}, timeout: 1m"),
+        &[service("api", 0)],
+    );
     let (revision, object) = (sandbox.revision(), || Some(application.object()));
     let seen = sandbox.until("the commit to be seen", || {
         object().filter(|it| it["status"]["sync"]["revision"] == revision)

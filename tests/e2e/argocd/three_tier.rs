@@ -32,7 +32,9 @@ fn deploy<'a>(sandbox: &'a Sandbox, hasty: &[&str]) -> [Application<'a>; 3] {
         sandbox.commit(&[(&path, &values.replace("timeout: 5m", "timeout: 2s"))]);
     }
 
-    let mut set = Manifests::read(project_path("examples/three-tier/applicationset.yaml")).objects.remove(0);
+    let mut set = Manifests::read(project_path("examples/three-tier/applicationset.yaml"))
+        .objects
+        .remove(0);
     let template = &mut set["spec"]["template"];
     template["metadata"]["name"] = format!("{name}-{}", text(&template["metadata"]["name"])).into();
     template["spec"]["source"]["repoURL"] = sandbox.url().into();
@@ -44,7 +46,9 @@ fn deploy<'a>(sandbox: &'a Sandbox, hasty: &[&str]) -> [Application<'a>; 3] {
         ["database", "api", "frontend"].map(|tier| sandbox.adopt(&format!("{name}-todo-{tier}")));
     // Else it would bring back the Applications when the sandbox deletes them.
     let orphan = json!({"propagationPolicy": "Orphan"});
-    argocd.cluster.must("DELETE", &format!("{}/{name}", argocd.path(SETS)), &orphan);
+    argocd
+        .cluster
+        .must("DELETE", &format!("{}/{name}", argocd.path(SETS)), &orphan);
     applications
 }
 
@@ -76,9 +80,10 @@ fn a_dead_database_keeps_back_the_api_and_the_frontend() {
     let sandbox = Sandbox::new();
     sandbox.node.hold("postgres");
     let [_, api, frontend] = deploy(&sandbox, &["api", "frontend"]);
-    for (application, gate, target) in
-        [(api, API_GATE, "postgres:5432"), (frontend, FRONTEND_GATE, "/health")]
-    {
+    for (application, gate, target) in [
+        (api, API_GATE, "postgres:5432"),
+        (frontend, FRONTEND_GATE, "/health"),
+    ] {
         sandbox.until_runs(gate, 2);
         application.ends("Failed");
         assert_eq!(sandbox.node.exit_codes(gate), [124, 124]);

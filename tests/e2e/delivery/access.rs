@@ -9,7 +9,9 @@ use crate::support::namespace::{DEPLOYMENTS, Namespace, PODS};
 use crate::support::process::{project_path, stdout_of};
 
 fn one_gate(gate: &str) -> Release {
-    Release::with(&format!("jobs: {{a: {{timeout: 1m, gates: [{{{gate}}}]}}}}"))
+    Release::with(&format!(
+        "jobs: {{a: {{timeout: 1m, gates: [{{{gate}}}]}}}}"
+    ))
 }
 
 #[test]
@@ -32,8 +34,15 @@ fn a_name_grants_only_that_object_in_its_own_namespace() {
     run.finish().exits(0);
 
     let token = namespace.token("shop-a");
-    for target in [format!("secret/another -n {}", other.name), "secret/wanted".into()] {
-        namespace.waitfor_as(&token, &format!("k8s {target} --once")).run().exits(1).waited_for("forbidden");
+    for target in [
+        format!("secret/another -n {}", other.name),
+        "secret/wanted".into(),
+    ] {
+        namespace
+            .waitfor_as(&token, &format!("k8s {target} --once"))
+            .run()
+            .exits(1)
+            .waited_for("forbidden");
     }
 }
 
@@ -41,7 +50,11 @@ fn a_name_grants_only_that_object_in_its_own_namespace() {
 fn selectors_and_cluster_scoped_kinds() {
     let (namespace, other) = (restricted_namespace(), Namespace::new());
     namespace.widget("near", "True");
-    other.create("v1/configmaps", "far", json!({"metadata": {"labels": {"owner": other.name}}}));
+    other.create(
+        "v1/configmaps",
+        "far",
+        json!({"metadata": {"labels": {"owner": other.name}}}),
+    );
     let all = Release::with(&format!(
         "
         jobs:
@@ -57,7 +70,10 @@ fn selectors_and_cluster_scoped_kinds() {
     ))
     .apply(&namespace);
     assert_eq!(all.only("Role")["rules"].as_array().unwrap().len(), 1);
-    Pod::of(&namespace, all.only("Job")).start().finish().exits(0);
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .finish()
+        .exits(0);
 }
 
 #[test]
@@ -66,7 +82,11 @@ fn a_quorum_the_latest_and_a_skipped_gate_need_no_more_rights() {
     for (name, ready) in [("old", "False"), ("a", "True"), ("b", "True")] {
         namespace.widget(name, ready);
         // The newest is told by its time of creation, which is in whole seconds.
-        std::thread::sleep(std::time::Duration::from_millis(if name == "old" { 1_100 } else { 0 }));
+        std::thread::sleep(std::time::Duration::from_millis(if name == "old" {
+            1_100
+        } else {
+            0
+        }));
     }
     let all = Release::with(
         "
@@ -91,7 +111,9 @@ fn a_quorum_the_latest_and_a_skipped_gate_need_no_more_rights() {
     ]);
     assert_eq!(all.only("Role")["rules"], rules);
     let ran = Pod::of(&namespace, all.only("Job")).start().finish();
-    ran.exits(0).concludes("skipped k8s-condition secrets/none").never_says("forbidden");
+    ran.exits(0)
+        .concludes("skipped k8s-condition secrets/none")
+        .never_says("forbidden");
 }
 
 #[test]
@@ -102,21 +124,42 @@ fn type_and_name_are_granted_where_each_kind_lives() {
     let gate = "k8s: ['Secret/{{ .Release.Name }}-tls', widgets.test.example/w, ns/default]";
     let all = one_gate(gate).apply(&namespace);
     assert_eq!(all.only("Role")["rules"].as_array().unwrap().len(), 2);
-    assert_eq!(all.only("ClusterRole")["rules"][0]["resourceNames"], json!(["default"]));
-    Pod::of(&namespace, all.only("Job")).start().finish().exits(0);
+    assert_eq!(
+        all.only("ClusterRole")["rules"][0]["resourceNames"],
+        json!(["default"])
+    );
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .finish()
+        .exits(0);
 }
 
 #[test]
 fn the_built_in_kinds_are_those_of_the_api_server() {
-    let kubectl = stdout_of(cluster::shared().kubectl("default").args(["api-resources", "--no-headers"]));
+    let kubectl = stdout_of(
+        cluster::shared()
+            .kubectl("default")
+            .args(["api-resources", "--no-headers"]),
+    );
     let known = &Manifests::read(project_path("charts/waitfor/files/kinds.yaml")).objects[0];
     let (mut targets, mut expected, mut count) = (Vec::new(), Vec::new(), 0);
     for line in kubectl.lines() {
         let columns: Vec<&str> = line.split_whitespace().collect();
-        let [plural, ref short @ .., version, namespaced, kind] = columns[..] else { panic!("{line}") };
-        let group = version.rsplit_once('/').map_or(String::new(), |(group, _)| format!(".{group}"));
+        let [plural, ref short @ .., version, namespaced, kind] = columns[..] else {
+            panic!("{line}")
+        };
+        let group = version
+            .rsplit_once('/')
+            .map_or(String::new(), |(group, _)| format!(".{group}"));
         let resource = format!("{plural}{group}");
-        if known[if namespaced == "true" { "namespaced" } else { "cluster" }].get(&resource).is_some() {
+        if known[if namespaced == "true" {
+            "namespaced"
+        } else {
+            "cluster"
+        }]
+        .get(&resource)
+        .is_some()
+        {
             count += 1;
             let names = short.iter().flat_map(|names| names.split(','));
             for name in names.chain([plural, kind, &format!("{kind}{group}"), &resource]) {
@@ -127,11 +170,22 @@ fn the_built_in_kinds_are_those_of_the_api_server() {
     }
     assert_eq!(
         count,
-        known.as_object().unwrap().values().map(|kinds| kinds.as_object().unwrap().len()).sum::<usize>()
+        known
+            .as_object()
+            .unwrap()
+            .values()
+            .map(|kinds| kinds.as_object().unwrap().len())
+            .sum::<usize>()
     );
     let all = one_gate(&format!("k8s: {}", json!(targets))).render("prod");
     let rendered = call(&pod_spec(all.only("Job"))["containers"][0]);
-    assert_eq!(rendered, format!("--timeout=1m k8s-condition {} --namespace=prod", expected.join(" ")));
+    assert_eq!(
+        rendered,
+        format!(
+            "--timeout=1m k8s-condition {} --namespace=prod",
+            expected.join(" ")
+        )
+    );
 }
 
 #[test]
@@ -139,7 +193,10 @@ fn a_healthy_service_needs_its_endpoints() {
     let (namespace, other) = (restricted_namespace(), Namespace::new());
     let spec = json!({"clusterIP": "None", "selector": {"app": "api"}, "ports": [{"port": 80}]});
     other.create("v1/services", "api", json!({"spec": spec}));
-    let gate = format!("k8s-condition: {{resource: services, name: api, namespace: {}}}", other.name);
+    let gate = format!(
+        "k8s-condition: {{resource: services, name: api, namespace: {}}}",
+        other.name
+    );
     let pod = Pod::of(&namespace, one_gate(&gate).apply(&namespace).only("Job"));
     let mut run = pod.start();
     run.until_logged("no ready endpoint");
@@ -153,7 +210,10 @@ fn a_healthy_service_needs_its_endpoints() {
         ("--for, Healthy", true),
         ("--for=create, --for=HEALTHY", true),
         ("--for, {tpl: '{{ \"healthy\" }}'}", true),
-        ("--for, {configMapKeyRef: {name: facts, key: condition}}", true),
+        (
+            "--for, {configMapKeyRef: {name: facts, key: condition}}",
+            true,
+        ),
     ] {
         let all = one_gate(&format!("{gate}, args: [{args}]")).render("prod");
         assert_eq!(all.yaml.contains("endpointslices"), is_granted, "{args}");
@@ -164,31 +224,52 @@ fn a_healthy_service_needs_its_endpoints() {
 fn argocd_cm_is_granted_from_the_arguments() {
     let (namespace, argocd) = (restricted_namespace(), Namespace::new());
     namespace.widget("judged", "False");
-    let scripts =
-        json!({"resource.customizations.health.test.example_Widget": "return {status = 'Healthy'}"});
+    let scripts = json!({"resource.customizations.health.test.example_Widget": "return {status = 'Healthy'}"});
     argocd.create("v1/configmaps", "argocd-cm", json!({"data": scripts}));
     let gate = format!(
         "k8s-condition: {{resource: widgets.test.example, name: judged}}, args: [--argocd-cm, {}/argocd-cm]",
         argocd.name
     );
-    Pod::of(&namespace, one_gate(&gate).apply(&namespace).only("Job")).start().finish().exits(0);
+    Pod::of(&namespace, one_gate(&gate).apply(&namespace).only("Job"))
+        .start()
+        .finish()
+        .exits(0);
 }
 
 #[test]
 fn causes_are_granted_on_request() {
     let (namespace, other) = (restricted_namespace(), Namespace::new());
     other.workload(DEPLOYMENTS, "api", json!({}));
-    other.patch(DEPLOYMENTS, "api", json!({"metadata": {"labels": {"tier": "api"}}}));
-    let unscheduled = json!({"type": "PodScheduled", "status": "False", "message": "no node has a GPU"});
-    other.set_status(PODS, &other.new_pod("api"), json!({"conditions": [unscheduled]}));
+    other.patch(
+        DEPLOYMENTS,
+        "api",
+        json!({"metadata": {"labels": {"tier": "api"}}}),
+    );
+    let unscheduled =
+        json!({"type": "PodScheduled", "status": "False", "message": "no node has a GPU"});
+    other.set_status(
+        PODS,
+        &other.new_pod("api"),
+        json!({"conditions": [unscheduled]}),
+    );
     let release = one_gate(&format!(
         "k8s-condition: {{resource: deployments.apps, selector: tier=api, namespace: {}}}",
         other.name
     ));
-    assert_eq!(release.render("prod").only("Role")["rules"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        release.render("prod").only("Role")["rules"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 
-    let all = release.values("defaults: {rbac: {causes: true}}").apply(&namespace);
-    Pod::of(&namespace, all.only("Job")).start().until_logged("no node has a GPU");
+    let all = release
+        .values("defaults: {rbac: {causes: true}}")
+        .apply(&namespace);
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .until_logged("no node has a GPU");
 }
 
 #[test]
@@ -201,33 +282,56 @@ fn an_existing_service_account_is_bound_but_not_created() {
     let all = release.apply(&namespace);
     assert!(all.all("ServiceAccount").is_empty());
     assert_eq!(pod_spec(all.only("Job"))["serviceAccountName"], "shop-own");
-    Pod::of(&namespace, all.only("Job")).start().finish().exits(0);
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .finish()
+        .exits(0);
 
-    let without_rbac = release.values("defaults: {rbac: {create: false}}").render("prod");
+    let without_rbac = release
+        .values("defaults: {rbac: {create: false}}")
+        .render("prod");
     assert_eq!(without_rbac.kinds(), ["ConfigMap", "Job"]);
-    assert_eq!(pod_spec(without_rbac.only("Job"))["automountServiceAccountToken"], true);
+    assert_eq!(
+        pod_spec(without_rbac.only("Job"))["automountServiceAccountToken"],
+        true
+    );
 }
 
 #[test]
 fn extra_rules_bring_a_role_and_a_token() {
     let rules = json!([{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}]);
     let values = json!({"defaults": {"rbac": {"extraRules": rules}}});
-    let all = one_gate("dns: db").values(&values.to_string()).render("prod");
+    let all = one_gate("dns: db")
+        .values(&values.to_string())
+        .render("prod");
     assert_eq!(all.only("Role")["rules"], rules);
-    assert_eq!(pod_spec(all.only("Job"))["automountServiceAccountToken"], true);
+    assert_eq!(
+        pod_spec(all.only("Job"))["automountServiceAccountToken"],
+        true
+    );
 }
 
 #[test]
 fn releases_do_not_take_each_others_rights() {
-    let (first, second, shared) = (restricted_namespace(), restricted_namespace(), Namespace::new());
+    let (first, second, shared) = (
+        restricted_namespace(),
+        restricted_namespace(),
+        Namespace::new(),
+    );
     let tenants = [(&first, "red"), (&first, "blue"), (&second, "red")];
     let jobs: Vec<Value> = (tenants.iter().enumerate())
         .map(|(number, (namespace, release))| {
             shared.widget(&format!("w{number}"), "True");
-            let objects =
-                format!("resource: widgets.test.example, name: w{number}, namespace: {}", shared.name);
+            let objects = format!(
+                "resource: widgets.test.example, name: w{number}, namespace: {}",
+                shared.name
+            );
             let release = one_gate(&format!("k8s-condition: {{{objects}}}")).named(release);
-            release.values("defaults: {hook: none}").apply(namespace).only("Job").clone()
+            release
+                .values("defaults: {hook: none}")
+                .apply(namespace)
+                .only("Job")
+                .clone()
         })
         .collect();
     for ((namespace, _), job) in tenants.iter().zip(&jobs) {

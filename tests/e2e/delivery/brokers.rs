@@ -14,7 +14,8 @@ fn a_job_waits_for_each_with_its_login_in_a_secret() {
     let properties = format!(
         "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username=app\nsasl.password={SECRET}\n"
     );
-    let logins = json!({"kafka": properties, "rabbitmq": rabbitmq().url(), "mongodb": mongodb().url()});
+    let logins =
+        json!({"kafka": properties, "rabbitmq": rabbitmq().url(), "mongodb": mongodb().url()});
     let reference = |key| json!({"secretKeyRef": {"name": "logins", "key": key}});
     let bootstrap = format!("SASL_PLAINTEXT://127.0.0.1:{}", kafka().sasl);
     let gates = json!([
@@ -24,7 +25,8 @@ fn a_job_waits_for_each_with_its_login_in_a_secret() {
     ]);
     let namespace = restricted_namespace();
     namespace.create(SECRETS, "logins", json!({"stringData": logins}));
-    let all = Release::with(&json!({"jobs": {"a": {"gates": gates}}}).to_string()).apply(&namespace);
+    let all =
+        Release::with(&json!({"jobs": {"a": {"gates": gates}}}).to_string()).apply(&namespace);
     assert!(call(&pod_spec(all.only("Job"))["containers"][0]).contains("--command-config env:"));
 
     let ran = Pod::of(&namespace, all.only("Job")).start().finish();

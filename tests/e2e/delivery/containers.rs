@@ -39,7 +39,10 @@ const CALL: &str = r#""context" $ "name" "gate""#;
 
 fn parent(alias: &str, call: &str) -> Release {
     Release::parent(alias)
-        .file("values.yaml", &VALUES.replace("\nwaitfor:", &format!("\n{alias}:")))
+        .file(
+            "values.yaml",
+            &VALUES.replace("\nwaitfor:", &format!("\n{alias}:")),
+        )
         .file("templates/app.yaml", &TEMPLATE.replace("CALL", call))
 }
 
@@ -73,13 +76,21 @@ fn a_disabled_container_renders_nothing() {
 fn an_aliased_dependency_is_passed_in() {
     assert!(parent("gates", CALL).refusal().contains(".Subcharts.ALIAS"));
     let all = parent("gates", &format!(r#"{CALL} "chart" .Subcharts.gates"#)).render("prod");
-    assert_eq!(pod_spec(all.only("Deployment"))["initContainers"][0]["name"], "gate");
+    assert_eq!(
+        pod_spec(all.only("Deployment"))["initContainers"][0]["name"],
+        "gate"
+    );
 }
 
 #[test]
 fn a_wrong_name_or_value_is_named() {
     let refusal = parent("waitfor", r#""context" $ "name" "typo""#).refusal();
     assert!(refusal.contains("waitfor.containers.typo"), "{refusal}");
-    let refusal = parent("waitfor", CALL).values("waitfor: {containers: {gate: {hook: Sync}}}").refusal();
-    assert!(refusal.contains("/containers/gate") && refusal.contains("'hook'"), "{refusal}");
+    let refusal = parent("waitfor", CALL)
+        .values("waitfor: {containers: {gate: {hook: Sync}}}")
+        .refusal();
+    assert!(
+        refusal.contains("/containers/gate") && refusal.contains("'hook'"),
+        "{refusal}"
+    );
 }

@@ -35,8 +35,13 @@ fn marks_each_kind_of_hook_and_puts_its_rbac_a_wave_earlier() {
         "helm.sh/hook": "pre-install,pre-upgrade",
         "helm.sh/hook-weight": "-3",
     });
-    let of_argo = ["PreSync", "Sync", "PostSync"]
-        .map(|phase| (phase, argo(phase, "-2", "BeforeHookCreation"), argo(phase, "-3", "HookSucceeded")));
+    let of_argo = ["PreSync", "Sync", "PostSync"].map(|phase| {
+        (
+            phase,
+            argo(phase, "-2", "BeforeHookCreation"),
+            argo(phase, "-3", "HookSucceeded"),
+        )
+    });
     for (hook, on_job, on_rbac) in of_argo.into_iter().chain([
         ("none", ordinary("-2"), ordinary("-3")),
         ("helm-pre", helm("pre-install,pre-upgrade"), before_helm_pre),
@@ -45,7 +50,11 @@ fn marks_each_kind_of_hook_and_puts_its_rbac_a_wave_earlier() {
         let all = job(&format!("hook: {hook}, wave: -2, {K8S}"));
         assert_eq!(all.only("Job")["metadata"]["annotations"], on_job, "{hook}");
         for kind in ["ServiceAccount", "Role", "RoleBinding"] {
-            assert_eq!(all.only(kind)["metadata"]["annotations"], on_rbac, "{kind} of {hook}");
+            assert_eq!(
+                all.only(kind)["metadata"]["annotations"],
+                on_rbac,
+                "{kind} of {hook}"
+            );
         }
     }
 }
@@ -61,7 +70,10 @@ fn an_empty_config_map_goes_before_every_hook() {
             );
         }
     }
-    assert_eq!(first_hook(&format!("wave: -2000, {TCP}")), argo("PreSync", "-2001", "HookSucceeded"));
+    assert_eq!(
+        first_hook(&format!("wave: -2000, {TCP}")),
+        argo("PreSync", "-2001", "HookSucceeded")
+    );
     assert_eq!(job(&format!("hook: none, {TCP}")).kinds(), ["Job"]);
 }
 
@@ -80,7 +92,12 @@ fn a_bare_pod_is_the_hook_and_has_the_deadline() {
     let pod = all.only("Pod");
     let labels = &pod["metadata"]["labels"];
     assert_eq!(
-        [&labels["a"], &labels["c"], annotation(pod, "e"), annotation(pod, "g")],
+        [
+            &labels["a"],
+            &labels["c"],
+            annotation(pod, "e"),
+            annotation(pod, "g")
+        ],
         ["b", "d", "f", "h"]
     );
     assert_eq!(annotation(pod, "argocd.argoproj.io/hook"), "PreSync");
@@ -97,16 +114,37 @@ fn the_notes_warn_of_an_argo_cd_hook_and_of_the_default_image() {
         "defaults: {{{TCP}}}, jobs: {{early: {{}}, late: {{hook: PostSync}}, helm: {{hook: helm-pre}}, idle: {{enabled: false}}}}"
     );
     let in_parent = Release::parent("waitfor")
-        .file("templates/NOTES.txt", r#"{{ include "waitfor.notes" (dict "context" $) }}"#)
+        .file(
+            "templates/NOTES.txt",
+            r#"{{ include "waitfor.notes" (dict "context" $) }}"#,
+        )
         .values(&format!("waitfor: {{{jobs}}}"));
-    for notes in [Release::with(&format!("{{{jobs}}}")).notes(), in_parent.notes()] {
-        let warnings: Vec<&str> = notes.lines().filter_map(|line| line.strip_prefix("WARNING: ")).collect();
-        let starts = ["early has hook: PreSync", "late has hook: PostSync", "the image is localhost/waitfor"];
+    for notes in [
+        Release::with(&format!("{{{jobs}}}")).notes(),
+        in_parent.notes(),
+    ] {
+        let warnings: Vec<&str> = notes
+            .lines()
+            .filter_map(|line| line.strip_prefix("WARNING: "))
+            .collect();
+        let starts = [
+            "early has hook: PreSync",
+            "late has hook: PostSync",
+            "the image is localhost/waitfor",
+        ];
         assert_eq!(warnings.len(), starts.len(), "{notes}");
-        assert!(warnings.iter().zip(starts).all(|(warning, start)| warning.starts_with(start)), "{notes}");
+        assert!(
+            warnings
+                .iter()
+                .zip(starts)
+                .all(|(warning, start)| warning.starts_with(start)),
+            "{notes}"
+        );
     }
 
-    let sound = format!("{{image: {{repository: example.com/waitfor}}, jobs: {{a: {{hook: none, {TCP}}}}}}}");
+    let sound = format!(
+        "{{image: {{repository: example.com/waitfor}}, jobs: {{a: {{hook: none, {TCP}}}}}}}"
+    );
     assert!(!Release::with(&sound).notes().contains("WARNING"));
 }
 

@@ -9,8 +9,12 @@ use crate::support::process::{project_path, scratch_dir, stdout_of, tool, write}
 /// The blocks that start with a comment naming a file, by that name.
 fn files() -> Vec<(String, String)> {
     let manual = fs::read_to_string(project_path("docs/chart.md")).unwrap();
-    let blocks = manual.split("```").filter_map(|block| block.strip_prefix("yaml\n# ")?.split_once('\n'));
-    blocks.map(|(name, content)| (name.into(), content.into())).collect()
+    let blocks = manual
+        .split("```")
+        .filter_map(|block| block.strip_prefix("yaml\n# ")?.split_once('\n'));
+    blocks
+        .map(|(name, content)| (name.into(), content.into()))
+        .collect()
 }
 
 #[test]
@@ -20,22 +24,36 @@ fn the_parent_chart_is_accepted() {
     let release = files()
         .iter()
         .filter(|(name, _)| name == "values.yaml" || name.starts_with("templates/"))
-        .fold(Release::parent("waitfor"), |release, (name, content)| release.file(name, content));
+        .fold(Release::parent("waitfor"), |release, (name, content)| {
+            release.file(name, content)
+        });
     release.lint();
     let all = release.apply(&namespace);
-    assert_eq!(all.kinds(), ["ConfigMap", "Job", "Pod", "Pod", "Role", "RoleBinding"]);
+    assert_eq!(
+        all.kinds(),
+        ["ConfigMap", "Job", "Pod", "Pod", "Role", "RoleBinding"]
+    );
     assert_eq!(
         call(&pod_spec(all.only("Job"))["containers"][0]),
         "--timeout=4m tcp kafka-0.kafka:9092 kafka-1.kafka:9092 kafka-2.kafka:9092 --and redis cache"
     );
-    assert_eq!(all.only("Role")["rules"][0]["resourceNames"][0], "migrate-7");
-    assert_eq!(pod_spec(all.get("Pod", "worker"))["containers"][0]["command"][0], "/.waitfor/waitfor");
+    assert_eq!(
+        all.only("Role")["rules"][0]["resourceNames"][0],
+        "migrate-7"
+    );
+    assert_eq!(
+        pod_spec(all.get("Pod", "worker"))["containers"][0]["command"][0],
+        "/.waitfor/waitfor"
+    );
 }
 
 #[test]
 fn the_kustomize_patch_replaces_the_loop() {
     let dir = scratch_dir();
-    let (name, content) = files().into_iter().find(|(name, _)| name == "kustomization.yaml").unwrap();
+    let (name, content) = files()
+        .into_iter()
+        .find(|(name, _)| name == "kustomization.yaml")
+        .unwrap();
     write(&dir, &name, content);
     let deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app},
         spec: {template: {spec: {initContainers: [{name: wait-for-db}, {name: migrate}]}}}}";
@@ -43,7 +61,9 @@ fn the_kustomize_patch_replaces_the_loop() {
     let all = Manifests::parse(stdout_of(tool("kustomize").arg("build").arg(dir.path())));
     let containers = items(&pod_spec(all.only("Deployment"))["initContainers"]);
     assert_eq!(
-        containers.map(|container| &container["name"]).collect::<Vec<_>>(),
+        containers
+            .map(|container| &container["name"])
+            .collect::<Vec<_>>(),
         ["wait-for-database", "migrate"]
     );
 }

@@ -8,12 +8,14 @@ use super::pod::{Pod, SECRETS};
 const GATES: &str = r#""gates" (list (dict "dns" "db"))"#;
 
 fn job(keys: &str) -> Release {
-    let template = format!(r#"{{{{ include "waitfor.job" (dict "context" $ "name" "a" {keys}) }}}}"#);
+    let template =
+        format!(r#"{{{{ include "waitfor.job" (dict "context" $ "name" "a" {keys}) }}}}"#);
     Release::parent("waitfor").file("templates/job.yaml", &template)
 }
 
 fn init_container(keys: &str) -> Release {
-    let item = format!(r#"include "waitfor.container" (dict "context" $ "name" "a" {keys}) | nindent 4"#);
+    let item =
+        format!(r#"include "waitfor.container" (dict "context" $ "name" "a" {keys}) | nindent 4"#);
     let template = format!("apiVersion: v1\nkind: Pod\nspec:\n  initContainers: {{{{- {item} }}}}");
     Release::parent("waitfor").file("templates/pod.yaml", &template)
 }
@@ -26,7 +28,10 @@ fn a_job_of_the_parent_has_its_values_and_gets_its_rbac() {
             (dict "gates" (list (dict "file" "{{ .Values.path }}"))))"#)
     .values("{seconds: 60, secrets: 'secret/a,secret/b', path: /waitfor}")
     .apply(&namespace);
-    assert_eq!(annotation(all.only("Job"), "argocd.argoproj.io/sync-wave"), "3");
+    assert_eq!(
+        annotation(all.only("Job"), "argocd.argoproj.io/sync-wave"),
+        "3"
+    );
     assert_eq!(all.only("Job")["spec"]["activeDeadlineSeconds"], 180);
 
     let pod = Pod::of(&namespace, all.only("Job"));
@@ -50,7 +55,10 @@ fn a_job_of_the_parent_is_the_same_as_one_in_the_values() {
         )
         .values(&json!({"a": keys}).to_string());
     let in_values = Release::with(&json!({"jobs": {"a": keys}}).to_string());
-    assert_eq!(passed.render("prod").objects, in_values.render("prod").objects);
+    assert_eq!(
+        passed.render("prod").objects,
+        in_values.render("prod").objects
+    );
 }
 
 #[test]
@@ -86,10 +94,16 @@ fn a_wrong_passed_key_is_named() {
         (r#""timout" "1m""#, r#"jobs.a: unknown key "timout""#),
         (r#""hook" "Presync""#, "jobs.a.hook: it must be PreSync or"),
         (r#""wave" 1.5"#, "jobs.a.wave: it must be a whole number"),
-        (r#""timeout" "5 minutes""#, "jobs.a.timeout: it must be a duration"),
+        (
+            r#""timeout" "5 minutes""#,
+            "jobs.a.timeout: it must be a duration",
+        ),
         (r#""events" "false""#, "jobs.a.events: it must be a boolean"),
         (r#""args" "-v""#, "jobs.a.args: it must be a list"),
-        (r#""args" (list (list "-v"))"#, "jobs.a.args[0]: it must be a string"),
+        (
+            r#""args" (list (list "-v"))"#,
+            "jobs.a.args[0]: it must be a string",
+        ),
         (r#""env" (list "A=b")"#, "jobs.a.env[0]: it must be a map"),
         (
             r#""notify" (dict "url" "https://hooks.example.com")"#,
@@ -97,28 +111,62 @@ fn a_wrong_passed_key_is_named() {
         ),
     ];
     let gates = [
-        (r#"dict "postgress" "db""#, r#"jobs.a.gates[0]: unknown key "postgress""#),
+        (
+            r#"dict "postgress" "db""#,
+            r#"jobs.a.gates[0]: unknown key "postgress""#,
+        ),
         (r#""db""#, "jobs.a.gates[0]: it must be a map"),
-        (r#"dict "tcp" list"#, "jobs.a.gates[0].tcp: it has no target"),
-        (r#"dict "postgres" .Values.unset"#, "jobs.a.gates[0].postgres: it has no target"),
-        (r#"dict "dns" "db" "enabled" .Values.unset"#, "jobs.a.gates[0].enabled: it must be a boolean"),
-        (r#"dict "http" (dict "url" "api")"#, "jobs.a.gates[0].http: it must be a secretKeyRef"),
-        (r#"dict "http" (dict "secretKeyRef" (dict "name" "a"))"#, "http.secretKeyRef: give key"),
-        (r#"dict "k8s" (dict "resource" "pods" "names" "a")"#, r#"k8s: unknown key "names""#),
+        (
+            r#"dict "tcp" list"#,
+            "jobs.a.gates[0].tcp: it has no target",
+        ),
+        (
+            r#"dict "postgres" .Values.unset"#,
+            "jobs.a.gates[0].postgres: it has no target",
+        ),
+        (
+            r#"dict "dns" "db" "enabled" .Values.unset"#,
+            "jobs.a.gates[0].enabled: it must be a boolean",
+        ),
+        (
+            r#"dict "http" (dict "url" "api")"#,
+            "jobs.a.gates[0].http: it must be a secretKeyRef",
+        ),
+        (
+            r#"dict "http" (dict "secretKeyRef" (dict "name" "a"))"#,
+            "http.secretKeyRef: give key",
+        ),
+        (
+            r#"dict "k8s" (dict "resource" "pods" "names" "a")"#,
+            r#"k8s: unknown key "names""#,
+        ),
     ];
-    let cases = (beside_gates.map(|(keys, expected)| (format!("{GATES} {keys}"), expected)).into_iter())
-        .chain(gates.map(|(gate, expected)| (format!(r#""gates" (list ({gate}))"#), expected)))
-        .chain([
-            (r#""gates" list"#.into(), "jobs.a: give either gates or stages"),
-            (r#""stages" (list (dict "gates" list))"#.into(), "jobs.a.stages[0]: give gates"),
-        ]);
+    let cases = (beside_gates
+        .map(|(keys, expected)| (format!("{GATES} {keys}"), expected))
+        .into_iter())
+    .chain(gates.map(|(gate, expected)| (format!(r#""gates" (list ({gate}))"#), expected)))
+    .chain([
+        (
+            r#""gates" list"#.into(),
+            "jobs.a: give either gates or stages",
+        ),
+        (
+            r#""stages" (list (dict "gates" list))"#.into(),
+            "jobs.a.stages[0]: give gates",
+        ),
+    ]);
     for (keys, expected) in cases {
         let refusal = job(&keys).refusal();
         assert!(refusal.contains(expected), "{keys}: {refusal}");
     }
 
-    let twice = job(GATES).values("waitfor: {jobs: {a: {gates: [{dns: db}]}}}").refusal();
+    let twice = job(GATES)
+        .values("waitfor: {jobs: {a: {gates: [{dns: db}]}}}")
+        .refusal();
     assert!(twice.contains("also in waitfor.jobs"), "{twice}");
     let of_a_job = init_container(&format!(r#"{GATES} "hook" "Sync""#)).refusal();
-    assert!(of_a_job.contains(r#"containers.a: unknown key "hook""#), "{of_a_job}");
+    assert!(
+        of_a_job.contains(r#"containers.a: unknown key "hook""#),
+        "{of_a_job}"
+    );
 }

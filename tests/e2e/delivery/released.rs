@@ -79,9 +79,9 @@ spec:
 
 #[test]
 fn every_released_value_and_template_is_still_there() {
-    let dependency = json!({"name": "waitfor", "version": "*", "repository": "file://../charts/waitfor"});
-    let chart =
-        json!({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]});
+    let dependency =
+        json!({"name": "waitfor", "version": "*", "repository": "file://../charts/waitfor"});
+    let chart = json!({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]});
     let all = Release::of("parent")
         .file("Chart.yaml", &chart.to_string())
         .file("values.yaml", VALUES)
@@ -95,10 +95,16 @@ fn every_released_value_and_template_is_still_there() {
         --writable mysql b/health /own-mount/check grpc jobs.batch/b --namespace=other a=b nodes/a";
     let of_pod = "PostSync own-account own-pull-secret own-label own-annotation own-pod-label \
         own-pod-annotation 7002 own-pool own-taint own-zone own-priority emptyDir \"activeDeadlineSeconds\":100";
-    let (job, app) = (all.get("Job", "every-probe").to_string(), all.get("Pod", "app").to_string());
-    for (rendered, words) in
-        [(&job, of_container), (&job, of_pod), (&app, of_container), (&all.yaml, "limitranges own-rbac")]
-    {
+    let (job, app) = (
+        all.get("Job", "every-probe").to_string(),
+        all.get("Pod", "app").to_string(),
+    );
+    for (rendered, words) in [
+        (&job, of_container),
+        (&job, of_pod),
+        (&app, of_container),
+        (&all.yaml, "limitranges own-rbac"),
+    ] {
         for word in words.split_whitespace() {
             assert!(rendered.contains(word), "no {word} in {rendered}");
         }

@@ -28,14 +28,24 @@ fn call(job: &Value) -> String {
 fn lints_and_renders_nothing_by_default() {
     Release::with("").lint();
     assert!(render("").objects.is_empty());
-    assert!(render(&format!("{{enabled: false, jobs: {{a: {{{TCP}}}}}}}")).objects.is_empty());
+    assert!(
+        render(&format!("{{enabled: false, jobs: {{a: {{{TCP}}}}}}}"))
+            .objects
+            .is_empty()
+    );
 }
 
 #[test]
 fn the_jobs_in_the_manual_render() {
-    for page in ["docs/chart.md", "docs/argocd.md", "charts/waitfor/README.md"] {
+    for page in [
+        "docs/chart.md",
+        "docs/argocd.md",
+        "charts/waitfor/README.md",
+    ] {
         let manual = std::fs::read_to_string(project_path(page)).unwrap();
-        let blocks = manual.split("```").filter_map(|block| block.strip_prefix("yaml"));
+        let blocks = manual
+            .split("```")
+            .filter_map(|block| block.strip_prefix("yaml"));
         let with_jobs: Vec<&str> = blocks.filter(|block| block.contains("\njobs:")).collect();
         assert!(!with_jobs.is_empty(), "{page}");
         for values in with_jobs {
@@ -47,20 +57,30 @@ fn the_jobs_in_the_manual_render() {
 #[test]
 fn has_the_version_of_the_binary() {
     let chart = &Manifests::read(project_path("charts/waitfor/Chart.yaml")).objects[0];
-    assert_eq!([&chart["version"], &chart["appVersion"]], [env!("CARGO_PKG_VERSION"); 2]);
+    assert_eq!(
+        [&chart["version"], &chart["appVersion"]],
+        [env!("CARGO_PKG_VERSION"); 2]
+    );
 }
 
 #[test]
 fn knows_every_probe_of_the_binary() {
     let help = waitfor("--help").run().stdout;
-    let probes = help.lines().filter(|line| line.starts_with("  ") && line.contains("  Wait for "));
-    let mut probes: Vec<&str> = probes.filter_map(|line| line.split_whitespace().next()).collect();
+    let probes = help
+        .lines()
+        .filter(|line| line.starts_with("  ") && line.contains("  Wait for "));
+    let mut probes: Vec<&str> = probes
+        .filter_map(|line| line.split_whitespace().next())
+        .collect();
     probes.extend(["args", "enabled", "k8s"]);
     probes.sort_unstable();
 
     let schema = &Manifests::read(project_path("charts/waitfor/values.schema.json")).objects[0];
-    let mut keys: Vec<&String> =
-        schema["definitions"]["gates"]["items"]["properties"].as_object().unwrap().keys().collect();
+    let mut keys: Vec<&String> = schema["definitions"]["gates"]["items"]["properties"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .collect();
     keys.sort_unstable();
     assert_eq!(keys, probes);
 }
@@ -79,8 +99,15 @@ fn gives_the_job_a_deadline_beyond_the_timeout() {
         ("timeout: 0s", "0s", Value::Null),
     ] {
         let all = render(&format!("jobs: {{a: {{{values}, {TCP}}}}}"));
-        assert_eq!(call(all.only("Job")), format!("--timeout={timeout} tcp db:5432"));
-        assert_eq!(all.only("Job")["spec"]["activeDeadlineSeconds"], deadline, "{values}");
+        assert_eq!(
+            call(all.only("Job")),
+            format!("--timeout={timeout} tcp db:5432")
+        );
+        assert_eq!(
+            all.only("Job")["spec"]["activeDeadlineSeconds"],
+            deadline,
+            "{values}"
+        );
     }
 }
 
@@ -102,7 +129,13 @@ fn a_jobs_own_key_wins_even_if_it_is_false_zero_or_empty() {
     let (own, inherits) = (all.get("Job", "a-own"), all.get("Job", "b-inherits"));
     assert_eq!(call(own), "--timeout=0 dns db");
     assert_eq!(annotation(own, "argocd.argoproj.io/sync-wave"), "0");
-    assert_eq!([&own["metadata"]["labels"]["team"], &own["metadata"]["labels"]["tier"]], ["a", "c"]);
+    assert_eq!(
+        [
+            &own["metadata"]["labels"]["team"],
+            &own["metadata"]["labels"]["tier"]
+        ],
+        ["a", "c"]
+    );
     assert_eq!(
         call(inherits),
         "--timeout=9m -v --notify=env:REF_1_URL --notify-format=auto --notify-on=failure --k8s-events tcp db:5432"
@@ -160,18 +193,37 @@ fn passes_on_the_settings_of_the_pod() {
 
     let job = all.only("Job");
     for (given, rendered) in [(&settings, pod_spec(job)), (&of_container, container(job))] {
-        given.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&rendered[key], value));
+        given
+            .as_object()
+            .unwrap()
+            .iter()
+            .for_each(|(key, value)| assert_eq!(&rendered[key], value));
     }
     let pod = &job["spec"]["template"]["metadata"];
-    assert_eq!([annotation(job, "a"), &pod["labels"]["c"], &pod["annotations"]["e"]], ["b", "d", "f"]);
-    assert_eq!(container(job)["image"], format!("registry.example.com/waitfor@{digest}"));
+    assert_eq!(
+        [
+            annotation(job, "a"),
+            &pod["labels"]["c"],
+            &pod["annotations"]["e"]
+        ],
+        ["b", "d", "f"]
+    );
+    assert_eq!(
+        container(job)["image"],
+        format!("registry.example.com/waitfor@{digest}")
+    );
     assert_eq!(pod_spec(job)["securityContext"]["fsGroup"], 1_000_720_000);
 }
 
 #[test]
 fn leaves_the_ids_to_openshift() {
     let yaml = render(&format!("jobs: {{a: {{{K8S}}}}}")).yaml;
-    assert!(["runAsUser", "runAsGroup", "fsGroup"].iter().all(|field| !yaml.contains(field)), "{yaml}");
+    assert!(
+        ["runAsUser", "runAsGroup", "fsGroup"]
+            .iter()
+            .all(|field| !yaml.contains(field)),
+        "{yaml}"
+    );
 }
 
 #[test]
@@ -179,17 +231,37 @@ fn arguments_reach_the_binary_unchanged() {
     let (namespace, nginx) = (restricted_namespace(), Nginx::start(""));
     let awkward = "$$ $(KUBERNETES_SERVICE_HOST) $1 {{ .Release.Name }} \"é\" \\n\t#: '\n";
     nginx.serve("page", format!("{awkward} 12345678901 0.25 true"));
-    let args = json!(["--body", awkward, "--body", 12_345_678_901_u64, "--body", 0.25, "--body", true]);
+    let args = json!([
+        "--body",
+        awkward,
+        "--body",
+        12_345_678_901_u64,
+        "--body",
+        0.25,
+        "--body",
+        true
+    ]);
     let job = json!({"args": ["--once"], "gates": [{"http": nginx.url("/page"), "args": args}]});
     let all = Release::with(&json!({"jobs": {"a": job}}).to_string()).apply(&namespace);
-    Pod::of(&namespace, all.only("Job")).start().finish().exits(0);
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .finish()
+        .exits(0);
 }
 
 #[test]
 fn references_are_read_in_the_pod() {
     let (namespace, postgres) = (restricted_namespace(), postgres::shared());
-    namespace.create(SECRETS, "shop-db", json!({"stringData": {"url": postgres.url(), "pass.word": SECRET}}));
-    namespace.create("v1/configmaps", "facts", json!({"data": {"owner": "app", "program": "/waitfor"}}));
+    namespace.create(
+        SECRETS,
+        "shop-db",
+        json!({"stringData": {"url": postgres.url(), "pass.word": SECRET}}),
+    );
+    namespace.create(
+        "v1/configmaps",
+        "facts",
+        json!({"data": {"owner": "app", "program": "/waitfor"}}),
+    );
     let all = Release::with(&format!(
         "
         jobs:
@@ -204,8 +276,16 @@ fn references_are_read_in_the_pod() {
         postgres.address()
     ))
     .apply(&namespace);
-    assert!(call(all.only("Job")).contains("--password env:REF_3_PASS_WORD"), "{}", all.yaml);
-    Pod::of(&namespace, all.only("Job")).start().finish().exits(0).never_says(SECRET);
+    assert!(
+        call(all.only("Job")).contains("--password env:REF_3_PASS_WORD"),
+        "{}",
+        all.yaml
+    );
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .finish()
+        .exits(0)
+        .never_says(SECRET);
 }
 
 #[test]
@@ -226,7 +306,10 @@ fn expresses_any_invert_stable_for_and_continue_on_timeout() {
     )
     .apply(&namespace);
     let run = Pod::of(&namespace, all.only("Job")).start().finish();
-    assert_eq!(run.exits(0).concludes("/never").done()["outcome"], "timeout");
+    assert_eq!(
+        run.exits(0).concludes("/never").done()["outcome"],
+        "timeout"
+    );
 }
 
 #[test]
@@ -239,8 +322,18 @@ fn a_template_in_args_gives_one_argument() {
             args: [--label, {tpl: 'env={{ .Values.global.environment }}'}]
             gates: [{postgres: db, args: [--table, {tpl: '{{ .Values.global.table }}$(X)'}]}]",
     );
-    assert_eq!(call(all.only("Job")), "--timeout=5m --label env=prod postgres db --table a b$$(X)");
-    assert_eq!(container(all.only("Job"))["args"].as_array().unwrap().last().unwrap(), "a b$$(X)");
+    assert_eq!(
+        call(all.only("Job")),
+        "--timeout=5m --label env=prod postgres db --table a b$$(X)"
+    );
+    assert_eq!(
+        container(all.only("Job"))["args"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap(),
+        "a b$$(X)"
+    );
 }
 
 #[test]
@@ -282,13 +375,18 @@ fn targets_that_need_no_host_are_kept() {
     for (probe, target) in [
         ("postgres", "postgres:///todo"),
         ("postgres", "postgres://app@:5432/todo"),
-        ("postgres", "postgres://{{ .Release.Name }}@:5432/todo?host=/sockets"),
+        (
+            "postgres",
+            "postgres://{{ .Release.Name }}@:5432/todo?host=/sockets",
+        ),
         ("tcp", "[::1]:80"),
         ("dns", "::1"),
         ("http", "api/@:1"),
         ("file", ":1"),
     ] {
-        let all = render(&format!("jobs: {{a: {{gates: [{{{probe}: '{target}'}}]}}}}"));
+        let all = render(&format!(
+            "jobs: {{a: {{gates: [{{{probe}: '{target}'}}]}}}}"
+        ));
         assert!(call(all.only("Job")).ends_with(&target.replace("{{ .Release.Name }}", "shop")));
     }
 }
@@ -296,12 +394,25 @@ fn targets_that_need_no_host_are_kept() {
 #[test]
 fn takes_the_registry_and_the_pull_secrets_from_global() {
     let release = Release::parent("waitfor")
-        .values("global: {imageRegistry: mirror.example.com/team/, imagePullSecrets: [a, {name: b}]}")
-        .values(&format!("waitfor: {{jobs: {{a: {{imagePullSecrets: [{{name: b}}], {TCP}}}}}}}"));
+        .values(
+            "global: {imageRegistry: mirror.example.com/team/, imagePullSecrets: [a, {name: b}]}",
+        )
+        .values(&format!(
+            "waitfor: {{jobs: {{a: {{imagePullSecrets: [{{name: b}}], {TCP}}}}}}}"
+        ));
     let image = |all: &Manifests| container(all.only("Job"))["image"].clone();
     let all = release.render("prod");
-    assert_eq!(image(&all), concat!("mirror.example.com/team/waitfor:", env!("CARGO_PKG_VERSION")));
-    assert_eq!(pod_spec(all.only("Job"))["imagePullSecrets"], json!([{"name": "b"}, {"name": "a"}]));
+    assert_eq!(
+        image(&all),
+        concat!(
+            "mirror.example.com/team/waitfor:",
+            env!("CARGO_PKG_VERSION")
+        )
+    );
+    assert_eq!(
+        pod_spec(all.only("Job"))["imagePullSecrets"],
+        json!([{"name": "b"}, {"name": "a"}])
+    );
 
     let own = release.values("waitfor: {image: {repository: own.example.com/waitfor, tag: 7}}");
     assert_eq!(image(&own.render("prod")), "own.example.com/waitfor:7");

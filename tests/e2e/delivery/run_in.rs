@@ -32,7 +32,12 @@ spec:
 
 /// Gives the Pod a program that the application's image would have.
 fn add_program(pod: &Pod, name: &str) {
-    stdout_of(tool("install").arg("-D").arg(program(name)).arg(pod.path(&format!("/app/{name}"))));
+    stdout_of(
+        tool("install")
+            .arg("-D")
+            .arg(program(name))
+            .arg(pod.path(&format!("/app/{name}"))),
+    );
     // An exec gate opens it as the program's stdin.
     write(pod.path("/"), "dev/null", "");
 }
@@ -53,8 +58,14 @@ fn a_job_installs_the_binary_and_runs_a_program_of_the_other_image() {
     .apply(&namespace);
     let spec = pod_spec(all.only("Job"));
     let (install, gate) = (&spec["initContainers"][0], &spec["containers"][0]);
-    assert_eq!([&gate["image"], &gate["imagePullPolicy"]], ["registry.example.com/shop:1", "Always"]);
-    assert_eq!(install["image"], concat!("localhost/waitfor:", env!("CARGO_PKG_VERSION")));
+    assert_eq!(
+        [&gate["image"], &gate["imagePullPolicy"]],
+        ["registry.example.com/shop:1", "Always"]
+    );
+    assert_eq!(
+        install["image"],
+        concat!("localhost/waitfor:", env!("CARGO_PKG_VERSION"))
+    );
     assert!(install["env"].is_null());
 
     let pod = Pod::of(&namespace, all.only("Job"));
@@ -92,7 +103,9 @@ spec:
         .values("waitfor: {containers: {a: {}, b: {}}}")
         .apply(&namespace);
     let containers = &pod_spec(all.only("Pod"))["initContainers"];
-    let names: Vec<_> = items(containers).map(|container| &container["name"]).collect();
+    let names: Vec<_> = items(containers)
+        .map(|container| &container["name"])
+        .collect();
     assert_eq!(names, ["a-waitfor", "a", "b-waitfor", "b"]);
     assert_eq!(containers[3]["image"], "app:7");
 
@@ -104,14 +117,21 @@ spec:
 
 #[test]
 fn exec_is_refused_only_where_there_can_be_no_program() {
-    let job = |keys: &str| Release::with(&format!("jobs: {{a: {{gates: [{{exec: pg_isready}}], {keys}}}}}"));
+    let job = |keys: &str| {
+        Release::with(&format!(
+            "jobs: {{a: {{gates: [{{exec: pg_isready}}], {keys}}}}}"
+        ))
+    };
     for release in [
         job(""),
         job("").values("image: {repository: registry.example.com/waitfor}"),
         job("runIn: {image: ''}").values("defaults: {runIn: {image: app}}"),
     ] {
         let refusal = release.refusal();
-        assert!(refusal.contains("jobs.a.gates[0].exec") && refusal.contains("runIn.image"), "{refusal}");
+        assert!(
+            refusal.contains("jobs.a.gates[0].exec") && refusal.contains("runIn.image"),
+            "{refusal}"
+        );
     }
     for release in [
         job("volumeMounts: [{name: tools, mountPath: /bin}]"),
@@ -125,7 +145,11 @@ fn exec_is_refused_only_where_there_can_be_no_program() {
 #[test]
 fn a_wrapped_command_starts_once_the_gates_open() {
     let namespace = restricted_namespace();
-    namespace.create(SECRETS, "check", json!({"stringData": {"command": "/app/test -e /migrated"}}));
+    namespace.create(
+        SECRETS,
+        "check",
+        json!({"stringData": {"command": "/app/test -e /migrated"}}),
+    );
     let all = Release::parent("waitfor")
         .file("templates/app.yaml", APP)
         .values(
@@ -150,6 +174,9 @@ fn a_disabled_wait_leaves_the_command_as_it_was() {
         .values("waitfor: {containers: {gate: {enabled: false}}}")
         .apply(&restricted_namespace());
     let spec = pod_spec(all.only("Pod"));
-    assert_eq!(spec["containers"][0]["command"], json!(["/app/echo", "$(OWN)"]));
+    assert_eq!(
+        spec["containers"][0]["command"],
+        json!(["/app/echo", "$(OWN)"])
+    );
     assert!(spec["initContainers"].is_null() && spec["containers"][0]["volumeMounts"].is_null());
 }

@@ -12,12 +12,23 @@ fn curl() {
     let mut judge = Judge::new("docs/http.md", "curl");
     let mut compare = |state: &str, should_work: bool, call: &str, text: Option<&str>| {
         let mut curl = tool("curl");
-        curl.env_clear().args(["-fsL", "--compressed", "--max-redirs", "10"]);
-        let fetched = curl.args(shell_words::split(call).unwrap()).output().unwrap();
+        curl.env_clear()
+            .args(["-fsL", "--compressed", "--max-redirs", "10"]);
+        let fetched = curl
+            .args(shell_words::split(call).unwrap())
+            .output()
+            .unwrap();
         let has_text = String::from_utf8_lossy(&fetched.stdout).contains(text.unwrap_or_default());
-        let assertion = text.map(|text| format!("--body '{text}'")).unwrap_or_default();
+        let assertion = text
+            .map(|text| format!("--body '{text}'"))
+            .unwrap_or_default();
         let gate = waitfor(&format!("--once http {call} {assertion}")).run();
-        judge.compare(state, should_work, fetched.status.success() && has_text, &gate);
+        judge.compare(
+            state,
+            should_work,
+            fetched.status.success() && has_text,
+            &gate,
+        );
     };
 
     let web = Nginx::start(&format!(
@@ -40,7 +51,12 @@ fn curl() {
         ("No content", true, "/empty", None),
         ("A 304", true, "/unchanged", None),
         ("Starting", false, "/none", None),
-        ("A maintenance page with status 200", false, "/maintenance", Some("ok")),
+        (
+            "A maintenance page with status 200",
+            false,
+            "/maintenance",
+            Some("ok"),
+        ),
         ("No login", false, "/private", None),
         ("A login", true, "/private -H 'X-Key: open'", None),
         ("Rate limited", false, "/limited", None),
@@ -49,7 +65,12 @@ fn curl() {
         ("Moved", true, "/moved", Some("ok")),
         ("Moved to an error", false, "/moved-to-error", None),
         ("A loop of redirects", false, "/loop", None),
-        ("It compresses on request", true, "/zipped", Some("all systems go")),
+        (
+            "It compresses on request",
+            true,
+            "/zipped",
+            Some("all systems go"),
+        ),
         (
             "A compressed body, under an assertion",
             true,
@@ -59,11 +80,26 @@ fn curl() {
     ] {
         compare(state, should_work, &web.url(rest), text);
     }
-    compare("Down", false, &format!("http://127.0.0.1:{}", free_port()), None);
+    compare(
+        "Down",
+        false,
+        &format!("http://127.0.0.1:{}", free_port()),
+        None,
+    );
 
     let cut = Scripted::http(|_, _| "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nok".into());
-    compare("A body that is cut short, with no assertion on it", false, &cut.address(), None);
-    compare("A body that is cut short, under an assertion", false, &cut.address(), Some("ok"));
+    compare(
+        "A body that is cut short, with no assertion on it",
+        false,
+        &cut.address(),
+        None,
+    );
+    compare(
+        "A body that is cut short, under an assertion",
+        false,
+        &cut.address(),
+        Some("ok"),
+    );
 
     for (state, should_work, certificate, scheme) in [
         ("TLS", true, "server", "https"),
@@ -75,7 +111,11 @@ fn curl() {
         compare(
             state,
             should_work,
-            &format!("{scheme}://127.0.0.1:{}/ok --cacert {}", server.port, pem("ca.crt")),
+            &format!(
+                "{scheme}://127.0.0.1:{}/ok --cacert {}",
+                server.port,
+                pem("ca.crt")
+            ),
             None,
         );
     }

@@ -31,17 +31,29 @@ impl Judge {
     /// `page` has a section "Differences from CLIENT", whose table starts each row with a state, and with
     /// `ready` or `waits`.
     pub fn new(page: &'static str, client: &'static str) -> Self {
-        Self { page, client, differences: BTreeSet::new(), log: String::new() }
+        Self {
+            page,
+            client,
+            differences: BTreeSet::new(),
+            log: String::new(),
+        }
     }
 
     /// `should_work` proves that the test reached the state that it names. `gate` ran with `--once`.
     #[track_caller]
     pub fn compare(&mut self, state: &str, should_work: bool, client_works: bool, gate: &Finished) {
-        assert_eq!(client_works, should_work, "{state}: whether {} works", self.client);
+        assert_eq!(
+            client_works, should_work,
+            "{state}: whether {} works",
+            self.client
+        );
         assert!(matches!(gate.code, Some(0 | 1)), "{state}: {}", gate.stderr);
         let is_ready = gate.code == Some(0);
         if is_ready != client_works {
-            self.differences.insert((state.into(), if is_ready { "ready" } else { "waits" }.into()));
+            self.differences.insert((
+                state.into(),
+                if is_ready { "ready" } else { "waits" }.into(),
+            ));
             self.log += &format!("{state}:\n{}", gate.stderr);
         }
     }
@@ -51,15 +63,23 @@ impl Judge {
     pub fn agrees_with_docs(self) {
         let page = std::fs::read_to_string(project_path(self.page)).unwrap();
         let heading = format!("## Differences from {}\n", self.client);
-        let (_, section) =
-            page.split_once(&heading).unwrap_or_else(|| panic!("no {heading} in {}", self.page));
-        let rows =
-            section.lines().take_while(|line| !line.starts_with('#')).filter(|line| line.starts_with('|'));
+        let (_, section) = page
+            .split_once(&heading)
+            .unwrap_or_else(|| panic!("no {heading} in {}", self.page));
+        let rows = section
+            .lines()
+            .take_while(|line| !line.starts_with('#'))
+            .filter(|line| line.starts_with('|'));
         let row = |line: &str| {
             let cells: Vec<&str> = line.split('|').map(str::trim).collect();
             (cells[1].to_owned(), cells[2].to_owned())
         };
-        assert_eq!(self.differences, rows.skip(2).map(row).collect(), "found, and in the docs\n{}", self.log);
+        assert_eq!(
+            self.differences,
+            rows.skip(2).map(row).collect(),
+            "found, and in the docs\n{}",
+            self.log
+        );
     }
 }
 
@@ -70,6 +90,10 @@ fn succeeds(client: &mut Command, should_work: bool) -> bool {
     eventually("a client", || {
         client.exit_code().is_some() || !should_work && started.elapsed().as_secs() >= 2
     });
-    assert!(!should_work || client.exit_code() == Some(0), "{}", client.log());
+    assert!(
+        !should_work || client.exit_code() == Some(0),
+        "{}",
+        client.log()
+    );
     client.exit_code() == Some(0)
 }

@@ -27,10 +27,22 @@ impl Client {
     ) {
         let login = format!("-h 127.0.0.1 -P {} -u app -D todo", server.port);
         let mut client = tool("mariadb");
-        client.arg("--no-defaults").args(login.split(' ')).args(["-e", work.0]).env("MYSQL_PWD", password);
+        client
+            .arg("--no-defaults")
+            .args(login.split(' '))
+            .args(["-e", work.0])
+            .env("MYSQL_PWD", password);
         let works = client.output().unwrap().status.success();
-        let gate = waitfor(&format!("--once mysql {login} {} --attempt-timeout 1m", work.1));
-        self.0.compare(state, should_work, works, &gate.env("MYSQL_PWD", password).run());
+        let gate = waitfor(&format!(
+            "--once mysql {login} {} --attempt-timeout 1m",
+            work.1
+        ));
+        self.0.compare(
+            state,
+            should_work,
+            works,
+            &gate.env("MYSQL_PWD", password).run(),
+        );
     }
 
     /// In each state the client can read, or not, and can never write.
@@ -53,15 +65,27 @@ fn the_gate_opens_where_mysql_can_work() {
     client.compare_states(
         &mysql,
         &[
-            ("offline_mode", false, "SET GLOBAL offline_mode = ON", "SET GLOBAL offline_mode = OFF"),
-            ("super_read_only", true, "SET GLOBAL super_read_only = ON", "SET GLOBAL read_only = OFF"),
+            (
+                "offline_mode",
+                false,
+                "SET GLOBAL offline_mode = ON",
+                "SET GLOBAL offline_mode = OFF",
+            ),
+            (
+                "super_read_only",
+                true,
+                "SET GLOBAL super_read_only = ON",
+                "SET GLOBAL read_only = OFF",
+            ),
         ],
     );
     drop(mysql);
     common_states(&mut client, &Mysql::own_mariadb());
 
     let galera = Mysql::galera();
-    eventually("the node to be ready", || galera.status("wsrep_ready") == "ON");
+    eventually("the node to be ready", || {
+        galera.status("wsrep_ready") == "ON"
+    });
     galera.sql("CREATE TABLE todos (a int)");
     let rejects = (
         "wsrep_reject_queries",
@@ -71,7 +95,9 @@ fn the_gate_opens_where_mysql_can_work() {
     );
     client.compare_states(&galera, &[rejects]);
     galera.sql("SET GLOBAL wsrep_cluster_address = ''");
-    eventually("the node to leave its cluster", || galera.status("wsrep_ready") == "OFF");
+    eventually("the node to leave its cluster", || {
+        galera.status("wsrep_ready") == "OFF"
+    });
     for work in [(READ.0, ""), READ, WRITE] {
         client.compare("A Galera node without its cluster", false, &galera, work);
     }
@@ -83,23 +109,55 @@ fn common_states(client: &mut Client, server: &Mysql) {
     server.sql("CREATE TABLE todos (a int)");
     client.compare("Healthy", true, server, WRITE);
     client.compare_with("A wrong password", false, server, READ, "wrong");
-    client.compare_with("MYSQL_PWD with a line break", false, server, READ, &format!("{SECRET}\n"));
-    client.compare_with("No password is given, and the server wants one", false, server, (READ.0, ""), "");
+    client.compare_with(
+        "MYSQL_PWD with a line break",
+        false,
+        server,
+        READ,
+        &format!("{SECRET}\n"),
+    );
+    client.compare_with(
+        "No password is given, and the server wants one",
+        false,
+        server,
+        (READ.0, ""),
+        "",
+    );
     let renew = format!("ALTER USER app IDENTIFIED BY '{SECRET}'");
     let grant = "GRANT ALL ON `todo%`.* TO app";
     client.compare_states(
         server,
         &[
-            ("read_only", true, "SET GLOBAL read_only = ON", "SET GLOBAL read_only = OFF"),
+            (
+                "read_only",
+                true,
+                "SET GLOBAL read_only = ON",
+                "SET GLOBAL read_only = OFF",
+            ),
             (
                 "Read-only transactions",
                 true,
                 "SET GLOBAL TRANSACTION READ ONLY",
                 "SET GLOBAL TRANSACTION READ WRITE",
             ),
-            ("A locked account", false, "ALTER USER app ACCOUNT LOCK", "ALTER USER app ACCOUNT UNLOCK"),
-            ("An expired password", false, "ALTER USER app PASSWORD EXPIRE", &renew),
-            ("No right to the database", false, "REVOKE ALL ON `todo%`.* FROM app", grant),
+            (
+                "A locked account",
+                false,
+                "ALTER USER app ACCOUNT LOCK",
+                "ALTER USER app ACCOUNT UNLOCK",
+            ),
+            (
+                "An expired password",
+                false,
+                "ALTER USER app PASSWORD EXPIRE",
+                &renew,
+            ),
+            (
+                "No right to the database",
+                false,
+                "REVOKE ALL ON `todo%`.* FROM app",
+                grant,
+            ),
             (
                 "A failing init_connect",
                 false,

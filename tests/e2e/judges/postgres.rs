@@ -32,11 +32,29 @@ impl Psql {
     ) {
         let seconds = if should_work { "60" } else { "2" };
         let mut psql = tool("timeout");
-        psql.arg(seconds).arg(tool("psql").get_program()).args(["-Xw", "-d", url, "-c", work.0]);
-        let works = psql.env_clear().envs(variables.iter().copied()).output().unwrap().status.success();
-        let limit = if state.contains("PgBouncer") { seconds } else { "60" };
-        let gate = waitfor(&format!("--once postgres {} --attempt-timeout {limit}s", work.1)).arg(url);
-        let gate = variables.iter().fold(gate, |gate, (name, value)| gate.env(name, value));
+        psql.arg(seconds)
+            .arg(tool("psql").get_program())
+            .args(["-Xw", "-d", url, "-c", work.0]);
+        let works = psql
+            .env_clear()
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap()
+            .status
+            .success();
+        let limit = if state.contains("PgBouncer") {
+            seconds
+        } else {
+            "60"
+        };
+        let gate = waitfor(&format!(
+            "--once postgres {} --attempt-timeout {limit}s",
+            work.1
+        ))
+        .arg(url);
+        let gate = variables
+            .iter()
+            .fold(gate, |gate, (name, value)| gate.env(name, value));
         self.0.compare(state, should_work, works, &gate.run());
     }
 }
@@ -57,13 +75,21 @@ fn server_states(psql: &mut Psql) {
     server.sql(TABLE);
     psql.compare("Healthy", true, &url, WRITE);
     for (state, change, undo) in [
-        ("The role may not log in", "ALTER ROLE app NOLOGIN", "ALTER ROLE app LOGIN"),
+        (
+            "The role may not log in",
+            "ALTER ROLE app NOLOGIN",
+            "ALTER ROLE app LOGIN",
+        ),
         (
             "The password has expired",
             "ALTER ROLE app VALID UNTIL '2001-01-01'",
             "ALTER ROLE app VALID UNTIL 'infinity'",
         ),
-        ("Too many connections", "ALTER ROLE app CONNECTION LIMIT 0", "ALTER ROLE app CONNECTION LIMIT -1"),
+        (
+            "Too many connections",
+            "ALTER ROLE app CONNECTION LIMIT 0",
+            "ALTER ROLE app CONNECTION LIMIT -1",
+        ),
         (
             "No right to connect",
             "REVOKE CONNECT ON DATABASE todo FROM PUBLIC, app",
@@ -74,7 +100,11 @@ fn server_states(psql: &mut Psql) {
             "ALTER ROLE app SET default_transaction_read_only = on",
             "ALTER ROLE app RESET ALL",
         ),
-        ("Another search path", "ALTER ROLE app SET search_path = other", "ALTER ROLE app RESET ALL"),
+        (
+            "Another search path",
+            "ALTER ROLE app SET search_path = other",
+            "ALTER ROLE app RESET ALL",
+        ),
         (
             "The table exists, and the user has no right to it",
             "REVOKE ALL ON todos FROM app",
@@ -86,14 +116,35 @@ fn server_states(psql: &mut Psql) {
         server.sql(undo);
     }
     let no_password = format!("postgres://app@{}/todo", server.address());
-    psql.compare("No password is given, and the server wants one", false, &no_password, (READ.0, ""));
+    psql.compare(
+        "No password is given, and the server wants one",
+        false,
+        &no_password,
+        (READ.0, ""),
+    );
     let with_line_break = format!("{SECRET}\n");
     for (state, should_work, variables) in [
         ("PGPASSWORD", true, &[("PGPASSWORD", SECRET)][..]),
-        ("PGPASSWORD with a line break", false, &[("PGPASSWORD", &with_line_break)]),
-        ("PGUSER with a line break", false, &[("PGPASSWORD", SECRET), ("PGUSER", "app\n")]),
-        ("PGREQUIREAUTH", false, &[("PGPASSWORD", SECRET), ("PGREQUIREAUTH", "md5")]),
-        ("PGREQUIRESSL", false, &[("PGPASSWORD", SECRET), ("PGREQUIRESSL", "1")]),
+        (
+            "PGPASSWORD with a line break",
+            false,
+            &[("PGPASSWORD", &with_line_break)],
+        ),
+        (
+            "PGUSER with a line break",
+            false,
+            &[("PGPASSWORD", SECRET), ("PGUSER", "app\n")],
+        ),
+        (
+            "PGREQUIREAUTH",
+            false,
+            &[("PGPASSWORD", SECRET), ("PGREQUIREAUTH", "md5")],
+        ),
+        (
+            "PGREQUIRESSL",
+            false,
+            &[("PGPASSWORD", SECRET), ("PGREQUIRESSL", "1")],
+        ),
     ] {
         let variables = [&[("PGUSER", "app")], variables].concat();
         psql.compare_with(
@@ -104,14 +155,26 @@ fn server_states(psql: &mut Psql) {
             &variables,
         );
     }
-    server.sql(&format!("SET scram_iterations = 100001; ALTER ROLE app PASSWORD '{SECRET}'"));
-    psql.compare("The password has over 100,000 SCRAM iterations", true, &url, READ);
+    server.sql(&format!(
+        "SET scram_iterations = 100001; ALTER ROLE app PASSWORD '{SECRET}'"
+    ));
+    psql.compare(
+        "The password has over 100,000 SCRAM iterations",
+        true,
+        &url,
+        READ,
+    );
 
     let starting = Postgres::new().standby().set("hot_standby=off").started();
     psql.compare("Starting up", false, &starting.url(), ("SELECT 1", ""));
     let standby = Postgres::new().standby().started();
     psql.compare("A standby, to read", true, &standby.url(), ("SELECT 1", ""));
-    psql.compare("A standby, to write", false, &standby.url(), ("CREATE TABLE t ()", "--writable"));
+    psql.compare(
+        "A standby, to write",
+        false,
+        &standby.url(),
+        ("CREATE TABLE t ()", "--writable"),
+    );
 }
 
 fn security_parameters(psql: &mut Psql) {
@@ -121,12 +184,23 @@ fn security_parameters(psql: &mut Psql) {
         .set("ssl_max_protocol_version=TLSv1.2")
         .access(&rules)
         .started();
-    let by_certificate = Postgres::new().certificate("server").access("hostssl all all all cert").started();
+    let by_certificate = Postgres::new()
+        .certificate("server")
+        .access("hostssl all all all cert")
+        .started();
     let identity = by_certificate.dir.path().join("client.key");
     std::fs::copy(pem("client.key"), &identity).unwrap();
-    std::fs::set_permissions(&identity, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
-    let certified =
-        format!("{}?sslcert={}&sslkey={}", by_certificate.url(), pem("client.crt"), identity.display());
+    std::fs::set_permissions(
+        &identity,
+        std::os::unix::fs::PermissionsExt::from_mode(0o600),
+    )
+    .unwrap();
+    let certified = format!(
+        "{}?sslcert={}&sslkey={}",
+        by_certificate.url(),
+        pem("client.crt"),
+        identity.display()
+    );
     psql.compare("A client certificate", true, &certified, ("SELECT 1", ""));
     psql.compare(
         "A withheld certificate",
@@ -149,8 +223,14 @@ fn security_parameters(psql: &mut Psql) {
         ("postgres?channel_binding=require", true),
         ("postgres?channel_binding=require&sslmode=disable", false),
         ("todo?channel_binding=require", false),
-        ("todo?sslmode=require&ssl_min_protocol_version=TLSv1.3", false),
-        ("todo?sslmode=require&ssl_min_protocol_version=TLSv1.2", true),
+        (
+            "todo?sslmode=require&ssl_min_protocol_version=TLSv1.3",
+            false,
+        ),
+        (
+            "todo?sslmode=require&ssl_min_protocol_version=TLSv1.2",
+            true,
+        ),
         ("todo?sslmode=require&sslnegotiation=direct", true),
         ("todo?sslmode=require&sslsni=0&gssencmode=disable", true),
     ] {
@@ -165,14 +245,28 @@ fn poolers(psql: &mut Psql) {
     {
         // It takes connections and never answers, as a host that has gone does.
         let _gone = TcpListener::bind(primary.address()).unwrap();
-        psql.compare("PgBouncer with a dead backend", false, &bouncer.url(), ("SELECT 1", ""));
+        psql.compare(
+            "PgBouncer with a dead backend",
+            false,
+            &bouncer.url(),
+            ("SELECT 1", ""),
+        );
     }
     primary.start();
     primary.sql(TABLE);
-    waitfor(&format!("postgres {}", bouncer.url())).run().exits(0);
+    waitfor(&format!("postgres {}", bouncer.url()))
+        .run()
+        .exits(0);
     psql.compare("PgBouncer", true, &bouncer.url(), WRITE);
     let console = bouncer.url().replace("/todo", "/pgbouncer");
-    assert!(tool("psql").args(["-Xw", "-d", &console, "-c", "PAUSE"]).output().unwrap().status.success());
+    assert!(
+        tool("psql")
+            .args(["-Xw", "-d", &console, "-c", "PAUSE"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     psql.compare("PgBouncer, paused", false, &bouncer.url(), ("SELECT 1", ""));
 
     // It does not follow the primary, so only the primary has the table.
@@ -183,7 +277,10 @@ fn poolers(psql: &mut Psql) {
         "Pgpool reads from the standby",
         true,
         &url,
-        ("SELECT 1 / current_setting('transaction_read_only')::bool::int", "--login"),
+        (
+            "SELECT 1 / current_setting('transaction_read_only')::bool::int",
+            "--login",
+        ),
     );
     psql.compare("Pgpool", true, &url, (WRITE.0, "--writable"));
     psql.compare("Pgpool, with a table", true, &url, WRITE);
@@ -194,5 +291,10 @@ fn poolers(psql: &mut Psql) {
         (WRITE.0, ""),
     );
     primary.sql("ALTER ROLE postgres SET default_transaction_read_only = on");
-    psql.compare("Pgpool, read-only", false, &url.replace("app@", "postgres@"), (WRITE.0, "--writable"));
+    psql.compare(
+        "Pgpool, read-only",
+        false,
+        &url.replace("app@", "postgres@"),
+        (WRITE.0, "--writable"),
+    );
 }

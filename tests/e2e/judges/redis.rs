@@ -30,13 +30,23 @@ impl Cli {
         password: Option<&str>,
     ) {
         let mut cli = tool("redis-cli");
-        cli.args(["-e", "-c", "-p", &server.port.to_string()]).args(work.0.split(' '));
-        let mut gate = waitfor(&format!("--once redis {} {} --attempt-timeout 1m", server.address(), work.1));
+        cli.args(["-e", "-c", "-p", &server.port.to_string()])
+            .args(work.0.split(' '));
+        let mut gate = waitfor(&format!(
+            "--once redis {} {} --attempt-timeout 1m",
+            server.address(),
+            work.1
+        ));
         if let Some(password) = password {
             cli.env("REDISCLI_AUTH", password);
             gate = gate.env("REDISCLI_AUTH", password);
         }
-        self.0.compare(state, should_work, cli.output().unwrap().status.success(), &gate.run());
+        self.0.compare(
+            state,
+            should_work,
+            cli.output().unwrap().status.success(),
+            &gate.run(),
+        );
     }
 
     #[track_caller]
@@ -58,14 +68,19 @@ fn the_gate_opens_where_redis_cli_can_work() {
 fn one_server(cli: &mut Cli) {
     let server = Redis::start("--busy-reply-threshold 1 --save 3600 1");
     cli.compare_both("Healthy", &server, true, true);
-    for (state, setting) in [("NOREPLICAS", "min-replicas-to-write"), ("OOM", "maxmemory")] {
+    for (state, setting) in [
+        ("NOREPLICAS", "min-replicas-to-write"),
+        ("OOM", "maxmemory"),
+    ] {
         server.cli(&format!("CONFIG SET {setting} 1"));
         cli.compare_both(state, &server, true, false);
         server.cli(&format!("CONFIG SET {setting} 0"));
     }
 
     let mut script = TcpStream::connect(server.address()).unwrap();
-    script.write_all(b"EVAL \"while true do end\" 0\r\n").unwrap();
+    script
+        .write_all(b"EVAL \"while true do end\" 0\r\n")
+        .unwrap();
     server.until("PING", "BUSY");
     cli.compare_both("BUSY", &server, false, false);
     server.cli("SCRIPT KILL");
@@ -75,13 +90,29 @@ fn one_server(cli: &mut Cli) {
     std::fs::create_dir(server.dir.path().join("dump.rdb")).unwrap();
     server.cli("BGSAVE");
     server.until("PING", "MISCONF");
-    cli.compare("A save has failed (`MISCONF`), and the application only reads", true, &server, READ);
+    cli.compare(
+        "A save has failed (`MISCONF`), and the application only reads",
+        true,
+        &server,
+        READ,
+    );
     cli.compare("MISCONF", false, &server, WRITE);
 
     let server = Redis::start(&format!("--requirepass {SECRET}"));
-    cli.compare("No password is given, and the server wants one", false, &server, READ);
+    cli.compare(
+        "No password is given, and the server wants one",
+        false,
+        &server,
+        READ,
+    );
     cli.compare_with("A password", true, &server, WRITE, Some(SECRET));
-    cli.compare_with("A password with a line break", false, &server, READ, Some(&format!("{SECRET}\n")));
+    cli.compare_with(
+        "A password with a line break",
+        false,
+        &server,
+        READ,
+        Some(&format!("{SECRET}\n")),
+    );
     server.cli(&format!("-a {SECRET} ACL SETUSER default -@dangerous"));
     cli.compare_with("No right to INFO", true, &server, READ, Some(SECRET));
 
@@ -90,8 +121,9 @@ fn one_server(cli: &mut Cli) {
     eventually("the only connection", || {
         let mut stream = TcpStream::connect(server.address()).unwrap();
         let mut first = [0];
-        let _ =
-            stream.write_all(b"PING\r\n").and_then(|()| std::io::Read::read_exact(&mut stream, &mut first));
+        let _ = stream
+            .write_all(b"PING\r\n")
+            .and_then(|()| std::io::Read::read_exact(&mut stream, &mut first));
         taken = Some(stream).filter(|_| first == *b"+");
         taken.is_some()
     });
@@ -99,39 +131,71 @@ fn one_server(cli: &mut Cli) {
 }
 
 fn replicas(cli: &mut Cli) {
-    let (mut master, silent) = (Redis::start("--repl-diskless-sync-delay 0"), Scripted::silent());
+    let (mut master, silent) = (
+        Redis::start("--repl-diskless-sync-delay 0"),
+        Scripted::silent(),
+    );
     master.cli("SET key 1");
     let replica = Redis::start(&format!("--replicaof 127.0.0.1 {}", silent.port));
     // It answers, but without the master's key.
     let finds_key = ("EVAL_RO assert(redis.call('GET','key')) 0", "");
-    cli.compare("A replica that has never synced", false, &replica, finds_key);
+    cli.compare(
+        "A replica that has never synced",
+        false,
+        &replica,
+        finds_key,
+    );
     replica.cli(&format!("REPLICAOF 127.0.0.1 {}", master.port));
     replica.until("INFO replication", "master_link_status:up");
     cli.compare("A replica", true, &replica, finds_key);
     cli.compare("A replica, to write", false, &replica, WRITE);
     master.kill();
     replica.until("INFO replication", "master_link_status:down");
-    cli.compare("A replica that has lost its master", true, &replica, finds_key);
+    cli.compare(
+        "A replica that has lost its master",
+        true,
+        &replica,
+        finds_key,
+    );
     replica.cli("CONFIG SET replica-serve-stale-data no");
     cli.compare("MASTERDOWN", false, &replica, READ);
 }
 
 fn cluster(cli: &mut Cli) {
     let node = Redis::cluster_node();
-    cli.compare("A node that has not joined a cluster, without `--cluster`", false, &node, READ);
-    cli.compare("A node that has not joined a cluster", false, &node, (READ.0, "--cluster"));
+    cli.compare(
+        "A node that has not joined a cluster, without `--cluster`",
+        false,
+        &node,
+        READ,
+    );
+    cli.compare(
+        "A node that has not joined a cluster",
+        false,
+        &node,
+        (READ.0, "--cluster"),
+    );
     node.cli("CLUSTER ADDSLOTSRANGE 0 8000");
     cli.compare_both("A cluster that lacks slots", &node, false, false);
 
     let other = Redis::cluster_node();
     other.cli("CLUSTER ADDSLOTSRANGE 8001 16383");
     let bus = other.cli("CONFIG GET cluster-port");
-    node.cli(&format!("CLUSTER MEET 127.0.0.1 {} {}", other.port, bus.lines().last().unwrap()));
+    node.cli(&format!(
+        "CLUSTER MEET 127.0.0.1 {} {}",
+        other.port,
+        bus.lines().last().unwrap()
+    ));
     for server in [&node, &other] {
         server.until("CLUSTER INFO", "cluster_state:ok");
     }
     for server in [&node, &other] {
-        cli.compare("A cluster", true, server, (WRITE.0, "--role master --cluster"));
+        cli.compare(
+            "A cluster",
+            true,
+            server,
+            (WRITE.0, "--role master --cluster"),
+        );
     }
     for server in [&node, &other] {
         server.cli("CONFIG SET min-replicas-to-write 1");

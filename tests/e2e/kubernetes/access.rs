@@ -20,7 +20,10 @@ fn a_403_names_what_is_missing_and_is_waited_out() {
     let namespace = Namespace::new();
     let token = namespace.account("gate");
     namespace.widget("a", "True");
-    let missing = format!("not allowed to get widgets.test.example in namespace {}", namespace.name);
+    let missing = format!(
+        "not allowed to get widgets.test.example in namespace {}",
+        namespace.name
+    );
     namespace
         .waitfor_as(&token, "k8s widget/a --fail-fast")
         .run()
@@ -36,7 +39,11 @@ fn a_403_names_what_is_missing_and_is_waited_out() {
 
 #[test]
 fn it_watches_one_name_where_it_may_and_else_polls() {
-    for (verbs, polls) in [(&["list", "watch"][..], false), (&["get"], true), (&["list"], true)] {
+    for (verbs, polls) in [
+        (&["list", "watch"][..], false),
+        (&["get"], true),
+        (&["list"], true),
+    ] {
         let namespace = Namespace::new();
         let token = namespace.account("gate");
         namespace.widget("a", "False");
@@ -48,7 +55,8 @@ fn it_watches_one_name_where_it_may_and_else_polls() {
         // What a watch saw takes one more attempt to confirm.
         let attempt = |line: &serde_json::Value| line["attempt"].as_u64().unwrap();
         assert_eq!(
-            attempt(&ran.exits(0).events("ready")[0]) > attempt(&ran.events("waiting").pop().unwrap()) + 1,
+            attempt(&ran.exits(0).events("ready")[0])
+                > attempt(&ran.events("waiting").pop().unwrap()) + 1,
             polls,
             "{verbs:?}"
         );
@@ -56,13 +64,23 @@ fn it_watches_one_name_where_it_may_and_else_polls() {
 }
 
 fn in_pod(jail: &Jail, namespace: &Namespace<'_>, token: &str, line: &str) -> Call {
-    let mounted = jail.root.path().join("var/run/secrets/kubernetes.io/serviceaccount");
+    let mounted = jail
+        .root
+        .path()
+        .join("var/run/secrets/kubernetes.io/serviceaccount");
     write(&mounted, "token", token);
     write(&mounted, "namespace", &namespace.name);
-    write(&mounted, "ca.crt", fs::read(namespace.cluster.ca_file()).unwrap());
+    write(
+        &mounted,
+        "ca.crt",
+        fs::read(namespace.cluster.ca_file()).unwrap(),
+    );
     jail.waitfor(line)
         .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
-        .env("KUBERNETES_SERVICE_PORT", namespace.cluster.port.to_string())
+        .env(
+            "KUBERNETES_SERVICE_PORT",
+            namespace.cluster.port.to_string(),
+        )
 }
 
 #[test]
@@ -73,7 +91,11 @@ fn in_a_pod_it_uses_the_service_account_and_follows_its_token() {
     namespace.grant("gate", rule(&["list", "watch"]));
     let mut run = in_pod(&jail, &namespace, SECRET, "k8s widget/a").start();
     run.until_logged("rejected the credentials");
-    write(&jail.root, "var/run/secrets/kubernetes.io/serviceaccount/token", format!("{token}\n"));
+    write(
+        &jail.root,
+        "var/run/secrets/kubernetes.io/serviceaccount/token",
+        format!("{token}\n"),
+    );
     run.until_logged("Ready=False");
     namespace.set_ready("a", "True");
     run.finish().exits(0).never_says(SECRET);
@@ -82,8 +104,10 @@ fn in_a_pod_it_uses_the_service_account_and_follows_its_token() {
 #[test]
 fn a_pod_without_a_token_is_told_so() {
     let jail = Jail::with_binary();
-    let call =
-        jail.waitfor("k8s pod/a").env("KUBERNETES_SERVICE_HOST", "::1").env("KUBERNETES_SERVICE_PORT", "1");
+    let call = jail
+        .waitfor("k8s pod/a")
+        .env("KUBERNETES_SERVICE_HOST", "::1")
+        .env("KUBERNETES_SERVICE_PORT", "1");
     call.run().exits(2).says("automountServiceAccountToken");
 }
 
@@ -97,9 +121,14 @@ fn an_odd_kubeconfig_does_not_panic() {
     let address = format!("127.0.0.1:{}", cluster.port);
     once(&address, ADMIN_TOKEN).exits(0);
     once("/api", ADMIN_TOKEN).exits(2).says("not a URL");
-    once("https://127.0.0.1:99999", ADMIN_TOKEN).exits(2).says("not a URL");
+    once("https://127.0.0.1:99999", ADMIN_TOKEN)
+        .exits(2)
+        .says("not a URL");
     once(&address, &format!("{ADMIN_TOKEN}\n")).exits(0);
-    once(&address, &format!("{SECRET}\nmore")).exits(1).concludes("line break").never_says(SECRET);
+    once(&address, &format!("{SECRET}\nmore"))
+        .exits(1)
+        .concludes("line break")
+        .never_says(SECRET);
 }
 
 #[test]
@@ -107,12 +136,37 @@ fn in_a_pod_the_flags_and_variables_apply_too() {
     let (namespace, jail) = (Namespace::new(), Jail::with_binary());
     let token = namespace.account("gate");
     namespace.widget("a", "True");
-    let once = |line: &str| in_pod(&jail, &namespace, &token, &format!("--once k8s widget/a {line}"));
-    once("--token env:TOKEN").env("TOKEN", ADMIN_TOKEN).run().exits(0).never_says(ADMIN_TOKEN);
-    once("").env("POD_NAMESPACE", "default").run().exits(1).concludes("in namespace default");
-    let elsewhere =
-        format!("--server https://127.0.0.1:{} --insecure-skip-tls-verify", namespace.cluster.port);
-    once(&elsewhere).run().exits(1).concludes("no credentials were accepted");
+    let once = |line: &str| {
+        in_pod(
+            &jail,
+            &namespace,
+            &token,
+            &format!("--once k8s widget/a {line}"),
+        )
+    };
+    once("--token env:TOKEN")
+        .env("TOKEN", ADMIN_TOKEN)
+        .run()
+        .exits(0)
+        .never_says(ADMIN_TOKEN);
+    once("")
+        .env("POD_NAMESPACE", "default")
+        .run()
+        .exits(1)
+        .concludes("in namespace default");
+    let elsewhere = format!(
+        "--server https://127.0.0.1:{} --insecure-skip-tls-verify",
+        namespace.cluster.port
+    );
+    once(&elsewhere)
+        .run()
+        .exits(1)
+        .concludes("no credentials were accepted");
     // The root has no CAs of the system.
-    once(&format!("{elsewhere} --token {ADMIN_TOKEN} -n {}", namespace.name)).run().exits(0);
+    once(&format!(
+        "{elsewhere} --token {ADMIN_TOKEN} -n {}",
+        namespace.name
+    ))
+    .run()
+    .exits(0);
 }

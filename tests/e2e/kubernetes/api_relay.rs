@@ -24,9 +24,16 @@ impl ApiRelay {
             carry(client, port, &Fault::None, || number >= below.load(SeqCst))
         });
         let server = format!("https://{}", proxy.address());
-        let kubeconfig =
-            namespace.cluster.kubeconfig_for(&server, &json!({"token": ADMIN_TOKEN}), &namespace.name);
-        Self { kubeconfig, proxy, silenced }
+        let kubeconfig = namespace.cluster.kubeconfig_for(
+            &server,
+            &json!({"token": ADMIN_TOKEN}),
+            &namespace.name,
+        );
+        Self {
+            kubeconfig,
+            proxy,
+            silenced,
+        }
     }
 
     /// Later connections are carried as before.

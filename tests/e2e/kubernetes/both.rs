@@ -16,14 +16,27 @@ pub fn both(namespace: &Namespace<'_>, line: &str, variables: &[(&str, &str)]) -
     );
     let mut ours = ours.start();
     let theirs = kubectl.output().unwrap();
-    eprintln!("kubectl wait {line}: {}", String::from_utf8_lossy(&theirs.stderr));
+    eprintln!(
+        "kubectl wait {line}: {}",
+        String::from_utf8_lossy(&theirs.stderr)
+    );
     (theirs.status.success(), ours.finish())
 }
 
 #[track_caller]
-pub fn agree(namespace: &Namespace<'_>, line: &str, variables: &[(&str, &str)], passes: bool) -> Finished {
+pub fn agree(
+    namespace: &Namespace<'_>,
+    line: &str,
+    variables: &[(&str, &str)],
+    passes: bool,
+) -> Finished {
     let (theirs, ours) = both(namespace, line, variables);
     assert_eq!(theirs, passes, "kubectl wait {line} {variables:?}");
-    assert_eq!(ours.code == Some(0), passes, "{line} {variables:?}: {}", ours.stderr);
+    assert_eq!(
+        ours.code == Some(0),
+        passes,
+        "{line} {variables:?}: {}",
+        ours.stderr
+    );
     ours
 }

@@ -19,15 +19,18 @@ fn stuck(pod_spec: Value, status: Value) -> (Namespace<'static>, String) {
 
 fn waiting(reason: &str, message: &str) -> Value {
     let state = json!({"waiting": {"reason": reason, "message": message}});
-    let last =
-        json!({"terminated": {"exitCode": 137, "reason": "OOMKilled", "message": "the end of its log"}});
+    let last = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled", "message": "the end of its log"}});
     json!({"containerStatuses": [{"name": "app", "image": "app:1", "imageID": "", "ready": false, "restartCount": 1, "state": state, "lastState": last}]})
 }
 
 #[track_caller]
 fn explains(namespace: &Namespace<'_>, target: &str, cause: &str) {
     let mut run = namespace.waitfor(&format!("k8s {target} -t 1m")).start();
-    run.until_logged(cause).signal(libc::SIGTERM).finish().concludes(cause).never_says("end of its log");
+    run.until_logged(cause)
+        .signal(libc::SIGTERM)
+        .finish()
+        .concludes(cause)
+        .never_says("end of its log");
 }
 
 #[test]
@@ -56,21 +59,32 @@ fn a_volume_that_cannot_be_mounted() {
     let (namespace, pod) = stuck(json!({}), json!({}));
     let about = json!({"kind": "Pod", "namespace": namespace.name, "name": pod, "uid": namespace.get(PODS, &pod)["metadata"]["uid"]});
     namespace.create("v1/events", "mount", json!({"involvedObject": about, "type": "Warning", "reason": "FailedMount", "message": "configmap settings not found"}));
-    explains(&namespace, "deploy/api", "FailedMount: configmap settings not found");
+    explains(
+        &namespace,
+        "deploy/api",
+        "FailedMount: configmap settings not found",
+    );
 }
 
 #[test]
 fn a_pod_that_cannot_be_scheduled() {
     let unscheduled = |message: &str| json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message}]});
-    let (namespace, pod) = stuck(json!({}), unscheduled("0/3 nodes are available: 3 Insufficient cpu"));
+    let (namespace, pod) = stuck(
+        json!({}),
+        unscheduled("0/3 nodes are available: 3 Insufficient cpu"),
+    );
     explains(
         &namespace,
         &format!("pod/{pod}"),
         "cannot be scheduled: 0/3 nodes are available: 3 Insufficient cpu",
     );
 
-    let volumes = json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]});
-    let (namespace, _) = stuck(volumes, unscheduled("pod has unbound immediate PersistentVolumeClaims"));
+    let volumes =
+        json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]});
+    let (namespace, _) = stuck(
+        volumes,
+        unscheduled("pod has unbound immediate PersistentVolumeClaims"),
+    );
     explains(&namespace, "deploy/api", "volume claim data does not exist");
     namespace.create(
         "v1/persistentvolumeclaims",
@@ -78,18 +92,33 @@ fn a_pod_that_cannot_be_scheduled() {
         json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}),
     );
     explains(&namespace, "deploy/api", "volume claim data is not bound");
-    namespace.waitfor("--once k8s pvc/data").run().exits(1).concludes("WaitForFirstConsumer");
+    namespace
+        .waitfor("--once k8s pvc/data")
+        .run()
+        .exits(1)
+        .concludes("WaitForFirstConsumer");
 }
 
 #[test]
 fn pods_refused_by_admission() {
     let namespace = Namespace::new();
-    namespace.create("v1/resourcequotas", "none", json!({"spec": {"hard": {"pods": "0"}}}));
-    eventually("the quota", || namespace.get("v1/resourcequotas", "none")["status"]["used"].is_object());
+    namespace.create(
+        "v1/resourcequotas",
+        "none",
+        json!({"spec": {"hard": {"pods": "0"}}}),
+    );
+    eventually("the quota", || {
+        namespace.get("v1/resourcequotas", "none")["status"]["used"].is_object()
+    });
     for (plural, name) in [("deployments", "api"), ("statefulsets", "db")] {
         namespace.workload(&format!("apps/v1/{plural}"), name, json!({}));
-        let last_line =
-            || namespace.waitfor(&format!("--once k8s {plural}/{name}")).run().done()["message"].to_string();
+        let last_line = || {
+            namespace
+                .waitfor(&format!("--once k8s {plural}/{name}"))
+                .run()
+                .done()["message"]
+                .to_string()
+        };
         eventually("the refusal", || last_line().contains("pods are refused"));
         assert!(last_line().contains("exceeded quota"));
     }
@@ -99,14 +128,19 @@ fn pods_refused_by_admission() {
 fn a_service_that_selects_nothing() {
     let namespace = Namespace::new();
     namespace.service("api", json!({"app": "typo"}));
-    explains(&namespace, "svc/api", "its selector app=typo matches no pod");
+    explains(
+        &namespace,
+        "svc/api",
+        "its selector app=typo matches no pod",
+    );
 }
 
 #[test]
 fn a_cause_that_comes_late_is_in_the_last_line() {
     let (namespace, pod) = stuck(json!({}), json!({}));
     let mut run = namespace.waitfor("k8s deploy/api -t 6s").start();
-    run.until_logged("replicas available").keeps_waiting(crate::support::millis(1_000));
+    run.until_logged("replicas available")
+        .keeps_waiting(crate::support::millis(1_000));
     namespace.set_status(PODS, &pod, waiting("ErrImagePull", "not found"));
     run.finish().exits(124).concludes("ErrImagePull");
 }
@@ -116,11 +150,22 @@ fn without_the_right_to_look_it_names_the_right() {
     let (namespace, pod) = stuck(json!({}), json!({}));
     let token = namespace.account("gate");
     let grant = |group: &str, resource: &str| {
-        namespace.grant("gate", json!({"apiGroups": [group], "resources": [resource], "verbs": ["list"]}));
+        namespace.grant(
+            "gate",
+            json!({"apiGroups": [group], "resources": [resource], "verbs": ["list"]}),
+        );
     };
     let comes_to_say = |words: &str| {
-        let last_line = || namespace.waitfor_as(&token, "--once k8s deploy/api").run().exits(1).done();
-        eventually(words, || last_line()["message"].as_str().unwrap().contains(words));
+        let last_line = || {
+            namespace
+                .waitfor_as(&token, "--once k8s deploy/api")
+                .run()
+                .exits(1)
+                .done()
+        };
+        eventually(words, || {
+            last_line()["message"].as_str().unwrap().contains(words)
+        });
     };
     let hidden = |resource: &str| {
         format!(
@@ -142,19 +187,33 @@ fn a_namespace_that_does_not_exist() {
     let namespace = Namespace::new();
     let missing = format!("{}-typo", namespace.name);
     let once = |token: &str, line: &str| {
-        namespace.waitfor_as(token, &format!("--once k8s {line} -n {missing}")).run()
+        namespace
+            .waitfor_as(token, &format!("--once k8s {line} -n {missing}"))
+            .run()
     };
     let absent = format!("in namespace {missing}, which does not exist");
     once(ADMIN_TOKEN, "pod/a").exits(1).concludes(&absent);
-    once(ADMIN_TOKEN, "pods -l app=a").exits(1).concludes(&absent);
+    once(ADMIN_TOKEN, "pods -l app=a")
+        .exits(1)
+        .concludes(&absent);
     assert_eq!(
-        once(ADMIN_TOKEN, "pod/a --for delete").exits(0).says(&absent).events("ready")[0]["level"],
+        once(ADMIN_TOKEN, "pod/a --for delete")
+            .exits(0)
+            .says(&absent)
+            .events("ready")[0]["level"],
         "WARN"
     );
-    namespace.waitfor("--once k8s pod/a").run().exits(1).never_says("does not exist");
+    namespace
+        .waitfor("--once k8s pod/a")
+        .run()
+        .exits(1)
+        .never_says("does not exist");
 
     let token = namespace.account("gate");
-    once(&token, "pod/a").exits(1).concludes("not allowed").never_says("does not exist");
+    once(&token, "pod/a")
+        .exits(1)
+        .concludes("not allowed")
+        .never_says("does not exist");
     let rule = json!({"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]});
     let rbac = "/apis/rbac.authorization.k8s.io/v1";
     let metadata = json!({"name": namespace.name});
@@ -168,8 +227,14 @@ fn a_namespace_that_does_not_exist() {
         "subjects": [{"kind": "ServiceAccount", "name": "gate", "namespace": namespace.name}],
         "roleRef": {"kind": "ClusterRole", "name": namespace.name},
     });
-    namespace.cluster.must("POST", &format!("{rbac}/clusterrolebindings"), &binding);
-    eventually("the right", || once(&token, "pod/a").stderr.contains("the namespace does not exist"));
+    namespace
+        .cluster
+        .must("POST", &format!("{rbac}/clusterrolebindings"), &binding);
+    eventually("the right", || {
+        once(&token, "pod/a")
+            .stderr
+            .contains("the namespace does not exist")
+    });
 
     let mut run = namespace.waitfor(&format!("k8s cm/a -n {missing}")).start();
     run.until_logged(&absent);
@@ -181,7 +246,11 @@ fn a_namespace_that_does_not_exist() {
 fn a_pod_with_no_trouble_says_what_it_waits_for() {
     let unmet = json!({"type": "Initialized", "status": "False", "message": "containers with incomplete status: [wait]"});
     let (namespace, pod) = stuck(json!({}), json!({"conditions": [unmet]}));
-    explains(&namespace, "deploy/api", &format!("pod {pod}: containers with incomplete status: [wait]"));
+    explains(
+        &namespace,
+        "deploy/api",
+        &format!("pod {pod}: containers with incomplete status: [wait]"),
+    );
 }
 
 #[test]
@@ -191,7 +260,11 @@ fn a_load_balancer_with_no_address() {
     let uid = &namespace.create("v1/services", "api", json!({"spec": spec}))["metadata"]["uid"];
     let about = json!({"kind": "Service", "namespace": namespace.name, "name": "api", "uid": uid});
     namespace.create("v1/events", "sync", json!({"involvedObject": about, "type": "Warning", "reason": "SyncLoadBalancerFailed", "message": "quota exceeded"}));
-    explains(&namespace, "svc/api", "no address yet; SyncLoadBalancerFailed: quota exceeded");
+    explains(
+        &namespace,
+        "svc/api",
+        "no address yet; SyncLoadBalancerFailed: quota exceeded",
+    );
 }
 
 #[test]
@@ -200,16 +273,30 @@ fn a_namespace_that_will_not_go() {
     let path = format!("/api/v1/namespaces/{}", namespace.name);
     namespace.cluster.must("DELETE", &path, &Value::Null);
     let remains = json!({"type": "NamespaceContentRemaining", "status": "True", "message": "widgets has 1 resource instances"});
-    namespace.cluster.must("PATCH", &format!("{path}/status"), &json!({"status": {"conditions": [remains]}}));
-    explains(&namespace, &format!("ns/{} --for delete", namespace.name), "widgets has 1 resource instances");
+    namespace.cluster.must(
+        "PATCH",
+        &format!("{path}/status"),
+        &json!({"status": {"conditions": [remains]}}),
+    );
+    explains(
+        &namespace,
+        &format!("ns/{} --for delete", namespace.name),
+        "widgets has 1 resource instances",
+    );
 }
 
 #[test]
 fn an_api_server_that_is_closed_or_silent_is_named() {
     let (silent, closed) = (Scripted::silent(), format!("127.0.0.1:{}", free_port()));
-    waitfor(&format!("--once k8s pod/a -s https://{closed}")).run().concludes("refused").concludes(&closed);
+    waitfor(&format!("--once k8s pod/a -s https://{closed}"))
+        .run()
+        .concludes("refused")
+        .concludes(&closed);
     waitfor(&format!("k8s pod/a -t 3s -s http://{}", silent.address()))
         .run()
         .exits(124)
-        .concludes(&format!("still waiting for the API server at {}", silent.address()));
+        .concludes(&format!(
+            "still waiting for the API server at {}",
+            silent.address()
+        ));
 }

@@ -34,8 +34,10 @@ fn a_stalled_watch_does_not_hide_a_break_from_stable_for() {
     let namespace = Namespace::new();
     namespace.widget("a", "True");
     let proxy = ApiRelay::start(&namespace);
-    let mut run =
-        namespace.waitfor("k8s widget/a --stable-for 6s").env("KUBECONFIG", &proxy.kubeconfig).start();
+    let mut run = namespace
+        .waitfor("k8s widget/a --stable-for 6s")
+        .env("KUBECONFIG", &proxy.kubeconfig)
+        .start();
     run.until_logged("stabilizing").keeps_waiting(millis(200));
     proxy.silence_open_connections();
     namespace.set_ready("a", "False");
@@ -57,18 +59,29 @@ fn a_current_condition_counts_in_a_stale_status() {
         "a",
         json!({"observedGeneration": -1, "phase": "Up", "conditions": [ready, old]}),
     );
-    let once = |rest: &str| namespace.waitfor(&format!("--once k8s widget/a {rest}")).run();
+    let once = |rest: &str| {
+        namespace
+            .waitfor(&format!("--once k8s widget/a {rest}"))
+            .run()
+    };
     for want in ["healthy", "condition=Ready"] {
-        once(&format!("--for {want}")).exits(1).concludes("Ready=False (BuildFailed): no such path");
+        once(&format!("--for {want}"))
+            .exits(1)
+            .concludes("Ready=False (BuildFailed): no such path");
     }
-    for failure in
-        ["condition=Ready=False", r#"'jsonpath=status.conditions[?(@.type=="Ready")].reason=BuildFailed'"#]
-    {
-        once(&format!("--fail-on {failure}")).exits(1).concludes("--fail-on matched");
+    for failure in [
+        "condition=Ready=False",
+        r#"'jsonpath=status.conditions[?(@.type=="Ready")].reason=BuildFailed'"#,
+    ] {
+        once(&format!("--fail-on {failure}"))
+            .exits(1)
+            .concludes("--fail-on matched");
     }
-    for want in
-        ["condition=Healthy", "jsonpath=status.phase=Up", "'jsonpath=status.conditions[1].status!=False'"]
-    {
+    for want in [
+        "condition=Healthy",
+        "jsonpath=status.phase=Up",
+        "'jsonpath=status.conditions[1].status!=False'",
+    ] {
         once(&format!("--for {want}")).exits(1).waited_for("stale");
     }
 }
@@ -81,10 +94,16 @@ fn a_script_that_is_added_during_the_wait_is_used() {
         "gate",
         json!({"apiGroups": ["test.example"], "resources": ["widgets"], "verbs": ["list", "watch"]}),
     );
-    namespace.grant("gate", json!({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}));
+    namespace.grant(
+        "gate",
+        json!({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}),
+    );
     namespace.widget("a", "False");
     namespace.create("v1/configmaps", "argocd-cm", json!({}));
-    let line = format!("k8s widget/a --argocd-cm {}/argocd-cm -t 40s", namespace.name);
+    let line = format!(
+        "k8s widget/a --argocd-cm {}/argocd-cm -t 40s",
+        namespace.name
+    );
     let mut run = namespace.waitfor_as(&token, &line).start();
     run.until_logged("Ready=False");
     let data = json!({"resource.customizations.health.test.example_Widget": "return {status = 'Healthy'}"});

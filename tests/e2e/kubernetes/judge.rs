@@ -13,7 +13,11 @@ struct Judge(Namespace<'static>);
 
 impl Judge {
     fn rollout(&self, state: &str, target: &str) {
-        self.compare(state, target, &format!("rollout status {target} --watch=false"));
+        self.compare(
+            state,
+            target,
+            &format!("rollout status {target} --watch=false"),
+        );
     }
 
     /// The gate is given kubectl's own arguments.
@@ -24,21 +28,34 @@ impl Judge {
     fn compare(&self, state: &str, ours: &str, theirs: &str) {
         let Self(namespace) = self;
         let mut kubectl = namespace.cluster.kubectl(&namespace.name);
-        let judged = kubectl.args(shell_words::split(theirs).unwrap()).output().unwrap();
+        let judged = kubectl
+            .args(shell_words::split(theirs).unwrap())
+            .output()
+            .unwrap();
         let said = String::from_utf8_lossy(&[judged.stdout, judged.stderr].concat()).to_lowercase();
         let passes = judged.status.success() && !said.starts_with("waiting");
         let ran = namespace.waitfor(&format!("--once k8s {ours}")).run();
         assert!(matches!(ran.code, Some(0 | 1)), "{state}: {}", ran.stderr);
 
         let docs = std::fs::read_to_string(project_path("docs/kubernetes.md")).unwrap();
-        let differences = docs.split_once(HEADING).unwrap().1.split("\n## ").next().unwrap();
-        let listed = differences.lines().find_map(|row| row.strip_prefix(&format!("| {state} | ")));
+        let differences = docs
+            .split_once(HEADING)
+            .unwrap()
+            .1
+            .split("\n## ")
+            .next()
+            .unwrap();
+        let listed = differences
+            .lines()
+            .find_map(|row| row.strip_prefix(&format!("| {state} | ")));
         let observed = match (passes, ran.code == Some(0)) {
             (true, false) => Some("passes | stays shut"),
             (false, true) => Some("does not pass | opens"),
             _ => None,
         };
-        let listed = listed.and_then(|cells| cells.rsplit_once(" | ")).map(|(verdicts, _why)| verdicts);
+        let listed = listed
+            .and_then(|cells| cells.rsplit_once(" | "))
+            .map(|(verdicts, _why)| verdicts);
         assert_eq!(observed, listed, "{state}\nkubectl: {said}\n{}", ran.stderr);
     }
 }
@@ -61,10 +78,19 @@ fn deployments() {
     reach("A paused Deployment whose rollout is complete", json!({}));
     change(json!({"paused": false}));
     namespace.roll_out("api");
-    reach("in mid-rollout", json!({"replicas": 3, "updatedReplicas": 1}));
-    judge.wait("Available in mid-rollout", "deploy/api --for=condition=Available");
+    reach(
+        "in mid-rollout",
+        json!({"replicas": 3, "updatedReplicas": 1}),
+    );
+    judge.wait(
+        "Available in mid-rollout",
+        "deploy/api --for=condition=Available",
+    );
     namespace.run_pods("api", 1);
-    reach("one old pod left", json!({"replicas": 3, "updatedReplicas": 2}));
+    reach(
+        "one old pod left",
+        json!({"replicas": 3, "updatedReplicas": 2}),
+    );
     namespace.run_pods("api", 1);
     reach("rolled out", json!({"replicas": 2, "availableReplicas": 2}));
     change(json!({"minReadySeconds": i32::MAX - 1, "progressDeadlineSeconds": i32::MAX}));
@@ -88,18 +114,31 @@ fn stateful_sets() {
     namespace.run_pods("db", 1);
     reach("ready", json!({"readyReplicas": 2}));
     change(json!({"minReadySeconds": i32::MAX}));
-    reach("A StatefulSet inside `minReadySeconds`", json!({"availableReplicas": 0}));
+    reach(
+        "A StatefulSet inside `minReadySeconds`",
+        json!({"availableReplicas": 0}),
+    );
     change(json!({
         "minReadySeconds": 0,
         "updateStrategy": {"rollingUpdate": {"partition": 1}},
         "template": {"metadata": {"annotations": {"release": "2"}}},
     }));
-    reach("its partition is being updated", json!({"updatedReplicas": 1, "readyReplicas": 1}));
+    reach(
+        "its partition is being updated",
+        json!({"updatedReplicas": 1, "readyReplicas": 1}),
+    );
     namespace.run_pods("db", 1);
     reach("its partition is updated", json!({"readyReplicas": 2}));
     change(json!({"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}));
-    reach("A ready StatefulSet or DaemonSet under `OnDelete`", json!({}));
-    namespace.patch(PODS, "db-1", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    reach(
+        "A ready StatefulSet or DaemonSet under `OnDelete`",
+        json!({}),
+    );
+    namespace.patch(
+        PODS,
+        "db-1",
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
+    );
     change(
         json!({"replicas": 1, "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"partition": 1}}}),
     );
@@ -120,14 +159,20 @@ fn daemon_sets() {
     namespace.run_pods("agent", 1);
     reach("available", json!({"numberAvailable": 1}));
     change(json!({"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}));
-    reach("A ready StatefulSet or DaemonSet under `OnDelete`", json!({}));
+    reach(
+        "A ready StatefulSet or DaemonSet under `OnDelete`",
+        json!({}),
+    );
     // The controller counts a node's oldest Pod, and times of creation have whole seconds.
     std::thread::sleep(crate::support::millis(1_100));
     change(json!({
         "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}},
         "template": {"metadata": {"annotations": {"release": "2"}}},
     }));
-    reach("only the old pod is available", json!({"updatedNumberScheduled": null}));
+    reach(
+        "only the old pod is available",
+        json!({"updatedNumberScheduled": null}),
+    );
     change(json!({"template": {"spec": {"nodeSelector": {"none": "such"}}}}));
     reach("no node matches", json!({"desiredNumberScheduled": 0}));
 }
@@ -144,17 +189,31 @@ fn jobs_and_pods() {
         );
     };
     let pods = |state: &str, target: &str| {
-        judge.compare(state, target, &format!("wait --timeout=0 {target} --for=condition=Ready"));
+        judge.compare(
+            state,
+            target,
+            &format!("wait --timeout=0 {target} --for=condition=Ready"),
+        );
     };
     namespace.workload(JOBS, "good", json!({}));
     namespace.run_pods("good", 1);
     job("running", "good");
     pods("A running Pod that is meant to finish", "pods -l app=good");
-    let pod = namespace.list(PODS, "app=good")[0]["metadata"]["name"].as_str().unwrap().to_owned();
-    namespace.set_status(PODS, &pod, json!({"phase": "Succeeded", "conditions": null}));
+    let pod = namespace.list(PODS, "app=good")[0]["metadata"]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    namespace.set_status(
+        PODS,
+        &pod,
+        json!({"phase": "Succeeded", "conditions": null}),
+    );
     namespace.until_condition(JOBS, "good", "Complete");
     job("complete", "good");
-    pods("A Pod that was meant to finish, and has succeeded", "pods -l app=good");
+    pods(
+        "A Pod that was meant to finish, and has succeeded",
+        "pods -l app=good",
+    );
     namespace.workload(JOBS, "bad", json!({"backoffLimit": 0}));
     namespace.end_pod("bad", "Failed");
     namespace.until_condition(JOBS, "bad", "Failed");
@@ -166,11 +225,18 @@ fn jobs_and_pods() {
     pods("pending", "pods -l app=api");
     namespace.run_pods("api", 1);
     pods("ready", "pods -l app=api");
-    namespace.set_status(PODS, &first, json!({"phase": "Succeeded", "conditions": null}));
+    namespace.set_status(
+        PODS,
+        &first,
+        json!({"phase": "Succeeded", "conditions": null}),
+    );
     pods("stopped by its node's shutdown", &format!("pod/{first}"));
     pods("not yet replaced", "pods -l app=api");
     namespace.run_pods("api", 1);
-    pods("A stopped or evicted Pod beside its ready replacement", "pods -l app=api");
+    pods(
+        "A stopped or evicted Pod beside its ready replacement",
+        "pods -l app=api",
+    );
 }
 
 #[test]
@@ -180,18 +246,31 @@ fn services() {
     let service = |state: &str| {
         let slices = "endpointslices -l kubernetes.io/service-name=api";
         let serving = "--for=jsonpath={.endpoints[0].conditions.serving}=true";
-        judge.compare(state, "svc/api", &format!("wait --timeout=0 {slices} {serving}"));
+        judge.compare(
+            state,
+            "svc/api",
+            &format!("wait --timeout=0 {slices} {serving}"),
+        );
     };
     namespace.service("api", json!({"app": "api"}));
     service("no pod");
-    namespace.patch("v1/services", "api", json!({"spec": {"publishNotReadyAddresses": true}}));
+    namespace.patch(
+        "v1/services",
+        "api",
+        json!({"spec": {"publishNotReadyAddresses": true}}),
+    );
     namespace.workload(DEPLOYMENTS, "api", json!({}));
     let pod = namespace.new_pod("api");
-    let running = json!({"phase": "Running", "podIP": "192.0.2.1", "podIPs": [{"ip": "192.0.2.1"}]});
+    let running =
+        json!({"phase": "Running", "podIP": "192.0.2.1", "podIPs": [{"ip": "192.0.2.1"}]});
     namespace.set_status(PODS, &pod, running);
     namespace.until_endpoint("api", "ready");
     service("published, but not ready");
-    namespace.set_status(PODS, &pod, json!({"conditions": [{"type": "Ready", "status": "True"}]}));
+    namespace.set_status(
+        PODS,
+        &pod,
+        json!({"conditions": [{"type": "Ready", "status": "True"}]}),
+    );
     namespace.until_endpoint("api", "serving");
     service("ready");
 }
@@ -208,11 +287,27 @@ fn conditions() {
     };
     let twice = "A condition that is listed twice, the older";
     for (state, generation, conditions) in [
-        ("no generation anywhere", None, json!([ready("True", None, 2020)])),
+        (
+            "no generation anywhere",
+            None,
+            json!([ready("True", None, 2020)]),
+        ),
         ("false", Some(2), json!([ready("False", None, 2020)])),
-        ("a stale status", Some(1), json!([ready("True", None, 2020)])),
-        ("a stale condition", Some(2), json!([ready("True", Some(1), 2020)])),
-        ("a current condition in a stale status", Some(-1), json!([ready("True", Some(2), 2020)])),
+        (
+            "a stale status",
+            Some(1),
+            json!([ready("True", None, 2020)]),
+        ),
+        (
+            "a stale condition",
+            Some(2),
+            json!([ready("True", Some(1), 2020)]),
+        ),
+        (
+            "a current condition in a stale status",
+            Some(-1),
+            json!([ready("True", Some(2), 2020)]),
+        ),
         (
             &format!("{twice} `True` first"),
             Some(2),
@@ -223,18 +318,33 @@ fn conditions() {
             Some(2),
             json!([ready("False", None, 2020), ready("True", None, 2021)]),
         ),
-        ("the newer first", Some(2), json!([ready("True", None, 2021), ready("False", None, 2020)])),
+        (
+            "the newer first",
+            Some(2),
+            json!([ready("True", None, 2021), ready("False", None, 2020)]),
+        ),
     ] {
         let mut status = json!({"observedGeneration": generation, "conditions": conditions});
         for condition in status["conditions"].as_array_mut().unwrap() {
-            condition.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+            condition
+                .as_object_mut()
+                .unwrap()
+                .retain(|_, value| !value.is_null());
         }
         namespace.set_status(WIDGETS, "a", status);
         judge.wait(state, "widget/a --for=condition=Ready");
-        judge.compare(state, "widget/a", "wait --timeout=0 widget/a --for=condition=Ready");
+        judge.compare(
+            state,
+            "widget/a",
+            "wait --timeout=0 widget/a --for=condition=Ready",
+        );
     }
     judge.wait("it exists", "widget/a --for=delete");
-    namespace.patch(WIDGETS, "a", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    namespace.patch(
+        WIDGETS,
+        "a",
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
+    );
     namespace.delete(WIDGETS, "a");
     namespace.set_status(WIDGETS, "a", json!({"observedGeneration": null}));
     judge.wait(

@@ -34,13 +34,20 @@ pub fn changed(namespace: &Namespace<'_>, cluster: Value, user: Value) -> String
 
 /// With line breaks, as `base64` prints it.
 fn inline(file: &str) -> String {
-    fs::read(file).unwrap().chunks(57).map(|line| BASE64_STANDARD.encode(line) + "\n").collect()
+    fs::read(file)
+        .unwrap()
+        .chunks(57)
+        .map(|line| BASE64_STANDARD.encode(line) + "\n")
+        .collect()
 }
 
 #[test]
 fn settings_that_are_empty_inline_or_old() {
     let namespace = Namespace::new();
-    namespace.grant_to_user("app", json!({"apiGroups": [""], "resources": ["*"], "verbs": ["get", "list"]}));
+    namespace.grant_to_user(
+        "app",
+        json!({"apiGroups": [""], "resources": ["*"], "verbs": ["get", "list"]}),
+    );
     let (certificate, key) = (pem("client-version-1.crt"), pem("client-version-1.key"));
     let never = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "false", "interactiveMode": "Never"});
     for (cluster, user, passes) in [
@@ -54,23 +61,48 @@ fn settings_that_are_empty_inline_or_old() {
             json!({}),
             true,
         ),
-        (json!({}), json!({"token": "", "client-certificate": certificate, "client-key": key}), true),
+        (
+            json!({}),
+            json!({"token": "", "client-certificate": certificate, "client-key": key}),
+            true,
+        ),
         (
             json!({}),
             json!({"token": "", "client-certificate-data": inline(&certificate), "client-key-data": inline(&key), "exec": never}),
             true,
         ),
         (json!({}), json!({"exec": never}), true),
-        (json!({"certificate-authority": "", "insecure-skip-tls-verify": true}), json!({}), true),
-        (json!({"tls-server-name": "kubernetes.default.svc"}), json!({}), true),
-        (json!({"tls-server-name": "other.example"}), json!({}), false),
-        (json!({"certificate-authority": pem("other-ca.crt")}), json!({}), false),
+        (
+            json!({"certificate-authority": "", "insecure-skip-tls-verify": true}),
+            json!({}),
+            true,
+        ),
+        (
+            json!({"tls-server-name": "kubernetes.default.svc"}),
+            json!({}),
+            true,
+        ),
+        (
+            json!({"tls-server-name": "other.example"}),
+            json!({}),
+            false,
+        ),
+        (
+            json!({"certificate-authority": pem("other-ca.crt")}),
+            json!({}),
+            false,
+        ),
         (json!({"certificate-authority": ""}), json!({}), false),
         (json!({}), json!({"client-certificate": certificate}), false),
         (json!({}), json!({"as": "app"}), true),
         (json!({}), json!({"as": "nobody"}), false),
     ] {
-        agree(&namespace, CALL, &[("KUBECONFIG", &changed(&namespace, cluster, user))], passes);
+        agree(
+            &namespace,
+            CALL,
+            &[("KUBECONFIG", &changed(&namespace, cluster, user))],
+            passes,
+        );
     }
 }
 
@@ -94,7 +126,9 @@ fn a_name_that_looks_like_a_number_keeps_its_spelling() {
     for name in ["010", "no"] {
         Namespace::named(namespace.cluster, name);
         let path = namespace.cluster.kubeconfig(ADMIN_TOKEN, name);
-        let text = fs::read_to_string(&path).unwrap().replace(&format!("\"{name}\""), &format!(" {name}"));
+        let text = fs::read_to_string(&path)
+            .unwrap()
+            .replace(&format!("\"{name}\""), &format!(" {name}"));
         fs::write(&path, format!("# é\n{text}")).unwrap();
         let (kubectl_takes_it, ours) = both(&namespace, CALL, &[("KUBECONFIG", &path)]);
         assert!(!kubectl_takes_it);
@@ -105,34 +139,96 @@ fn a_name_that_looks_like_a_number_keeps_its_spelling() {
 #[test]
 fn flags_take_the_place_of_settings() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
-    namespace.grant_to_user("app", json!({"apiGroups": [""], "resources": ["*"], "verbs": ["get", "list"]}));
-    let (empty, stranger) = (write(&dir, "empty", ""), namespace.cluster.kubeconfig(SECRET, &namespace.name));
-    let server = format!("-s https://127.0.0.1:{} -n {}", namespace.cluster.port, namespace.name);
-    let trusted = format!("{server} --certificate-authority {}", namespace.cluster.ca_file());
-    let identity = format!("--client-certificate {} --client-key {}", pem("client.crt"), pem("client.key"));
+    namespace.grant_to_user(
+        "app",
+        json!({"apiGroups": [""], "resources": ["*"], "verbs": ["get", "list"]}),
+    );
+    let (empty, stranger) = (
+        write(&dir, "empty", ""),
+        namespace.cluster.kubeconfig(SECRET, &namespace.name),
+    );
+    let server = format!(
+        "-s https://127.0.0.1:{} -n {}",
+        namespace.cluster.port, namespace.name
+    );
+    let trusted = format!(
+        "{server} --certificate-authority {}",
+        namespace.cluster.ca_file()
+    );
+    let identity = format!(
+        "--client-certificate {} --client-key {}",
+        pem("client.crt"),
+        pem("client.key")
+    );
     for (file, flags, passes) in [
         (&empty, format!("{trusted} --token {ADMIN_TOKEN}"), true),
         (&empty, format!("{trusted} {identity}"), true),
-        (&empty, format!("{trusted} {identity} --tls-server-name other.example"), false),
-        (&empty, format!("{server} --token={ADMIN_TOKEN} --insecure-skip-tls-verify=true"), true),
-        (&empty, format!("{server} --token={ADMIN_TOKEN} --insecure-skip-tls-verify=false"), false),
-        (&stranger, format!("--token {ADMIN_TOKEN} --context= --cluster test --user test"), true),
-        (&stranger, format!("--token {ADMIN_TOKEN} --user other"), false),
-        (&stranger, format!("--token {ADMIN_TOKEN} --cluster other"), false),
+        (
+            &empty,
+            format!("{trusted} {identity} --tls-server-name other.example"),
+            false,
+        ),
+        (
+            &empty,
+            format!("{server} --token={ADMIN_TOKEN} --insecure-skip-tls-verify=true"),
+            true,
+        ),
+        (
+            &empty,
+            format!("{server} --token={ADMIN_TOKEN} --insecure-skip-tls-verify=false"),
+            false,
+        ),
+        (
+            &stranger,
+            format!("--token {ADMIN_TOKEN} --context= --cluster test --user test"),
+            true,
+        ),
+        (
+            &stranger,
+            format!("--token {ADMIN_TOKEN} --user other"),
+            false,
+        ),
+        (
+            &stranger,
+            format!("--token {ADMIN_TOKEN} --cluster other"),
+            false,
+        ),
     ] {
-        agree(&namespace, &format!("{CALL} {flags}"), &[("KUBECONFIG", file)], passes)
-            .never_says(ADMIN_TOKEN);
+        agree(
+            &namespace,
+            &format!("{CALL} {flags}"),
+            &[("KUBECONFIG", file)],
+            passes,
+        )
+        .never_says(ADMIN_TOKEN);
     }
     let token = write(&dir, "token", format!("{ADMIN_TOKEN}\n"));
-    waitfor(&format!("--once k8s {CALL} {trusted} --token file:{token}")).run().exits(0);
+    waitfor(&format!("--once k8s {CALL} {trusted} --token file:{token}"))
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn no_credential_is_sent_in_the_clear() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
     let server = Scripted::http(|_, _| response("403 Forbidden", ""));
-    let config =
-        kubeconfig(&format!("http://{}", server.address()), None, &json!({"token": SECRET}), "default");
-    agree(&namespace, CALL, &[("KUBECONFIG", &write(&dir, "config", config))], false).concludes("403");
-    assert!(server.requests().iter().all(|request| request.header("authorization").is_none()));
+    let config = kubeconfig(
+        &format!("http://{}", server.address()),
+        None,
+        &json!({"token": SECRET}),
+        "default",
+    );
+    agree(
+        &namespace,
+        CALL,
+        &[("KUBECONFIG", &write(&dir, "config", config))],
+        false,
+    )
+    .concludes("403");
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| request.header("authorization").is_none())
+    );
 }

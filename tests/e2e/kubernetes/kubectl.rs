@@ -9,7 +9,13 @@ use crate::support::process::{eventually, project_path};
 fn the_table_in_the_docs_is_what_both_do() {
     let namespace = Namespace::new();
     let settle = |target: &str, words: &str| {
-        eventually(words, || namespace.waitfor(&format!("--once k8s {target}")).run().stderr.contains(words));
+        eventually(words, || {
+            namespace
+                .waitfor(&format!("--once k8s {target}"))
+                .run()
+                .stderr
+                .contains(words)
+        });
     };
     namespace.workload(DEPLOYMENTS, "rolling", json!({"replicas": 3}));
     namespace.run_pods("rolling", 3);
@@ -24,7 +30,11 @@ fn the_table_in_the_docs_is_what_both_do() {
     settle("job/migrate", "the Job failed");
     namespace.workload(DEPLOYMENTS, "pulling", json!({}));
     let container = json!({"name": "app", "image": "app:1", "imageID": "", "ready": false, "restartCount": 0, "state": {"waiting": {"reason": "ImagePullBackOff"}}});
-    namespace.set_status(PODS, &namespace.new_pod("pulling"), json!({"containerStatuses": [container]}));
+    namespace.set_status(
+        PODS,
+        &namespace.new_pod("pulling"),
+        json!({"containerStatuses": [container]}),
+    );
     namespace.widget("stale", "True");
     namespace.patch(WIDGETS, "stale", json!({"spec": {"size": 2}}));
     namespace.set_status(WIDGETS, "stale", json!({"observedGeneration": 1}));
@@ -33,7 +43,11 @@ fn the_table_in_the_docs_is_what_both_do() {
         let ours = namespace.waitfor(&format!("k8s {target} -t 5s")).start();
         let mut kubectl = namespace.cluster.kubectl(&namespace.name);
         let theirs = kubectl
-            .args(["wait", "--timeout=3s", &format!("--for=condition={condition}")])
+            .args([
+                "wait",
+                "--timeout=3s",
+                &format!("--for=condition={condition}"),
+            ])
             .args(target.split(' '))
             .output()
             .unwrap();
@@ -52,22 +66,55 @@ fn the_table_in_the_docs_is_what_both_do() {
         format!("| {case} | `{condition}`: {theirs} | {ours} |\n")
     };
     let table: String = [
-        ("A Deployment in mid-rollout", "deploy/rolling", "Available", "1 of 3 replicas updated"),
+        (
+            "A Deployment in mid-rollout",
+            "deploy/rolling",
+            "Available",
+            "1 of 3 replicas updated",
+        ),
         ("A StatefulSet that is ready", "sts/db", "Ready", "ready"),
-        ("A Job that failed", "job/migrate", "Complete", "BackoffLimitExceeded"),
+        (
+            "A Job that failed",
+            "job/migrate",
+            "Complete",
+            "BackoffLimitExceeded",
+        ),
         (
             "An image that cannot be pulled",
             "deploy/pulling",
             "Available",
             "container app is in ImagePullBackOff",
         ),
-        ("`Ready=True` from an older generation", "widget/stale", "Ready", "from generation 1"),
-        ("An object that is not there yet", "widget/later", "Ready", "not found"),
-        ("A CRD that is not there yet", "gadget/later", "Ready", "the cluster has no type"),
-        ("A selector that matches nothing yet", "pods -l app=later", "Ready", "0 match"),
+        (
+            "`Ready=True` from an older generation",
+            "widget/stale",
+            "Ready",
+            "from generation 1",
+        ),
+        (
+            "An object that is not there yet",
+            "widget/later",
+            "Ready",
+            "not found",
+        ),
+        (
+            "A CRD that is not there yet",
+            "gadget/later",
+            "Ready",
+            "the cluster has no type",
+        ),
+        (
+            "A selector that matches nothing yet",
+            "pods -l app=later",
+            "Ready",
+            "0 match",
+        ),
     ]
     .map(row)
     .concat();
     let docs = std::fs::read_to_string(project_path("docs/kubernetes.md")).unwrap_or_default();
-    assert!(docs.contains(&table), "docs/kubernetes.md should hold:\n{table}");
+    assert!(
+        docs.contains(&table),
+        "docs/kubernetes.md should hold:\n{table}"
+    );
 }

@@ -12,11 +12,19 @@ fn with_objects() -> Namespace<'static> {
     let namespace = Namespace::new();
     let metadata = json!({"labels": {"app": "a", "app.kubernetes.io/name": "api"}});
     let containers = json!([{"name": "app", "image": "app:1", "resources": {"limits": {"example.com/gpu-a": "1"}}}, {"name": "side", "image": "side:1"}]);
-    namespace.create(PODS, "a", json!({"metadata": metadata, "spec": {"containers": containers}}));
+    namespace.create(
+        PODS,
+        "a",
+        json!({"metadata": metadata, "spec": {"containers": containers}}),
+    );
     let status = |name, ready| json!({"name": name, "ready": ready, "image": "app:1", "imageID": "", "restartCount": 0});
     let ready = json!([{"type": "Ready", "status": "True"}]);
     namespace.set_status(PODS, "a", json!({"phase": "Running", "conditions": ready, "containerStatuses": [status("app", true), status("side", false)]}));
-    namespace.create("v1/services", "a", json!({"metadata": metadata, "spec": {"ports": [{"port": 80}]}}));
+    namespace.create(
+        "v1/services",
+        "a",
+        json!({"metadata": metadata, "spec": {"ports": [{"port": 80}]}}),
+    );
     namespace
 }
 
@@ -25,7 +33,10 @@ fn lists_of_types_and_categories() {
     let namespace = with_objects();
     for (line, passes) in [
         ("pod,svc -l app=a --for=jsonpath={.metadata.name}=a", true),
-        ("pod,svc,deploy,po -l app=a --for=jsonpath={.metadata.name}=a", true),
+        (
+            "pod,svc,deploy,po -l app=a --for=jsonpath={.metadata.name}=a",
+            true,
+        ),
         ("pod,svc -l app=a --for=condition=Ready", false),
         ("pod,svc -l app=none --for=condition=Ready", false),
         ("pod,svc a --for=jsonpath={.metadata.name}=a", true),
@@ -55,11 +66,16 @@ fn lists_of_types_and_categories() {
 #[test]
 fn flags() {
     let namespace = with_objects();
-    namespace
-        .grant_to_user("app", json!({"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}));
+    namespace.grant_to_user(
+        "app",
+        json!({"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}),
+    );
     for (flags, passes) in [
         ("pod/a --timeout=-1s --request-timeout=20s -o name", true),
-        ("pod/a --timeout -1s --request-timeout 0 -ojson --show-managed-fields=true -v=0", true),
+        (
+            "pod/a --timeout -1s --request-timeout 0 -ojson --show-managed-fields=true -v=0",
+            true,
+        ),
         (
             "pod/a --all=false -A=false --local=false --recursive=true --disable-compression --warnings-as-errors",
             true,
@@ -69,16 +85,40 @@ fn flags() {
         ("pod -l app=none -l app=a", true),
         ("pod -l app=a -l app=none", false),
         (&format!("pod/a -n default -n {}", namespace.name), true),
-        (&format!("pod --all-namespaces=true --field-selector metadata.namespace={}", namespace.name), true),
+        (
+            &format!(
+                "pod --all-namespaces=true --field-selector metadata.namespace={}",
+                namespace.name
+            ),
+            true,
+        ),
         ("pod/a --as app --as-uid 7", true),
         ("pod/a --as nobody", false),
-        ("pod/a --as nobody --as-group a --as-group system:masters", true),
+        (
+            "pod/a --as nobody --as-group a --as-group system:masters",
+            true,
+        ),
     ] {
-        agree(&namespace, &format!("--for=condition=Ready {flags}"), &[], passes);
+        agree(
+            &namespace,
+            &format!("--for=condition=Ready {flags}"),
+            &[],
+            passes,
+        );
     }
-    namespace.waitfor("k8s pod -l app=none -l app=a").run().exits(0).says("only the last -l counts");
-    namespace.waitfor("k8s pod -n none -A -l app=a --min 1 --for create").run().exits(0);
-    namespace.waitfor("k8s pod/none --timeout=-1s").start().until_logged("168h");
+    namespace
+        .waitfor("k8s pod -l app=none -l app=a")
+        .run()
+        .exits(0)
+        .says("only the last -l counts");
+    namespace
+        .waitfor("k8s pod -n none -A -l app=a --min 1 --for create")
+        .run()
+        .exits(0);
+    namespace
+        .waitfor("k8s pod/none --timeout=-1s")
+        .start()
+        .until_logged("168h");
     let token = namespace.account("gate");
     namespace
         .waitfor_as(&token, "--once k8s pod/a --as app")
@@ -97,17 +137,34 @@ fn json_paths() {
         ("{.status.containerStatuses[].name}=side", false),
         ("{.status.containerStatuses[-1].name}=side", true),
         ("{.status.containerStatuses[1:].name}=side", true),
-        ("{.status.containerStatuses[?(@.ready==true)].name}=app", true),
-        ("{.status.containerStatuses[?(@.name == 'side')].restartCount}=0", true),
-        (r#"{.spec.containers[?(@.resources.limits.example\.com/gpu-a=="1")].name}=app"#, true),
+        (
+            "{.status.containerStatuses[?(@.ready==true)].name}=app",
+            true,
+        ),
+        (
+            "{.status.containerStatuses[?(@.name == 'side')].restartCount}=0",
+            true,
+        ),
+        (
+            r#"{.spec.containers[?(@.resources.limits.example\.com/gpu-a=="1")].name}=app"#,
+            true,
+        ),
         ("{.status['phase']}=Running", true),
         ("{..phase}=Running", true),
         ("status.phase=Running", true),
         ("{.status.podIP}", false),
     ] {
-        let line = format!("pod/a --for {}", shell_words::quote(&format!("jsonpath={expression}")));
+        let line = format!(
+            "pod/a --for {}",
+            shell_words::quote(&format!("jsonpath={expression}"))
+        );
         let (theirs, ours) = both(&namespace, &line, &[]);
-        assert_eq!((theirs, ours.code), (passes, Some(i32::from(!passes))), "{expression}: {}", ours.stderr);
+        assert_eq!(
+            (theirs, ours.code),
+            (passes, Some(i32::from(!passes))),
+            "{expression}: {}",
+            ours.stderr
+        );
     }
 }
 
@@ -117,8 +174,11 @@ fn every_flag_of_kubectl_wait_is_known() {
     let help = |words: &[&str]| stdout_of(namespace.cluster.kubectl("default").args(words));
     let theirs = help(&["wait", "--help"]) + &help(&["options"]);
     let flags = regex::Regex::new(r"(?m)^    (?:(-\w), )?(--[-\w]+)=").unwrap();
-    let flags: Vec<_> =
-        flags.captures_iter(&theirs).flat_map(|found| [found.get(1), found.get(2)]).flatten().collect();
+    let flags: Vec<_> = flags
+        .captures_iter(&theirs)
+        .flat_map(|found| [found.get(1), found.get(2)])
+        .flatten()
+        .collect();
     assert!(flags.len() > 40, "{flags:?}");
     for flag in flags {
         // The missing kubeconfig ends every call before it connects, also that with `--server`.
@@ -127,6 +187,12 @@ fn every_flag_of_kubectl_wait_is_known() {
             .exits(2)
             .never_says("unknown option");
     }
-    waitfor("k8s -f crds.yaml").run().exits(2).says("name the objects as TYPE/NAME");
-    waitfor("k8s wait pod/a").run().exits(2).says("leave it out");
+    waitfor("k8s -f crds.yaml")
+        .run()
+        .exits(2)
+        .says("name the objects as TYPE/NAME");
+    waitfor("k8s wait pod/a")
+        .run()
+        .exits(2)
+        .says("leave it out");
 }

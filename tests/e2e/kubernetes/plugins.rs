@@ -16,33 +16,75 @@ use crate::support::run::{Call, waitfor};
 fn with_plugin(namespace: &Namespace<'_>, dir: &TempDir, script: &str, line: &str) -> Call {
     let plugin = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": [write(dir, "plugin", script)], "interactiveMode": "IfAvailable"});
     let server = format!("https://127.0.0.1:{}", namespace.cluster.port);
-    let kubeconfig = namespace.cluster.kubeconfig_for(&server, &json!({"exec": plugin}), "default");
-    waitfor(&format!("{line} --context test")).env("KUBECONFIG", kubeconfig).dir(dir)
+    let kubeconfig = namespace
+        .cluster
+        .kubeconfig_for(&server, &json!({"exec": plugin}), "default");
+    waitfor(&format!("{line} --context test"))
+        .env("KUBECONFIG", kubeconfig)
+        .dir(dir)
 }
 
 #[test]
 fn a_credential_plugin_and_its_children_end_with_the_run() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
     let script = "sleep 150 & echo $$ $! > draft; mv draft pids; wait";
-    let mut run = with_plugin(&namespace, &dir, script, "k8s ns/default --attempt-timeout 2m").start();
+    let mut run = with_plugin(
+        &namespace,
+        &dir,
+        script,
+        "k8s ns/default --attempt-timeout 2m",
+    )
+    .start();
     eventually("the plugin", || dir.path().join("pids").exists());
     run.signal(libc::SIGTERM).finish().exits(143);
-    for pid in fs::read_to_string(dir.path().join("pids")).unwrap().split_whitespace() {
-        let has_ended = || fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
+    for pid in fs::read_to_string(dir.path().join("pids"))
+        .unwrap()
+        .split_whitespace()
+    {
+        let has_ended = || {
+            fs::read(format!("/proc/{pid}/cmdline"))
+                .unwrap_or_default()
+                .is_empty()
+        };
         eventually("the plugin to end", has_ended);
     }
-    let mut slow = with_plugin(&namespace, &dir, script, "k8s ns/default --attempt-timeout 2s").start();
-    slow.until_logged("credential plugin did not end within 2s").signal(libc::SIGTERM).finish();
+    let mut slow = with_plugin(
+        &namespace,
+        &dir,
+        script,
+        "k8s ns/default --attempt-timeout 2s",
+    )
+    .start();
+    slow.until_logged("credential plugin did not end within 2s")
+        .signal(libc::SIGTERM)
+        .finish();
 }
 
 #[test]
 fn a_credential_plugin_runs_again_only_when_its_token_is_spent() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
     let credential = |token, year| json!({"status": {"token": token, "expirationTimestamp": format!("{year}-01-01T00:00:00Z")}});
-    let credentials = [credential(SECRET, 2020), credential(SECRET, 2999), credential(ADMIN_TOKEN, 2999)];
-    write(&dir, "credentials", credentials.map(|credential| format!("{credential}\n")).concat());
+    let credentials = [
+        credential(SECRET, 2020),
+        credential(SECRET, 2999),
+        credential(ADMIN_TOKEN, 2999),
+    ];
+    write(
+        &dir,
+        "credentials",
+        credentials
+            .map(|credential| format!("{credential}\n"))
+            .concat(),
+    );
     let script = r#"echo "$KUBERNETES_EXEC_INFO" >> runs; sed -n "$(wc -l < runs)p" credentials"#;
-    with_plugin(&namespace, &dir, script, "k8s ns default kube-system kube-public").run().exits(0);
+    with_plugin(
+        &namespace,
+        &dir,
+        script,
+        "k8s ns default kube-system kube-public",
+    )
+    .run()
+    .exits(0);
     let runs = fs::read_to_string(dir.path().join("runs")).unwrap();
     assert_eq!(runs.matches(r#""interactive":false"#).count(), 3, "{runs}");
 }
@@ -50,48 +92,81 @@ fn a_credential_plugin_runs_again_only_when_its_token_is_spent() {
 #[test]
 fn a_credential_plugin_is_run_and_its_output_never_shown() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
-    let with_plugin = |script: &str| with_plugin(&namespace, &dir, script, "--once k8s ns/default").run();
-    with_plugin(&format!("echo '{}'", json!({"kind": "ExecCredential", "status": {"token": ADMIN_TOKEN}})))
-        .exits(0);
+    let with_plugin =
+        |script: &str| with_plugin(&namespace, &dir, script, "--once k8s ns/default").run();
+    with_plugin(&format!(
+        "echo '{}'",
+        json!({"kind": "ExecCredential", "status": {"token": ADMIN_TOKEN}})
+    ))
+    .exits(0);
     with_plugin(&format!("echo {SECRET}; exit 3"))
         .exits(1)
         .concludes("credential plugin failed")
         .never_says(SECRET);
-    with_plugin(&format!("echo 'status: [{SECRET}'")).exits(1).never_says(SECRET);
-    namespace.waitfor("k8s ns/default --context other").run().exits(2).says("no context named other");
+    with_plugin(&format!("echo 'status: [{SECRET}'"))
+        .exits(1)
+        .never_says(SECRET);
+    namespace
+        .waitfor("k8s ns/default --context other")
+        .run()
+        .exits(2)
+        .says("no context named other");
 }
 
 #[test]
 fn one_slow_run_serves_all_targets_gates_and_events() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
-    write(&dir, "answer", json!({"status": {"token": ADMIN_TOKEN}}).to_string());
-    let script = "echo >> runs; echo open the browser >&2; until [ -e go ]; do sleep 0.1; done; cat answer";
+    write(
+        &dir,
+        "answer",
+        json!({"status": {"token": ADMIN_TOKEN}}).to_string(),
+    );
+    let script =
+        "echo >> runs; echo open the browser >&2; until [ -e go ]; do sleep 0.1; done; cat answer";
     let line = "--k8s-events --attempt-timeout 2s k8s ns default kube-system --and k8s sa/default -n default \
                 --then k8s ns/kube-public --as root --as-group system:masters";
     let call = with_plugin(&namespace, &dir, script, line);
-    let mut run = call.env("POD_NAME", "gate").env("POD_NAMESPACE", &namespace.name).start();
+    let mut run = call
+        .env("POD_NAME", "gate")
+        .env("POD_NAMESPACE", &namespace.name)
+        .start();
     run.until_logged("did not end within 2s");
     write(&dir, "go", "");
     run.finish().exits(0);
     assert_eq!(fs::read_to_string(dir.path().join("runs")).unwrap(), "\n");
-    assert_eq!(namespace.list("v1/events", "").pop().unwrap()["reason"], "Ready");
+    assert_eq!(
+        namespace.list("v1/events", "").pop().unwrap()["reason"],
+        "Ready"
+    );
 }
 
 #[test]
 fn the_last_line_has_what_a_plugin_said() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
     let run = |script: &str, line: &str| with_plugin(&namespace, &dir, script, line).run();
-    run("echo the session has expired >&2; exit 1", "--once k8s ns/default")
-        .exits(1)
-        .concludes("plugin failed (exit status: 1): \"the session has expired\"");
-    run("echo open the browser >&2; sleep 60", "k8s ns/default -t 4s")
-        .exits(124)
-        .concludes("plugin is still running: \"open the browser\"");
+    run(
+        "echo the session has expired >&2; exit 1",
+        "--once k8s ns/default",
+    )
+    .exits(1)
+    .concludes("plugin failed (exit status: 1): \"the session has expired\"");
+    run(
+        "echo open the browser >&2; sleep 60",
+        "k8s ns/default -t 4s",
+    )
+    .exits(124)
+    .concludes("plugin is still running: \"open the browser\"");
 
-    let plugin = json!({"exec": {"command": "no-such-login", "installHint": "get it from the wiki"}});
+    let plugin =
+        json!({"exec": {"command": "no-such-login", "installHint": "get it from the wiki"}});
     let server = format!("https://127.0.0.1:{}", namespace.cluster.port);
     waitfor("--once k8s ns/default")
-        .env("KUBECONFIG", namespace.cluster.kubeconfig_for(&server, &plugin, "default"))
+        .env(
+            "KUBECONFIG",
+            namespace
+                .cluster
+                .kubeconfig_for(&server, &plugin, "default"),
+        )
         .run()
         .concludes("plugin no-such-login")
         .concludes("get it from the wiki");

@@ -36,23 +36,41 @@ fn the_variables_are_read_as_go_reads_them() {
         agree(
             &namespace,
             CALL,
-            &[("KUBECONFIG", &config), ("HTTPS_PROXY", &closed), (name, no_proxy)],
+            &[
+                ("KUBECONFIG", &config),
+                ("HTTPS_PROXY", &closed),
+                (name, no_proxy),
+            ],
             is_direct,
         );
     }
     agree(
         &namespace,
         CALL,
-        &[("KUBECONFIG", &config), ("ALL_PROXY", &closed), ("HTTP_PROXY", &closed)],
+        &[
+            ("KUBECONFIG", &config),
+            ("ALL_PROXY", &closed),
+            ("HTTP_PROXY", &closed),
+        ],
         true,
     );
     let with_login = format!("http://app:{SECRET}@{closed}");
-    agree(&namespace, CALL, &[("KUBECONFIG", &config), ("https_proxy", &with_login)], false)
-        .concludes(&format!("its proxy {closed}: connection refused"))
-        .never_says(SECRET);
+    agree(
+        &namespace,
+        CALL,
+        &[("KUBECONFIG", &config), ("https_proxy", &with_login)],
+        false,
+    )
+    .concludes(&format!("its proxy {closed}: connection refused"))
+    .never_says(SECRET);
 
     let tunnel = tunnel(&server, port);
-    agree(&namespace, CALL, &[("KUBECONFIG", &config), ("HTTPS_PROXY", &tunnel.address())], true);
+    agree(
+        &namespace,
+        CALL,
+        &[("KUBECONFIG", &config), ("HTTPS_PROXY", &tunnel.address())],
+        true,
+    );
     assert!(tunnel.connections() >= 2);
 }
 
@@ -60,7 +78,10 @@ fn the_variables_are_read_as_go_reads_them() {
 fn proxy_url_beats_the_variables_and_may_be_socks() {
     let namespace = Namespace::new();
     let (port, closed) = (namespace.cluster.port, format!("127.0.0.1:{}", free_port()));
-    let (tunnel, socks) = (tunnel(&closed, port), Scripted::start(move |_, client| socks5(client, port)));
+    let (tunnel, socks) = (
+        tunnel(&closed, port),
+        Scripted::start(move |_, client| socks5(client, port)),
+    );
     for (proxy, passes) in [
         (format!("http://{}", tunnel.address()), true),
         (format!("socks5://app:p%40ss@{}", socks.address()), true),
@@ -75,7 +96,11 @@ fn proxy_url_beats_the_variables_and_may_be_socks() {
         agree(
             &namespace,
             CALL,
-            &[("KUBECONFIG", &config), ("NO_PROXY", "*"), ("HTTPS_PROXY", &closed)],
+            &[
+                ("KUBECONFIG", &config),
+                ("NO_PROXY", "*"),
+                ("HTTPS_PROXY", &closed),
+            ],
             passes,
         );
     }
@@ -85,7 +110,9 @@ fn proxy_url_beats_the_variables_and_may_be_socks() {
 fn socks5(mut client: TcpStream, backend: u16) {
     let mut exchange = |answer: &[u8], expected: &[u8]| {
         let mut request = [0; 64];
-        client.read(&mut request).is_ok() && request.starts_with(expected) && client.write_all(answer).is_ok()
+        client.read(&mut request).is_ok()
+            && request.starts_with(expected)
+            && client.write_all(answer).is_ok()
     };
     if exchange(&[5, 2], &[5])
         && exchange(&[1, 0], b"\x01\x03app\x04p@ss")

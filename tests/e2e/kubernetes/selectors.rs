@@ -25,16 +25,28 @@ fn end(namespace: &Namespace<'_>, job: &str, succeeds: bool) {
 #[test]
 fn the_last_releases_failed_job_does_not_count() {
     let namespace = Namespace::new();
-    let once = |rest: &str| namespace.waitfor(&format!("--once k8s jobs --all {rest}")).run();
+    let once = |rest: &str| {
+        namespace
+            .waitfor(&format!("--once k8s jobs --all {rest}"))
+            .run()
+    };
     once("--latest").exits(1).concludes("0 match");
     once("--latest --min 0").exits(0);
-    namespace.waitfor("k8s jobs,pods --all --latest").run().exits(1).concludes("a gate of its own");
+    namespace
+        .waitfor("k8s jobs,pods --all --latest")
+        .run()
+        .exits(1)
+        .concludes("a gate of its own");
     job(&namespace, "z-old");
     end(&namespace, "z-old", false);
-    once("--latest").exits(1).concludes("the newest is z-old: the Job failed");
+    once("--latest")
+        .exits(1)
+        .concludes("the newest is z-old: the Job failed");
     next_second();
     job(&namespace, "a-new");
-    let mut run = namespace.waitfor("k8s jobs --all --latest --fail-on condition=Failed").start();
+    let mut run = namespace
+        .waitfor("k8s jobs --all --latest --fail-on condition=Failed")
+        .start();
     run.until_logged("the newest is a-new: the Job is not complete");
     end(&namespace, "a-new", true);
     run.finish().exits(0);
@@ -48,7 +60,9 @@ fn an_older_success_never_stands_in_for_the_newest() {
     next_second();
     namespace.widget("new", "False");
     let start = |rest: &str| {
-        let mut run = namespace.waitfor(&format!("k8s widgets -l set=all --latest -v {rest}")).start();
+        let mut run = namespace
+            .waitfor(&format!("k8s widgets -l set=all --latest -v {rest}"))
+            .start();
         run.until_logged("the newest is new");
         run
     };
@@ -66,7 +80,9 @@ fn the_newest_stays_complete_when_it_is_cleaned_up_until_a_newer_comes() {
     let namespace = Namespace::new();
     job(&namespace, "first");
     end(&namespace, "first", true);
-    let mut run = namespace.waitfor("k8s jobs --all --latest --and k8s cm/flag").start();
+    let mut run = namespace
+        .waitfor("k8s jobs --all --latest --and k8s cm/flag")
+        .start();
     run.until_logged("the newest is first");
     namespace.delete(JOBS, "first");
     next_second();
@@ -88,23 +104,39 @@ fn those_of_one_second_all_count() {
     let tied = (0..).find(|round| {
         create(&format!("a{round}"), json!({})) == create(&format!("b{round}"), json!({"k": "v"}))
     });
-    let once = || namespace.waitfor("--once k8s cm --all --latest --for key=k").run();
-    once().exits(1).concludes(&format!("in the same second, so all count; a{}", tied.unwrap()));
+    let once = || {
+        namespace
+            .waitfor("--once k8s cm --all --latest --for key=k")
+            .run()
+    };
+    once().exits(1).concludes(&format!(
+        "in the same second, so all count; a{}",
+        tied.unwrap()
+    ));
 }
 
 #[test]
 fn a_quorum_outlasts_failures_while_it_can_be_reached() {
     let namespace = Namespace::new();
-    let start = |rest: &str| namespace.waitfor(&format!("k8s jobs --all -v {rest}")).start();
+    let start = |rest: &str| {
+        namespace
+            .waitfor(&format!("k8s jobs --all -v {rest}"))
+            .start()
+    };
     job(&namespace, "a");
     end(&namespace, "a", false);
     let mut two = start("--quorum 2 --fail-fast");
     two.until_logged("0 of 1 ready, and 2 must be; a: the Job failed");
     two.signal(libc::SIGTERM).finish().exits(143);
 
-    ["b", "c"].into_iter().for_each(|name| job(&namespace, name));
+    ["b", "c"]
+        .into_iter()
+        .for_each(|name| job(&namespace, name));
     let [mut two, mut of_four] = ["--quorum 2 --fail-fast", "--quorum 2 --min 4"].map(start);
-    start("--quorum 3").finish().exits(1).concludes("a: the Job failed");
+    start("--quorum 3")
+        .finish()
+        .exits(1)
+        .concludes("a: the Job failed");
     end(&namespace, "b", true);
     two.until_logged("1 of 3 ready, and 2 must be; c: the Job is not complete");
     end(&namespace, "c", true);
@@ -112,7 +144,9 @@ fn a_quorum_outlasts_failures_while_it_can_be_reached() {
     of_four.until_logged("3 match");
     job(&namespace, "d");
     of_four.finish().exits(0);
-    start("--quorum 3 --fail-on jsonpath=metadata.name=d").finish().exits(1);
+    start("--quorum 3 --fail-on jsonpath=metadata.name=d")
+        .finish()
+        .exits(1);
 }
 
 #[test]
@@ -120,7 +154,10 @@ fn a_quorum_of_names_is_one_of_targets() {
     let namespace = Namespace::new();
     namespace.widget("a", "True");
     namespace.widget("b", "True");
-    namespace.waitfor("k8s widget a b c --quorum 2").run().exits(0);
+    namespace
+        .waitfor("k8s widget a b c --quorum 2")
+        .run()
+        .exits(0);
 }
 
 #[test]
@@ -128,8 +165,14 @@ fn what_has_no_meaning_is_a_usage_error() {
     for (line, message) in [
         ("job/a --latest", "--latest needs a selector"),
         ("jobs --all --latest --min 2", "--min cannot be above 1"),
-        ("jobs --all --latest --quorum 1", "does not go with --quorum"),
-        ("jobs --all --quorum 2 --for delete", "does not go with --for delete"),
+        (
+            "jobs --all --latest --quorum 1",
+            "does not go with --quorum",
+        ),
+        (
+            "jobs --all --quorum 2 --for delete",
+            "does not go with --for delete",
+        ),
         ("jobs --all --quorum 2 --invert", "or --invert"),
     ] {
         waitfor(&format!("k8s {line}")).run().exits(2).says(message);

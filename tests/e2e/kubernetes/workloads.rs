@@ -18,7 +18,10 @@ fn a_deployment_is_healthy_only_after_its_rollout() {
     namespace.roll_out("api");
     let mut run = namespace.waitfor("k8s deploy/api").start();
     run.until_logged("1 of 3 replicas updated");
-    namespace.waitfor("--once k8s deploy/api --for condition=Available").run().exits(0);
+    namespace
+        .waitfor("--once k8s deploy/api --for condition=Available")
+        .run()
+        .exits(0);
     namespace.run_pods("api", 2);
     run.keeps_waiting(millis(300));
     namespace.run_pods("api", 1);
@@ -29,7 +32,11 @@ fn a_deployment_is_healthy_only_after_its_rollout() {
 fn a_rollout_past_its_deadline_fails() {
     let namespace = Namespace::new();
     namespace.workload(DEPLOYMENTS, "api", json!({"progressDeadlineSeconds": 1}));
-    namespace.waitfor("k8s deploy/api").run().exits(1).concludes("past its progress deadline");
+    namespace
+        .waitfor("k8s deploy/api")
+        .run()
+        .exits(1)
+        .concludes("past its progress deadline");
     let mut run = namespace.waitfor("k8s deploy/api --keep-waiting").start();
     run.until_logged("past its progress deadline");
     namespace.run_pods("api", 1);
@@ -45,7 +52,9 @@ fn other_workloads_wait_for_their_pods() {
         ("replicasets", "web", "0 of 1 replicas available"),
     ] {
         namespace.workload(&format!("apps/v1/{plural}"), name, json!({}));
-        let mut run = namespace.waitfor(&format!("k8s {plural}/{name} --and k8s pods -l app={name}")).start();
+        let mut run = namespace
+            .waitfor(&format!("k8s {plural}/{name} --and k8s pods -l app={name}"))
+            .start();
         run.until_logged(logged);
         namespace.run_pods(name, 1);
         run.finish().exits(0);
@@ -56,18 +65,36 @@ fn other_workloads_wait_for_their_pods() {
 fn a_failed_job_ends_the_run_unless_that_was_asked_for() {
     let namespace = Namespace::new();
     namespace.workload(JOBS, "migrate", json!({"backoffLimit": 0}));
-    let mut run = namespace.waitfor("k8s job/migrate --for condition=Complete").start();
+    let mut run = namespace
+        .waitfor("k8s job/migrate --for condition=Complete")
+        .start();
     run.until_logged("no condition Complete");
     namespace.end_pod("migrate", "Failed");
     run.finish().exits(1).concludes("BackoffLimitExceeded");
 
     for want in ["condition=Failed", "create", "jsonpath={.status.failed}=1"] {
-        namespace.waitfor(&format!("--once k8s job/migrate --for {want}")).run().exits(0);
+        namespace
+            .waitfor(&format!("--once k8s job/migrate --for {want}"))
+            .run()
+            .exits(0);
     }
-    namespace.waitfor("k8s job/migrate --for jsonpath=metadata.name!=failover").run().exits(1);
-    let pod = namespace.list(PODS, "app=migrate")[0]["metadata"]["name"].as_str().unwrap().to_owned();
-    namespace.waitfor(&format!("k8s pod/{pod}")).run().exits(1).concludes("the pod failed");
-    namespace.waitfor("k8s pods -l app=migrate").start().until_logged("still waiting");
+    namespace
+        .waitfor("k8s job/migrate --for jsonpath=metadata.name!=failover")
+        .run()
+        .exits(1);
+    let pod = namespace.list(PODS, "app=migrate")[0]["metadata"]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    namespace
+        .waitfor(&format!("k8s pod/{pod}"))
+        .run()
+        .exits(1)
+        .concludes("the pod failed");
+    namespace
+        .waitfor("k8s pods -l app=migrate")
+        .start()
+        .until_logged("still waiting");
 }
 
 #[test]
@@ -88,7 +115,10 @@ fn a_completed_job_stays_ready_when_deleted_but_not_when_replaced() {
         let (namespace, dir) = (Namespace::new(), scratch_dir());
         namespace.workload(JOBS, "migrate", json!({}));
         namespace.end_pod("migrate", "Succeeded");
-        let mut run = namespace.waitfor("k8s job/migrate --and file flag").dir(&dir).start();
+        let mut run = namespace
+            .waitfor("k8s job/migrate --and file flag")
+            .dir(&dir)
+            .start();
         run.until_logged("job/migrate is ready");
         namespace.delete(JOBS, "migrate");
         if replaced {
@@ -96,7 +126,8 @@ fn a_completed_job_stays_ready_when_deleted_but_not_when_replaced() {
         }
         write(&dir, "flag", "");
         if replaced {
-            run.until_logged("not complete").keeps_waiting(millis(1_500));
+            run.until_logged("not complete")
+                .keeps_waiting(millis(1_500));
             namespace.end_pod("migrate", "Succeeded");
         }
         run.finish().exits(0);
@@ -116,5 +147,8 @@ fn a_service_needs_a_ready_endpoint() {
     run.finish().exits(0).says("has a ready endpoint");
 
     namespace.service("manual", json!({}));
-    namespace.waitfor("--once k8s services --all --min 2").run().exits(0);
+    namespace
+        .waitfor("--once k8s services --all --min 2")
+        .run()
+        .exits(0);
 }

@@ -10,32 +10,65 @@ const WARNING: &str = "warning[claim-before-pod] data";
 
 #[test]
 fn a_gp3_claim_must_share_its_deployments_wave() {
-    let at =
-        |wave| faults("", &[claim("data", "gp3-csi").wave(wave), deployment("db").claiming("data").wave(-2)]);
+    let at = |wave| {
+        faults(
+            "",
+            &[
+                claim("data", "gp3-csi").wave(wave),
+                deployment("db").claiming("data").wave(-2),
+            ],
+        )
+    };
     assert_eq!([at(-3), at(-2)], [ERROR, ""]);
 }
 
 #[test]
 fn the_class_decides_the_level() {
-    let default =
-        |mode| storage_class("own", mode).annotated("storageclass.kubernetes.io/is-default-class", "true");
+    let default = |mode| {
+        storage_class("own", mode).annotated("storageclass.kubernetes.io/is-default-class", "true")
+    };
     for (objects, expected) in [
         (vec![claim("data", Value::Null)], WARNING),
         (vec![claim("data", "fast")], WARNING),
         (vec![claim("data", "local-path")], ERROR),
-        (vec![claim("data", "fast"), storage_class("fast", "WaitForFirstConsumer")], ERROR),
-        (vec![claim("data", Value::Null), default("WaitForFirstConsumer")], ERROR),
+        (
+            vec![
+                claim("data", "fast"),
+                storage_class("fast", "WaitForFirstConsumer"),
+            ],
+            ERROR,
+        ),
+        (
+            vec![claim("data", Value::Null), default("WaitForFirstConsumer")],
+            ERROR,
+        ),
         (vec![claim("data", Value::Null), default("Immediate")], ""),
-        (vec![claim("data", "gp3"), storage_class("gp3", "Immediate")], ""),
+        (
+            vec![claim("data", "gp3"), storage_class("gp3", "Immediate")],
+            "",
+        ),
         (vec![claim("data", "")], ""),
         (vec![claim("data", "nfs-client")], ""),
         (vec![claim("data", "ocs-storagecluster-ceph-rbd")], ""),
         (vec![claim("data", "longhorn")], ""),
         (vec![claim("data", "gp3").with("spec.volumeName", "v")], ""),
-        (vec![claim("data", "gp3").with("spec.accessModes", json!(["ReadWriteMany"]))], ""),
-        (vec![claim("data", "gp3"), core("PersistentVolume", "v").with("spec.claimRef.name", "data")], ""),
+        (
+            vec![claim("data", "gp3").with("spec.accessModes", json!(["ReadWriteMany"]))],
+            "",
+        ),
+        (
+            vec![
+                claim("data", "gp3"),
+                core("PersistentVolume", "v").with("spec.claimRef.name", "data"),
+            ],
+            "",
+        ),
     ] {
-        let objects = [objects, vec![workload("StatefulSet", "db").claiming("data").wave(1)]].concat();
+        let objects = [
+            objects,
+            vec![workload("StatefulSet", "db").claiming("data").wave(1)],
+        ]
+        .concat();
         assert_eq!(faults("", &objects), expected, "{objects:?}");
     }
 }
@@ -49,24 +82,38 @@ fn any_user_in_time_is_enough() {
     ] {
         assert_eq!(faults("", &[claim("data", "gp3"), user, late.clone()]), "");
     }
-    assert_eq!(faults("", &[claim("data", "gp3"), deployment("db").wave(1)]), "");
+    assert_eq!(
+        faults("", &[claim("data", "gp3"), deployment("db").wave(1)]),
+        ""
+    );
 }
 
 #[test]
 fn a_stateful_set_uses_the_claims_of_its_templates() {
-    let set = workload("StatefulSet", "db")
-        .with("spec.volumeClaimTemplates", json!([{"metadata": {"name": "data"}}]));
-    assert_eq!(faults("", &[claim("data-db-0", "gp3"), set.wave(1)]), "error[claim-before-pod] data-db-0");
+    let set = workload("StatefulSet", "db").with(
+        "spec.volumeClaimTemplates",
+        json!([{"metadata": {"name": "data"}}]),
+    );
+    assert_eq!(
+        faults("", &[claim("data-db-0", "gp3"), set.wave(1)]),
+        "error[claim-before-pod] data-db-0"
+    );
 }
 
 #[test]
 fn helm_waits_for_a_claim_only_with_wait_and_not_for_a_hook() {
-    let hook_user = [claim("data", "gp3"), job("seed").claiming("data").helm_hook("post-install")];
+    let hook_user = [
+        claim("data", "gp3"),
+        job("seed").claiming("data").helm_hook("post-install"),
+    ];
     assert_eq!(
         ["helm-wait", "helm"].map(|engine| faults(&format!("--engine {engine}"), &hook_user)),
         [ERROR, ""]
     );
-    let hook_claim = [claim("data", "gp3").helm_hook("pre-install"), deployment("db").claiming("data")];
+    let hook_claim = [
+        claim("data", "gp3").helm_hook("pre-install"),
+        deployment("db").claiming("data"),
+    ];
     assert_eq!(
         ["helm-wait", "argocd"].map(|engine| faults(&format!("--engine {engine}"), &hook_claim)),
         ["", ERROR]

@@ -15,20 +15,43 @@ use crate::support::run::waitfor;
 fn mended(engine: &str, rule: &str, objects: &[Value]) -> Vec<Vec<Value>> {
     let options = format!("--engine {engine}");
     let found = findings(&options, objects);
-    assert_eq!((found.len(), text(&found[0], "rule"), text(&found[0], "level")), (1, rule, "error"));
+    assert_eq!(
+        (
+            found.len(),
+            text(&found[0], "rule"),
+            text(&found[0], "level")
+        ),
+        (1, rule, "error")
+    );
     let mend = |fix: &str| {
         let mut objects = objects.to_vec();
-        let words: Vec<&str> = fix.split(' ').map(|word| word.trim_matches([':', '"'])).collect();
+        let words: Vec<&str> = fix
+            .split(' ')
+            .map(|word| word.trim_matches([':', '"']))
+            .collect();
         let (kind, name, changes) = match words[..] {
             ["annotate", kind, name, "with", key, value] => (kind, name, vec![(key, Some(value))]),
-            ["annotate", kind, name, "with", key, value, "and", second, its_value] => {
-                (kind, name, vec![(key, Some(value)), (second, Some(its_value))])
-            }
+            [
+                "annotate",
+                kind,
+                name,
+                "with",
+                key,
+                value,
+                "and",
+                second,
+                its_value,
+            ] => (
+                kind,
+                name,
+                vec![(key, Some(value)), (second, Some(its_value))],
+            ),
             ["remove", key, "from", kind, name] => (kind, name, vec![(key, None)]),
             _ => panic!("no such fix: {fix}"),
         };
-        let object =
-            objects.iter_mut().find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
+        let object = objects
+            .iter_mut()
+            .find(|object| object["kind"] == kind && object["metadata"]["name"] == name);
         let annotations = &mut object.unwrap()["metadata"]["annotations"];
         for (key, value) in changes {
             match value {
@@ -51,13 +74,22 @@ fn sandbox_with(objects: &[Value]) -> Sandbox {
 /// Each in a namespace of its own, so that it is a first sync.
 fn each_fix_syncs(rule: &str, objects: &[Value]) {
     for objects in mended("argocd", rule, objects) {
-        sandbox_with(&objects).application("app").sync().ends("Succeeded");
+        sandbox_with(&objects)
+            .application("app")
+            .sync()
+            .ends("Succeeded");
     }
 }
 
 fn until_pod_lacks(sandbox: &Sandbox, secret: &str) {
     let cause = format!(r#"secret \"{secret}\" not found"#);
-    let lacks = || sandbox.namespace.list("v1/pods", "").iter().any(|pod| pod.to_string().contains(&cause));
+    let lacks = || {
+        sandbox
+            .namespace
+            .list("v1/pods", "")
+            .iter()
+            .any(|pod| pod.to_string().contains(&cause))
+    };
     sandbox.until("the Pod to lack its Secret", || lacks().then_some(()));
 }
 
@@ -77,13 +109,18 @@ fn argocd_hangs_on_needs_later() {
 fn argocd_fails_on_waits_for_later() {
     let objects = |timeout| {
         [
-            job("gate").hook("PreSync").gating(&format!("tcp db:5432 -t {timeout}")),
+            job("gate")
+                .hook("PreSync")
+                .gating(&format!("tcp db:5432 -t {timeout}")),
             service("db"),
             deployment("db"),
         ]
     };
     let sandbox = sandbox_with(&objects("1s"));
-    assert_eq!(sandbox.application("app").sync().ends("Failed").applied(), ["Job/gate"]);
+    assert_eq!(
+        sandbox.application("app").sync().ends("Failed").applied(),
+        ["Job/gate"]
+    );
     assert_eq!(sandbox.node.exit_codes("gate"), [124]);
     each_fix_syncs("waits-for-later", &objects("5m"));
 }
@@ -100,9 +137,14 @@ fn argocd_hangs_on_claim_before_pod() {
     ];
     let sandbox = sandbox_with(&objects);
     let application = sandbox.application("app");
-    let stuck = application.sync().until_message("waiting for healthy state of /PersistentVolumeClaim/data");
+    let stuck = application
+        .sync()
+        .until_message("waiting for healthy state of /PersistentVolumeClaim/data");
     assert!(!stuck.applied().contains(&"Deployment/db"));
-    assert_eq!(sandbox.namespace.get("v1/persistentvolumeclaims", "data")["status"]["phase"], "Pending");
+    assert_eq!(
+        sandbox.namespace.get("v1/persistentvolumeclaims", "data")["status"]["phase"],
+        "Pending"
+    );
     each_fix_syncs("claim-before-pod", &objects);
 }
 
@@ -112,7 +154,11 @@ fn argocd_fails_on_health_needs_later() {
     let sandbox = sandbox_with(&objects);
     let failed = sandbox.application("app").sync().ends("Failed");
     assert_eq!(failed.applied(), ["HorizontalPodAutoscaler/api"]);
-    assert!(failed.rows[0].message.contains("\"api\" not found"), "{}", failed.rows[0].message);
+    assert!(
+        failed.rows[0].message.contains("\"api\" not found"),
+        "{}",
+        failed.rows[0].message
+    );
     each_fix_syncs("health-needs-later", &objects);
 }
 
@@ -140,22 +186,37 @@ fn argocd_fails_on_gate_forbidden_until_the_binding_comes_in_time() {
 /// Helm's time limit is only for an install that is meant to pass.
 fn install(sandbox: &Sandbox, objects: &[Value], options: &str) -> std::process::Command {
     let chart = "{apiVersion: v2, name: app, version: 1.0.0}";
-    let documents: String = objects.iter().map(|object| format!("---\n{object:#}\n")).collect();
-    sandbox.commit(&[("app/Chart.yaml", chart), ("app/templates/all.yaml", &documents)]);
+    let documents: String = objects
+        .iter()
+        .map(|object| format!("---\n{object:#}\n"))
+        .collect();
+    sandbox.commit(&[
+        ("app/Chart.yaml", chart),
+        ("app/templates/all.yaml", &documents),
+    ]);
     sandbox.helm(&format!("install shop ./app --timeout 2m {options}"))
 }
 
 /// Helm is still at work while the Pod lacks its Secret, and has not created `later`.
 fn helm_hangs(objects: &[Value], options: &str, secret: &str, later: (&str, &str)) {
     let sandbox = Sandbox::new();
-    let mut helm =
-        install(&sandbox, objects, options).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut helm = install(&sandbox, objects, options)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     until_pod_lacks(&sandbox, secret);
     let status = stdout_of(&mut sandbox.helm("status shop"));
-    let (has_ended, created) = (helm.try_wait().unwrap(), sandbox.namespace.find(later.0, later.1));
+    let (has_ended, created) = (
+        helm.try_wait().unwrap(),
+        sandbox.namespace.find(later.0, later.1),
+    );
     helm.kill().unwrap();
     helm.wait().unwrap();
-    assert!(status.contains("pending-install") && has_ended.is_none() && created.is_none(), "{status}");
+    assert!(
+        status.contains("pending-install") && has_ended.is_none() && created.is_none(),
+        "{status}"
+    );
 }
 
 #[test]
@@ -172,7 +233,9 @@ fn helm_hangs_on_a_hook_whose_secret_comes_later_by_name() {
 
 #[test]
 fn only_helm_wait_hangs_on_a_secret_from_a_post_install_job() {
-    let keygen = job("keygen").helm_hook("post-install").running("kubectl create secret generic keys");
+    let keygen = job("keygen")
+        .helm_hook("post-install")
+        .running("kubectl create secret generic keys");
     let objects = [
         deployment("api").reading("keys"),
         keygen.pod("serviceAccountName", "keygen"),
@@ -191,26 +254,49 @@ fn only_helm_wait_hangs_on_a_secret_from_a_post_install_job() {
 #[test]
 fn the_order_is_the_one_in_which_argocd_applies_an_example() {
     let (sandbox, dir) = (Sandbox::new(), scratch_dir());
-    let example = Release::of("examples/openshift").with_dependencies().render(&sandbox.namespace.name).yaml;
+    let example = Release::of("examples/openshift")
+        .with_dependencies()
+        .render(&sandbox.namespace.name)
+        .yaml;
     let others = [
-        job("first").helm_hook("pre-upgrade").annotated("helm.sh/hook-weight", "-1"),
+        job("first")
+            .helm_hook("pre-upgrade")
+            .annotated("helm.sh/hook-weight", "-1"),
         job("both").hook("PreSync,PostSync"),
         core("ConfigMap", "fraction").annotated("argocd.argoproj.io/sync-wave", "1.5"),
         core("ConfigMap", "misspelt").hook("Presync"),
         core("ConfigMap", "skipped").hook("Skip"),
-        core("ConfigMap", "overruled").helm_hook("pre-install").hook("Sync").wave(3),
-        secret("maas-db").wave(-2).with("stringData.DATABASE_URL", "postgres://maas-db"),
+        core("ConfigMap", "overruled")
+            .helm_hook("pre-install")
+            .hook("Sync")
+            .wave(3),
+        secret("maas-db")
+            .wave(-2)
+            .with("stringData.DATABASE_URL", "postgres://maas-db"),
     ];
     // Only the order matters here, so the gate has no database to wait for.
-    let all = format!("{}\n{}", example.replace("/waitfor:", "/app:"), stream(&others));
+    let all = format!(
+        "{}\n{}",
+        example.replace("/waitfor:", "/app:"),
+        stream(&others)
+    );
     sandbox.commit(&[("app/all.yaml", &all)]);
     let synced = sandbox.application("app").sync().ends("Succeeded");
 
-    let order = waitfor("lint --order").arg(write(&dir, "all.yaml", all)).run();
-    let lines = order.exits(0).stdout.split("not in a first install").next().unwrap().lines();
+    let order = waitfor("lint --order")
+        .arg(write(&dir, "all.yaml", all))
+        .run();
+    let lines = order
+        .exits(0)
+        .stdout
+        .split("not in a first install")
+        .next()
+        .unwrap()
+        .lines();
     let objects = lines.filter(|line| line.starts_with("  ") && !line.starts_with("   "));
-    let printed: Vec<String> =
-        objects.map(|line| line.trim().trim_end_matches(" (awaited)").replace(' ', "/")).collect();
+    let printed: Vec<String> = objects
+        .map(|line| line.trim().trim_end_matches(" (awaited)").replace(' ', "/"))
+        .collect();
     assert_eq!(printed, synced.applied());
     assert!(printed.len() >= 10, "{printed:?}");
 }

@@ -10,36 +10,75 @@ use crate::support::run::waitfor;
 
 /// A check, and the call that replaces a loop on it.
 const REPLACEMENTS: [(&str, &str); 28] = [
-    ("pg_isready -h postgres -p 5432", "postgres -h postgres -p 5432"),
-    ("pg_isready -q --host=db -U app -d todo -t 2", "postgres -h db -U app -d todo"),
-    ("pg_isready -h \"$HOST\" -p $(PORT)", "postgres -h env:HOST -p env:PORT"),
+    (
+        "pg_isready -h postgres -p 5432",
+        "postgres -h postgres -p 5432",
+    ),
+    (
+        "pg_isready -q --host=db -U app -d todo -t 2",
+        "postgres -h db -U app -d todo",
+    ),
+    (
+        "pg_isready -h \"$HOST\" -p $(PORT)",
+        "postgres -h env:HOST -p env:PORT",
+    ),
     ("curl -f http://api/health", "http http://api/health"),
-    ("curl -sSfk -m 2 -o /dev/null https://$HOST/ready", "http 'https://$(HOST)/ready' --insecure"),
-    ("curl -s api:80 >/dev/null", "http api:80 --status any --no-follow"),
+    (
+        "curl -sSfk -m 2 -o /dev/null https://$HOST/ready",
+        "http 'https://$(HOST)/ready' --insecure",
+    ),
+    (
+        "curl -s api:80 >/dev/null",
+        "http api:80 --status any --no-follow",
+    ),
     ("curl -fI http://api", "http http://api --head"),
-    ("wget -q --spider http://api/health", "http http://api/health"),
+    (
+        "wget -q --spider http://api/health",
+        "http http://api/health",
+    ),
     ("nc -zv -w2 mq 5672", "tcp mq:5672"),
     ("nc -z $HOST $PORT", "tcp '$(HOST):$(PORT)'"),
     ("(echo > /dev/tcp/mq/5672)", "tcp mq:5672"),
     ("nslookup db", "dns db"),
     ("getent hosts $HOST", "dns env:HOST"),
-    ("redis-cli -h cache -p 6380 ping | grep -q PONG", "redis cache:6380"),
-    ("mysqladmin ping -h db -P 3307 -uroot -phush --silent", "mysql -h db --port 3307"),
-    ("kafka-topics.sh --bootstrap-server a:9092,b:9092 --list", "kafka a:9092,b:9092"),
+    (
+        "redis-cli -h cache -p 6380 ping | grep -q PONG",
+        "redis cache:6380",
+    ),
+    (
+        "mysqladmin ping -h db -P 3307 -uroot -phush --silent",
+        "mysql -h db --port 3307",
+    ),
+    (
+        "kafka-topics.sh --bootstrap-server a:9092,b:9092 --list",
+        "kafka a:9092,b:9092",
+    ),
     (
         "/bin/kafka-topics --bootstrap-server $HOST --describe --topic orders --command-config /c.properties",
         "kafka env:HOST --command-config /c.properties --topic orders",
     ),
     ("kcat -L -b kafka:9092 -m 2", "kafka kafka:9092"),
-    ("rabbitmq-diagnostics -q -n rabbit@mq check_running", "rabbitmq mq"),
-    ("mongosh --host $HOST --quiet --eval \"db.adminCommand('ping')\"", "mongodb env:HOST --any-member"),
-    ("mongo mongodb://a,b/shop --eval 'db.runCommand({ ping: 1 }).ok'", "mongodb mongodb://a,b/shop"),
+    (
+        "rabbitmq-diagnostics -q -n rabbit@mq check_running",
+        "rabbitmq mq",
+    ),
+    (
+        "mongosh --host $HOST --quiet --eval \"db.adminCommand('ping')\"",
+        "mongodb env:HOST --any-member",
+    ),
+    (
+        "mongo mongodb://a,b/shop --eval 'db.runCommand({ ping: 1 }).ok'",
+        "mongodb mongodb://a,b/shop",
+    ),
     (
         "mongosh --host m --port 1 -u root -p \"$PORT\" --authenticationDatabase admin --eval 'quit()'",
         "mongodb m:1 --user root --password env:PORT --auth-source admin --any-member",
     ),
     ("[ -f /shared/ready ]", "file /shared/ready"),
-    ("kubectl get secret tls -n shared", "k8s-condition secret tls -n shared --for create"),
+    (
+        "kubectl get secret tls -n shared",
+        "k8s-condition secret tls -n shared --for create",
+    ),
     (
         "kubectl wait --for=condition=Ready terraform/x --timeout=9s",
         "k8s-condition terraform/x --for condition=Ready",
@@ -48,32 +87,55 @@ const REPLACEMENTS: [(&str, &str); 28] = [
         "oc wait pod -l app=db --for condition=ready",
         "k8s-condition pod --selector app=db --for condition=ready",
     ),
-    ("kubectl wait pods --all --for=condition=Ready", "k8s-condition pods --all --for condition=Ready"),
-    ("kubectl rollout status deploy/api", "k8s-condition deploy/api"),
+    (
+        "kubectl wait pods --all --for=condition=Ready",
+        "k8s-condition pods --all --for condition=Ready",
+    ),
+    (
+        "kubectl rollout status deploy/api",
+        "k8s-condition deploy/api",
+    ),
 ];
 
 #[track_caller]
 fn note(pod: Value) -> Value {
     let variables = json!([{"name": "HOST", "value": "db"}, {"name": "PORT", "value": "5432"}]);
     let found = findings("", &[pod.container("env", variables)]);
-    assert_eq!((found.len(), text(&found[0], "rule"), text(&found[0], "level")), (1, "shell-loop", "note"));
+    assert_eq!(
+        (
+            found.len(),
+            text(&found[0], "rule"),
+            text(&found[0], "level")
+        ),
+        (1, "shell-loop", "note")
+    );
     found[0].clone()
 }
 
 fn suggestion(script: &str) -> Option<String> {
-    text(&note(job("app").running(script)), "fix").split('`').nth(1).map(|call| call.replace("waitfor ", ""))
+    text(&note(job("app").running(script)), "fix")
+        .split('`')
+        .nth(1)
+        .map(|call| call.replace("waitfor ", ""))
 }
 
 #[test]
 fn suggests_calls_that_the_real_parser_accepts() {
     let dir = scratch_dir();
-    let config = write(&dir, "kubeconfig", kubeconfig("https://127.0.0.1:1", None, &json!({}), "default"));
+    let config = write(
+        &dir,
+        "kubeconfig",
+        kubeconfig("https://127.0.0.1:1", None, &json!({}), "default"),
+    );
     for (check, expected) in REPLACEMENTS {
-        let call = suggestion(&format!("until {check}; do echo waiting; sleep 5; done")).expect(check);
+        let call =
+            suggestion(&format!("until {check}; do echo waiting; sleep 5; done")).expect(check);
         assert_eq!(call, expected);
         // The first stage never opens, so nothing is contacted.
-        let line =
-            format!("--once file /none --then {}", call.replace("$(HOST)", "db").replace("$(PORT)", "5432"));
+        let line = format!(
+            "--once file /none --then {}",
+            call.replace("$(HOST)", "db").replace("$(PORT)", "5432")
+        );
         waitfor(&line)
             .env("HOST", "db")
             .env("PORT", "5432")
@@ -114,8 +176,14 @@ fn says_whether_it_has_a_deadline() {
     let endless = job("app").running("until ./check; do sleep 1; done");
     for (pod, expected) in [
         (endless.clone(), "with no deadline"),
-        (endless.with("spec.activeDeadlineSeconds", 300), "activeDeadlineSeconds: 300"),
-        (job("app").running("timeout 60 sh -c 'until ./check; do sleep 1; done'"), "a deadline of its own"),
+        (
+            endless.with("spec.activeDeadlineSeconds", 300),
+            "activeDeadlineSeconds: 300",
+        ),
+        (
+            job("app").running("timeout 60 sh -c 'until ./check; do sleep 1; done'"),
+            "a deadline of its own",
+        ),
         (
             job("app").running("for i in $(seq 9); do ./check && break; sleep 1; done"),
             "a deadline of its own",
@@ -132,7 +200,11 @@ fn other_loops_are_no_waits() {
         "for f in *; do ./load $f; sleep 1; done",
         "while read l; do sleep 1; done",
     ] {
-        assert_eq!(findings("", &[job("app").running(script)]), [] as [Value; 0], "{script}");
+        assert_eq!(
+            findings("", &[job("app").running(script)]),
+            [] as [Value; 0],
+            "{script}"
+        );
     }
 }
 
@@ -145,7 +217,9 @@ fn three_applications_with_presync_loops_have_no_deadlock() {
     ];
     assert_eq!(faults("", &database), "warning[claim-before-pod] data");
     for (check, call) in [REPLACEMENTS[0], REPLACEMENTS[3]] {
-        let gate = job("wait").hook("PreSync").running(&format!("until {check}; do sleep 5; done"));
+        let gate = job("wait")
+            .hook("PreSync")
+            .running(&format!("until {check}; do sleep 5; done"));
         let found = findings("", &[gate, deployment("app"), service("app")]);
         assert_eq!((found.len(), text(&found[0], "level")), (1, "note"));
         assert!(text(&found[0], "fix").contains(call));

@@ -22,15 +22,29 @@ use crate::support::run::waitfor;
 
 /// A document on each line.
 fn stream(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("---\n{object}\n")).collect()
+    objects
+        .iter()
+        .map(|object| format!("---\n{object}\n"))
+        .collect()
 }
 
 /// Also holds the exit code to the findings.
 #[track_caller]
 fn findings(options: &str, objects: &[Value]) -> Vec<Value> {
-    let ran = waitfor(&format!("lint --format json {options}")).stdin(stream(objects)).run();
-    let findings: Vec<Value> = ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    ran.exits(findings.iter().any(|finding| finding["level"] == "error").into());
+    let ran = waitfor(&format!("lint --format json {options}"))
+        .stdin(stream(objects))
+        .run();
+    let findings: Vec<Value> = ran
+        .stdout
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    ran.exits(
+        findings
+            .iter()
+            .any(|finding| finding["level"] == "error")
+            .into(),
+    );
     findings
 }
 
@@ -38,10 +52,19 @@ fn findings(options: &str, objects: &[Value]) -> Vec<Value> {
 #[track_caller]
 fn faults(options: &str, objects: &[Value]) -> String {
     let brief = |finding: &Value| {
-        format!("{}[{}] {}", text(finding, "level"), text(finding, "rule"), text(finding, "name"))
+        format!(
+            "{}[{}] {}",
+            text(finding, "level"),
+            text(finding, "rule"),
+            text(finding, "name")
+        )
     };
     let all = findings(options, objects);
-    all.iter().filter(|finding| finding["level"] != "note").map(brief).collect::<Vec<_>>().join(", ")
+    all.iter()
+        .filter(|finding| finding["level"] != "note")
+        .map(brief)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn text<'a>(finding: &'a Value, field: &str) -> &'a str {

@@ -16,7 +16,11 @@ fn a_secret_from_a_post_install_job_hangs_all_but_plain_helm() {
             .running("kubectl create secret generic keys --from-literal a=b"),
     ];
     for (engine, expected) in [("argocd", ERROR), ("helm-wait", ERROR), ("helm", "")] {
-        assert_eq!(faults(&format!("--engine {engine}"), &objects), expected, "{engine}");
+        assert_eq!(
+            faults(&format!("--engine {engine}"), &objects),
+            expected,
+            "{engine}"
+        );
     }
     let finding = &findings("", &objects)[0];
     let summary = "Deployment app (Sync wave 0) needs Secret keys, which Job keygen (PostSync wave 0) creates later. A first sync";
@@ -25,23 +29,46 @@ fn a_secret_from_a_post_install_job_hangs_all_but_plain_helm() {
 
 #[test]
 fn finds_each_kind_of_need() {
-    let from = |field: &str| json!([{"name": "A", "valueFrom": {field: {"name": "x", "key": "k"}}}]);
+    let from =
+        |field: &str| json!([{"name": "A", "valueFrom": {field: {"name": "x", "key": "k"}}}]);
     let app = || job("app");
     for (user, needed) in [
-        (app().pod("serviceAccountName", "x"), core("ServiceAccount", "x")),
-        (app().pod("priorityClassName", "x"), object("scheduling.k8s.io/v1", "PriorityClass", "x")),
+        (
+            app().pod("serviceAccountName", "x"),
+            core("ServiceAccount", "x"),
+        ),
+        (
+            app().pod("priorityClassName", "x"),
+            object("scheduling.k8s.io/v1", "PriorityClass", "x"),
+        ),
         (app().claiming("x"), claim("x", "gp3")),
         (app().reading("x"), secret("x")),
         (app().container("env", from("secretKeyRef")), secret("x")),
-        (app().container("env", from("configMapKeyRef")), core("ConfigMap", "x")),
-        (app().mounting(json!({"configMap": {"name": "x"}})), core("ConfigMap", "x")),
-        (app().mounting(json!({"projected": {"sources": [{"secret": {"name": "x"}}]}})), secret("x")),
         (
-            app().pod("initContainers", json!([{"envFrom": [{"configMapRef": {"name": "x"}}]}])),
+            app().container("env", from("configMapKeyRef")),
+            core("ConfigMap", "x"),
+        ),
+        (
+            app().mounting(json!({"configMap": {"name": "x"}})),
+            core("ConfigMap", "x"),
+        ),
+        (
+            app().mounting(json!({"projected": {"sources": [{"secret": {"name": "x"}}]}})),
+            secret("x"),
+        ),
+        (
+            app().pod(
+                "initContainers",
+                json!([{"envFrom": [{"configMapRef": {"name": "x"}}]}]),
+            ),
             core("ConfigMap", "x"),
         ),
     ] {
-        assert_eq!(faults("", &[user.clone(), needed.clone().wave(1)]), ERROR, "{user}");
+        assert_eq!(
+            faults("", &[user.clone(), needed.clone().wave(1)]),
+            ERROR,
+            "{user}"
+        );
         assert_eq!(faults("", &[user.clone(), needed]), "", "{user}");
     }
 }
@@ -74,8 +101,10 @@ fn knows_what_controllers_create() {
 #[test]
 fn is_silent_where_the_pod_starts_or_holds_nothing_back() {
     let app = || deployment("app").reading("x");
-    let cron = object("batch/v1", "CronJob", "app").with("spec.jobTemplate.spec", app()["spec"].clone());
-    let applies = job("copy").running("kubectl apply -f - <<E\nkind: Secret\nmetadata: {name: x}\nE");
+    let cron =
+        object("batch/v1", "CronJob", "app").with("spec.jobTemplate.spec", app()["spec"].clone());
+    let applies =
+        job("copy").running("kubectl apply -f - <<E\nkind: Secret\nmetadata: {name: x}\nE");
     for objects in [
         vec![app().reading("elsewhere")],
         vec![app().container("envFrom.0.secretRef.optional", true)],
@@ -88,7 +117,11 @@ fn is_silent_where_the_pod_starts_or_holds_nothing_back() {
         vec![app().with("spec.replicas", 0)],
         vec![job("app").reading("x").with("spec.suspend", true)],
         vec![cron],
-        vec![workload("DaemonSet", "app").reading("x").with("spec.updateStrategy.type", "OnDelete")],
+        vec![
+            workload("DaemonSet", "app")
+                .reading("x")
+                .with("spec.updateStrategy.type", "OnDelete"),
+        ],
         vec![app().hook("Skip")],
         vec![job("app").reading("x").helm_hook("test")],
         vec![app().with("metadata.namespace", "other")],
@@ -102,18 +135,34 @@ fn is_silent_where_the_pod_starts_or_holds_nothing_back() {
 
 #[test]
 fn a_volume_that_nothing_mounts_is_only_a_warning() {
-    let app = deployment("app").pod("volumes", json!([{"name": "v", "secret": {"secretName": "x"}}]));
-    assert_eq!(faults("", &[app, secret("x").wave(1)]), "warning[needs-later] app");
+    let app = deployment("app").pod(
+        "volumes",
+        json!([{"name": "v", "secret": {"secretName": "x"}}]),
+    );
+    assert_eq!(
+        faults("", &[app, secret("x").wave(1)]),
+        "warning[needs-later] app"
+    );
 }
 
 #[test]
 fn an_object_with_no_namespace_is_in_the_one_given() {
     let in_shop = |object: Value| object.with("metadata.namespace", "shop");
     let objects = [job("app").reading("x"), in_shop(secret("x").wave(1))];
-    assert_eq!(["-n shop", "-n other", ""].map(|options| faults(options, &objects)), [ERROR, "", ""]);
+    assert_eq!(
+        ["-n shop", "-n other", ""].map(|options| faults(options, &objects)),
+        [ERROR, "", ""]
+    );
     // Without -n, the first Secret may be the Job's.
-    let objects = [job("app").reading("x"), in_shop(secret("x")), secret("x").wave(1)];
-    assert_eq!(["-n other", ""].map(|options| faults(options, &objects)), [ERROR, ""]);
+    let objects = [
+        job("app").reading("x"),
+        in_shop(secret("x")),
+        secret("x").wave(1),
+    ];
+    assert_eq!(
+        ["-n other", ""].map(|options| faults(options, &objects)),
+        [ERROR, ""]
+    );
 }
 
 #[test]
@@ -129,16 +178,34 @@ fn each_engine_has_its_own_steps() {
         ([app("post-install"), secret("x")], "", ""),
         ([app("pre-install"), weight(hook("x"), "1")], ERROR, ERROR),
         ([app("pre-install"), weight(hook("x"), "-1")], "", ""),
-        ([app("pre-install"), weight(hook("x"), "1").wave(0)], "", ERROR),
+        (
+            [app("pre-install"), weight(hook("x"), "1").wave(0)],
+            "",
+            ERROR,
+        ),
         // Helm runs the hooks of one weight by name, and then by kind.
         ([app("pre-install"), hook("x")], "", ERROR),
         ([app("pre-install").reading("app"), hook("app")], "", ""),
-        ([deployment("app").reading("x").helm_hook("pre-install"), secret("x")], ERROR, ""),
-        ([job("app").reading("x"), secret("x").helm_hook("post-install")], ERROR, ""),
+        (
+            [
+                deployment("app").reading("x").helm_hook("pre-install"),
+                secret("x"),
+            ],
+            ERROR,
+            "",
+        ),
+        (
+            [
+                job("app").reading("x"),
+                secret("x").helm_hook("post-install"),
+            ],
+            ERROR,
+            "",
+        ),
         ([job("app").reading("x"), secret("x").wave(1)], ERROR, ""),
     ] {
-        let found =
-            ["argocd", "helm", "helm-wait"].map(|engine| faults(&format!("--engine {engine}"), &objects));
+        let found = ["argocd", "helm", "helm-wait"]
+            .map(|engine| faults(&format!("--engine {engine}"), &objects));
         assert_eq!(found, [under_argocd, under_helm, under_helm], "{objects:?}");
     }
 }

@@ -59,10 +59,12 @@ pub trait Edit: Sized {
 
 impl Edit for Value {
     fn with(mut self, path: &str, value: impl Into<Value>) -> Value {
-        let place = path.split('.').fold(&mut self, |place, field| match field.parse::<usize>() {
-            Ok(index) => &mut place[index],
-            Err(_) => &mut place[field],
-        });
+        let place = path
+            .split('.')
+            .fold(&mut self, |place, field| match field.parse::<usize>() {
+                Ok(index) => &mut place[index],
+                Err(_) => &mut place[field],
+            });
         *place = value.into();
         self
     }
@@ -97,8 +99,10 @@ pub fn job(name: &str) -> Value {
 }
 
 pub fn workload(kind: &str, name: &str) -> Value {
-    object("apps/v1", kind, name)
-        .with("spec", json!({"selector": {"matchLabels": {"app": name}}, "template": template(name)}))
+    object("apps/v1", kind, name).with(
+        "spec",
+        json!({"selector": {"matchLabels": {"app": name}}, "template": template(name)}),
+    )
 }
 
 pub fn deployment(name: &str) -> Value {
@@ -106,12 +110,18 @@ pub fn deployment(name: &str) -> Value {
 }
 
 pub fn service(name: &str) -> Value {
-    core("Service", name).with("spec", json!({"selector": {"app": name}, "ports": [{"port": 5432}]}))
+    core("Service", name).with(
+        "spec",
+        json!({"selector": {"app": name}, "ports": [{"port": 5432}]}),
+    )
 }
 
 pub fn claim(name: &str, class: impl Into<Value>) -> Value {
-    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
-    core("PersistentVolumeClaim", name).with("spec", spec).with("spec.storageClassName", class)
+    let spec =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    core("PersistentVolumeClaim", name)
+        .with("spec", spec)
+        .with("spec.storageClassName", class)
 }
 
 pub fn storage_class(name: &str, mode: &str) -> Value {
@@ -127,13 +137,21 @@ pub fn autoscaler(name: &str) -> Value {
 }
 
 pub fn role(name: &str, group: &str, resource: &str, verbs: &[&str]) -> Value {
-    object(RBAC, "Role", name)
-        .with("rules", json!([{"apiGroups": [group], "resources": [resource], "verbs": verbs}]))
+    object(RBAC, "Role", name).with(
+        "rules",
+        json!([{"apiGroups": [group], "resources": [resource], "verbs": verbs}]),
+    )
 }
 
 /// Of the Role and the ServiceAccount of the same name.
 pub fn binding(name: &str) -> Value {
     object(RBAC, "RoleBinding", name)
-        .with("roleRef", json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name}))
-        .with("subjects", json!([{"kind": "ServiceAccount", "name": name}]))
+        .with(
+            "roleRef",
+            json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name}),
+        )
+        .with(
+            "subjects",
+            json!([{"kind": "ServiceAccount", "name": name}]),
+        )
 }

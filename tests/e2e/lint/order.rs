@@ -29,7 +29,10 @@ Sync wave 0
 not in a first install
   Job smoke
 ";
-    assert_eq!(waitfor("lint --order").stdin(input()).run().exits(1).stdout, expected);
+    assert_eq!(
+        waitfor("lint --order").stdin(input()).run().exits(1).stdout,
+        expected
+    );
 }
 
 #[test]
@@ -47,5 +50,12 @@ fn draws_them_with_the_faulty_edge_marked() {
   step0 --> step1
   linkStyle 0 stroke:red
 "#;
-    assert_eq!(waitfor("lint --order=mermaid").stdin(input()).run().exits(1).stdout, expected);
+    assert_eq!(
+        waitfor("lint --order=mermaid")
+            .stdin(input())
+            .run()
+            .exits(1)
+            .stdout,
+        expected
+    );
 }

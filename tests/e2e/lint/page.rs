@@ -9,15 +9,30 @@ use crate::support::run::waitfor;
 fn each_rules_example_gives_its_finding() {
     let page = fs::read_to_string(project_path("docs/lint.md")).unwrap();
     let refusal = waitfor("lint --ignore ?").run().stderr;
-    let rules: Vec<&str> = refusal.trim().split_once("one of ").unwrap().1.split(", ").collect();
+    let rules: Vec<&str> = refusal
+        .trim()
+        .split_once("one of ")
+        .unwrap()
+        .1
+        .split(", ")
+        .collect();
     assert_eq!(rules.len(), 9);
     for rule in rules {
         let section = page.split_once(&format!("### `{rule}`\n")).expect(rule).1;
         let block = |language: &str| {
-            section.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0
+            section
+                .split_once(&format!("```{language}\n"))
+                .unwrap()
+                .1
+                .split_once("```")
+                .unwrap()
+                .0
         };
         let printed = waitfor("lint").stdin(block("yaml")).run().stdout;
         assert!(block("text").contains(&format!("[{rule}]")));
-        assert!(block("text").lines().all(|line| printed.contains(line)), "{rule}:\n{printed}");
+        assert!(
+            block("text").lines().all(|line| printed.contains(line)),
+            "{rule}:\n{printed}"
+        );
     }
 }

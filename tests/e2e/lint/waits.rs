@@ -11,15 +11,26 @@ const WARNING: &str = "warning[waits-for-later] app";
 /// With a database, a Job and a Secret at the next wave.
 #[track_caller]
 fn before_the_rest(waiter: Value) -> String {
-    let later = [service("db"), workload("StatefulSet", "db"), job("migrate"), secret("keys")];
-    faults("-n shop", &[vec![waiter], later.map(|object| object.wave(1)).into()].concat())
+    let later = [
+        service("db"),
+        workload("StatefulSet", "db"),
+        job("migrate"),
+        secret("keys"),
+    ];
+    faults(
+        "-n shop",
+        &[vec![waiter], later.map(|object| object.wave(1)).into()].concat(),
+    )
 }
 
 #[test]
 fn follows_a_gate() {
     for (line, expected) in [
         ("postgres -h db", ERROR),
-        ("postgres postgres://app@db.shop.svc.cluster.local/todo", ERROR),
+        (
+            "postgres postgres://app@db.shop.svc.cluster.local/todo",
+            ERROR,
+        ),
         ("file /a --then tcp db.shop:5432", ERROR),
         ("http db:5432/health", ERROR),
         ("dns db", ERROR),
@@ -91,11 +102,22 @@ fn follows_a_gates_variables() {
         ("kafka", "KAFKA_BOOTSTRAP_SERVERS", "db:9092"),
         ("tcp $(HOST):5432 --timeout $(UNKNOWN)", "HOST", "db"),
     ] {
-        assert_eq!(before_the_rest(job("app").gating(line).variable(name, value)), ERROR, "{line}");
+        assert_eq!(
+            before_the_rest(job("app").gating(line).variable(name, value)),
+            ERROR,
+            "{line}"
+        );
     }
     let login = secret("login").with("data.URL", "cG9zdGdyZXM6Ly9kYi90b2Rv");
     assert_eq!(
-        faults("", &[job("app").gating("postgres env:URL").reading("login"), login, service("db").wave(1)]),
+        faults(
+            "",
+            &[
+                job("app").gating("postgres env:URL").reading("login"),
+                login,
+                service("db").wave(1)
+            ]
+        ),
         ERROR
     );
 }
@@ -108,34 +130,65 @@ fn follows_a_script() {
         (until("psql postgres://app@db/todo -c 'select 1'"), ERROR),
         (until("mysqladmin ping -hdb -phush"), ERROR),
         (until("redis-cli -h db ping"), ERROR),
-        (until("kafka-topics.sh --bootstrap-server db:9092 --list"), ERROR),
+        (
+            until("kafka-topics.sh --bootstrap-server db:9092 --list"),
+            ERROR,
+        ),
         (until("rabbitmqctl -n rabbit@db status"), ERROR),
         (until("amqp-get -u amqp://db -q orders"), ERROR),
-        (until("mongosh --host rs0/db:27017 --eval 'rs.status()'"), ERROR),
+        (
+            until("mongosh --host rs0/db:27017 --eval 'rs.status()'"),
+            ERROR,
+        ),
         (until("nc -z -w 2 db 5432"), ERROR),
         (until("curl -fsS -H 'a: b' http://db:5432/health"), ERROR),
         (until("wget -qO- db:5432"), ERROR),
         (until("nslookup db.shop.svc.cluster.local"), ERROR),
         (until("kubectl get secret keys"), ERROR),
         (until("waitfor --once tcp db:5432"), ERROR),
-        ("kubectl wait --for=condition=complete job/migrate --timeout 5m".into(), ERROR),
-        ("set -e; kubectl rollout status statefulset db; run".into(), ERROR),
+        (
+            "kubectl wait --for=condition=complete job/migrate --timeout 5m".into(),
+            ERROR,
+        ),
+        (
+            "set -e; kubectl rollout status statefulset db; run".into(),
+            ERROR,
+        ),
         ("waitfor tcp db:5432 && run".into(), ERROR),
-        ("for i in 1 2; do nc -z db 1 && break; sleep 1; done".into(), WARNING),
+        (
+            "for i in 1 2; do nc -z db 1 && break; sleep 1; done".into(),
+            WARNING,
+        ),
         ("waitfor tcp db:5432 || true".into(), WARNING),
         (until("curl -f --oauth2-bearer hush --url db"), ERROR),
-        (until("mongosh --tlsCertificateKeyFilePassword hush.1 mongodb://db --eval 1"), ERROR),
-        (until("mongosh --tlsCertificateKeyFilePassword db.shop --eval 1"), ""),
+        (
+            until("mongosh --tlsCertificateKeyFilePassword hush.1 mongodb://db --eval 1"),
+            ERROR,
+        ),
+        (
+            until("mongosh --tlsCertificateKeyFilePassword db.shop --eval 1"),
+            "",
+        ),
         ("kubectl wait --for=delete job/migrate".into(), ""),
-        ("kubectl wait --for=condition=complete job/migrate || true".into(), ""),
-        ("if kubectl get sts db; then kubectl rollout status sts/db; fi".into(), ""),
+        (
+            "kubectl wait --for=condition=complete job/migrate || true".into(),
+            "",
+        ),
+        (
+            "if kubectl get sts db; then kubectl rollout status sts/db; fi".into(),
+            "",
+        ),
         ("echo waiting for db # until nc -z db 5432".into(), ""),
         (until("curl -x proxy:1 http://db"), ""),
         (until("curl -f http://elsewhere/db"), ""),
         (until("kubectl get secret keys --ignore-not-found"), ""),
         (until("nc -z db-$N 1"), ""),
     ] {
-        assert_eq!(before_the_rest(job("app").running(&script)), expected, "{script}");
+        assert_eq!(
+            before_the_rest(job("app").running(&script)),
+            expected,
+            "{script}"
+        );
     }
 }
 
@@ -146,12 +199,19 @@ fn a_script_may_change_the_containers_variables() {
         ("PGHOST=elsewhere waitfor postgres", ""),
         ("export PGHOST=elsewhere; waitfor tcp env:PGHOST 1", ""),
         ("unset PGHOST; waitfor postgres", ""),
-        ("export KUBECONFIG=/other; kubectl rollout status sts/db", ""),
+        (
+            "export KUBECONFIG=/other; kubectl rollout status sts/db",
+            "",
+        ),
         ("KUBECONFIG=/other waitfor k8s sts/db", ""),
         ("WAITFOR_CONTINUE_ON_TIMEOUT=1 waitfor postgres", WARNING),
     ] {
         let gate = job("app").running(script);
-        let gate = if script.contains("kubectl") { gate } else { gate.variable("PGHOST", "db") };
+        let gate = if script.contains("kubectl") {
+            gate
+        } else {
+            gate.variable("PGHOST", "db")
+        };
         assert_eq!(before_the_rest(gate), expected, "{script}");
     }
 }
@@ -161,14 +221,27 @@ fn only_a_container_that_holds_its_pod_counts() {
     let gate = json!({"name": "wait", "image": "waitfor", "args": ["tcp", "db:5432"]});
     let server = || deployment("app").gating("tcp db:5432 -- /server");
     for (waiter, expected) in [
-        (deployment("app").pod("initContainers", json!([gate])), ERROR),
-        (deployment("app").pod("initContainers", json!([gate.with("restartPolicy", "Always")])), ""),
-        (server().container("readinessProbe.tcpSocket.port", 80), ERROR),
+        (
+            deployment("app").pod("initContainers", json!([gate])),
+            ERROR,
+        ),
+        (
+            deployment("app").pod(
+                "initContainers",
+                json!([gate.with("restartPolicy", "Always")]),
+            ),
+            "",
+        ),
+        (
+            server().container("readinessProbe.tcpSocket.port", 80),
+            ERROR,
+        ),
         (server(), ""),
         (
-            job("app")
-                .gating("tcp db:1")
-                .pod("hostAliases", json!([{"ip": "192.0.2.1", "hostnames": ["db"]}])),
+            job("app").gating("tcp db:1").pod(
+                "hostAliases",
+                json!([{"ip": "192.0.2.1", "hostnames": ["db"]}]),
+            ),
             "",
         ),
     ] {
@@ -179,7 +252,10 @@ fn only_a_container_that_holds_its_pod_counts() {
 #[test]
 fn a_service_is_as_late_as_the_first_workload_behind_it() {
     let gate = |line| job("app").gating(line);
-    let (late, early) = (deployment("db").wave(1), deployment("db").with("metadata.name", "standby"));
+    let (late, early) = (
+        deployment("db").wave(1),
+        deployment("db").with("metadata.name", "standby"),
+    );
     let headless = service("db").with("spec.clusterIP", "None");
     for (objects, expected) in [
         (vec![gate("tcp db:1"), service("db"), late.clone()], ERROR),
@@ -191,15 +267,33 @@ fn a_service_is_as_late_as_the_first_workload_behind_it() {
             ],
             ERROR,
         ),
-        (vec![gate("tcp db:1"), service("db"), late.clone(), early], ""),
+        (
+            vec![gate("tcp db:1"), service("db"), late.clone(), early],
+            "",
+        ),
         (vec![gate("tcp db:1"), service("db")], ""),
         (vec![gate("dns db"), service("db"), late.clone()], ""),
         (vec![gate("dns db"), headless.clone(), late.clone()], ERROR),
         (vec![gate("tcp db-0.db:1"), headless, late.clone()], ERROR),
         (vec![gate("k8s svc/db"), service("db"), late.clone()], ERROR),
-        (vec![gate("k8s svc/db --for create"), service("db"), late], ""),
-        (vec![gate("postgres db-rw"), object("postgresql.cnpg.io/v1", "Cluster", "db").wave(1)], ERROR),
-        (vec![gate("tcp mq:5672"), object("rabbitmq.com/v1beta1", "RabbitmqCluster", "mq").wave(1)], ERROR),
+        (
+            vec![gate("k8s svc/db --for create"), service("db"), late],
+            "",
+        ),
+        (
+            vec![
+                gate("postgres db-rw"),
+                object("postgresql.cnpg.io/v1", "Cluster", "db").wave(1),
+            ],
+            ERROR,
+        ),
+        (
+            vec![
+                gate("tcp mq:5672"),
+                object("rabbitmq.com/v1beta1", "RabbitmqCluster", "mq").wave(1),
+            ],
+            ERROR,
+        ),
     ] {
         assert_eq!(faults("", &objects), expected, "{objects:?}");
     }
@@ -208,9 +302,17 @@ fn a_service_is_as_late_as_the_first_workload_behind_it() {
 #[test]
 fn a_jobs_database_variable_is_a_warning() {
     for (waiter, expected) in [
-        (job("app").variable("DATABASE_URL", "postgres://app:$(PASSWORD)@db:5432/todo"), WARNING),
+        (
+            job("app").variable("DATABASE_URL", "postgres://app:$(PASSWORD)@db:5432/todo"),
+            WARNING,
+        ),
         (job("app").variable("APP_DB_HOST", "db"), WARNING),
-        (job("app").variable("DB_HOST", "db").running("until nc -z $DB_HOST 1; do sleep 1; done"), ERROR),
+        (
+            job("app")
+                .variable("DB_HOST", "db")
+                .running("until nc -z $DB_HOST 1; do sleep 1; done"),
+            ERROR,
+        ),
         (job("app").variable("DB_NAME", "db"), ""),
         (job("app").variable("CALLBACK_URL", "http://db"), ""),
         (deployment("app").variable("DB_HOST", "db"), ""),
@@ -221,8 +323,10 @@ fn a_jobs_database_variable_is_a_warning() {
 
 #[test]
 fn an_operator_may_create_a_custom_object_first() {
-    let both =
-        vec![job("app").gating("k8s config/cluster"), object("example.com/v1", "Config", "cluster").wave(1)];
+    let both = vec![
+        job("app").gating("k8s config/cluster"),
+        object("example.com/v1", "Config", "cluster").wave(1),
+    ];
     assert_eq!(faults("", &both), ERROR);
     let operator = object("operators.coreos.com/v1alpha1", "Subscription", "example");
     assert_eq!(faults("", &[both, vec![operator]].concat()), WARNING);

@@ -5,7 +5,10 @@ use crate::support::run::{Call, waitfor};
 
 /// The first stage never opens, so a call that is taken contacts nothing.
 fn call(gate: &str) -> Call {
-    waitfor(&format!("--once file /none --then {}", gate.replace("PW", SECRET)))
+    waitfor(&format!(
+        "--once file /none --then {}",
+        gate.replace("PW", SECRET)
+    ))
 }
 
 #[test]
@@ -20,7 +23,10 @@ fn a_flag_that_cannot_be_honoured_is_refused_with_what_to_write() {
         ("postgres 'host=a,b hostaddr=127.0.0.1'", "hostaddr"),
         ("mysql -h db -p PW", "-pPASSWORD as one word"),
         ("mysql -h db -NpPW", "-pPASSWORD as one word"),
-        ("mysql --defaults-extra-file=/my.cnf -h db ping", "option files are not read"),
+        (
+            "mysql --defaults-extra-file=/my.cnf -h db ping",
+            "option files are not read",
+        ),
         ("mysql -h db -e 'use todo'", "--login"),
         ("mysql -h db --protocol=socket", "only with localhost"),
         ("mysql -h db --ssl-crl=/crl", "cannot be checked"),
@@ -36,7 +42,11 @@ fn a_flag_that_cannot_be_honoured_is_refused_with_what_to_write() {
     ] {
         call(gate).run().exits(2).says(advice).never_says(SECRET);
     }
-    call("mysql db").env("MYSQL_TCP_PORT", "x").run().exits(2).says("MYSQL_TCP_PORT");
+    call("mysql db")
+        .env("MYSQL_TCP_PORT", "x")
+        .run()
+        .exits(2)
+        .says("MYSQL_TCP_PORT");
 }
 
 #[test]
@@ -52,27 +62,57 @@ fn the_server_is_the_one_that_the_client_would_take() {
         ("mysql db:1", "mysql db:1"),
         ("mysql -h db -S /socket", "mysql db:7"),
         ("mysql -S /socket ping", "mysql /socket"),
-        ("mysql -h db -u ping -D status --expect -p1 -e 'select 1'", "mysql db:7/status"),
+        (
+            "mysql -h db -u ping -D status --expect -p1 -e 'select 1'",
+            "mysql db:7/status",
+        ),
     ] {
-        let call = call(gate).env("HOST", "h").env("PORT", "5").env("MYSQL_TCP_PORT", "7");
+        let call = call(gate)
+            .env("HOST", "h")
+            .env("PORT", "5")
+            .env("MYSQL_TCP_PORT", "7");
         call.run().exits(1).says(targets);
     }
     for gate in ["redis cache ping", "mysql ping -uroot -pPW"] {
-        call(gate).run().exits(1).says("ping is taken as a host's name").never_says(SECRET);
+        call(gate)
+            .run()
+            .exits(1)
+            .says("ping is taken as a host's name")
+            .never_says(SECRET);
     }
-    call("redis -h cache --user app ping").run().exits(1).says("not used without a password");
-    call("postgres db?replication=database").run().exits(1).says("not one for replication");
+    call("redis -h cache --user app ping")
+        .run()
+        .exits(1)
+        .says("not used without a password");
+    call("postgres db?replication=database")
+        .run()
+        .exits(1)
+        .says("not one for replication");
 }
 
 #[test]
 fn a_pasted_call_may_hold_variables() {
     for (gate, target) in [
-        ("postgres -h ${H} -t ${N}m -tAc 'select ${N}'", "postgres h:5432"),
-        ("mysql ping -h${H} -P${N} -p${EMPTY:-} -s --ssl", "mysql h:5"),
-        ("redis -h ${H} -p ${N} -a ${EMPTY:-} --no-auth-warning ping", "redis h:5"),
+        (
+            "postgres -h ${H} -t ${N}m -tAc 'select ${N}'",
+            "postgres h:5432",
+        ),
+        (
+            "mysql ping -h${H} -P${N} -p${EMPTY:-} -s --ssl",
+            "mysql h:5",
+        ),
+        (
+            "redis -h ${H} -p ${N} -a ${EMPTY:-} --no-auth-warning ping",
+            "redis h:5",
+        ),
         ("tcp -z -w ${N} ${H} ${N}", "tcp h:5"),
     ] {
-        call(&format!("{gate} --expand-env")).env("H", "h").env("N", "5").run().exits(1).says(target);
+        call(&format!("{gate} --expand-env"))
+            .env("H", "h")
+            .env("N", "5")
+            .run()
+            .exits(1)
+            .says(target);
     }
     for (probe, flag) in [("mysql", "-pword"), ("redis", "-h"), ("postgres", "-tAc")] {
         call(&format!("{probe} ${{FLAG}} db --expand-env"))

@@ -5,7 +5,10 @@ use crate::support::run::{Call, waitfor};
 
 /// The first stage never opens, so a call that is taken contacts nothing.
 fn call(gate: &str) -> Call {
-    waitfor(&format!("--once file /none --then {}", gate.replace("PW", SECRET)))
+    waitfor(&format!(
+        "--once file /none --then {}",
+        gate.replace("PW", SECRET)
+    ))
 }
 
 #[test]
@@ -37,30 +40,66 @@ fn a_typo_does_not_print_the_password() {
         .exits(2)
         .says("PGUSER")
         .never_says(SECRET);
-    call("postgres postgres://IAM%3Aapp@db/a%40b%3Ac").run().exits(1).says("db:5432/a@b:c");
+    call("postgres postgres://IAM%3Aapp@db/a%40b%3Ac")
+        .run()
+        .exits(1)
+        .says("db:5432/a@b:c");
 }
 
 #[test]
 fn a_parameter_about_security_is_honoured_or_refused() {
     for (gate, problem) in [
-        ("postgres db?channel_binding=required", "channel_binding must be"),
+        (
+            "postgres db?channel_binding=required",
+            "channel_binding must be",
+        ),
         ("postgres db?require_auth=scram", "require_auth takes"),
         ("postgres db?require_auth=md5,!password", "cannot mix"),
-        ("postgres db?gssencmode=require", "gssencmode=require is not supported"),
-        ("postgres db?sslcertmode=require", "sslcertmode=require is not supported"),
+        (
+            "postgres db?gssencmode=require",
+            "gssencmode=require is not supported",
+        ),
+        (
+            "postgres db?sslcertmode=require",
+            "sslcertmode=require is not supported",
+        ),
         ("postgres db?sslcrl=/crl", "sslcrl is not supported"),
         ("postgres db?sslnegotiation=direct", "needs sslmode=require"),
-        ("postgres db?ssl_max_protocol_version=TLSv1.1", "neither TLS 1.2 nor 1.3"),
-        ("postgres db?ssl_min_protocol_version=high", "expected a version"),
-        ("postgres db?sslmod=require", "starts with ssl or tls is not known"),
-        ("postgres 'host=/run requirepeer=postgres'", "requirepeer is not supported"),
-        ("postgres 'Host=db;Check Certificate Revocation=true'", "CheckCertificateRevocation"),
+        (
+            "postgres db?ssl_max_protocol_version=TLSv1.1",
+            "neither TLS 1.2 nor 1.3",
+        ),
+        (
+            "postgres db?ssl_min_protocol_version=high",
+            "expected a version",
+        ),
+        (
+            "postgres db?sslmod=require",
+            "starts with ssl or tls is not known",
+        ),
+        (
+            "postgres 'host=/run requirepeer=postgres'",
+            "requirepeer is not supported",
+        ),
+        (
+            "postgres 'Host=db;Check Certificate Revocation=true'",
+            "CheckCertificateRevocation",
+        ),
         ("mysql db?ssl-crl=/crl", "sslcrl is not supported"),
-        ("mysql db?ssl-cipher=AES256-SHA", "ssl-cipher is not supported"),
+        (
+            "mysql db?ssl-cipher=AES256-SHA",
+            "ssl-cipher is not supported",
+        ),
         ("mysql jdbc:mariadb://db?trustStore=/store.jks", "--cacert"),
         ("mysql db?sslidentity=client.p12", "--cert"),
-        ("mysql db?allowNativePasswords=false", "allowNativePasswords"),
-        ("redis rediss://cache?ssl_validate_ocsp=true", "ssl_validate_ocsp"),
+        (
+            "mysql db?allowNativePasswords=false",
+            "allowNativePasswords",
+        ),
+        (
+            "redis rediss://cache?ssl_validate_ocsp=true",
+            "ssl_validate_ocsp",
+        ),
     ] {
         call(gate).run().exits(2).says(problem);
     }
@@ -88,7 +127,10 @@ fn a_parameter_about_security_is_honoured_or_refused() {
     ] {
         call(gate).run().exits(1);
     }
-    call("postgres db?gssencmode=disable").env("PGGSSENCMODE", "require").run().exits(1);
+    call("postgres db?gssencmode=disable")
+        .env("PGGSSENCMODE", "require")
+        .run()
+        .exits(1);
 }
 
 #[test]
@@ -100,6 +142,9 @@ fn a_dropped_line_break_is_a_warning() {
             .run()
             .says("PASSWORD ends in a line break")
             .never_says(SECRET);
-        gate().env("PASSWORD", SECRET).run().never_says("line break");
+        gate()
+            .env("PASSWORD", SECRET)
+            .run()
+            .never_says("line break");
     }
 }

@@ -14,12 +14,30 @@ use crate::support::scripted::{Request, Scripted, response};
 #[track_caller]
 fn both(works: bool, line: &str, variables: &[(&str, &str)]) -> Finished {
     let mut curl = tool("curl");
-    curl.env_clear().envs(variables.iter().copied()).args(["-q", "-sSf"]);
-    let theirs = curl.args(shell_words::split(line).unwrap()).output().unwrap();
-    assert_eq!(theirs.status.success(), works, "curl {line}: {}", String::from_utf8_lossy(&theirs.stderr));
+    curl.env_clear()
+        .envs(variables.iter().copied())
+        .args(["-q", "-sSf"]);
+    let theirs = curl
+        .args(shell_words::split(line).unwrap())
+        .output()
+        .unwrap();
+    assert_eq!(
+        theirs.status.success(),
+        works,
+        "curl {line}: {}",
+        String::from_utf8_lossy(&theirs.stderr)
+    );
     let call = waitfor(&format!("--once http {line}"));
-    let ours = variables.iter().fold(call, |call, (name, value)| call.env(name, value)).run();
-    assert_eq!(ours.code, Some(i32::from(!works)), "{line}: {}", ours.stderr);
+    let ours = variables
+        .iter()
+        .fold(call, |call, (name, value)| call.env(name, value))
+        .run();
+    assert_eq!(
+        ours.code,
+        Some(i32::from(!works)),
+        "{line}: {}",
+        ours.stderr
+    );
     ours
 }
 
@@ -32,7 +50,8 @@ fn the_request_is_the_one_that_curl_sends() {
     let (server, dir) = (recorder(), scratch_dir());
     let file = write(&dir, "body", "a b&c");
     let essence = |mut request: Request| {
-        let is_own_agent = |value: &str| value.starts_with("curl/") || value.starts_with("waitfor/");
+        let is_own_agent =
+            |value: &str| value.starts_with("curl/") || value.starts_with("waitfor/");
         request
             .headers
             .iter_mut()
@@ -63,33 +82,63 @@ fn the_request_is_the_one_that_curl_sends() {
         "-G -d a=1 --data-urlencode 'query=up == 1'",
         "-IG -d a=1",
     ] {
-        both(true, &format!("{} --url {}/p?x=1", flags.replace("FILE", &file), server.address()), &[]);
+        both(
+            true,
+            &format!(
+                "{} --url {}/p?x=1",
+                flags.replace("FILE", &file),
+                server.address()
+            ),
+            &[],
+        );
         let mut requests = server.requests();
-        assert_eq!(essence(requests.pop().unwrap()), essence(requests.pop().unwrap()), "{flags}");
+        assert_eq!(
+            essence(requests.pop().unwrap()),
+            essence(requests.pop().unwrap()),
+            "{flags}"
+        );
     }
-    waitfor(&format!("--once http --fail-with-body --url={}", server.address())).run().exits(0);
+    waitfor(&format!(
+        "--once http --fail-with-body --url={}",
+        server.address()
+    ))
+    .run()
+    .exits(0);
 }
 
 #[test]
 fn a_host_header_chooses_the_site_in_any_version() {
-    let site =
-        "location /site { if ($host != app.example.com) { return 404; } return 200 $server_protocol; }";
+    let site = "location /site { if ($host != app.example.com) { return 404; } return 200 $server_protocol; }";
     let (plain, secure) = (Nginx::start(site), Nginx::with_certificate("server", site));
-    let https = format!("https://localhost:{}/site --cacert {}", secure.port, pem("ca.crt"));
+    let https = format!(
+        "https://localhost:{}/site --cacert {}",
+        secure.port,
+        pem("ca.crt")
+    );
     for url in [&plain.url("/site"), &https] {
         both(false, url, &[]);
         both(true, &format!("{url} -H 'Host: app.example.com'"), &[]);
-        both(true, &format!("{url} -H 'Host: app.example.com' --http2-prior-knowledge"), &[]);
+        both(
+            true,
+            &format!("{url} -H 'Host: app.example.com' --http2-prior-knowledge"),
+            &[],
+        );
         for host in ["app.example.com", "app.example.com:8443"] {
-            waitfor(&format!("--once http {url} -H 'Host: {host}' --http2-prior-knowledge --body HTTP/2"))
-                .run()
-                .exits(0);
+            waitfor(&format!(
+                "--once http {url} -H 'Host: {host}' --http2-prior-knowledge --body HTTP/2"
+            ))
+            .run()
+            .exits(0);
         }
     }
     // The certificate is still checked against the URL's host.
     let other = Nginx::with_certificate("other-name", "");
     for version in ["", "--http2-prior-knowledge"] {
-        let line = format!("https://localhost:{}/ok --cacert {} {version}", other.port, pem("ca.crt"));
+        let line = format!(
+            "https://localhost:{}/ok --cacert {} {version}",
+            other.port,
+            pem("ca.crt")
+        );
         both(false, &format!("{line} -H 'Host: db.example'"), &[]).concludes("not for localhost");
     }
 }
@@ -100,7 +149,10 @@ fn versions_and_trust() {
         "server",
         "ssl_protocols TLSv1.2; location /two { if ($server_protocol != HTTP/2.0) { return 505; } return 200; }",
     );
-    let (url, ca) = (format!("https://127.0.0.1:{}/two", server.port), pem("ca.crt"));
+    let (url, ca) = (
+        format!("https://127.0.0.1:{}/two", server.port),
+        pem("ca.crt"),
+    );
     for (works, flags) in [
         (true, ""),
         (true, "--http2 --tlsv1.2 --tls-max 1.2"),
@@ -111,12 +163,32 @@ fn versions_and_trust() {
         both(works, &format!("{url} {flags}"), &[("CURL_CA_BUNDLE", &ca)]);
     }
     both(false, &url, &[]).concludes("not trusted");
-    both(true, &format!("{url} --cacert {ca}"), &[("CURL_CA_BUNDLE", &pem("other-ca.crt"))]);
-    both(true, &format!("{url} -k -E {} --key {}", pem("client.crt"), pem("client.key")), &[]);
+    both(
+        true,
+        &format!("{url} --cacert {ca}"),
+        &[("CURL_CA_BUNDLE", &pem("other-ca.crt"))],
+    );
+    both(
+        true,
+        &format!(
+            "{url} -k -E {} --key {}",
+            pem("client.crt"),
+            pem("client.key")
+        ),
+        &[],
+    );
 
     let newer = Nginx::with_certificate("server", "ssl_protocols TLSv1.3;");
-    both(true, &format!("https://127.0.0.1:{}/ok -k --tlsv1.3", newer.port), &[]);
-    both(false, &format!("https://127.0.0.1:{}/ok -k --tls-max 1.2", newer.port), &[]);
+    both(
+        true,
+        &format!("https://127.0.0.1:{}/ok -k --tlsv1.3", newer.port),
+        &[],
+    );
+    both(
+        false,
+        &format!("https://127.0.0.1:{}/ok -k --tls-max 1.2", newer.port),
+        &[],
+    );
 }
 
 #[test]
@@ -124,44 +196,99 @@ fn addresses_and_redirects() {
     let server = Nginx::with_certificate("other-name", "location /moved { return 302 /ok; }");
     let (port, ca) = (server.port, pem("ca.crt"));
     let named = format!("https://db.example:{port}/moved -L --cacert {ca}");
-    both(true, &format!("{named} --resolve db.example:{port}:127.0.0.1 -4"), &[]);
-    both(true, &format!("{named} --resolve '*:{port}:127.0.0.1' --max-redirs 1"), &[]);
-    both(false, &format!("{named} --resolve DB.example:{port}:127.0.0.1 --max-redirs 0"), &[])
-        .concludes("more than 0 redirects");
-    for url in
-        [format!("{named} --resolve db.example:{port}:127.0.0.1"), format!("https://127.0.0.1:{port}/ok -k")]
-    {
-        waitfor(&format!("--once http {url} -6 --invert")).run().exits(1).concludes("no IPv6 address");
+    both(
+        true,
+        &format!("{named} --resolve db.example:{port}:127.0.0.1 -4"),
+        &[],
+    );
+    both(
+        true,
+        &format!("{named} --resolve '*:{port}:127.0.0.1' --max-redirs 1"),
+        &[],
+    );
+    both(
+        false,
+        &format!("{named} --resolve DB.example:{port}:127.0.0.1 --max-redirs 0"),
+        &[],
+    )
+    .concludes("more than 0 redirects");
+    for url in [
+        format!("{named} --resolve db.example:{port}:127.0.0.1"),
+        format!("https://127.0.0.1:{port}/ok -k"),
+    ] {
+        waitfor(&format!("--once http {url} -6 --invert"))
+            .run()
+            .exits(1)
+            .concludes("no IPv6 address");
     }
     // An entry is for one port.
     let plain = recorder();
-    both(true, &format!("localhost:{} --resolve localhost:{port}:[::1] -4", plain.port), &[]);
+    both(
+        true,
+        &format!(
+            "localhost:{} --resolve localhost:{port}:[::1] -4",
+            plain.port
+        ),
+        &[],
+    );
 }
 
 #[test]
 fn the_connect_timeout_covers_tls_but_not_the_answer() {
     let silent = Scripted::silent();
-    both(false, &format!("https://{} --connect-timeout 0.3 -m 100", silent.address()), &[])
-        .concludes("no answer within 300ms, while connecting or starting TLS");
+    both(
+        false,
+        &format!("https://{} --connect-timeout 0.3 -m 100", silent.address()),
+        &[],
+    )
+    .concludes("no answer within 300ms, while connecting or starting TLS");
     let slow = Scripted::http(|_, _| {
         std::thread::sleep(crate::support::millis(2_500));
         response("200 OK", "")
     });
-    both(true, &format!("{} --connect-timeout 2 -m 100", slow.address()), &[]);
+    both(
+        true,
+        &format!("{} --connect-timeout 2 -m 100", slow.address()),
+        &[],
+    );
 }
 
 #[test]
 fn proxy_flags_take_the_place_of_the_variables() {
     let (proxy, closed) = (recorder(), format!("127.0.0.1:{}", free_port()));
     let address = proxy.address();
-    both(true, &format!("{closed} -x {address}"), &[("http_proxy", &closed)]);
-    both(false, &format!("{closed} -x {address}"), &[("no_proxy", "127.0.0.1")]);
-    both(true, &format!("{closed} -x {address} --noproxy ''"), &[("no_proxy", "127.0.0.1")]);
-    both(false, &format!("{closed} --noproxy other,127.0.0.1"), &[("http_proxy", &address)]);
-    both(false, &format!("{closed} -x ''"), &[("http_proxy", &address)]);
-    both(false, &format!("{address} --proxy http://app:{SECRET}@{closed}"), &[])
-        .concludes("through the proxy of --proxy: connection refused")
-        .never_says(SECRET);
+    both(
+        true,
+        &format!("{closed} -x {address}"),
+        &[("http_proxy", &closed)],
+    );
+    both(
+        false,
+        &format!("{closed} -x {address}"),
+        &[("no_proxy", "127.0.0.1")],
+    );
+    both(
+        true,
+        &format!("{closed} -x {address} --noproxy ''"),
+        &[("no_proxy", "127.0.0.1")],
+    );
+    both(
+        false,
+        &format!("{closed} --noproxy other,127.0.0.1"),
+        &[("http_proxy", &address)],
+    );
+    both(
+        false,
+        &format!("{closed} -x ''"),
+        &[("http_proxy", &address)],
+    );
+    both(
+        false,
+        &format!("{address} --proxy http://app:{SECRET}@{closed}"),
+        &[],
+    )
+    .concludes("through the proxy of --proxy: connection refused")
+    .never_says(SECRET);
 }
 
 #[test]
@@ -170,9 +297,16 @@ fn a_proxy_with_no_port_is_at_1080() {
     let (network, _keeper) = Network::isolated(&dir);
     let local = |port| SocketAddr::from(([127, 0, 0, 1], port));
     let _bridge = Bridge::new((network, local(1080)), (Network::Host, local(proxy.port)));
-    for (program, start) in [("curl".into(), ["-q", "-fs"]), (binary(), ["--once", "http"])] {
+    for (program, start) in [
+        ("curl".into(), ["-q", "-fs"]),
+        (binary(), ["--once", "http"]),
+    ] {
         let mut command = network.tool(&program);
-        command.env_clear().env("http_proxy", "127.0.0.1").args(start).arg("http://127.0.0.1:9/");
+        command
+            .env_clear()
+            .env("http_proxy", "127.0.0.1")
+            .args(start)
+            .arg("http://127.0.0.1:9/");
         Call::of(command).run().exits(0);
     }
     assert_eq!(proxy.requests().len(), 2);
@@ -189,16 +323,30 @@ fn compressed_unpacks_the_body() {
     server.serve("huge", vec![b' '; 17 << 20]);
     both(false, &server.url("/page"), &[]);
     both(true, &server.url("/page --compressed"), &[]);
-    let once = |rest: &str| waitfor(&format!("--once http --compressed -m 1m {}", server.url(rest))).run();
-    once("/page --body 'go all' --body-not down").exits(0);
-    once("/page --body-not 'go all'").exits(1).concludes("found \"all systems go");
-    once("/forbidden").exits(1).concludes("expected 2xx: \"no entry\"");
-    once("/huge --body-not down").exits(1).concludes("16 MiB");
-    let broken = Scripted::http(|_, _| response("200 OK\r\nContent-Encoding: gzip", "this is not gzip"));
-    waitfor(&format!("--once http {} --compressed --body-not down", broken.address()))
+    let once = |rest: &str| {
+        waitfor(&format!(
+            "--once http --compressed -m 1m {}",
+            server.url(rest)
+        ))
         .run()
+    };
+    once("/page --body 'go all' --body-not down").exits(0);
+    once("/page --body-not 'go all'")
         .exits(1)
-        .concludes("cannot be unpacked");
+        .concludes("found \"all systems go");
+    once("/forbidden")
+        .exits(1)
+        .concludes("expected 2xx: \"no entry\"");
+    once("/huge --body-not down").exits(1).concludes("16 MiB");
+    let broken =
+        Scripted::http(|_, _| response("200 OK\r\nContent-Encoding: gzip", "this is not gzip"));
+    waitfor(&format!(
+        "--once http {} --compressed --body-not down",
+        broken.address()
+    ))
+    .run()
+    .exits(1)
+    .concludes("cannot be unpacked");
 }
 
 #[test]
@@ -225,7 +373,14 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("--tlsv1.3 --tls-max 1.2", "--tls-max"),
         ("--connect-timeout soon", "--connect-timeout"),
     ] {
-        let line = format!("--once file /none --then http 127.0.0.1 {}", flags.replace("SECRET", SECRET));
-        waitfor(&line).run().exits(2).says(expected).never_says(SECRET);
+        let line = format!(
+            "--once file /none --then http 127.0.0.1 {}",
+            flags.replace("SECRET", SECRET)
+        );
+        waitfor(&line)
+            .run()
+            .exits(2)
+            .says(expected)
+            .never_says(SECRET);
     }
 }

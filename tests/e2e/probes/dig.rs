@@ -15,12 +15,24 @@ const RECORDS: &str = "--host-record=db.test,192.0.2.1,2001:db8::1 --host-record
 /// Both take the same words. The gate must find the last record that dig prints, or wait if there is none.
 #[track_caller]
 fn both(line: &str, record: Option<&str>) -> Finished {
-    let output = tool("dig").args(["-r", "+short"]).args(line.split(' ')).output().unwrap();
+    let output = tool("dig")
+        .args(["-r", "+short"])
+        .args(line.split(' '))
+        .output()
+        .unwrap();
     let printed = String::from_utf8(output.stdout).unwrap().replace('"', "");
-    let last = printed.lines().next_back().filter(|_| output.status.success());
+    let last = printed
+        .lines()
+        .next_back()
+        .filter(|_| output.status.success());
     assert_eq!(last, record, "dig {line}");
     let ours = waitfor(&format!("--once dns -r +short {line}")).run();
-    assert_eq!(ours.code, Some(i32::from(record.is_none())), "{line}: {}", ours.stderr);
+    assert_eq!(
+        ours.code,
+        Some(i32::from(record.is_none())),
+        "{line}: {}",
+        ours.stderr
+    );
     ours.says(record.unwrap_or_default());
     ours
 }
@@ -36,7 +48,10 @@ fn the_records_are_those_that_dig_finds() {
         ("old.test AAAA", None),
         ("mail.test IN MX +tcp -4", Some("10 db.test.")),
         ("-t SRV _pg._tcp.test -c in", Some("0 0 5432 db.test.")),
-        ("-tTXT app.test +time=30 +tries=1 +retry=0 +norecurse +nosearch", Some("v=2")),
+        (
+            "-tTXT app.test +time=30 +tries=1 +retry=0 +norecurse +nosearch",
+            Some("v=2"),
+        ),
         ("none.test +noall +answer", None),
         ("-x 192.0.2.2", Some("old.test.")),
         ("-x 2001:db8::1", Some("db.test.")),
@@ -50,17 +65,31 @@ fn the_records_are_those_that_dig_finds() {
     ] {
         both(&format!("@127.0.0.1 -p {port} {rest}"), record);
     }
-    both(&format!("old.test -4 @localhost -p{port}"), Some("192.0.2.2"));
+    both(
+        &format!("old.test -4 @localhost -p{port}"),
+        Some("192.0.2.2"),
+    );
 
-    let once = |rest: &str| waitfor(&format!("--once dns {rest} --nameserver 127.0.0.1:{port}")).run();
-    once("192.0.2.2 --type PTR --expect old.test -t 1m").exits(0).never_says("nothing was looked up");
-    once("down.localhost.").exits(1).concludes("does not resolve");
-    once("dead.test.").exits(1).concludes("is an alias of gone.test., which has no A record");
+    let once =
+        |rest: &str| waitfor(&format!("--once dns {rest} --nameserver 127.0.0.1:{port}")).run();
+    once("192.0.2.2 --type PTR --expect old.test -t 1m")
+        .exits(0)
+        .never_says("nothing was looked up");
+    once("down.localhost.")
+        .exits(1)
+        .concludes("does not resolve");
+    once("dead.test.")
+        .exits(1)
+        .concludes("is an alias of gone.test., which has no A record");
     once("mail.test. MX").exits(0);
     once("db.test. mx").exits(1).says("mx is taken as a name");
     assert_eq!(once("db.test.,old.test.").exits(0).done()["targets"], 2);
-    once("none.example.").exits(1).concludes(&format!("the nameserver 127.0.0.1:{port} answered REFUSED"));
-    once("db.test. -6 --invert").exits(1).concludes("the nameserver: the host has no IPv6 address");
+    once("none.example.")
+        .exits(1)
+        .concludes(&format!("the nameserver 127.0.0.1:{port} answered REFUSED"));
+    once("db.test. -6 --invert")
+        .exits(1)
+        .concludes("the nameserver: the host has no IPv6 address");
 }
 
 #[test]
@@ -71,9 +100,15 @@ fn tcp_is_used_when_it_is_asked_for() {
     let _only_tcp = Scripted::on(front, move |_, client| {
         crate::support::relay::carry(client, port, &crate::support::relay::Fault::None, || true)
     });
-    both(&format!("@127.0.0.1 -p {front} old.test. A +tcp"), Some("192.0.2.2"));
-    both(&format!("@127.0.0.1 -p {front} old.test. +time=1 +tries=1"), None)
-        .concludes(&format!("the nameserver 127.0.0.1:{front} does not answer"));
+    both(
+        &format!("@127.0.0.1 -p {front} old.test. A +tcp"),
+        Some("192.0.2.2"),
+    );
+    both(
+        &format!("@127.0.0.1 -p {front} old.test. +time=1 +tries=1"),
+        None,
+    )
+    .concludes(&format!("the nameserver 127.0.0.1:{front} does not answer"));
 }
 
 #[test]
@@ -91,6 +126,10 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("+short", "missing <NAME>"),
     ] {
         let line = format!("--once file /none --then dns @127.0.0.1 {rest}");
-        waitfor(&line).run().exits(2).says(expected).never_says("c2VjcmV0");
+        waitfor(&line)
+            .run()
+            .exits(2)
+            .says(expected)
+            .never_says("c2VjcmV0");
     }
 }

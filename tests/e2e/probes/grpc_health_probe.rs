@@ -14,11 +14,28 @@ use crate::support::scripted::Scripted;
 fn both(works: bool, line: &str) -> Finished {
     let mut probe = tool("grpc-health-probe");
     // It retries until its limit, so only a call that should work gets a long one.
-    probe.env_clear().args(["-connect-timeout=1m", "-rpc-timeout=1m"].iter().filter(|_| works));
-    let theirs = probe.args(shell_words::split(line).unwrap()).output().unwrap();
-    assert_eq!(theirs.status.success(), works, "{line}: {}", String::from_utf8_lossy(&theirs.stderr));
+    probe.env_clear().args(
+        ["-connect-timeout=1m", "-rpc-timeout=1m"]
+            .iter()
+            .filter(|_| works),
+    );
+    let theirs = probe
+        .args(shell_words::split(line).unwrap())
+        .output()
+        .unwrap();
+    assert_eq!(
+        theirs.status.success(),
+        works,
+        "{line}: {}",
+        String::from_utf8_lossy(&theirs.stderr)
+    );
     let ours = waitfor(&format!("--once grpc {line}")).run();
-    assert_eq!(ours.code, Some(i32::from(!works)), "{line}: {}", ours.stderr);
+    assert_eq!(
+        ours.code,
+        Some(i32::from(!works)),
+        "{line}: {}",
+        ours.stderr
+    );
     ours
 }
 
@@ -32,7 +49,10 @@ fn addresses_and_services() {
         (true, "-addr=:PORT"),
         (true, "-addr localhost:PORT -service up -v"),
         (true, "--addr=127.0.0.1:PORT --service= -tls=false"),
-        (true, "-addr=dns:///127.0.0.1:PORT -connect-timeout 1m30s -rpc-timeout=30.5s"),
+        (
+            true,
+            "-addr=dns:///127.0.0.1:PORT -connect-timeout 1m30s -rpc-timeout=30.5s",
+        ),
         (true, "-addr=passthrough:///127.0.0.1:PORT"),
         (false, "-addr=:PORT -service=down"),
         (false, "-addr=:PORT -service=none"),
@@ -60,27 +80,50 @@ fn tls_and_metadata() {
             pem("ca.crt")
         ),
     );
-    let (tls, ca) = (format!("-addr=127.0.0.1:{} -tls", gateway.port), pem("ca.crt"));
-    let identity = format!("-tls-client-cert={} -tls-client-key {}", pem("client.crt"), pem("client.key"));
-    both(true, &format!("{tls} -tls-ca-cert {ca} -tls-server-name db.example {identity}"));
+    let (tls, ca) = (
+        format!("-addr=127.0.0.1:{} -tls", gateway.port),
+        pem("ca.crt"),
+    );
+    let identity = format!(
+        "-tls-client-cert={} -tls-client-key {}",
+        pem("client.crt"),
+        pem("client.key")
+    );
+    both(
+        true,
+        &format!("{tls} -tls-ca-cert {ca} -tls-server-name db.example {identity}"),
+    );
     both(false, &format!("{tls} -tls-ca-cert {ca} {identity}")).concludes("is for db.example");
     both(false, &format!("{tls} -tls-no-verify=false {identity}")).concludes("not trusted");
     both(false, &format!("{tls} -tls-no-verify")).waited_for("auth");
-    both(true, &format!("{tls} -tls-no-verify -rpc-header 'x-key: open'"));
+    both(
+        true,
+        &format!("{tls} -tls-no-verify -rpc-header 'x-key: open'"),
+    );
     both(true, &format!("{tls} -tls-no-verify -user-agent gate"));
 
     let plain = Nginx::start(&format!("location /grpc {{ grpc_pass 127.0.0.1:{port}; }}"));
     for scheme in ["unix:", "unix://"] {
-        both(true, &format!("-addr={scheme}{}/socket", plain.dir.path().display()));
+        both(
+            true,
+            &format!("-addr={scheme}{}/socket", plain.dir.path().display()),
+        );
     }
 }
 
 #[test]
 fn each_time_limit_is_named() {
     let silent = Scripted::silent();
-    both(false, &format!("-addr={} -tls -connect-timeout=700ms", silent.address()))
-        .concludes("no answer within 700ms, while");
-    both(false, &format!("-addr={} -rpc-timeout=200ms", silent.address())).concludes("raise --rpc-timeout");
+    both(
+        false,
+        &format!("-addr={} -tls -connect-timeout=700ms", silent.address()),
+    )
+    .concludes("no answer within 700ms, while");
+    both(
+        false,
+        &format!("-addr={} -rpc-timeout=200ms", silent.address()),
+    )
+    .concludes("raise --rpc-timeout");
 }
 
 #[test]
@@ -94,6 +137,9 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("-addr=xds:///orders", "xds:"),
         ("-addr=unix-abstract:orders", "unix-abstract:"),
     ] {
-        waitfor(&format!("--once file /none --then grpc {rest}")).run().exits(2).says(expected);
+        waitfor(&format!("--once file /none --then grpc {rest}"))
+            .run()
+            .exits(2)
+            .says(expected);
     }
 }

@@ -9,30 +9,50 @@ use crate::support::{SECRET, millis};
 
 #[track_caller]
 fn once(arguments: &str) -> Finished {
-    let ran =
-        waitfor(&format!("kafka {arguments} --once -v --attempt-timeout 60s")).env("PASSWORD", SECRET).run();
+    let ran = waitfor(&format!(
+        "kafka {arguments} --once -v --attempt-timeout 60s"
+    ))
+    .env("PASSWORD", SECRET)
+    .run();
     ran.never_says(SECRET);
     ran
 }
 
 #[test]
 fn one_server_of_the_list_is_enough() {
-    let (live, silent, dead) = (kafka().address(), Scripted::silent(), format!("127.0.0.1:{}", free_port()));
-    once(&format!("PLAINTEXT://{dead},PLAINTEXT://{},PLAINTEXT://{live} --topic orders", silent.address()))
-        .exits(0)
-        .says("no login was checked");
-    once(&format!("--bootstrap-server {live} --describe --topic orders")).exits(0);
+    let (live, silent, dead) = (
+        kafka().address(),
+        Scripted::silent(),
+        format!("127.0.0.1:{}", free_port()),
+    );
+    once(&format!(
+        "PLAINTEXT://{dead},PLAINTEXT://{},PLAINTEXT://{live} --topic orders",
+        silent.address()
+    ))
+    .exits(0)
+    .says("no login was checked");
+    once(&format!(
+        "--bootstrap-server {live} --describe --topic orders"
+    ))
+    .exits(0);
     once(&format!("-L -b {live} -m 5")).exits(0);
-    waitfor("kafka").env("KAFKA_BOOTSTRAP_SERVERS", format!("{dead}, {live}\n")).run().exits(0);
+    waitfor("kafka")
+        .env("KAFKA_BOOTSTRAP_SERVERS", format!("{dead}, {live}\n"))
+        .run()
+        .exits(0);
     // Separate targets are separate clusters.
-    once(&format!("{live} {dead}")).exits(1).concludes("connection refused");
+    once(&format!("{live} {dead}"))
+        .exits(1)
+        .concludes("connection refused");
     once(&format!("{dead},{live} --invert")).exits(1);
 }
 
 #[test]
 fn a_topic_is_not_created() {
     let address = kafka().address();
-    once(&format!("{address} --topic orders,unborn")).exits(1).concludes("the topic unborn does not exist");
+    once(&format!("{address} --topic orders,unborn"))
+        .exits(1)
+        .concludes("the topic unborn does not exist");
     // The controller handles creations in order.
     kafka().create_topic("born");
     once(&format!("{address} --topic unborn --invert")).exits(0);
@@ -42,22 +62,65 @@ fn a_topic_is_not_created() {
 #[test]
 fn the_last_line_names_the_cause() {
     let server = kafka();
-    let (ca, login) = (format!("--cacert {}", pem("ca.crt")), "-u app --password env:PASSWORD");
+    let (ca, login) = (
+        format!("--cacert {}", pem("ca.crt")),
+        "-u app --password env:PASSWORD",
+    );
     for (port, options, reason, expected) in [
-        (server.port, "--brokers 3".into(), "starting", "expected at least 3 brokers, found"),
-        (server.controller, String::new(), "protocol", "a controller's"),
-        (server.port, login.into(), "auth", "the listener takes no login"),
-        (server.port, format!("{login} --mechanism plain"), "auth", "the listener takes no login"),
-        (server.sasl, login.into(), "auth", "choose one with --mechanism"),
-        (server.sasl, "--topic orders".into(), "auth", "asks for a login by"),
+        (
+            server.port,
+            "--brokers 3".into(),
+            "starting",
+            "expected at least 3 brokers, found",
+        ),
+        (
+            server.controller,
+            String::new(),
+            "protocol",
+            "a controller's",
+        ),
+        (
+            server.port,
+            login.into(),
+            "auth",
+            "the listener takes no login",
+        ),
+        (
+            server.port,
+            format!("{login} --mechanism plain"),
+            "auth",
+            "the listener takes no login",
+        ),
+        (
+            server.sasl,
+            login.into(),
+            "auth",
+            "choose one with --mechanism",
+        ),
+        (
+            server.sasl,
+            "--topic orders".into(),
+            "auth",
+            "asks for a login by",
+        ),
         (
             server.sasl,
             "-u app --password wrong --mechanism SCRAM-SHA-256".into(),
             "auth",
             "Authentication failed",
         ),
-        (server.sasl_ssl, format!("{ca} {login} --mechanism PLAIN"), "auth", "by SCRAM-SHA-512, not PLAIN"),
-        (server.sasl_ssl, "--tls".into(), "tls", "the certificate is not trusted"),
+        (
+            server.sasl_ssl,
+            format!("{ca} {login} --mechanism PLAIN"),
+            "auth",
+            "by SCRAM-SHA-512, not PLAIN",
+        ),
+        (
+            server.sasl_ssl,
+            "--tls".into(),
+            "tls",
+            "the certificate is not trusted",
+        ),
         (server.sasl_ssl, String::new(), "", "give --tls"),
         (
             server.sasl,
@@ -73,7 +136,12 @@ fn the_last_line_names_the_cause() {
         }
     }
     // It is the only one that the listener offers.
-    once(&format!("SASL_SSL://127.0.0.1:{} {ca} {login}", server.sasl_ssl)).exits(0).never_says("no login");
+    once(&format!(
+        "SASL_SSL://127.0.0.1:{} {ca} {login}",
+        server.sasl_ssl
+    ))
+    .exits(0)
+    .never_says("no login");
 }
 
 #[test]
@@ -98,8 +166,9 @@ fn takes_the_properties_that_kafkas_tools_take() {
     );
     for (port, text) in [(server.sasl_ssl, &scram), (server.ssl, &certificates)] {
         let path = write(&dir, "client.properties", text);
-        let arguments =
-            format!("--bootstrap-server 127.0.0.1:{port} --command-config {path} --describe --topic orders");
+        let arguments = format!(
+            "--bootstrap-server 127.0.0.1:{port} --command-config {path} --describe --topic orders"
+        );
         stdout_of(java("org.apache.kafka.tools.TopicCommand").args(arguments.split(' ')));
         once(&arguments).exits(0);
     }
@@ -119,59 +188,114 @@ fn takes_the_properties_that_kafkas_tools_take() {
             server.sasl_ssl
         ),
     ] {
-        once(&format!("-F {} --topic orders", write(&dir, "other.properties", &text))).exits(0);
-        waitfor("kafka --command-config env:CLIENT --topic orders").env("CLIENT", text).run().exits(0);
+        once(&format!(
+            "-F {} --topic orders",
+            write(&dir, "other.properties", &text)
+        ))
+        .exits(0);
+        waitfor("kafka --command-config env:CLIENT --topic orders")
+            .env("CLIENT", text)
+            .run()
+            .exits(0);
     }
 }
 
 #[test]
 fn names_the_properties_that_it_cannot_honour() {
     let (dir, address) = (scratch_dir(), format!("127.0.0.1:{}", kafka().sasl_ssl));
-    let jaas =
-        |module: &str| format!("sasl.jaas.config=a.{module} required username=app password=\"{SECRET}\";");
+    let jaas = |module: &str| {
+        format!("sasl.jaas.config=a.{module} required username=app password=\"{SECRET}\";")
+    };
     let (sasl, scram) = ("security.protocol=SASL_SSL", "sasl.mechanism=SCRAM-SHA-512");
-    let jks = format!("{sasl}\n{scram}\n{}\nssl.truststore.location=/a.jks", jaas("ScramLoginModule"));
+    let jks = format!(
+        "{sasl}\n{scram}\n{}\nssl.truststore.location=/a.jks",
+        jaas("ScramLoginModule")
+    );
     for (text, expected) in [
-        (jks.clone(), "JKS or PKCS12 ssl.truststore.location is not supported (hint: give the CA as PEM"),
-        (format!("{sasl}\nssl.keystore.location=/a.p12"), "with --cert and --key"),
+        (
+            jks.clone(),
+            "JKS or PKCS12 ssl.truststore.location is not supported (hint: give the CA as PEM",
+        ),
+        (
+            format!("{sasl}\nssl.keystore.location=/a.p12"),
+            "with --cert and --key",
+        ),
         (
             format!("{sasl}\nsasl.mechanism=OAUTHBEARER"),
             "OAUTHBEARER is not supported (hint: use PLAIN, SCRAM",
         ),
-        (format!("{sasl}\n{}", jaas("ScramLoginModule")), "which means GSSAPI"),
-        (format!("{sasl}\n{scram}\n{}", jaas("Krb5LoginModule")), "only PlainLoginModule and"),
         (
-            format!("{sasl}\n{scram}\n{}", jaas("ScramLoginModule").replace(';', "")),
+            format!("{sasl}\n{}", jaas("ScramLoginModule")),
+            "which means GSSAPI",
+        ),
+        (
+            format!("{sasl}\n{scram}\n{}", jaas("Krb5LoginModule")),
+            "only PlainLoginModule and",
+        ),
+        (
+            format!(
+                "{sasl}\n{scram}\n{}",
+                jaas("ScramLoginModule").replace(';', "")
+            ),
             "sasl.jaas.config is malformed",
         ),
-        (format!("{sasl}\n{scram}\nconfig.providers=env\nsasl.jaas.config=${{env:JAAS}}"), "config provider"),
         (
-            format!("{sasl}\n{scram}\nsasl.jaas.config=\nssl.ca.location={}", pem("ca.crt")),
+            format!("{sasl}\n{scram}\nconfig.providers=env\nsasl.jaas.config=${{env:JAAS}}"),
+            "config provider",
+        ),
+        (
+            format!(
+                "{sasl}\n{scram}\nsasl.jaas.config=\nssl.ca.location={}",
+                pem("ca.crt")
+            ),
             "but has no login",
         ),
         ("security.protocol=TLS".into(), "security.protocol must be"),
         (
-            format!("security.protocol=SSL\nssl.ca.location={}\n{}", pem("ca.crt"), jaas("PlainLoginModule")),
+            format!(
+                "security.protocol=SSL\nssl.ca.location={}\n{}",
+                pem("ca.crt"),
+                jaas("PlainLoginModule")
+            ),
             "has no SASL",
         ),
     ] {
-        once(&format!("{address} --command-config {}", write(&dir, "file", text)))
-            .exits(1)
-            .concludes(expected);
+        once(&format!(
+            "{address} --command-config {}",
+            write(&dir, "file", text)
+        ))
+        .exits(1)
+        .concludes(expected);
     }
-    once(&format!("{address} --command-config {} --cacert {}", write(&dir, "file", jks), pem("ca.crt")))
-        .exits(0);
+    once(&format!(
+        "{address} --command-config {} --cacert {}",
+        write(&dir, "file", jks),
+        pem("ca.crt")
+    ))
+    .exits(0);
 }
 
 #[test]
 fn usage_errors_say_what_to_write() {
     for (arguments, expected) in [
         ("", "set KAFKA_BOOTSTRAP_SERVERS"),
-        ("--zookeeper 127.0.0.1:1 --list", "give the brokers' addresses"),
+        (
+            "--zookeeper 127.0.0.1:1 --list",
+            "give the brokers' addresses",
+        ),
         ("127.0.0.1:1 --create --topic a", "a gate only reads"),
-        (&format!("127.0.0.1:1 -X sasl.password={SECRET}"), "--command-config"),
-        (&format!("kafka://app:{SECRET}@127.0.0.1:1"), "--user and --password"),
-        (&format!("127.0.0.1:1 --command-config sasl.password={SECRET}"), "a file's path"),
+        (
+            &format!("127.0.0.1:1 -X sasl.password={SECRET}"),
+            "--command-config",
+        ),
+        (
+            &format!("kafka://app:{SECRET}@127.0.0.1:1"),
+            "--user and --password",
+        ),
+        (
+            &format!("127.0.0.1:1 --command-config sasl.password={SECRET}"),
+            "a file's path",
+        ),
         ("127.0.0.1:1 --topic 'orders.*'", "a topic's name"),
         ("127.0.0.1:1 -u app", "has no password"),
         ("127.0.0.1:1 --mechanism gssapi", "GSSAPI is not supported"),
@@ -188,5 +312,7 @@ fn a_huge_declared_length_is_a_verdict() {
         let _ = stream.write_all(b"\0\0\0\x0a\0\0\0\x01\0\0\x7f\xff\xff\xff");
         std::thread::sleep(millis(100));
     });
-    once(&server.address()).exits(1).concludes("the broker's answer is malformed");
+    once(&server.address())
+        .exits(1)
+        .concludes("the broker's answer is malformed");
 }

@@ -11,8 +11,11 @@ use crate::support::scripted::{Scripted, stay_silent};
 
 #[track_caller]
 fn once(arguments: &str) -> Finished {
-    let ran =
-        waitfor(&format!("mongo {arguments} --once -v --attempt-timeout 60s")).env("PASSWORD", SECRET).run();
+    let ran = waitfor(&format!(
+        "mongo {arguments} --once -v --attempt-timeout 60s"
+    ))
+    .env("PASSWORD", SECRET)
+    .run();
     ran.never_says(SECRET);
     ran
 }
@@ -25,7 +28,9 @@ fn takes_urls_and_flags_as_clients_do() {
         format!("{url}?retryWrites=true&w=majority&appName=@shop@"),
         format!("--uri={url}?tlsCAFile={ca}"),
         format!("{url}?ssl=true&tlsInsecure=true"),
-        format!("{url}?tls=true&tlsAllowInvalidHostnames=true&tlsCAFile={ca}&directConnection=true"),
+        format!(
+            "{url}?tls=true&tlsAllowInvalidHostnames=true&tlsCAFile={ca}&directConnection=true"
+        ),
         format!("mongodb://root:{SECRET}@{address}"),
         format!(
             "mongodb://root:{SECRET}@{address}/shop?authSource=admin --collection orders --collection payments"
@@ -40,11 +45,20 @@ fn takes_urls_and_flags_as_clients_do() {
         // The user is escaped, and the password normalized.
         format!("mongodb://a%2Cb%3Dc:I%C2%ADX%20%E2%85%A8{SECRET}@{address}/shop"),
     ] {
-        once(&arguments).exits(0).says("it is a standalone server; logged in");
+        once(&arguments)
+            .exits(0)
+            .says("it is a standalone server; logged in");
     }
     once(&address).exits(0).says("no login was checked");
-    once(&format!("mongodb://{address}/?w=1,mongodb://127.0.0.1:1")).exits(0).says("taken as one URL");
-    once(&format!("mongodb://{address}/,mongodb://127.0.0.1:{}/", free_port())).exits(1).concludes("refused");
+    once(&format!("mongodb://{address}/?w=1,mongodb://127.0.0.1:1"))
+        .exits(0)
+        .says("taken as one URL");
+    once(&format!(
+        "mongodb://{address}/,mongodb://127.0.0.1:{}/",
+        free_port()
+    ))
+    .exits(1)
+    .concludes("refused");
 }
 
 #[test]
@@ -54,7 +68,10 @@ fn waits_for_a_collection_and_creates_none() {
     let mut run = waitfor(&format!("mongodb {url} --collection late")).start();
     run.until_logged("the collection late does not exist");
     once(&format!("{url} --collection late --invert")).exits(0);
-    assert_eq!(as_root("db.getSiblingDB('shop').getCollectionNames().join()"), "orders,payments");
+    assert_eq!(
+        as_root("db.getSiblingDB('shop').getCollectionNames().join()"),
+        "orders,payments"
+    );
     as_root("db.getSiblingDB('shop').createCollection('late')");
     run.finish().exits(0);
 
@@ -69,21 +86,50 @@ fn waits_for_a_collection_and_creates_none() {
 fn the_last_line_names_the_cause() {
     let (url, address) = (mongodb().url(), mongodb().address());
     for (arguments, reason, expected) in [
-        (format!("{url}?authSource=admin"), "auth", "authSource, which is admin"),
-        (format!("{url}?replicaSet=rs0"), "mismatch", "expected the replica set rs0, but it is a standalone"),
-        (format!("{url}?tls=true"), "tls", "the certificate is not trusted"),
-        (format!("{address}/shop --collection orders"), "auth", "give --user and --password"),
-        (format!("{url}?authSource=shop -d other --collection a"), "forbidden", "the collections of other"),
-        (format!("{address},localhost:{}", mongodb().port), "mismatch", "one of several seeds"),
+        (
+            format!("{url}?authSource=admin"),
+            "auth",
+            "authSource, which is admin",
+        ),
+        (
+            format!("{url}?replicaSet=rs0"),
+            "mismatch",
+            "expected the replica set rs0, but it is a standalone",
+        ),
+        (
+            format!("{url}?tls=true"),
+            "tls",
+            "the certificate is not trusted",
+        ),
+        (
+            format!("{address}/shop --collection orders"),
+            "auth",
+            "give --user and --password",
+        ),
+        (
+            format!("{url}?authSource=shop -d other --collection a"),
+            "forbidden",
+            "the collections of other",
+        ),
+        (
+            format!("{address},localhost:{}", mongodb().port),
+            "mismatch",
+            "one of several seeds",
+        ),
     ] {
-        once(&arguments).exits(1).waited_for(reason).concludes(expected);
+        once(&arguments)
+            .exits(1)
+            .waited_for(reason)
+            .concludes(expected);
     }
 }
 
 #[test]
 fn an_older_server_that_requires_tls() {
     let server = Mongod::of("mongo-shell", &tls_options("requireTLS"));
-    once(&server.address()).exits(1).concludes("if the port speaks TLS, give --tls");
+    once(&server.address())
+        .exits(1)
+        .concludes("if the port speaks TLS, give --tls");
     once(&format!("{} --cacert {}", server.address(), pem("ca.crt"))).exits(0);
 }
 
@@ -92,17 +138,28 @@ fn srv_records_give_the_seeds_and_the_options() {
     let dir = scratch_dir();
     let (network, _keeper) = Network::isolated(&dir);
     let inside = ([127, 0, 0, 1], 27018).into();
-    let _bridge = Bridge::new((network, inside), (Network::Host, mongodb().address().parse().unwrap()));
+    let _bridge = Bridge::new(
+        (network, inside),
+        (Network::Host, mongodb().address().parse().unwrap()),
+    );
     let mut dnsmasq = network.tool("dnsmasq");
-    dnsmasq.args(["--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/"]);
-    dnsmasq.args(["--bind-interfaces", "--listen-address=127.0.0.1"]).args([
-        "--srv-host=_mongodb._tcp.db.shop.test,a.shop.test,27018",
-        "--txt-record=db.shop.test,authSource=admin",
-        "--srv-host=_own._tcp.bare.shop.test,a.shop.test,27018",
-        "--srv-host=_mongodb._tcp.db.other.test,a.shop.test,27018",
-        "--srv-host=_mongodb._tcp.odd.shop.test,a.shop.test,27018",
-        "--txt-record=odd.shop.test,tls=false",
+    dnsmasq.args([
+        "--no-daemon",
+        "--conf-file=/dev/null",
+        "--no-resolv",
+        "--no-hosts",
+        "--local=/#/",
     ]);
+    dnsmasq
+        .args(["--bind-interfaces", "--listen-address=127.0.0.1"])
+        .args([
+            "--srv-host=_mongodb._tcp.db.shop.test,a.shop.test,27018",
+            "--txt-record=db.shop.test,authSource=admin",
+            "--srv-host=_own._tcp.bare.shop.test,a.shop.test,27018",
+            "--srv-host=_mongodb._tcp.db.other.test,a.shop.test,27018",
+            "--srv-host=_mongodb._tcp.odd.shop.test,a.shop.test,27018",
+            "--txt-record=odd.shop.test,tls=false",
+        ]);
     let _dnsmasq = Server::start(&mut dnsmasq, &dir.path().join("log")).until_logged("started");
     let jail = Jail::with_binary().in_network(network);
     write(&jail.root, "etc/resolv.conf", "nameserver 127.0.0.1\n");
@@ -111,15 +168,35 @@ fn srv_records_give_the_seeds_and_the_options() {
 
     let (root, app) = (format!("root:{SECRET}"), format!("app:{SECRET}"));
     for (rest, expected) in [
-        (format!("{root}@db.shop.test/shop --cacert /ca.crt --tls-server-name localhost"), "logged in"),
-        (format!("{app}@db.shop.test/shop?authSource=shop&tls=false"), "logged in"),
-        (format!("{app}@bare.shop.test/shop?srvServiceName=own&ssl=false"), "logged in"),
-        (format!("{root}@db.shop.test/shop"), "the certificate is not trusted"),
-        ("db.other.test".into(), "outside the domain of db.other.test"),
-        ("odd.shop.test".into(), "the TXT record of odd.shop.test is not valid"),
+        (
+            format!("{root}@db.shop.test/shop --cacert /ca.crt --tls-server-name localhost"),
+            "logged in",
+        ),
+        (
+            format!("{app}@db.shop.test/shop?authSource=shop&tls=false"),
+            "logged in",
+        ),
+        (
+            format!("{app}@bare.shop.test/shop?srvServiceName=own&ssl=false"),
+            "logged in",
+        ),
+        (
+            format!("{root}@db.shop.test/shop"),
+            "the certificate is not trusted",
+        ),
+        (
+            "db.other.test".into(),
+            "outside the domain of db.other.test",
+        ),
+        (
+            "odd.shop.test".into(),
+            "the TXT record of odd.shop.test is not valid",
+        ),
         ("none.shop.test".into(), "a headless Service"),
     ] {
-        let mut run = jail.waitfor(&format!("mongodb mongodb+srv://{rest} --keep-waiting")).start();
+        let mut run = jail
+            .waitfor(&format!("mongodb mongodb+srv://{rest} --keep-waiting"))
+            .start();
         run.until_logged(expected);
     }
 }
@@ -128,14 +205,35 @@ fn srv_records_give_the_seeds_and_the_options() {
 fn usage_errors_say_what_to_write() {
     for (arguments, expected) in [
         ("127.0.0.1:1 --collection orders", "needs a database"),
-        ("127.0.0.1:1 --eval 'db.adminCommand(\"ping\")'", "leave it out"),
-        ("mongodb://127.0.0.1:1,127.0.0.1:2/?directConnection=true", "needs one host"),
-        ("mongodb://127.0.0.1:1/?directConnection=yes", "true or false"),
+        (
+            "127.0.0.1:1 --eval 'db.adminCommand(\"ping\")'",
+            "leave it out",
+        ),
+        (
+            "mongodb://127.0.0.1:1,127.0.0.1:2/?directConnection=true",
+            "needs one host",
+        ),
+        (
+            "mongodb://127.0.0.1:1/?directConnection=yes",
+            "true or false",
+        ),
         ("mongodb+srv://localhost:1", "no port"),
-        ("mongodb://127.0.0.1:1/?authMechanism=MONGODB-AWS", "MONGODB-AWS is not supported"),
-        ("mongodb://127.0.0.1:1/?authMechanism=MONGODB-X509", "give --cert"),
-        (&format!("'mongodb://127.0.0.1:1/?authSource=admin;password={SECRET}'"), "& between its parameters"),
-        ("127.0.0.1:1 127.0.0.1:2 --host 127.0.0.1", "all the targets the same server"),
+        (
+            "mongodb://127.0.0.1:1/?authMechanism=MONGODB-AWS",
+            "MONGODB-AWS is not supported",
+        ),
+        (
+            "mongodb://127.0.0.1:1/?authMechanism=MONGODB-X509",
+            "give --cert",
+        ),
+        (
+            &format!("'mongodb://127.0.0.1:1/?authSource=admin;password={SECRET}'"),
+            "& between its parameters",
+        ),
+        (
+            "127.0.0.1:1 127.0.0.1:2 --host 127.0.0.1",
+            "all the targets the same server",
+        ),
         ("postgres://127.0.0.1:1", "expected mongodb://"),
     ] {
         once(arguments).exits(2).says(expected);
@@ -146,12 +244,23 @@ fn usage_errors_say_what_to_write() {
 fn a_deeply_nested_answer_is_a_verdict() {
     const DEPTH: u32 = 500_000;
     let server = Scripted::start(|_, mut stream| {
-        let openings =
-            (1..=DEPTH).rev().flat_map(|level| [&(5 + 8 * level).to_le_bytes()[..], b"\x03a\0"].concat());
-        let body: Vec<u8> = openings.chain(5u32.to_le_bytes()).chain((0..=DEPTH).map(|_| 0)).collect();
-        let header = [21 + body.len() as u32, 0, 1, 2013, 0].map(u32::to_le_bytes).concat();
-        let _ = (stream.read(&mut [0; 1000]), stream.write_all(&[header, vec![0], body].concat()));
+        let openings = (1..=DEPTH)
+            .rev()
+            .flat_map(|level| [&(5 + 8 * level).to_le_bytes()[..], b"\x03a\0"].concat());
+        let body: Vec<u8> = openings
+            .chain(5u32.to_le_bytes())
+            .chain((0..=DEPTH).map(|_| 0))
+            .collect();
+        let header = [21 + body.len() as u32, 0, 1, 2013, 0]
+            .map(u32::to_le_bytes)
+            .concat();
+        let _ = (
+            stream.read(&mut [0; 1000]),
+            stream.write_all(&[header, vec![0], body].concat()),
+        );
         stay_silent(stream);
     });
-    once(&server.address()).exits(1).concludes("the server's answer is malformed");
+    once(&server.address())
+        .exits(1)
+        .concludes("the server's answer is malformed");
 }

@@ -16,7 +16,10 @@ fn logins_in_every_dialect() {
             format!("mysql+pymysql://app:{SECRET}@{address}/todo?charset=utf8mb4"),
             format!("jdbc:mysql://{address}/todo?user=app&password={SECRET}&useSSL=false"),
             format!("app:{SECRET}@tcp({address})/todo?parseTime=true"),
-            format!("app:{SECRET}@unix({}/socket)/todo", server.dir.path().display()),
+            format!(
+                "app:{SECRET}@unix({}/socket)/todo",
+                server.dir.path().display()
+            ),
             format!("Server=127.0.0.1;Port={port};Database=todo;Uid=app;Pwd={SECRET};"),
         ] {
             waitfor("--once -v mysql --query 'SELECT DATABASE()' --expect todo")
@@ -25,13 +28,17 @@ fn logins_in_every_dialect() {
                 .exits(0)
                 .never_says(SECRET);
         }
-        waitfor(&format!("--once mysql -h 127.0.0.1 -P {port} -u app -D todo"))
-            .env("MYSQL_PWD", SECRET)
-            .run()
-            .exits(0)
-            .says("logged in");
+        waitfor(&format!(
+            "--once mysql -h 127.0.0.1 -P {port} -u app -D todo"
+        ))
+        .env("MYSQL_PWD", SECRET)
+        .run()
+        .exits(0)
+        .says("logged in");
         once(&address).exits(0).says("no login was checked");
-        once(&format!("{address} -u app --login")).exits(1).concludes("wants a password");
+        once(&format!("{address} -u app --login"))
+            .exits(1)
+            .concludes("wants a password");
         once(&format!("{} --password wrong", server.url()))
             .exits(1)
             .concludes("password rejected for user \"app\" (1045)");
@@ -46,26 +53,44 @@ fn logins_in_every_dialect() {
 fn a_first_login_works_with_and_without_tls() {
     // Until it has a user's hash cached, MySQL wants the password itself: inside TLS, or encrypted.
     for mode in ["DISABLED", "REQUIRED"] {
-        mysql().sql(&format!("CREATE USER first_{mode} IDENTIFIED BY '{SECRET}'"));
-        once(&format!("mysql://first_{mode}:{SECRET}@{}?ssl-mode={mode}", mysql().address())).exits(0);
+        mysql().sql(&format!(
+            "CREATE USER first_{mode} IDENTIFIED BY '{SECRET}'"
+        ));
+        once(&format!(
+            "mysql://first_{mode}:{SECRET}@{}?ssl-mode={mode}",
+            mysql().address()
+        ))
+        .exits(0);
     }
 }
 
 #[test]
 fn tls_is_the_shared_configuration() {
-    mysql().sql(&format!("CREATE USER certified IDENTIFIED BY '{SECRET}' REQUIRE X509"));
+    mysql().sql(&format!(
+        "CREATE USER certified IDENTIFIED BY '{SECRET}' REQUIRE X509"
+    ));
     let (url, ca) = (mysql().url(), pem("ca.crt"));
     once(&format!("{url} --cacert {ca}")).exits(0);
-    once(&format!("'{url}?ssl-mode=VERIFY_CA&ssl-ca={}'", pem("other-ca.crt")))
-        .exits(1)
-        .concludes("not trusted");
+    once(&format!(
+        "'{url}?ssl-mode=VERIFY_CA&ssl-ca={}'",
+        pem("other-ca.crt")
+    ))
+    .exits(1)
+    .concludes("not trusted");
     once(&format!("{url} --cacert {ca} --tls-server-name db.example"))
         .exits(1)
         .concludes("not for db.example");
     let certified = format!("{} -u certified --password {SECRET}", mysql().address());
     once(&certified).exits(1);
-    once(&format!("{certified} --cert {} --key {}", pem("client.crt"), pem("client.key"))).exits(0);
-    once(&format!("{}?useSSL=true", mariadb().url())).exits(1).concludes("does not support TLS");
+    once(&format!(
+        "{certified} --cert {} --key {}",
+        pem("client.crt"),
+        pem("client.key")
+    ))
+    .exits(0);
+    once(&format!("{}?useSSL=true", mariadb().url()))
+        .exits(1)
+        .concludes("does not support TLS");
 }
 
 #[test]
@@ -73,16 +98,29 @@ fn tables_and_queries() {
     for server in [mysql(), mariadb()] {
         let url = server.url();
         server.sql("CREATE TABLE plain (a int); CREATE TABLE Mixed (a int)");
-        once(&format!("{url} --table PLAIN --table todo.Mixed --writable")).exits(0);
-        once(&format!("{url} --table mixed")).exits(1).concludes("table mixed does not exist");
-        once(&format!("{url} --table \"plain' OR '1\"")).exits(1).concludes("does not exist");
+        once(&format!(
+            "{url} --table PLAIN --table todo.Mixed --writable"
+        ))
+        .exits(0);
+        once(&format!("{url} --table mixed"))
+            .exits(1)
+            .concludes("table mixed does not exist");
+        once(&format!("{url} --table \"plain' OR '1\""))
+            .exits(1)
+            .concludes("does not exist");
         once(&format!("{url} --query 'SELECT 6 * 7;' --expect 42")).exits(0);
         once(&format!("{url} --query \"SHOW TABLES LIKE 'plain'\"")).exits(0);
-        once(&format!("{url} --query 'SELECT count(*) FROM plain'")).exits(1).concludes("returned \"0\"");
+        once(&format!("{url} --query 'SELECT count(*) FROM plain'"))
+            .exits(1)
+            .concludes("returned \"0\"");
         server.sql("CREATE TABLE bits (a BIT(16)); INSERT INTO bits VALUES (0), (48)");
-        once(&format!("{url} --query 'SELECT a FROM bits WHERE a = 0'")).exits(1).concludes("returned \"0\"");
+        once(&format!("{url} --query 'SELECT a FROM bits WHERE a = 0'"))
+            .exits(1)
+            .concludes("returned \"0\"");
         once(&format!("{url} --query 'SELECT a FROM bits WHERE a > 0'")).exits(0);
-        once(&format!("{url} --query 'SELECT * FROM later'")).exits(1).waited_for("not_found");
+        once(&format!("{url} --query 'SELECT * FROM later'"))
+            .exits(1)
+            .waited_for("not_found");
         for sql in [
             "SELEKT",
             "INSERT INTO plain VALUES (1)",
@@ -90,16 +128,23 @@ fn tables_and_queries() {
             "DROP TABLE plain",
             "SELECT 1; COMMIT; DROP TABLE plain",
         ] {
-            waitfor(&format!("mysql {url} -t 1m --query")).arg(sql).run().exits(1).concludes("--query");
+            waitfor(&format!("mysql {url} -t 1m --query"))
+                .arg(sql)
+                .run()
+                .exits(1)
+                .concludes("--query");
         }
         assert_eq!(server.sql("SELECT count(*) FROM plain"), "0");
 
-        once(&format!("{url} --query 'SELECT SLEEP(600)' --attempt-timeout 1s"))
-            .exits(1)
-            .waited_for("timeout");
+        once(&format!(
+            "{url} --query 'SELECT SLEEP(600)' --attempt-timeout 1s"
+        ))
+        .exits(1)
+        .waited_for("timeout");
         eventually("the query to end", || {
-            server.sql("SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'")
-                == "0"
+            server.sql(
+                "SELECT count(*) FROM information_schema.processlist WHERE state = 'User sleep'",
+            ) == "0"
         });
     }
 }
@@ -140,7 +185,9 @@ fn no_check_leaves_a_handshake_unfinished() {
             assert_eq!(unfinished(), before, "{rest}");
         }
         waitfor(&format!("tcp {}", server.address())).run().exits(0);
-        eventually("a bare connection to be counted", || unfinished() == before + 1);
+        eventually("a bare connection to be counted", || {
+            unfinished() == before + 1
+        });
     }
 }
 
@@ -152,7 +199,11 @@ fn with_no_login_no_account_is_touched() {
         let gate = format!("{} -u {user}", server.address());
         once(&gate).exits(0);
         once(&format!("{gate} --password {SECRET} --no-login")).exits(0);
-        once(&format!("{gate} --password {SECRET} --cacert {}", pem("other-ca.crt"))).exits(1);
+        once(&format!(
+            "{gate} --password {SECRET} --cacert {}",
+            pem("other-ca.crt")
+        ))
+        .exits(1);
         once(&format!("{gate} --password {SECRET}")).exits(0);
     }
 }
@@ -161,7 +212,9 @@ fn with_no_login_no_account_is_touched() {
 #[test]
 fn with_no_login_the_handshake_ends_under_any_plugin() {
     for plugin in ["sha256_password", "caching_sha2_password"] {
-        mysql().sql(&format!("CREATE USER 'waitfor-no-such-user' IDENTIFIED WITH {plugin} BY '{SECRET}'"));
+        mysql().sql(&format!(
+            "CREATE USER 'waitfor-no-such-user' IDENTIFIED WITH {plugin} BY '{SECRET}'"
+        ));
         for mode in ["DISABLED", "REQUIRED"] {
             once(&format!("{}?ssl-mode={mode}", mysql().address())).exits(0);
         }
@@ -181,14 +234,19 @@ fn a_rejected_password_is_not_tried_again_until_it_changes() {
         server.address()
     );
     let mut run = waitfor(&gate).start();
-    run.until_logged("password rejected").keeps_waiting(millis(1_000));
+    run.until_logged("password rejected")
+        .keeps_waiting(millis(1_000));
     std::fs::rename(write(&dir, "new", SECRET), file).unwrap();
     run.finish().exits(0);
 }
 
 #[test]
 fn a_user_that_comes_late_is_noticed() {
-    let mut run = waitfor(&format!("mysql {} -u late --password {SECRET}", mariadb().address())).start();
+    let mut run = waitfor(&format!(
+        "mysql {} -u late --password {SECRET}",
+        mariadb().address()
+    ))
+    .start();
     run.until_logged("password rejected");
     mariadb().sql(&format!("CREATE USER late IDENTIFIED BY '{SECRET}'"));
     run.finish().exits(0);
@@ -197,19 +255,33 @@ fn a_user_that_comes_late_is_noticed() {
 #[test]
 fn the_hint_names_a_line_break_in_mysql_pwd() {
     let gate = waitfor(&format!("--once mysql {} -u app", mariadb().address()));
-    gate.env("MYSQL_PWD", format!("{SECRET}\n")).run().exits(1).says("MYSQL_PWD ends in a line break");
+    gate.env("MYSQL_PWD", format!("{SECRET}\n"))
+        .run()
+        .exits(1)
+        .says("MYSQL_PWD ends in a line break");
 }
 
 #[test]
 fn parameters_about_security_are_honoured() {
     mysql().sql(&format!("CREATE USER uncached IDENTIFIED BY '{SECRET}'"));
     let url = format!("mysql://uncached:{SECRET}@{}", mysql().address());
-    once(&format!("'{url}?useSSL=false&allowPublicKeyRetrieval=false'")).exits(1).concludes("public key");
+    once(&format!(
+        "'{url}?useSSL=false&allowPublicKeyRetrieval=false'"
+    ))
+    .exits(1)
+    .concludes("public key");
     for version in ["TLSv1.2", "TLSv1.3"] {
         let query = "SELECT variable_value FROM performance_schema.session_status WHERE variable_name = 'Ssl_version'";
-        once(&format!("{url}?tls-version={version} --query \"{query}\" --expect {version}")).exits(0);
+        once(&format!(
+            "{url}?tls-version={version} --query \"{query}\" --expect {version}"
+        ))
+        .exits(0);
     }
-    once(&format!("'{url}?SslMode=Required&TrustServerCertificate=false'")).exits(1).concludes("not trusted");
+    once(&format!(
+        "'{url}?SslMode=Required&TrustServerCertificate=false'"
+    ))
+    .exits(1)
+    .concludes("not trusted");
 }
 
 #[test]
@@ -221,13 +293,20 @@ fn a_table_that_is_hidden_from_the_user_is_not_absent() {
         ));
         let gate = |rest: &str| once(&format!("{} -u narrow {rest}", server.url()));
         gate("--table seen").exits(0);
-        gate("--table hidden --invert").exits(1).concludes("or this user has no right to it");
+        gate("--table hidden --invert")
+            .exits(1)
+            .concludes("or this user has no right to it");
         once(&format!("{} --table 'a`; --' --invert", server.url())).exits(0);
     }
 }
 
 #[test]
 fn the_last_line_says_that_the_query_ran_out_of_time() {
-    let gate = format!("mysql {} --query 'SELECT SLEEP(600)' --attempt-timeout 2s", mariadb().url());
-    waitfor(&gate).start().until_logged("no answer within 2s, in a query after the login");
+    let gate = format!(
+        "mysql {} --query 'SELECT SLEEP(600)' --attempt-timeout 2s",
+        mariadb().url()
+    );
+    waitfor(&gate)
+        .start()
+        .until_logged("no answer within 2s, in a query after the login");
 }

@@ -8,8 +8,9 @@ use crate::support::scripted::{Scripted, stay_silent};
 
 #[track_caller]
 fn once(arguments: &str) -> Finished {
-    let ran =
-        waitfor(&format!("amqp {arguments} --once -v --attempt-timeout 60s")).env("PASSWORD", SECRET).run();
+    let ran = waitfor(&format!("amqp {arguments} --once -v --attempt-timeout 60s"))
+        .env("PASSWORD", SECRET)
+        .run();
     ran.never_says(SECRET);
     ran
 }
@@ -18,7 +19,11 @@ fn once(arguments: &str) -> Finished {
 fn takes_urls_and_flags_as_clients_do() {
     let (server, ca) = (rabbitmq(), pem("ca.crt"));
     let (plain, secure) = (server.address(), format!("localhost:{}", server.tls_port));
-    let (login, cert, key) = (format!("app:{SECRET}"), pem("client.crt"), pem("client.key"));
+    let (login, cert, key) = (
+        format!("app:{SECRET}"),
+        pem("client.crt"),
+        pem("client.key"),
+    );
     for arguments in [
         format!("amqp://{login}@{plain}"),
         format!("--url amqp://{login}@{plain}/"),
@@ -28,7 +33,10 @@ fn takes_urls_and_flags_as_clients_do() {
         format!(
             "{plain} -u app --password env:PASSWORD --vhost shop --exchange events --queue orders --queue jobs"
         ),
-        format!("-s 127.0.0.1 --port {} --username app --password env:PASSWORD --heartbeat 5", server.port),
+        format!(
+            "-s 127.0.0.1 --port {} --username app --password env:PASSWORD --heartbeat 5",
+            server.port
+        ),
         format!("{plain} --exchange amq.topic"),
         format!("pyamqp://guest@{plain}//"),
         format!("amqps://{login}@{secure}/shop --cacert {ca}"),
@@ -41,8 +49,12 @@ fn takes_urls_and_flags_as_clients_do() {
         once(&arguments).exits(0).says("logged in");
     }
     once(&plain).exits(0).says("no login was checked");
-    once(&format!("{plain} --vhost missing")).exits(1).concludes("missing");
-    once(&format!("amqp://{plain}?heartbeat=5,amqp://127.0.0.1:1")).exits(0).says("taken as one URL");
+    once(&format!("{plain} --vhost missing"))
+        .exits(1)
+        .concludes("missing");
+    once(&format!("amqp://{plain}?heartbeat=5,amqp://127.0.0.1:1"))
+        .exits(0)
+        .says("taken as one URL");
 }
 
 #[test]
@@ -62,7 +74,9 @@ fn waits_for_consumers() {
     let (server, url) = (rabbitmq(), rabbitmq().url());
     for queue in ["orders", "jobs"] {
         let mut run = waitfor(&format!("rabbitmq {url} --queue {queue} --consumers 2")).start();
-        run.until_logged(&format!("expected at least 2 consumers of the queue {queue}, found 0"));
+        run.until_logged(&format!(
+            "expected at least 2 consumers of the queue {queue}, found 0"
+        ));
         let _first = server.consumer(&format!("-q {queue}"));
         run.until_logged("found 1");
         let _second = server.consumer(&format!("-q {queue}"));
@@ -73,20 +87,48 @@ fn waits_for_consumers() {
 #[test]
 fn the_last_line_names_the_cause() {
     let server = rabbitmq();
-    let (plain, secure) =
-        (format!("amqp://app:{SECRET}@{}", server.address()), format!("127.0.0.1:{}", server.tls_port));
+    let (plain, secure) = (
+        format!("amqp://app:{SECRET}@{}", server.address()),
+        format!("127.0.0.1:{}", server.tls_port),
+    );
     for (arguments, reason, expected) in [
-        (format!("{plain} --password wrong"), "auth", "the login by PLAIN was refused"),
-        (format!("{plain}/missing"), "not_found", "the virtual host missing does not exist"),
-        (format!("{plain}/private"), "forbidden", "give the user permissions"),
+        (
+            format!("{plain} --password wrong"),
+            "auth",
+            "the login by PLAIN was refused",
+        ),
+        (
+            format!("{plain}/missing"),
+            "not_found",
+            "the virtual host missing does not exist",
+        ),
+        (
+            format!("{plain}/private"),
+            "forbidden",
+            "give the user permissions",
+        ),
         (format!("{plain}/full"), "throttled", "connection limit"),
-        (format!("{plain}?auth_mechanism=anonymous"), "auth", "not ANONYMOUS"),
-        (format!("amqps://{secure}"), "tls", "the certificate is not trusted"),
+        (
+            format!("{plain}?auth_mechanism=anonymous"),
+            "auth",
+            "not ANONYMOUS",
+        ),
+        (
+            format!("amqps://{secure}"),
+            "tls",
+            "the certificate is not trusted",
+        ),
         (format!("amqp://{secure}"), "tls", "give --tls"),
     ] {
-        once(&arguments).exits(1).waited_for(reason).concludes(expected);
+        once(&arguments)
+            .exits(1)
+            .waited_for(reason)
+            .concludes(expected);
     }
-    for (answer, expected) in [(b"AMQP\0\x01\0\0", "only AMQP 1.0"), (b"HTTP/1.1", "not AMQP, but HTTP")] {
+    for (answer, expected) in [
+        (b"AMQP\0\x01\0\0", "only AMQP 1.0"),
+        (b"HTTP/1.1", "not AMQP, but HTTP"),
+    ] {
         let other = Scripted::start(move |_, mut stream| {
             let _ = (stream.read(&mut [0; 8]), stream.write_all(answer));
             stay_silent(stream);
@@ -100,10 +142,16 @@ fn usage_errors_say_what_to_write() {
     for (arguments, expected) in [
         ("127.0.0.1:1 --consumers 1", "--queue"),
         ("127.0.0.1:1 --queue ''", "1 to 255 bytes"),
-        (&format!("127.0.0.1:1/{}", "v".repeat(256)), "over 255 bytes"),
+        (
+            &format!("127.0.0.1:1/{}", "v".repeat(256)),
+            "over 255 bytes",
+        ),
         ("http://127.0.0.1:1", "expected amqp://"),
         ("amqp://app@127.0.0.1:1", "has no password"),
-        ("amqp://127.0.0.1:1?auth_mechanism=gssapi", "auth_mechanism must be"),
+        (
+            "amqp://127.0.0.1:1?auth_mechanism=gssapi",
+            "auth_mechanism must be",
+        ),
         ("-n rabbit@localhost", "the node's host"),
     ] {
         once(arguments).exits(2).says(expected);

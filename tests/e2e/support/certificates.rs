@@ -19,14 +19,27 @@ pub fn pem(file: &str) -> String {
 fn make_all() -> TempDir {
     let dir = scratch_dir();
     let make = |name: &str, subject: &str, issuer: Option<&str>, options: &str| {
-        let key =
-            if options.contains("-newkey") { "" } else { "-newkey ec -pkeyopt ec_paramgen_curve:P-256" };
-        let signer = issuer.map(|issuer| format!("-CA {issuer}.crt -CAkey {issuer}.key")).unwrap_or_default();
-        let form = if options.contains("-x509v1") { "-config /dev/null" } else { "-x509" };
+        let key = if options.contains("-newkey") {
+            ""
+        } else {
+            "-newkey ec -pkeyopt ec_paramgen_curve:P-256"
+        };
+        let signer = issuer
+            .map(|issuer| format!("-CA {issuer}.crt -CAkey {issuer}.key"))
+            .unwrap_or_default();
+        let form = if options.contains("-x509v1") {
+            "-config /dev/null"
+        } else {
+            "-x509"
+        };
         let line = format!(
             "req {form} -nodes -subj /CN={subject} {key} {signer} {options} -keyout {name}.key -out {name}.crt"
         );
-        stdout_of(tool("openssl").args(line.split_whitespace()).current_dir(&dir));
+        stdout_of(
+            tool("openssl")
+                .args(line.split_whitespace())
+                .current_dir(&dir),
+        );
     };
     let usual = format!("{NAMES} {LEAF}");
     make("ca", "Test-CA", None, "");
@@ -51,19 +64,41 @@ fn make_all() -> TempDir {
         Some("ca"),
         &format!("{usual} -not_before 20900101000000Z -not_after 20910101000000Z"),
     );
-    make("other-name", "localhost", Some("ca"), &format!("-addext subjectAltName=DNS:db.example {LEAF}"));
+    make(
+        "other-name",
+        "localhost",
+        Some("ca"),
+        &format!("-addext subjectAltName=DNS:db.example {LEAF}"),
+    );
     make("other-name-version-1", "db.example", Some("ca"), "-x509v1");
     make("forged", "server", Some("impostor-ca"), &usual);
-    make("forged-version-1", "localhost", Some("impostor-ca"), "-x509v1");
-    make("for-clients", "server", Some("ca"), &format!("{usual} -addext extendedKeyUsage=clientAuth"));
+    make(
+        "forged-version-1",
+        "localhost",
+        Some("impostor-ca"),
+        "-x509v1",
+    );
+    make(
+        "for-clients",
+        "server",
+        Some("ca"),
+        &format!("{usual} -addext extendedKeyUsage=clientAuth"),
+    );
     make("under-expired-ca", "server", Some("expired-ca"), &usual);
     make("under-leaf", "forged", Some("server"), &usual);
-    make("p521", "server", Some("ca"), &format!("{usual} -newkey ec -pkeyopt ec_paramgen_curve:P-521"));
+    make(
+        "p521",
+        "server",
+        Some("ca"),
+        &format!("{usual} -newkey ec -pkeyopt ec_paramgen_curve:P-521"),
+    );
 
     make("client", "app", Some("ca"), LEAF);
     make("client-version-1", "app", Some("ca"), "-x509v1");
     stdout_of(
-        tool("sh").args(["-c", "cat intermediate.crt >> chained.crt; chmod 644 *.key"]).current_dir(&dir),
+        tool("sh")
+            .args(["-c", "cat intermediate.crt >> chained.crt; chmod 644 *.key"])
+            .current_dir(&dir),
     );
     dir
 }

@@ -43,8 +43,10 @@ impl Cluster {
     /// Without controllers. The API server has the same port in that network and for the tests.
     pub fn in_network(network: Network) -> Self {
         let (dir, port, etcd_port) = (scratch_dir(), free_port(), free_port());
-        let (clients, peers) =
-            (format!("http://127.0.0.1:{etcd_port}"), format!("http://127.0.0.1:{}", free_port()));
+        let (clients, peers) = (
+            format!("http://127.0.0.1:{etcd_port}"),
+            format!("http://127.0.0.1:{}", free_port()),
+        );
         let mut etcd = network.tool("etcd");
         etcd.current_dir(&dir).args([
             "--listen-client-urls",
@@ -65,13 +67,25 @@ impl Cluster {
             .until_logged("serving insecure client requests");
         stdout_of(
             tool("openssl")
-                .args(["ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", "tokens.key"])
+                .args([
+                    "ecparam",
+                    "-name",
+                    "prime256v1",
+                    "-genkey",
+                    "-noout",
+                    "-out",
+                    "tokens.key",
+                ])
                 .current_dir(&dir),
         );
-        write(&dir, "users.csv", format!("{ADMIN_TOKEN},admin,admin,system:masters\n"));
+        write(
+            &dir,
+            "users.csv",
+            format!("{ADMIN_TOKEN},admin,admin,system:masters\n"),
+        );
         let address = format!("127.0.0.1:{port}").parse().unwrap();
-        let _bridge =
-            (network != Network::Host).then(|| Bridge::new((Network::Host, address), (network, address)));
+        let _bridge = (network != Network::Host)
+            .then(|| Bridge::new((Network::Host, address), (network, address)));
         let mut cluster = Self {
             _controllers: None,
             api_server: None,
@@ -100,12 +114,26 @@ impl Cluster {
             format!("--kubeconfig={}", self.kubeconfig(ADMIN_TOKEN, "default")),
         ]);
         let has_begun = || {
-            self.request("GET", "/api/v1/namespaces/default/serviceaccounts/default", &Value::Null).0 == 200
+            self.request(
+                "GET",
+                "/api/v1/namespaces/default/serviceaccounts/default",
+                &Value::Null,
+            )
+            .0 == 200
         };
-        self._controllers =
-            Some(Server::start(&mut command, &self.dir.path().join("controllers.log")).until(has_begun));
-        self.must("POST", "/api/v1/nodes", &json!({"metadata": {"name": NODE}}));
-        self.must("PATCH", &format!("/api/v1/nodes/{NODE}"), &json!({"spec": {"taints": null}}));
+        self._controllers = Some(
+            Server::start(&mut command, &self.dir.path().join("controllers.log")).until(has_begun),
+        );
+        self.must(
+            "POST",
+            "/api/v1/nodes",
+            &json!({"metadata": {"name": NODE}}),
+        );
+        self.must(
+            "PATCH",
+            &format!("/api/v1/nodes/{NODE}"),
+            &json!({"spec": {"taints": null}}),
+        );
     }
 
     pub fn start_api_server(&mut self) {
@@ -128,7 +156,8 @@ impl Cluster {
             "--service-cluster-ip-range=10.96.0.0/24",
         ]);
         let server = Server::start(&mut command, &self.dir.path().join("api-server.log"));
-        self.api_server = Some(server.until(|| self.request("GET", "/readyz", &Value::Null).0 == 200));
+        self.api_server =
+            Some(server.until(|| self.request("GET", "/readyz", &Value::Null).0 == 200));
     }
 
     pub fn kill_api_server(&mut self) {
@@ -141,7 +170,11 @@ impl Cluster {
 
     /// The path of a new kubeconfig.
     pub fn kubeconfig(&self, token: &str, namespace: &str) -> String {
-        self.kubeconfig_for(&format!("https://127.0.0.1:{}", self.port), &json!({"token": token}), namespace)
+        self.kubeconfig_for(
+            &format!("https://127.0.0.1:{}", self.port),
+            &json!({"token": token}),
+            namespace,
+        )
     }
 
     pub fn kubeconfig_for(&self, server: &str, user: &Value, namespace: &str) -> String {
@@ -165,7 +198,10 @@ impl Cluster {
     #[track_caller]
     pub fn must(&self, method: &str, path: &str, body: &Value) -> Value {
         let (status, answer) = self.request(method, path, body);
-        assert!((200..300).contains(&status), "{method} {path}: {status} {answer}");
+        assert!(
+            (200..300).contains(&status),
+            "{method} {path}: {status} {answer}"
+        );
         answer
     }
 
@@ -173,24 +209,43 @@ impl Cluster {
     pub fn request(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
         static CLIENT: LazyLock<(tokio::runtime::Runtime, reqwest::Client)> = LazyLock::new(|| {
             let _ = super::certificates::provider().install_default();
-            let client =
-                reqwest::Client::builder().tls_danger_accept_invalid_certs(true).no_proxy().http1_only();
+            let client = reqwest::Client::builder()
+                .tls_danger_accept_invalid_certs(true)
+                .no_proxy()
+                .http1_only();
             (
-                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap(),
+                tokio::runtime::Builder::new_current_thread()
+                    .enable_all()
+                    .build()
+                    .unwrap(),
                 client.build().unwrap(),
             )
         });
-        let request =
-            CLIENT.1.request(method.parse().unwrap(), format!("https://127.0.0.1:{}{path}", self.port));
-        let content_type =
-            if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let request = request.bearer_auth(ADMIN_TOKEN).header("content-type", content_type);
-        let request = if body.is_null() { request } else { request.body(body.to_string()) };
+        let request = CLIENT.1.request(
+            method.parse().unwrap(),
+            format!("https://127.0.0.1:{}{path}", self.port),
+        );
+        let content_type = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let request = request
+            .bearer_auth(ADMIN_TOKEN)
+            .header("content-type", content_type);
+        let request = if body.is_null() {
+            request
+        } else {
+            request.body(body.to_string())
+        };
         CLIENT.0.block_on(async {
-            let Ok(response) = request.send().await else { return (0, Value::Null) };
+            let Ok(response) = request.send().await else {
+                return (0, Value::Null);
+            };
             (
                 response.status().as_u16(),
-                serde_json::from_slice(&response.bytes().await.unwrap_or_default()).unwrap_or_default(),
+                serde_json::from_slice(&response.bytes().await.unwrap_or_default())
+                    .unwrap_or_default(),
             )
         })
     }
@@ -202,8 +257,7 @@ impl Cluster {
 
     pub fn define_version(&self, group: &str, version: &str, kind: &str) {
         let plural = format!("{}s", kind.to_lowercase());
-        let schema =
-            json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         let definition = json!({
             "metadata": {"name": format!("{plural}.{group}")},
             "spec": {
@@ -211,11 +265,19 @@ impl Cluster {
                 "versions": [{"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": schema}],
             },
         });
-        let (status, answer) =
-            self.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
+        let (status, answer) = self.request(
+            "POST",
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+            &definition,
+        );
         assert!([201, 409].contains(&status), "{answer}");
         super::process::eventually("a new type", || {
-            self.request("GET", &format!("/apis/{group}/{version}/{plural}"), &Value::Null).0 == 200
+            self.request(
+                "GET",
+                &format!("/apis/{group}/{version}/{plural}"),
+                &Value::Null,
+            )
+            .0 == 200
         });
     }
 }

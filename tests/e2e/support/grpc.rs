@@ -17,13 +17,17 @@ impl Grpc {
     pub fn on(port: u16) -> Self {
         let (reporter, service) = health_reporter();
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        let incoming = runtime.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], port).into()).unwrap() });
+        let incoming =
+            runtime.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], port).into()).unwrap() });
         let (stop, stopped) = oneshot::channel();
         std::thread::spawn(move || {
             runtime.spawn(Server::builder().serve_with_incoming(service, incoming));
             runtime.block_on(stopped)
         });
-        Self { reporter, _stop: stop }
+        Self {
+            reporter,
+            _stop: stop,
+        }
     }
 
     pub fn set(&self, service: &str, status: ServingStatus) {

@@ -26,16 +26,27 @@ impl Release {
 
     pub fn of(chart: &str) -> Self {
         let dir = scratch_dir();
-        stdout_of(tool("cp").arg("-r").args(["charts", "examples"].map(project_path)).arg(dir.path()));
-        Self { chart: dir.path().join(chart), dir, name: "shop".into(), value_files: Vec::new() }
+        stdout_of(
+            tool("cp")
+                .arg("-r")
+                .args(["charts", "examples"].map(project_path))
+                .arg(dir.path()),
+        );
+        Self {
+            chart: dir.path().join(chart),
+            dir,
+            name: "shop".into(),
+            value_files: Vec::new(),
+        }
     }
 
     /// An empty chart that has `charts/waitfor` as its dependency, under this name.
     pub fn parent(alias: &str) -> Self {
         let dependency = json!({"name": "waitfor", "alias": alias, "version": "*", "repository": "file://../charts/waitfor"});
-        let chart =
-            json!({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]});
-        Self::of("parent").file("Chart.yaml", &chart.to_string()).with_dependencies()
+        let chart = json!({"apiVersion": "v2", "name": "parent", "version": "1.0.0", "dependencies": [dependency]});
+        Self::of("parent")
+            .file("Chart.yaml", &chart.to_string())
+            .with_dependencies()
     }
 
     pub fn named(mut self, name: &str) -> Self {
@@ -45,7 +56,11 @@ impl Release {
 
     /// Over any values given before.
     pub fn values(mut self, yaml: &str) -> Self {
-        self.value_files.push(write(&self.dir, &format!("values-{}.yaml", self.value_files.len()), yaml));
+        self.value_files.push(write(
+            &self.dir,
+            &format!("values-{}.yaml", self.value_files.len()),
+            yaml,
+        ));
         self
     }
 
@@ -55,13 +70,20 @@ impl Release {
     }
 
     pub fn with_dependencies(self) -> Self {
-        stdout_of(self.helm().args(["dependency", "build", "--skip-refresh"]).arg(&self.chart));
+        stdout_of(
+            self.helm()
+                .args(["dependency", "build", "--skip-refresh"])
+                .arg(&self.chart),
+        );
         self
     }
 
     #[track_caller]
     pub fn lint(&self) {
-        stdout_of(self.on_chart(&["lint", "--strict"]).args(["--namespace", "prod"]));
+        stdout_of(
+            self.on_chart(&["lint", "--strict"])
+                .args(["--namespace", "prod"]),
+        );
     }
 
     #[track_caller]
@@ -73,7 +95,11 @@ impl Release {
     #[track_caller]
     pub fn refusal(&self) -> String {
         let output = self.template("prod").output().unwrap();
-        assert!(!output.status.success(), "it rendered:\n{}", String::from_utf8_lossy(&output.stdout));
+        assert!(
+            !output.status.success(),
+            "it rendered:\n{}",
+            String::from_utf8_lossy(&output.stdout)
+        );
         String::from_utf8(output.stderr).unwrap()
     }
 
@@ -93,7 +119,10 @@ impl Release {
     /// As Helm does it.
     pub fn install(&self, namespace: &Namespace) -> Command {
         let mut helm = self.on_chart(&["upgrade", "--install", &self.name]);
-        helm.env("KUBECONFIG", namespace.cluster.kubeconfig(ADMIN_TOKEN, &namespace.name));
+        helm.env(
+            "KUBECONFIG",
+            namespace.cluster.kubeconfig(ADMIN_TOKEN, &namespace.name),
+        );
         helm
     }
 
@@ -123,7 +152,10 @@ pub struct Manifests {
 impl Manifests {
     pub fn parse(yaml: String) -> Self {
         let objects: Vec<Value> = serde_saphyr::from_multiple(&yaml).unwrap();
-        Self { objects: objects.into_iter().filter(Value::is_object).collect(), yaml }
+        Self {
+            objects: objects.into_iter().filter(Value::is_object).collect(),
+            yaml,
+        }
     }
 
     pub fn read(path: impl AsRef<Path>) -> Self {
@@ -142,35 +174,53 @@ impl Manifests {
 
     /// Sorted.
     pub fn kinds(&self) -> Vec<&str> {
-        let mut kinds: Vec<&str> = self.objects.iter().map(|object| text(&object["kind"])).collect();
+        let mut kinds: Vec<&str> = self
+            .objects
+            .iter()
+            .map(|object| text(&object["kind"]))
+            .collect();
         kinds.sort_unstable();
         kinds
     }
 
     pub fn all(&self, kind: &str) -> Vec<&Value> {
-        self.objects.iter().filter(|object| object["kind"] == kind).collect()
+        self.objects
+            .iter()
+            .filter(|object| object["kind"] == kind)
+            .collect()
     }
 
     #[track_caller]
     pub fn only(&self, kind: &str) -> &Value {
-        let [object] = self.all(kind)[..] else { panic!("not one {kind} in:\n{}", self.yaml) };
+        let [object] = self.all(kind)[..] else {
+            panic!("not one {kind} in:\n{}", self.yaml)
+        };
         object
     }
 
     #[track_caller]
     pub fn get(&self, kind: &str, name: &str) -> &Value {
-        let found = self.all(kind).into_iter().find(|object| object["metadata"]["name"] == name);
+        let found = self
+            .all(kind)
+            .into_iter()
+            .find(|object| object["metadata"]["name"] == name);
         found.unwrap_or_else(|| panic!("no {kind} {name} in:\n{}", self.yaml))
     }
 }
 
 pub fn pod_spec(workload: &Value) -> &Value {
-    if workload["kind"] == "Pod" { &workload["spec"] } else { &workload["spec"]["template"]["spec"] }
+    if workload["kind"] == "Pod" {
+        &workload["spec"]
+    } else {
+        &workload["spec"]["template"]["spec"]
+    }
 }
 
 /// A container's arguments as one line, without the labels.
 pub fn call(container: &Value) -> String {
-    let words = items(&container["args"]).map(text).filter(|word| !word.starts_with("--label="));
+    let words = items(&container["args"])
+        .map(text)
+        .filter(|word| !word.starts_with("--label="));
     words.collect::<Vec<_>>().join(" ")
 }
 
@@ -183,7 +233,9 @@ pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not a string"))
 }
 
 /// A new namespace that admits only pods that pass Pod Security `restricted`.
@@ -192,7 +244,12 @@ pub fn restricted_namespace() -> Namespace<'static> {
 }
 
 pub fn restricted(namespace: Namespace<'static>) -> Namespace<'static> {
-    let labels = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
-    namespace.cluster.must("PATCH", &format!("/api/v1/namespaces/{}", namespace.name), &labels);
+    let labels =
+        json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+    namespace.cluster.must(
+        "PATCH",
+        &format!("/api/v1/namespaces/{}", namespace.name),
+        &labels,
+    );
     namespace
 }

@@ -19,18 +19,28 @@ pub struct Jail {
 
 impl Jail {
     pub fn empty() -> Self {
-        Self { root: scratch_dir(), network: Network::Host }
+        Self {
+            root: scratch_dir(),
+            network: Network::Host,
+        }
     }
 
     /// Holds the binary under test and its libraries. Names are looked up in /etc/hosts only.
     pub fn with_binary() -> Self {
         let jail = Self::empty();
         let libraries = stdout_of(tool("ldd").arg(binary()));
-        for library in libraries.split_whitespace().filter(|word| word.starts_with('/')) {
+        for library in libraries
+            .split_whitespace()
+            .filter(|word| word.starts_with('/'))
+        {
             jail.copy(library.as_ref(), &library[1..]);
         }
         jail.copy(binary().as_ref(), "waitfor");
-        write(&jail.root, "etc/nsswitch.conf", "hosts: files\npasswd: files\n");
+        write(
+            &jail.root,
+            "etc/nsswitch.conf",
+            "hosts: files\npasswd: files\n",
+        );
         jail
     }
 
@@ -40,13 +50,23 @@ impl Jail {
 
     /// Calls `/waitfor` with no variables at all.
     pub fn waitfor(&self, line: &str) -> Call {
-        let mut command = self.network.tool(if is_root() { "chroot" } else { "unshare" });
+        let mut command = self
+            .network
+            .tool(if is_root() { "chroot" } else { "unshare" });
         if is_root() {
-            command.arg(format!("--userspec={UID}:0")).arg(self.root.path());
+            command
+                .arg(format!("--userspec={UID}:0"))
+                .arg(self.root.path());
         } else {
-            command.arg(format!("--map-user={UID}")).arg("--root").arg(self.root.path());
+            command
+                .arg(format!("--map-user={UID}"))
+                .arg("--root")
+                .arg(self.root.path());
         }
-        command.env_clear().arg("/waitfor").args(shell_words::split(line).unwrap());
+        command
+            .env_clear()
+            .arg("/waitfor")
+            .args(shell_words::split(line).unwrap());
         Call::of(command)
     }
 

@@ -8,7 +8,9 @@ use tempfile::TempDir;
 
 use super::SECRET;
 use super::certificates::pem;
-use super::process::{Server, eventually, free_port, project_path, scratch_dir, stdout_of, tool, write};
+use super::process::{
+    Server, eventually, free_port, project_path, scratch_dir, stdout_of, tool, write,
+};
 
 const CLUSTER_ID: &str = "d2FpdGZvci10ZXN0cy0wMQ";
 
@@ -39,29 +41,58 @@ pub fn java(class: &str) -> Command {
     let jars = project_path(".tools/kafka/libs");
     assert!(jars.is_dir(), "Kafka is not installed: run scripts/test");
     let mut command = tool("java");
-    command.args(["-Xmx300m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]);
-    command.args(["-Djava.net.preferIPv4Stack=true", "-cp"]).arg(jars.join("*")).arg(class);
+    command.args([
+        "-Xmx300m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:-UsePerfData",
+    ]);
+    command
+        .args(["-Djava.net.preferIPv4Stack=true", "-cp"])
+        .arg(jars.join("*"))
+        .arg(class);
     command
 }
 
 pub fn kcat(port: u16, options: &str) -> Command {
     let mut command = tool("kcat");
-    command.env_clear().args(["-b", &format!("127.0.0.1:{port}")]).args(options.split_whitespace());
+    command
+        .env_clear()
+        .args(["-b", &format!("127.0.0.1:{port}")])
+        .args(options.split_whitespace());
     command
 }
 
 /// A PEM store: the key, then the certificate.
 pub fn keystore(name: &str) -> String {
-    ["key", "crt"].map(|kind| std::fs::read_to_string(pem(&format!("{name}.{kind}"))).unwrap()).concat()
+    ["key", "crt"]
+        .map(|kind| std::fs::read_to_string(pem(&format!("{name}.{kind}"))).unwrap())
+        .concat()
 }
 
 impl Kafka {
     pub fn start() -> Self {
-        let [port, ssl, sasl, sasl_ssl, misadvertised, advertised, controller] =
-            [(); 7].map(|()| free_port());
+        let [
+            port,
+            ssl,
+            sasl,
+            sasl_ssl,
+            misadvertised,
+            advertised,
+            controller,
+        ] = [(); 7].map(|()| free_port());
         let dir = scratch_dir();
-        let mut kafka =
-            Self { server: None, dir, port, ssl, sasl, sasl_ssl, misadvertised, advertised, controller };
+        let mut kafka = Self {
+            server: None,
+            dir,
+            port,
+            ssl,
+            sasl,
+            sasl_ssl,
+            misadvertised,
+            advertised,
+            controller,
+        };
         let listeners = format!(
             "PLAINTEXT://127.0.0.1:{port},SSL://127.0.0.1:{ssl},SASL_PLAINTEXT://127.0.0.1:{sasl},\
              SASL_SSL://127.0.0.1:{sasl_ssl}"
@@ -91,7 +122,10 @@ impl Kafka {
         let mut format = java("kafka.tools.StorageTool");
         format.args(["format", "--cluster-id", CLUSTER_ID, "--config", &config]);
         for bits in [256, 512] {
-            format.args(["--add-scram", &format!("SCRAM-SHA-{bits}=[name=app,password={SECRET}]")]);
+            format.args([
+                "--add-scram",
+                &format!("SCRAM-SHA-{bits}=[name=app,password={SECRET}]"),
+            ]);
         }
         stdout_of(&mut format);
         kafka.server = Some(kafka.run(&config));
@@ -101,8 +135,15 @@ impl Kafka {
 
     /// Broker 2, with a PLAINTEXT listener only.
     pub fn second_broker(&self, port: u16) -> Server {
-        write(&self.dir, "2/meta.properties", format!("version=1\ncluster.id={CLUSTER_ID}\nnode.id=2\n"));
-        self.run(&self.config(2, &format!("process.roles=broker\nlisteners=PLAINTEXT://127.0.0.1:{port}")))
+        write(
+            &self.dir,
+            "2/meta.properties",
+            format!("version=1\ncluster.id={CLUSTER_ID}\nnode.id=2\n"),
+        );
+        self.run(&self.config(
+            2,
+            &format!("process.roles=broker\nlisteners=PLAINTEXT://127.0.0.1:{port}"),
+        ))
     }
 
     fn config(&self, id: u8, own: &str) -> String {
@@ -127,8 +168,11 @@ impl Kafka {
     }
 
     fn run(&self, config: &str) -> Server {
-        Server::start(java("kafka.Kafka").arg(config), format!("{config}.log").as_ref())
-            .until_logged("Kafka Server started")
+        Server::start(
+            java("kafka.Kafka").arg(config),
+            format!("{config}.log").as_ref(),
+        )
+        .until_logged("Kafka Server started")
     }
 
     pub fn address(&self) -> String {
@@ -138,7 +182,10 @@ impl Kafka {
     /// The broker creates a topic that a producer asks about.
     pub fn create_topic(&self, name: &str) {
         eventually("the topic's leaders", || {
-            let listed = kcat(self.port, &format!("-L -t {name}")).output().unwrap().stdout;
+            let listed = kcat(self.port, &format!("-L -t {name}"))
+                .output()
+                .unwrap()
+                .stdout;
             let listed = String::from_utf8_lossy(&listed);
             listed.contains("with 4 partitions") && !listed.contains("leader -1")
         });

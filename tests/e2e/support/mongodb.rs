@@ -73,23 +73,39 @@ impl Mongod {
 
     pub fn of(folder: &str, options: &str) -> Self {
         let (dir, mut command) = (scratch_dir(), mongo_tool(folder, "mongod"));
-        command.args(["--wiredTigerCacheSizeGB", "0.25", "--dbpath"]).arg(dir.path());
+        command
+            .args(["--wiredTigerCacheSizeGB", "0.25", "--dbpath"])
+            .arg(dir.path());
         Self::run(command, dir, options)
     }
 
     pub fn mongos(config_servers: &str) -> Self {
-        Self::run(mongo_tool("mongodb", "mongos"), scratch_dir(), &format!("--configdb {config_servers}"))
+        Self::run(
+            mongo_tool("mongodb", "mongos"),
+            scratch_dir(),
+            &format!("--configdb {config_servers}"),
+        )
     }
 
     fn run(mut command: Command, dir: TempDir, options: &str) -> Self {
         let port = free_port();
-        command.args(["--bind_ip", "127.0.0.1", "--nounixsocket", "--port", &port.to_string()]);
+        command.args([
+            "--bind_ip",
+            "127.0.0.1",
+            "--nounixsocket",
+            "--port",
+            &port.to_string(),
+        ]);
         command
             .args(["--setParameter", "diagnosticDataCollectionEnabled=false"])
             .args(options.split_whitespace());
-        let server =
-            Server::start(&mut command, &dir.path().join("log")).until_logged("Waiting for connections");
-        Self { _server: server, _dir: dir, port }
+        let server = Server::start(&mut command, &dir.path().join("log"))
+            .until_logged("Waiting for connections");
+        Self {
+            _server: server,
+            _dir: dir,
+            port,
+        }
     }
 
     pub fn address(&self) -> String {
@@ -104,7 +120,13 @@ impl Mongod {
     #[track_caller]
     pub fn eval(&self, script: &str) -> String {
         let mut shell = mongo_tool("mongo-shell", "mongo");
-        shell.args(["--quiet", "--norc", &format!("{}/admin", self.address()), "--eval", script]);
+        shell.args([
+            "--quiet",
+            "--norc",
+            &format!("{}/admin", self.address()),
+            "--eval",
+            script,
+        ]);
         stdout_of(&mut shell).trim().to_owned()
     }
 

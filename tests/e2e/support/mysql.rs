@@ -31,7 +31,9 @@ fn server(program: &str, dir: &TempDir) -> Command {
     let mut command = tool(program);
     // A server that starts deletes the temporary tables that it finds, even those of another.
     command.env("TMPDIR", dir.path());
-    command.arg("--no-defaults").arg(format!("--datadir={}/data", dir.path().display()));
+    command
+        .arg("--no-defaults")
+        .arg(format!("--datadir={}/data", dir.path().display()));
     command
         .args(super::process::is_root().then_some("--user=root"))
         .args(["--innodb-buffer-pool-size=16M", "--innodb-doublewrite=0"]);
@@ -41,9 +43,15 @@ fn server(program: &str, dir: &TempDir) -> Command {
 impl Mysql {
     pub fn own_mysql() -> Self {
         let dir = scratch_dir();
-        stdout_of(server("mysqld", &dir).args(["--initialize-insecure", "--innodb-redo-log-capacity=8M"]));
+        stdout_of(
+            server("mysqld", &dir).args(["--initialize-insecure", "--innodb-redo-log-capacity=8M"]),
+        );
         let mut command = server("mysqld", &dir);
-        command.args(["--mysqlx=off", "--skip-log-bin", "--innodb-redo-log-capacity=8M"]);
+        command.args([
+            "--mysqlx=off",
+            "--skip-log-bin",
+            "--innodb-redo-log-capacity=8M",
+        ]);
         command.args([
             format!("--ssl-cert={}", pem("server.crt")),
             format!("--ssl-key={}", pem("server.key")),
@@ -57,7 +65,10 @@ impl Mysql {
         let (group, transfer) = (free_port(), free_port());
         Self::own_mariadb_with(&[
             "--wsrep-on=ON".into(),
-            format!("--wsrep-provider={}", super::process::debian_file("usr/lib/galera/libgalera_smm.so")),
+            format!(
+                "--wsrep-provider={}",
+                super::process::debian_file("usr/lib/galera/libgalera_smm.so")
+            ),
             "--wsrep-cluster-address=gcomm://".into(),
             "--wsrep-node-address=127.0.0.1".into(),
             "--binlog-format=ROW".into(),
@@ -118,20 +129,35 @@ impl Mysql {
     }
 
     pub fn status(&self, name: &str) -> String {
-        self.sql(&format!("SHOW GLOBAL STATUS LIKE '{name}'")).split('\t').nth(1).unwrap().to_owned()
+        self.sql(&format!("SHOW GLOBAL STATUS LIKE '{name}'"))
+            .split('\t')
+            .nth(1)
+            .unwrap()
+            .to_owned()
     }
 
     /// As root, in `todo`.
     #[track_caller]
     pub fn sql(&self, statement: &str) -> String {
-        stdout_of(&mut client(&self.dir, statement)).trim().to_owned()
+        stdout_of(&mut client(&self.dir, statement))
+            .trim()
+            .to_owned()
     }
 }
 
 fn client(dir: &TempDir, statement: &str) -> Command {
     let mut client = tool("mariadb");
     client
-        .args(["--no-defaults", "--skip-ssl", "-uroot", "-NB", "-Dtodo", "-e", statement, "-S"])
+        .args([
+            "--no-defaults",
+            "--skip-ssl",
+            "-uroot",
+            "-NB",
+            "-Dtodo",
+            "-e",
+            statement,
+            "-S",
+        ])
         .arg(dir.path().join("socket"));
     client
 }

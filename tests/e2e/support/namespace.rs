@@ -26,8 +26,15 @@ impl Namespace<'static> {
 
 impl<'a> Namespace<'a> {
     pub fn named(cluster: &'a Cluster, name: &str) -> Self {
-        cluster.must("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name}}));
-        let namespace = Self { cluster, name: name.into() };
+        cluster.must(
+            "POST",
+            "/api/v1/namespaces",
+            &json!({"metadata": {"name": name}}),
+        );
+        let namespace = Self {
+            cluster,
+            name: name.into(),
+        };
         cluster.request(
             "POST",
             &namespace.path("v1/serviceaccounts"),
@@ -67,26 +74,35 @@ impl<'a> Namespace<'a> {
 
     #[track_caller]
     pub fn get(&self, kind: &str, name: &str) -> Value {
-        self.cluster.must("GET", &format!("{}/{name}", self.path(kind)), &Value::Null)
+        self.cluster
+            .must("GET", &format!("{}/{name}", self.path(kind)), &Value::Null)
     }
 
     pub fn find(&self, kind: &str, name: &str) -> Option<Value> {
         let (status, object) =
-            self.cluster.request("GET", &format!("{}/{name}", self.path(kind)), &Value::Null);
-        assert!([200, 404].contains(&status), "{kind} {name}: {status} {object}");
+            self.cluster
+                .request("GET", &format!("{}/{name}", self.path(kind)), &Value::Null);
+        assert!(
+            [200, 404].contains(&status),
+            "{kind} {name}: {status} {object}"
+        );
         (status == 200).then_some(object)
     }
 
     #[track_caller]
     pub fn list(&self, kind: &str, labels: &str) -> Vec<Value> {
-        let list =
-            self.cluster.must("GET", &format!("{}?labelSelector={labels}", self.path(kind)), &Value::Null);
+        let list = self.cluster.must(
+            "GET",
+            &format!("{}?labelSelector={labels}", self.path(kind)),
+            &Value::Null,
+        );
         list["items"].as_array().unwrap().clone()
     }
 
     #[track_caller]
     pub fn patch(&self, kind: &str, name: &str, patch: Value) {
-        self.cluster.must("PATCH", &format!("{}/{name}", self.path(kind)), &patch);
+        self.cluster
+            .must("PATCH", &format!("{}/{name}", self.path(kind)), &patch);
     }
 
     #[track_caller]
@@ -97,7 +113,8 @@ impl<'a> Namespace<'a> {
     #[track_caller]
     pub fn delete(&self, kind: &str, name: &str) {
         let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
-        self.cluster.must("DELETE", &format!("{}/{name}", self.path(kind)), &options);
+        self.cluster
+            .must("DELETE", &format!("{}/{name}", self.path(kind)), &options);
     }
 
     /// With `Ready` of this status, and the label `set=all`.
@@ -108,7 +125,11 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn set_ready(&self, widget: &str, ready: &str) {
-        self.set_status(WIDGETS, widget, json!({"conditions": [{"type": "Ready", "status": ready}]}));
+        self.set_status(
+            WIDGETS,
+            widget,
+            json!({"conditions": [{"type": "Ready", "status": ready}]}),
+        );
     }
 
     /// A Deployment, StatefulSet, DaemonSet, ReplicaSet or Job whose pods have the label `app=NAME`.
@@ -135,7 +156,11 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn service(&self, name: &str, selector: Value) {
-        self.create("v1/services", name, json!({"spec": {"selector": selector, "ports": [{"port": 80}]}}));
+        self.create(
+            "v1/services",
+            name,
+            json!({"spec": {"selector": selector, "ports": [{"port": 80}]}}),
+        );
     }
 
     /// Waits for a pod of the workload that has not been given a status yet.
@@ -145,7 +170,10 @@ impl<'a> Namespace<'a> {
         };
         let mut found = None;
         eventually("a new pod", || {
-            found = self.list(PODS, &format!("app={app}")).into_iter().find(is_new);
+            found = self
+                .list(PODS, &format!("app={app}"))
+                .into_iter()
+                .find(is_new);
             found.is_some()
         });
         found.unwrap()["metadata"]["name"].as_str().unwrap().into()
@@ -156,14 +184,21 @@ impl<'a> Namespace<'a> {
         eventually(&format!("{name} to reach {fields}"), || {
             let object = self.get(kind, name);
             object["status"]["observedGeneration"] == object["metadata"]["generation"]
-                && fields.as_object().unwrap().iter().all(|(field, value)| object["status"][field] == *value)
+                && fields
+                    .as_object()
+                    .unwrap()
+                    .iter()
+                    .all(|(field, value)| object["status"][field] == *value)
         });
     }
 
     pub fn until_condition(&self, kind: &str, name: &str, condition: &str) {
         eventually(condition, || {
             let object = self.get(kind, name);
-            let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+            let mut conditions = object["status"]["conditions"]
+                .as_array()
+                .into_iter()
+                .flatten();
             conditions.any(|own| own["type"] == condition && own["status"] == "True")
         });
     }
@@ -173,15 +208,16 @@ impl<'a> Namespace<'a> {
         let label = format!("kubernetes.io/service-name={service}");
         eventually("an endpoint", || {
             let slices = self.list("discovery.k8s.io/v1/endpointslices", &label);
-            slices.iter().any(|slice| slice["endpoints"][0]["conditions"][condition] == true)
+            slices
+                .iter()
+                .any(|slice| slice["endpoints"][0]["conditions"][condition] == true)
         });
     }
 
     /// Does the kubelet's part for the next `count` pods.
     pub fn run_pods(&self, app: &str, count: usize) {
         for _ in 0..count {
-            let ready =
-                json!([{"type": "Ready", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}]);
+            let ready = json!([{"type": "Ready", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}]);
             let status = json!({"phase": "Running", "conditions": ready, "podIP": "192.0.2.1", "podIPs": [{"ip": "192.0.2.1"}]});
             self.set_status(PODS, &self.new_pod(app), status);
         }
@@ -208,7 +244,10 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn grant(&self, account: &str, rule: Value) {
-        self.bind(json!([{"kind": "ServiceAccount", "name": account, "namespace": self.name}]), rule);
+        self.bind(
+            json!([{"kind": "ServiceAccount", "name": account, "namespace": self.name}]),
+            rule,
+        );
     }
 
     pub fn grant_to_user(&self, user: &str, rule: Value) {
@@ -217,7 +256,11 @@ impl<'a> Namespace<'a> {
 
     fn bind(&self, subjects: Value, rule: Value) {
         let name = format!("role-{:x}", fastrand::u32(..));
-        self.create("rbac.authorization.k8s.io/v1/roles", &name, json!({"rules": [rule]}));
+        self.create(
+            "rbac.authorization.k8s.io/v1/roles",
+            &name,
+            json!({"rules": [rule]}),
+        );
         let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name});
         self.create(
             "rbac.authorization.k8s.io/v1/rolebindings",

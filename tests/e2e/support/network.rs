@@ -24,19 +24,26 @@ impl Network {
             unshare.arg("--map-root-user");
         }
         let script = r#""$0" link set lo up; echo "lo is up"; exec sleep infinity"#;
-        unshare.args(["--net", "sh", "-ec", script]).arg(program("ip"));
-        let keeper = Server::start(&mut unshare, &dir.path().join("network.log")).until_logged("lo is up");
+        unshare
+            .args(["--net", "sh", "-ec", script])
+            .arg(program("ip"));
+        let keeper =
+            Server::start(&mut unshare, &dir.path().join("network.log")).until_logged("lo is up");
         (Self::Isolated(keeper.pid()), keeper)
     }
 
     /// A program, by name or by absolute path, to run in this network.
     pub fn tool(self, name: &str) -> Command {
-        let Self::Isolated(pid) = self else { return tool(name) };
+        let Self::Isolated(pid) = self else {
+            return tool(name);
+        };
         let mut nsenter = tool("nsenter");
         if !is_root() {
             nsenter.args(["--user", "--preserve-credentials"]);
         }
-        nsenter.args(["--net", &format!("--target={pid}")]).arg(program(name));
+        nsenter
+            .args(["--net", &format!("--target={pid}")])
+            .arg(program(name));
         nsenter
     }
 }
@@ -52,11 +59,31 @@ impl Bridge {
         let dir = scratch_dir();
         let socat = |network: Network, listen: &str, connect: &str, log: &str| {
             let mut socat = network.tool("socat");
-            socat.current_dir(&dir).args(["-d", "-d", &format!("{listen},fork,backlog=128"), connect]);
+            socat.current_dir(&dir).args([
+                "-d",
+                "-d",
+                &format!("{listen},fork,backlog=128"),
+                connect,
+            ]);
             Server::start(&mut socat, &dir.path().join(log)).until_logged("listening on")
         };
-        let exit = socat(to.0, "UNIX-LISTEN:socket", &format!("TCP4:{},nodelay", to.1), "exit.log");
-        let listen = format!("TCP4-LISTEN:{},bind={},reuseaddr,nodelay", from.1.port(), from.1.ip());
-        Self { _halves: [socat(from.0, &listen, "UNIX-CONNECT:socket", "entry.log"), exit], _dir: dir }
+        let exit = socat(
+            to.0,
+            "UNIX-LISTEN:socket",
+            &format!("TCP4:{},nodelay", to.1),
+            "exit.log",
+        );
+        let listen = format!(
+            "TCP4-LISTEN:{},bind={},reuseaddr,nodelay",
+            from.1.port(),
+            from.1.ip()
+        );
+        Self {
+            _halves: [
+                socat(from.0, &listen, "UNIX-CONNECT:socket", "entry.log"),
+                exit,
+            ],
+            _dir: dir,
+        }
     }
 }

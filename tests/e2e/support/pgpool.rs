@@ -27,10 +27,20 @@ impl Pgpool {
             primary.port, standby.port
         );
         let mut command = unprivileged("pgpool");
-        command.args(["-n", "-f", &write(&dir, "pgpool.conf", config), "-F", &write(&dir, "pcp.conf", "")]);
-        let server =
-            Server::start(&mut command, &dir.path().join("log")).until_logged("successfully started");
-        Self { server, _dir: dir, port }
+        command.args([
+            "-n",
+            "-f",
+            &write(&dir, "pgpool.conf", config),
+            "-F",
+            &write(&dir, "pcp.conf", ""),
+        ]);
+        let server = Server::start(&mut command, &dir.path().join("log"))
+            .until_logged("successfully started");
+        Self {
+            server,
+            _dir: dir,
+            port,
+        }
     }
 }
 

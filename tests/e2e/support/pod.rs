@@ -30,17 +30,29 @@ impl<'a> Pod<'a> {
     #[track_caller]
     pub fn of(namespace: &'a Namespace<'a>, workload: &Value) -> Self {
         let name = format!("pod-{:x}", fastrand::u32(..));
-        Self::existing(namespace, namespace.create(PODS, &name, json!({"spec": pod_spec(workload)})))
+        Self::existing(
+            namespace,
+            namespace.create(PODS, &name, json!({"spec": pod_spec(workload)})),
+        )
     }
 
     pub fn existing(namespace: &'a Namespace<'a>, object: Value) -> Self {
         let jail = Jail::with_binary().in_network(namespace.cluster.network);
-        Self { namespace, object, jail, replacements: Vec::new() }
+        Self {
+            namespace,
+            object,
+            jail,
+            replacements: Vec::new(),
+        }
     }
 
     /// Changes the arguments, to put a server on loopback in the place of a Service.
     pub fn replacing(mut self, from: &str, to: &str) -> Self {
-        assert!(self.object["spec"].to_string().contains(from), "no {from} in {}", self.object["spec"]);
+        assert!(
+            self.object["spec"].to_string().contains(from),
+            "no {from} in {}",
+            self.object["spec"]
+        );
         self.replacements.push((from.into(), to.into()));
         self
     }
@@ -53,7 +65,9 @@ impl<'a> Pod<'a> {
     pub fn container(&self, name: &str) -> Call {
         let spec = &self.object["spec"];
         let mut containers = items(&spec["initContainers"]).chain(items(&spec["containers"]));
-        let container = containers.find(|container| container["name"] == name).expect(name);
+        let container = containers
+            .find(|container| container["name"] == name)
+            .expect(name);
         assert_eq!(self.missing_for_variables(container), None);
         items(&container["volumeMounts"]).for_each(|mount| self.mount(mount));
         let termination_log = write(&self.jail.root, "dev/termination-log", "");
@@ -68,10 +82,14 @@ impl<'a> Pod<'a> {
         let variables = self.variables(container);
         let words = command.chain(items(&container["args"])).map(|word| {
             let word = expand(text(word), &variables);
-            self.replacements.iter().fold(word, |word, (from, to)| word.replace(from, to))
+            self.replacements
+                .iter()
+                .fold(word, |word, (from, to)| word.replace(from, to))
         });
         let call = words.fold(self.jail.waitfor(""), Call::arg);
-        variables.iter().fold(call, |call, (name, value)| call.env(name, value))
+        variables
+            .iter()
+            .fold(call, |call, (name, value)| call.env(name, value))
     }
 
     pub fn has_token(&self) -> bool {
@@ -91,11 +109,21 @@ impl<'a> Pod<'a> {
         fs::create_dir_all(&folder).unwrap();
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
         if mount["mountPath"] == TOKEN_FOLDER {
-            write(&folder, "token", self.namespace.token(text(&self.object["spec"]["serviceAccountName"])));
-            write(&folder, "ca.crt", fs::read(self.namespace.cluster.ca_file()).unwrap());
+            write(
+                &folder,
+                "token",
+                self.namespace
+                    .token(text(&self.object["spec"]["serviceAccountName"])),
+            );
+            write(
+                &folder,
+                "ca.crt",
+                fs::read(self.namespace.cluster.ca_file()).unwrap(),
+            );
             write(&folder, "namespace", &self.namespace.name);
         }
-        let volume = items(&self.object["spec"]["volumes"]).find(|volume| volume["name"] == mount["name"]);
+        let volume =
+            items(&self.object["spec"]["volumes"]).find(|volume| volume["name"] == mount["name"]);
         for source in volume_sources(volume.unwrap()) {
             let data = source.data(self.namespace).unwrap_or_default();
             let items: Vec<&Value> = items(&source.reference["items"]).collect();
@@ -112,7 +140,10 @@ impl<'a> Pod<'a> {
     fn variables(&self, container: &Value) -> BTreeMap<String, String> {
         let api_server = [
             ("KUBERNETES_SERVICE_HOST".to_owned(), "127.0.0.1".to_owned()),
-            ("KUBERNETES_SERVICE_PORT".to_owned(), self.namespace.cluster.port.to_string()),
+            (
+                "KUBERNETES_SERVICE_PORT".to_owned(),
+                self.namespace.cluster.port.to_string(),
+            ),
         ];
         let imported = items(&container["envFrom"])
             .filter_map(|entry| Source::named_in(entry)?.data(self.namespace))
@@ -125,9 +156,13 @@ impl<'a> Pod<'a> {
     fn value(&self, variable: &Value) -> Option<String> {
         let from = &variable["valueFrom"];
         if let Some(source) = Source::named_in(from) {
-            source.data(self.namespace)?.remove(text(&source.reference["key"]))
+            source
+                .data(self.namespace)?
+                .remove(text(&source.reference["key"]))
         } else if let Some(source) = from.get("fieldRef") {
-            let field = text(&source["fieldPath"]).split('.').fold(&self.object, |object, key| &object[key]);
+            let field = text(&source["fieldPath"])
+                .split('.')
+                .fold(&self.object, |object, key| &object[key]);
             Some(text(field).into())
         } else {
             Some(variable["value"].as_str().unwrap_or_default().into())
@@ -139,14 +174,18 @@ impl<'a> Pod<'a> {
         let volumes = items(&self.object["spec"]["volumes"]);
         // The token's volume is filled from the cluster itself.
         let own = volumes.filter(|volume| !text(&volume["name"]).starts_with("kube-api-access-"));
-        own.flat_map(volume_sources).find_map(|source| source.missing(self.namespace))
+        own.flat_map(volume_sources)
+            .find_map(|source| source.missing(self.namespace))
     }
 
     /// What keeps the kubelet from giving a container its variables.
     pub fn missing_for_variables(&self, container: &Value) -> Option<String> {
-        let entries =
-            items(&container["env"]).map(|entry| &entry["valueFrom"]).chain(items(&container["envFrom"]));
-        entries.filter_map(Source::named_in).find_map(|source| source.missing(self.namespace))
+        let entries = items(&container["env"])
+            .map(|entry| &entry["valueFrom"])
+            .chain(items(&container["envFrom"]));
+        entries
+            .filter_map(Source::named_in)
+            .find_map(|source| source.missing(self.namespace))
     }
 }
 
@@ -157,21 +196,36 @@ struct Source<'a> {
 }
 
 fn volume_sources(volume: &Value) -> impl Iterator<Item = Source<'_>> {
-    items(&volume["projected"]["sources"]).chain([volume]).filter_map(Source::named_in)
+    items(&volume["projected"]["sources"])
+        .chain([volume])
+        .filter_map(Source::named_in)
 }
 
 impl<'a> Source<'a> {
     /// In a volume, a `valueFrom` or an item of `envFrom`.
     fn named_in(holder: &'a Value) -> Option<Self> {
-        holder.as_object()?.iter().find_map(|(field, reference)| match field.as_str() {
-            "secret" | "secretRef" | "secretKeyRef" => Some(Self { kind: "secret", reference }),
-            "configMap" | "configMapRef" | "configMapKeyRef" => Some(Self { kind: "configmap", reference }),
-            _ => None,
-        })
+        holder
+            .as_object()?
+            .iter()
+            .find_map(|(field, reference)| match field.as_str() {
+                "secret" | "secretRef" | "secretKeyRef" => Some(Self {
+                    kind: "secret",
+                    reference,
+                }),
+                "configMap" | "configMapRef" | "configMapKeyRef" => Some(Self {
+                    kind: "configmap",
+                    reference,
+                }),
+                _ => None,
+            })
     }
 
     fn name(&self) -> &str {
-        text(self.reference.get("secretName").unwrap_or(&self.reference["name"]))
+        text(
+            self.reference
+                .get("secretName")
+                .unwrap_or(&self.reference["name"]),
+        )
     }
 
     fn data(&self, namespace: &Namespace) -> Option<BTreeMap<String, String>> {
@@ -195,18 +249,28 @@ impl<'a> Source<'a> {
             return None;
         }
         let what = format!("{} {:?}", self.kind, self.name());
-        let Some(data) = self.data(namespace) else { return Some(format!("{what} not found")) };
-        let mut keys =
-            items(&self.reference["items"]).chain([self.reference]).filter_map(|item| item["key"].as_str());
-        keys.find(|key| !data.contains_key(*key)).map(|key| format!("no key {key} in {what}"))
+        let Some(data) = self.data(namespace) else {
+            return Some(format!("{what} not found"));
+        };
+        let mut keys = items(&self.reference["items"])
+            .chain([self.reference])
+            .filter_map(|item| item["key"].as_str());
+        keys.find(|key| !data.contains_key(*key))
+            .map(|key| format!("no key {key} in {what}"))
     }
 }
 
 /// Kubernetes' rule: `$$` is `$`, and `$(NAME)` is the variable if there is one.
 fn expand(word: &str, variables: &BTreeMap<String, String>) -> String {
     let replace = |found: &Captures| match found.get(1) {
-        Some(name) => variables.get(name.as_str()).map_or(&found[0], String::as_str).to_owned(),
+        Some(name) => variables
+            .get(name.as_str())
+            .map_or(&found[0], String::as_str)
+            .to_owned(),
         None => "$".to_owned(),
     };
-    Regex::new(r"\$\$|\$\(([^)]*)\)").unwrap().replace_all(word, replace).into_owned()
+    Regex::new(r"\$\$|\$\(([^)]*)\)")
+        .unwrap()
+        .replace_all(word, replace)
+        .into_owned()
 }

@@ -18,13 +18,26 @@ static TEMPLATE: LazyLock<TempDir> = LazyLock::new(|| {
     let data = dir.path().join("data");
     stdout_of(
         unprivileged("initdb")
-            .args(["--no-sync", "-U", "postgres", "-E", "UTF8", "--no-locale", "--wal-segsize=1"])
+            .args([
+                "--no-sync",
+                "-U",
+                "postgres",
+                "-E",
+                "UTF8",
+                "--no-locale",
+                "--wal-segsize=1",
+            ])
             .arg(&data),
     );
-    let sql = format!("CREATE ROLE app LOGIN PASSWORD '{SECRET}'\nCREATE DATABASE todo OWNER app\n");
+    let sql =
+        format!("CREATE ROLE app LOGIN PASSWORD '{SECRET}'\nCREATE DATABASE todo OWNER app\n");
     let script = std::fs::File::open(write(&dir, "setup.sql", sql)).unwrap();
     stdout_of(
-        unprivileged("postgres").args(["--single", "-F", "-D"]).arg(&data).arg("postgres").stdin(script),
+        unprivileged("postgres")
+            .args(["--single", "-F", "-D"])
+            .arg(&data)
+            .arg("postgres")
+            .stdin(script),
     );
     dir
 });
@@ -47,13 +60,28 @@ impl Postgres {
     /// Not started yet.
     pub fn new() -> Self {
         let dir = scratch_dir();
-        stdout_of(unprivileged("cp").arg("-a").arg(TEMPLATE.path().join("data")).arg(dir.path()));
-        Self { server: None, port: free_port(), dir, settings: Vec::new() }.access(BY_PASSWORD)
+        stdout_of(
+            unprivileged("cp")
+                .arg("-a")
+                .arg(TEMPLATE.path().join("data"))
+                .arg(dir.path()),
+        );
+        Self {
+            server: None,
+            port: free_port(),
+            dir,
+            settings: Vec::new(),
+        }
+        .access(BY_PASSWORD)
     }
 
     /// The lines of pg_hba.conf for TCP.
     pub fn access(self, rules: &str) -> Self {
-        write(self.data(), "pg_hba.conf", format!("local all all trust\n{rules}\n"));
+        write(
+            self.data(),
+            "pg_hba.conf",
+            format!("local all all trust\n{rules}\n"),
+        );
         self
     }
 
@@ -89,14 +117,15 @@ impl Postgres {
         let _ = std::fs::remove_file(&pid_file);
         let _ = std::fs::remove_file(self.dir.path().join(format!(".s.PGSQL.{}.lock", self.port)));
         let mut command = unprivileged("postgres");
-        command.arg("-D").arg(self.data()).arg("-k").arg(self.dir.path()).args([
-            "-F",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            &self.port.to_string(),
-        ]);
-        command.args(["--shared_buffers=8MB", "--dynamic_shared_memory_type=mmap"]).args(&self.settings);
+        command
+            .arg("-D")
+            .arg(self.data())
+            .arg("-k")
+            .arg(self.dir.path())
+            .args(["-F", "-h", "127.0.0.1", "-p", &self.port.to_string()]);
+        command
+            .args(["--shared_buffers=8MB", "--dynamic_shared_memory_type=mmap"])
+            .args(&self.settings);
         let is_up = || {
             std::fs::read_to_string(&pid_file)
                 .is_ok_and(|text| text.contains("\nready") || text.contains("\nstandby"))
@@ -130,7 +159,9 @@ impl Postgres {
             "-d",
             "todo",
         ]);
-        stdout_of(psql.args(["-XqAt", "-c", statement])).trim().to_owned()
+        stdout_of(psql.args(["-XqAt", "-c", statement]))
+            .trim()
+            .to_owned()
     }
 
     fn data(&self) -> PathBuf {
@@ -143,7 +174,9 @@ impl Drop for Postgres {
     fn drop(&mut self) {
         if let Some(server) = &self.server {
             unsafe { libc::kill(server.pid() as i32, libc::SIGQUIT) };
-            super::process::eventually("PostgreSQL to stop", || !self.data().join("postmaster.pid").exists());
+            super::process::eventually("PostgreSQL to stop", || {
+                !self.data().join("postmaster.pid").exists()
+            });
         }
     }
 }
@@ -169,7 +202,11 @@ impl PgBouncer {
             unprivileged("pgbouncer").arg(write(&dir, "pgbouncer.ini", config)),
             &dir.path().join("log"),
         );
-        Self { _server: server.until_listening(port), _dir: dir, port }
+        Self {
+            _server: server.until_listening(port),
+            _dir: dir,
+            port,
+        }
     }
 
     pub fn url(&self) -> String {

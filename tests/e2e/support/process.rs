@@ -18,7 +18,8 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 
 const NOBODY: u32 = 65534;
 /// PostgreSQL's children leave its process group.
-const KILL_WITH_CHILDREN: &str = "kill -STOP $0; kill -KILL $(cat /proc/$0/task/$0/children); kill -KILL -$0";
+const KILL_WITH_CHILDREN: &str =
+    "kill -STOP $0; kill -KILL $(cat /proc/$0/task/$0/children); kill -KILL -$0";
 
 pub fn project_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
@@ -39,7 +40,11 @@ pub fn program(name: &str) -> PathBuf {
 /// A file of a Debian package, such as `usr/lib/NAME`: the unpacked copy, else the machine's.
 pub fn debian_file(relative: &str) -> String {
     let unpacked = project_path(".tools/debian").join(relative);
-    if unpacked.exists() { unpacked.display().to_string() } else { format!("/{relative}") }
+    if unpacked.exists() {
+        unpacked.display().to_string()
+    } else {
+        format!("/{relative}")
+    }
 }
 
 pub fn tool(name: &str) -> Command {
@@ -54,12 +59,20 @@ pub fn is_root() -> bool {
 /// that only root may enter.
 pub fn unprivileged(name: &str) -> Command {
     static HAS_NAMESPACES: LazyLock<bool> = LazyLock::new(|| {
-        Command::new("unshare").args(["--user", "true"]).output().is_ok_and(|ran| ran.status.success())
+        Command::new("unshare")
+            .args(["--user", "true"])
+            .output()
+            .is_ok_and(|ran| ran.status.success())
     });
     let mut command = tool(name);
     if is_root() && *HAS_NAMESPACES {
         command = tool("unshare");
-        command.args([format!("--map-user={NOBODY}"), format!("--map-group={NOBODY}")]).arg(program(name));
+        command
+            .args([
+                format!("--map-user={NOBODY}"),
+                format!("--map-group={NOBODY}"),
+            ])
+            .arg(program(name));
     } else if is_root() {
         command.uid(NOBODY).gid(NOBODY);
     }
@@ -73,7 +86,10 @@ pub fn stdout_of(command: &mut Command) -> String {
     let output = command.output().unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     let stdout = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    assert!(
+        output.status.success(),
+        "{command:?} failed:\n{stdout}{stderr}"
+    );
     stdout.into_owned()
 }
 
@@ -81,12 +97,19 @@ pub fn stdout_of(command: &mut Command) -> String {
 /// is removed when the test program ends.
 pub fn scratch_dir() -> TempDir {
     static ROOT: LazyLock<(PathBuf, Child)> = LazyLock::new(|| {
-        let root = tempfile::Builder::new().prefix("waitfor-").tempdir().unwrap().keep();
+        let root = tempfile::Builder::new()
+            .prefix("waitfor-")
+            .tempdir()
+            .unwrap()
+            .keep();
         fs::set_permissions(&root, fs::Permissions::from_mode(0o755)).unwrap();
         let remover = when_stdin_closes("sleep 1; rm -rf \"$0\"", &root);
         (root, remover)
     });
-    let dir = tempfile::Builder::new().prefix("t").tempdir_in(&ROOT.0).unwrap();
+    let dir = tempfile::Builder::new()
+        .prefix("t")
+        .tempdir_in(&ROOT.0)
+        .unwrap();
     fs::set_permissions(dir.path(), fs::Permissions::from_mode(0o777)).unwrap();
     dir
 }
@@ -105,11 +128,16 @@ pub fn free_port() -> u16 {
     const FIRST: u32 = 12_000;
     const COUNT: u32 = 18_000;
     /// Apart from the servers' address, so that they can have the UDP port. macOS has no second one.
-    const CLAIMED_AT: &str = if cfg!(target_os = "linux") { "127.0.0.254" } else { "::1" };
+    const CLAIMED_AT: &str = if cfg!(target_os = "linux") {
+        "127.0.0.254"
+    } else {
+        "::1"
+    };
     static NEXT: AtomicU32 = AtomicU32::new(0);
     static CLAIMS: Mutex<Vec<UdpSocket>> = Mutex::new(Vec::new());
     loop {
-        let offset = std::process::id().wrapping_mul(997) % COUNT + NEXT.fetch_add(1, Ordering::Relaxed);
+        let offset =
+            std::process::id().wrapping_mul(997) % COUNT + NEXT.fetch_add(1, Ordering::Relaxed);
         let port = (FIRST + offset % COUNT) as u16;
         if let Ok(claim) = UdpSocket::bind((CLAIMED_AT, port))
             && TcpListener::bind(("127.0.0.1", port)).is_ok()
@@ -150,7 +178,12 @@ impl Server {
             .unwrap();
         let mut reaper = when_stdin_closes(KILL_WITH_CHILDREN, child.id().to_string());
         let lifeline = reaper.stdin.take();
-        Self { child, reaper, lifeline, log: log.into() }
+        Self {
+            child,
+            reaper,
+            lifeline,
+            log: log.into(),
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -166,16 +199,27 @@ impl Server {
         // It stays a zombie, so that its id is not another process's by the time of the kill.
         let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
         let mut info: libc::siginfo_t = unsafe { std::mem::zeroed() };
-        assert_eq!(unsafe { libc::waitid(libc::P_PID, self.pid(), &mut info, flags) }, 0);
+        assert_eq!(
+            unsafe { libc::waitid(libc::P_PID, self.pid(), &mut info, flags) },
+            0
+        );
         let (pid, status) = unsafe { (info.si_pid(), info.si_status()) };
-        (pid != 0).then_some(if info.si_code == libc::CLD_EXITED { status } else { 128 + status })
+        (pid != 0).then_some(if info.si_code == libc::CLD_EXITED {
+            status
+        } else {
+            128 + status
+        })
     }
 
     /// Waits for `ready`, and fails with the server's log if it exits first.
     #[track_caller]
     pub fn until(mut self, mut ready: impl FnMut() -> bool) -> Self {
         eventually("a server to start", || {
-            assert!(self.child.try_wait().unwrap().is_none(), "the server exited:\n{}", self.log());
+            assert!(
+                self.child.try_wait().unwrap().is_none(),
+                "the server exited:\n{}",
+                self.log()
+            );
             ready()
         });
         self

@@ -26,8 +26,7 @@ pub fn rabbitmq() -> &'static Rabbitmq {
 }
 
 fn definitions() -> serde_json::Value {
-    let permit =
-        |user, vhost| json!({"user": user, "vhost": vhost, "configure": ".*", "write": ".*", "read": ".*"});
+    let permit = |user, vhost| json!({"user": user, "vhost": vhost, "configure": ".*", "write": ".*", "read": ".*"});
     let queue = |name, kind| json!({"name": name, "vhost": "shop", "durable": true, "auto_delete": false, "arguments": {"x-queue-type": kind}});
     json!({
         "users": [{"name": "app", "password": SECRET, "tags": []}, {"name": "guest", "password": "guest", "tags": []}],
@@ -41,9 +40,13 @@ fn definitions() -> serde_json::Value {
 
 impl Rabbitmq {
     fn start() -> Self {
-        let (dir, [port, tls_port, epmd_port, distribution]) = (scratch_dir(), [(); 4].map(|()| free_port()));
+        let (dir, [port, tls_port, epmd_port, distribution]) =
+            (scratch_dir(), [(); 4].map(|()| free_port()));
         let prefix = project_path(".tools/rabbitmq");
-        assert!(prefix.is_dir(), "RabbitMQ is not installed: run scripts/test");
+        assert!(
+            prefix.is_dir(),
+            "RabbitMQ is not installed: run scripts/test"
+        );
         let config = format!(
             "listeners.tcp.1 = 127.0.0.1:{port}\nlisteners.ssl.1 = 127.0.0.1:{tls_port}\n\
              distribution.listener.interface = 127.0.0.1\n\
@@ -60,7 +63,8 @@ impl Rabbitmq {
         // Erlang would else start an epmd that listens on every address, and outlives the tests.
         let mut epmd = Command::new(prefix.join("bin/epmd"));
         epmd.args(["-address", "127.0.0.1", "-port", &epmd_port.to_string()]);
-        let epmd = Server::start(&mut epmd, &dir.path().join("epmd.log")).until_listening(epmd_port);
+        let epmd =
+            Server::start(&mut epmd, &dir.path().join("epmd.log")).until_listening(epmd_port);
 
         let mut command = Command::new(prefix.join("lib/rabbitmq/sbin/rabbitmq-server"));
         command.env_clear().current_dir(&dir).envs([
@@ -69,17 +73,31 @@ impl Rabbitmq {
             ("LANG", "C.UTF-8".into()),
             ("ERL_EPMD_ADDRESS", "127.0.0.1".into()),
             ("ERL_EPMD_PORT", epmd_port.to_string()),
-            ("ERL_AFLAGS", "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} +sbwt none".into()),
+            (
+                "ERL_AFLAGS",
+                "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} +sbwt none".into(),
+            ),
             ("RABBITMQ_NODENAME", "waitfor@localhost".into()),
             ("RABBITMQ_DIST_PORT", distribution.to_string()),
             ("RABBITMQ_CONFIG_FILE", write(&dir, "rabbitmq.conf", config)),
-            ("RABBITMQ_ENABLED_PLUGINS_FILE", write(&dir, "plugins", "[rabbitmq_auth_mechanism_ssl].")),
-            ("RABBITMQ_MNESIA_BASE", dir.path().join("data").display().to_string()),
+            (
+                "RABBITMQ_ENABLED_PLUGINS_FILE",
+                write(&dir, "plugins", "[rabbitmq_auth_mechanism_ssl]."),
+            ),
+            (
+                "RABBITMQ_MNESIA_BASE",
+                dir.path().join("data").display().to_string(),
+            ),
             ("RABBITMQ_LOG_BASE", dir.path().display().to_string()),
         ]);
-        let server =
-            Server::start(&mut command, &dir.path().join("log")).until_logged("Server startup complete");
-        Self { _servers: [server, epmd], _dir: dir, port, tls_port }
+        let server = Server::start(&mut command, &dir.path().join("log"))
+            .until_logged("Server startup complete");
+        Self {
+            _servers: [server, epmd],
+            _dir: dir,
+            port,
+            tls_port,
+        }
     }
 
     pub fn address(&self) -> String {
@@ -93,7 +111,10 @@ impl Rabbitmq {
     /// A consumer in `shop`, until the result is dropped. `options` are amqp-consume's.
     pub fn consumer(&self, options: &str) -> (Server, TempDir) {
         let (dir, mut command) = (scratch_dir(), tool("amqp-consume"));
-        command.args(["-u", &self.url()]).args(options.split(' ')).arg("cat");
+        command
+            .args(["-u", &self.url()])
+            .args(options.split(' '))
+            .arg("cat");
         (Server::start(&mut command, &dir.path().join("log")), dir)
     }
 }
@@ -101,5 +122,13 @@ impl Rabbitmq {
 /// Whether amqp-get, with these options, can ask a queue for a message.
 pub fn can_get(options: &str) -> bool {
     const EMPTY: i32 = 2;
-    matches!(tool("amqp-get").args(options.split(' ')).output().unwrap().status.code(), Some(0 | EMPTY))
+    matches!(
+        tool("amqp-get")
+            .args(options.split(' '))
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        Some(0 | EMPTY)
+    )
 }

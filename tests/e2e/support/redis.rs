@@ -19,19 +19,34 @@ impl Redis {
 
     /// A node that has joined no cluster.
     pub fn cluster_node() -> Self {
-        Self::start(&format!("--cluster-enabled yes --cluster-port {}", free_port()))
+        Self::start(&format!(
+            "--cluster-enabled yes --cluster-port {}",
+            free_port()
+        ))
     }
 
     /// It watches no server.
     pub fn sentinel() -> Self {
         let (port, dir) = (free_port(), scratch_dir());
-        let config = write(&dir, "sentinel.conf", format!("bind 127.0.0.1\nport {port}\n"));
+        let config = write(
+            &dir,
+            "sentinel.conf",
+            format!("bind 127.0.0.1\nport {port}\n"),
+        );
         let server = Server::start(tool("redis-sentinel").arg(config), &dir.path().join("log"));
-        Self { server: Some(server.until_listening(port)), port, dir }
+        Self {
+            server: Some(server.until_listening(port)),
+            port,
+            dir,
+        }
     }
 
     pub fn on(port: u16, options: &str) -> Self {
-        let mut redis = Self { server: None, port, dir: scratch_dir() };
+        let mut redis = Self {
+            server: None,
+            port,
+            dir: scratch_dir(),
+        };
         redis.restart(options);
         redis
     }
@@ -50,8 +65,9 @@ impl Redis {
             "socket",
         ]);
         command.args(options.split_whitespace());
-        self.server =
-            Some(Server::start(&mut command, &self.dir.path().join("log")).until_listening(self.port));
+        self.server = Some(
+            Server::start(&mut command, &self.dir.path().join("log")).until_listening(self.port),
+        );
     }
 
     pub fn kill(&mut self) {
@@ -69,7 +85,11 @@ impl Redis {
 
     /// `line` is redis-cli's arguments.
     pub fn cli(&self, line: &str) -> String {
-        stdout_of(tool("redis-cli").args(["-p", &self.port.to_string()]).args(line.split_whitespace()))
+        stdout_of(
+            tool("redis-cli")
+                .args(["-p", &self.port.to_string()])
+                .args(line.split_whitespace()),
+        )
     }
 }
 
@@ -86,8 +106,14 @@ impl Stunnel {
         let config = format!(
             "foreground = yes\npid =\n[tls]\naccept = 127.0.0.1:{port}\nconnect = 127.0.0.1:{backend}\ncert = {crt}\nkey = {key}\n"
         );
-        let server =
-            Server::start(tool("stunnel4").arg(write(&dir, "stunnel.conf", config)), &dir.path().join("log"));
-        Self { _server: server.until_listening(port), _dir: dir, port }
+        let server = Server::start(
+            tool("stunnel4").arg(write(&dir, "stunnel.conf", config)),
+            &dir.path().join("log"),
+        );
+        Self {
+            _server: server.until_listening(port),
+            _dir: dir,
+            port,
+        }
     }
 }

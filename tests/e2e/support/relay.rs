@@ -20,7 +20,9 @@ pub enum Fault {
 
 /// Lets a shared server appear late, or on a port that was chosen first.
 pub fn forward(port: u16, backend: u16) -> Scripted {
-    Scripted::on(port, move |_, client| carry(client, backend, &Fault::None, || true))
+    Scripted::on(port, move |_, client| {
+        carry(client, backend, &Fault::None, || true)
+    })
 }
 
 /// An HTTP proxy that takes a CONNECT for `authority` to `backend`, and closes on anything else.
@@ -36,9 +38,12 @@ pub fn tunnel(authority: &str, backend: u16) -> Scripted {
 
 /// Bytes from the server are dropped while `is_flowing` is false.
 pub fn carry(mut client: TcpStream, backend: u16, fault: &Fault, is_flowing: impl Fn() -> bool) {
-    let Ok(mut server) = TcpStream::connect(("127.0.0.1", backend)) else { return };
+    let Ok(mut server) = TcpStream::connect(("127.0.0.1", backend)) else {
+        return;
+    };
     let _ = (client.set_nodelay(true), server.set_nodelay(true));
-    let (mut from_client, mut to_server) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+    let (mut from_client, mut to_server) =
+        (client.try_clone().unwrap(), server.try_clone().unwrap());
     let upstream = thread::spawn(move || {
         let _ = std::io::copy(&mut from_client, &mut to_server);
         let _ = to_server.shutdown(Shutdown::Both);
@@ -59,7 +64,11 @@ pub fn carry(mut client: TcpStream, backend: u16, fault: &Fault, is_flowing: imp
         Fault::Garbage(_, bytes) if left == 0 => drop(client.write_all(bytes)),
         _ => {}
     }
-    let _ = client.shutdown(if matches!(fault, Fault::Reset(_)) { Shutdown::Read } else { Shutdown::Both });
+    let _ = client.shutdown(if matches!(fault, Fault::Reset(_)) {
+        Shutdown::Read
+    } else {
+        Shutdown::Both
+    });
     let _ = upstream.join();
     if matches!(fault, Fault::Reset(_)) {
         reset(client);
@@ -72,8 +81,10 @@ pub fn carry_datagrams(
     backend: u16,
     next_fault: impl Fn() -> Fault + Send + 'static,
 ) -> Arc<UdpSocket> {
-    let (front, back) =
-        (Arc::new(UdpSocket::bind(("127.0.0.1", port)).unwrap()), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let (front, back) = (
+        Arc::new(UdpSocket::bind(("127.0.0.1", port)).unwrap()),
+        UdpSocket::bind("127.0.0.1:0").unwrap(),
+    );
     for socket in [&*front, &back] {
         socket.set_read_timeout(Some(super::millis(200))).unwrap();
     }
@@ -81,9 +92,12 @@ pub fn carry_datagrams(
     thread::spawn(move || {
         let mut buffer = [0; 4096];
         while let Some(front) = alive.upgrade() {
-            let Ok((length, client)) = front.recv_from(&mut buffer) else { continue };
-            let Ok(length) =
-                back.send_to(&buffer[..length], ("127.0.0.1", backend)).and_then(|_| back.recv(&mut buffer))
+            let Ok((length, client)) = front.recv_from(&mut buffer) else {
+                continue;
+            };
+            let Ok(length) = back
+                .send_to(&buffer[..length], ("127.0.0.1", backend))
+                .and_then(|_| back.recv(&mut buffer))
             else {
                 continue;
             };

@@ -21,7 +21,10 @@ pub fn binary() -> String {
 /// A call of `waitfor`, its arguments split as a shell would, in an environment of only a PATH.
 pub fn waitfor(line: &str) -> Call {
     let mut command = Command::new(binary());
-    command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", "/nonexistent");
+    command
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin")
+        .env("HOME", "/nonexistent");
     command.args(shell_words::split(line).unwrap());
     Call::of(command)
 }
@@ -34,7 +37,10 @@ pub struct Call {
 impl Call {
     /// For a `waitfor` that something else starts, such as `chroot`.
     pub fn of(command: Command) -> Self {
-        Self { command, stdin: Vec::new() }
+        Self {
+            command,
+            stdin: Vec::new(),
+        }
     }
 
     pub fn arg(mut self, arg: impl AsRef<std::ffi::OsStr>) -> Self {
@@ -69,7 +75,13 @@ impl Call {
     pub fn start(mut self) -> Running {
         let started = Instant::now();
         let pipe = Stdio::piped;
-        let mut child = self.command.stdin(pipe()).stdout(pipe()).stderr(pipe()).spawn().unwrap();
+        let mut child = self
+            .command
+            .stdin(pipe())
+            .stdout(pipe())
+            .stderr(pipe())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         thread::spawn(move || stdin.write_all(&self.stdin));
         let mut stdout = child.stdout.take().unwrap();
@@ -80,8 +92,19 @@ impl Call {
         });
         let (sender, lines) = channel();
         let stderr = BufReader::new(child.stderr.take().unwrap());
-        thread::spawn(move || stderr.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Running { child, started, lines, stderr: String::new(), stdout: Some(stdout) }
+        thread::spawn(move || {
+            stderr
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
+        });
+        Running {
+            child,
+            started,
+            lines,
+            stderr: String::new(),
+            stdout: Some(stdout),
+        }
     }
 }
 
@@ -139,7 +162,10 @@ impl Running {
 
     #[track_caller]
     fn next_line(&mut self) -> Option<String> {
-        match self.lines.recv_timeout(PATIENCE.saturating_sub(self.started.elapsed())) {
+        match self
+            .lines
+            .recv_timeout(PATIENCE.saturating_sub(self.started.elapsed()))
+        {
             Ok(line) => {
                 self.stderr += &format!("{line}\n");
                 Some(line)
@@ -176,20 +202,29 @@ impl Finished {
     /// The JSON log.
     #[track_caller]
     pub fn lines(&self) -> Vec<Value> {
-        let parse = |line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"));
+        let parse =
+            |line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"));
         self.stderr.lines().map(parse).collect()
     }
 
     #[track_caller]
     pub fn events(&self, event: &str) -> Vec<Value> {
-        self.lines().into_iter().filter(|line| line["event"] == event).collect()
+        self.lines()
+            .into_iter()
+            .filter(|line| line["event"] == event)
+            .collect()
     }
 
     /// The `done` line, which must be the only one and the last.
     #[track_caller]
     pub fn done(&self) -> Value {
         let last = self.lines().pop().expect("an empty log");
-        assert_eq!(self.events("done"), std::slice::from_ref(&last), "{}", self.stderr);
+        assert_eq!(
+            self.events("done"),
+            std::slice::from_ref(&last),
+            "{}",
+            self.stderr
+        );
         last
     }
 
@@ -208,7 +243,10 @@ impl Finished {
     /// Some `waiting` line has this `reason`.
     #[track_caller]
     pub fn waited_for(&self, reason: &str) -> &Self {
-        let found = self.events("waiting").iter().any(|line| line["reason"] == reason);
+        let found = self
+            .events("waiting")
+            .iter()
+            .any(|line| line["reason"] == reason);
         assert!(found, "no reason {reason:?} in:\n{}", self.stderr);
         self
     }
@@ -216,7 +254,11 @@ impl Finished {
     /// Stderr holds `text`, plain or escaped for JSON.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        assert!(holds(&self.stderr, text), "no {text:?} in:\n{}", self.stderr);
+        assert!(
+            holds(&self.stderr, text),
+            "no {text:?} in:\n{}",
+            self.stderr
+        );
         self
     }
 

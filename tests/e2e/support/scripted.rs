@@ -31,12 +31,22 @@ impl Scripted {
         let (connections, stopping) = (Arc::<AtomicUsize>::default(), Arc::<AtomicBool>::default());
         let (count, stop, handle) = (connections.clone(), stopping.clone(), Arc::new(handle));
         let acceptor = thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !stop.load(Ordering::SeqCst)) {
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !stop.load(Ordering::SeqCst))
+            {
                 let (number, handle) = (count.fetch_add(1, Ordering::SeqCst), handle.clone());
                 thread::spawn(move || handle(number, stream));
             }
         });
-        Self { port, connections, requests: Arc::default(), stopping, acceptor: Some(acceptor) }
+        Self {
+            port,
+            connections,
+            requests: Arc::default(),
+            stopping,
+            acceptor: Some(acceptor),
+        }
     }
 
     pub fn start(handle: impl Fn(usize, TcpStream) + Send + Sync + 'static) -> Self {
@@ -85,19 +95,33 @@ impl Drop for Scripted {
 impl Request {
     pub fn read(stream: &TcpStream) -> Option<Self> {
         let mut reader = BufReader::new(stream);
-        let mut head = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let mut head = reader
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty());
         let line = head.next()?;
         let headers = head.filter_map(|line| {
-            line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+            line.split_once(':')
+                .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
         });
-        let mut request = Self { line, headers: headers.collect(), body: String::new() };
-        let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());
+        let mut request = Self {
+            line,
+            headers: headers.collect(),
+            body: String::new(),
+        };
+        let length = request
+            .header("content-length")
+            .map_or(0, |length| length.parse().unwrap());
         reader.take(length).read_to_string(&mut request.body).ok()?;
         Some(request)
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn json(&self) -> serde_json::Value {
@@ -107,7 +131,10 @@ impl Request {
 
 /// `status` may be followed by header lines.
 pub fn response(status: &str, body: &str) -> String {
-    format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+    format!(
+        "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 /// Until the client leaves.
@@ -118,7 +145,10 @@ pub fn stay_silent(mut stream: TcpStream) {
 /// Closes with a reset in place of a goodbye.
 pub fn reset(stream: TcpStream) {
     use std::os::fd::AsRawFd;
-    let linger = libc::linger { l_onoff: 1, l_linger: 0 };
+    let linger = libc::linger {
+        l_onoff: 1,
+        l_linger: 0,
+    };
     let size = size_of::<libc::linger>() as libc::socklen_t;
     unsafe {
         libc::setsockopt(

@@ -78,7 +78,8 @@ impl Application<'_> {
             let object = self.object();
             let state = &object["status"]["operationState"];
             let has_ended = object["operation"].is_null() && state["finishedAt"].is_string();
-            (has_ended && state["operation"]["sync"]["revision"] == revision).then(|| Operation::from(state))
+            (has_ended && state["operation"]["sync"]["revision"] == revision)
+                .then(|| Operation::from(state))
         });
         assert_eq!(operation.phase, phase, "{}", self.sandbox.describe());
         operation
@@ -95,10 +96,12 @@ impl Application<'_> {
     /// Waits for the Application to be Synced and Healthy.
     #[track_caller]
     pub fn until_healthy(&self) {
-        self.sandbox.until("the Application to be Synced and Healthy", || {
-            let status = &self.object()["status"];
-            (status["sync"]["status"] == "Synced" && status["health"]["status"] == "Healthy").then_some(())
-        });
+        self.sandbox
+            .until("the Application to be Synced and Healthy", || {
+                let status = &self.object()["status"];
+                (status["sync"]["status"] == "Synced" && status["health"]["status"] == "Healthy")
+                    .then_some(())
+            });
     }
 }
 
@@ -130,7 +133,10 @@ impl Operation {
 
     #[track_caller]
     pub fn row(&self, object: &str) -> &Row {
-        self.rows.iter().find(|row| row.object == object).unwrap_or_else(|| panic!("no {object} in {self}"))
+        self.rows
+            .iter()
+            .find(|row| row.object == object)
+            .unwrap_or_else(|| panic!("no {object} in {self}"))
     }
 }
 
@@ -154,9 +160,17 @@ impl From<&Value> for Operation {
 
 impl fmt::Display for Operation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "{} after {} retries: {}", self.phase, self.retries, self.message)?;
+        writeln!(
+            out,
+            "{} after {} retries: {}",
+            self.phase, self.retries, self.message
+        )?;
         self.rows.iter().try_for_each(|row| {
-            writeln!(out, "  {} {} {}: {}", row.sync_phase, row.object, row.state, row.message)
+            writeln!(
+                out,
+                "  {} {} {}: {}",
+                row.sync_phase, row.object, row.state, row.message
+            )
         })
     }
 }

@@ -32,9 +32,19 @@ impl Sandbox {
     pub fn in_namespace(name: &str) -> Self {
         let namespace = Namespace::named(&shared().cluster, name);
         let (node, repository) = (Node::start(&namespace), scratch_dir());
-        stdout_of(tool("cp").arg("-r").args(["charts", "examples"].map(project_path)).arg(repository.path()));
-        let sandbox =
-            Self { namespace, node, repository, home: scratch_dir(), applications: RefCell::default() };
+        stdout_of(
+            tool("cp")
+                .arg("-r")
+                .args(["charts", "examples"].map(project_path))
+                .arg(repository.path()),
+        );
+        let sandbox = Self {
+            namespace,
+            node,
+            repository,
+            home: scratch_dir(),
+            applications: RefCell::default(),
+        };
         sandbox.git(&["init", "--initial-branch=main"]);
         sandbox.commit(&[]);
         sandbox
@@ -47,9 +57,12 @@ impl Sandbox {
         }
         self.git(&["add", "--all"]);
         self.git(&["commit", "--allow-empty", "--message=Change"]);
-        let refresh = json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}});
+        let refresh =
+            json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}});
         for name in self.applications.borrow().iter() {
-            shared().namespace().patch(APPLICATIONS, name, refresh.clone());
+            shared()
+                .namespace()
+                .patch(APPLICATIONS, name, refresh.clone());
         }
     }
 
@@ -70,14 +83,21 @@ impl Sandbox {
     pub fn application_with(&self, folder: &str, sync_policy: Value) -> Application<'_> {
         let base = folder.rsplit('/').next().unwrap();
         let mut source = json!({"repoURL": self.url(), "targetRevision": "main", "path": folder});
-        if self.repository.path().join(folder).join("Chart.yaml").exists() {
+        if self
+            .repository
+            .path()
+            .join(folder)
+            .join("Chart.yaml")
+            .exists()
+        {
             source["helm"] = json!({"releaseName": base});
         }
         let destination =
             json!({"server": "https://kubernetes.default.svc", "namespace": self.namespace.name});
         let spec = json!({"project": "default", "source": source, "destination": destination, "syncPolicy": sync_policy});
         let name = format!("{}-{base}", self.namespace.name);
-        let object = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "spec": spec});
+        let object =
+            json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "spec": spec});
         shared().namespace().create(APPLICATIONS, &name, object);
         self.adopt(&name)
     }
@@ -85,16 +105,28 @@ impl Sandbox {
     /// An Application that something else creates.
     pub fn adopt(&self, name: &str) -> Application<'_> {
         self.applications.borrow_mut().push(name.into());
-        let application = Application { sandbox: self, name: name.into() };
-        self.until(&format!("the Application {name}"), || shared().namespace().find(APPLICATIONS, name));
+        let application = Application {
+            sandbox: self,
+            name: name.into(),
+        };
+        self.until(&format!("the Application {name}"), || {
+            shared().namespace().find(APPLICATIONS, name)
+        });
         application
     }
 
     /// Helm, in the repository's root and on this namespace: `helm("install shop ./app --wait")`.
     pub fn helm(&self, line: &str) -> Command {
         let mut helm = self.namespace.cluster.network.tool("helm");
-        helm.env_clear().env("HOME", self.home.path()).current_dir(&self.repository);
-        helm.env("KUBECONFIG", self.namespace.cluster.kubeconfig(ADMIN_TOKEN, &self.namespace.name));
+        helm.env_clear()
+            .env("HOME", self.home.path())
+            .current_dir(&self.repository);
+        helm.env(
+            "KUBECONFIG",
+            self.namespace
+                .cluster
+                .kubeconfig(ADMIN_TOKEN, &self.namespace.name),
+        );
         helm.args(shell_words::split(line).unwrap());
         helm
     }
@@ -109,7 +141,11 @@ impl Sandbox {
             }
             shared().assert_running();
             assert!(self.node.is_running(), "the node has panicked");
-            assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}\n{}", self.describe());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "gave up waiting for {what}\n{}",
+                self.describe()
+            );
             std::thread::sleep(millis(200));
         }
     }
@@ -118,7 +154,10 @@ impl Sandbox {
     #[track_caller]
     pub fn until_logged(&self, pod: &str, text: &str) -> Run {
         self.until(&format!("{pod} to log {text:?}"), || {
-            self.node.runs(pod).into_iter().find(|run| run.log.contains(text))
+            self.node
+                .runs(pod)
+                .into_iter()
+                .find(|run| run.log.contains(text))
         })
     }
 
@@ -126,7 +165,9 @@ impl Sandbox {
     #[track_caller]
     pub fn until_runs(&self, pod: &str, count: usize) {
         for index in 0..count {
-            self.until(&format!("run {} of {pod}", index + 1), || self.node.runs(pod).into_iter().nth(index));
+            self.until(&format!("run {} of {pod}", index + 1), || {
+                self.node.runs(pod).into_iter().nth(index)
+            });
         }
     }
 
@@ -134,23 +175,38 @@ impl Sandbox {
     #[track_caller]
     pub fn cause(&self, job: &str) -> String {
         let pods = self.namespace.list(PODS, &format!("job-name={job}"));
-        let [pod] = &pods[..] else { panic!("{job} has {} Pods\n{}", pods.len(), self.describe()) };
+        let [pod] = &pods[..] else {
+            panic!("{job} has {} Pods\n{}", pods.len(), self.describe())
+        };
         text(&pod["status"]["containerStatuses"][0]["state"]["terminated"]["message"]).into()
     }
 
     pub fn deployments(&self) -> Vec<String> {
-        self.namespace.list(DEPLOYMENTS, "").iter().map(|it| text(&it["metadata"]["name"]).into()).collect()
+        self.namespace
+            .list(DEPLOYMENTS, "")
+            .iter()
+            .map(|it| text(&it["metadata"]["name"]).into())
+            .collect()
     }
 
     pub fn describe(&self) -> String {
         let mut lines = Vec::new();
         for name in self.applications.borrow().iter() {
-            let status = &shared().namespace().find(APPLICATIONS, name).unwrap_or_default()["status"];
+            let status = &shared()
+                .namespace()
+                .find(APPLICATIONS, name)
+                .unwrap_or_default()["status"];
             let operation = Operation::from(&status["operationState"]);
-            lines.push(format!("{name}: conditions {}, {operation}", status["conditions"]));
+            lines.push(format!(
+                "{name}: conditions {}, {operation}",
+                status["conditions"]
+            ));
         }
         for run in self.node.runs("") {
-            lines.push(format!("{}, exit code {:?}:\n{}", run.pod, run.code, run.log));
+            lines.push(format!(
+                "{}, exit code {:?}:\n{}",
+                run.pod, run.code, run.log
+            ));
         }
         lines.join("\n")
     }
@@ -158,7 +214,10 @@ impl Sandbox {
     fn git(&self, arguments: &[&str]) -> String {
         let mut git = tool("git");
         git.env_clear().current_dir(&self.repository);
-        stdout_of(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments))
+        stdout_of(
+            git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+                .args(arguments),
+        )
     }
 }
 
@@ -168,7 +227,9 @@ impl Drop for Sandbox {
         let argocd = shared().namespace();
         for name in self.applications.borrow().iter() {
             let path = format!("{}/{name}", argocd.path(APPLICATIONS));
-            argocd.cluster.request("PATCH", &path, &json!({"metadata": {"finalizers": null}}));
+            argocd
+                .cluster
+                .request("PATCH", &path, &json!({"metadata": {"finalizers": null}}));
             argocd.cluster.request("DELETE", &path, &Value::Null);
         }
     }

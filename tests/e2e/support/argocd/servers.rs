@@ -36,15 +36,26 @@ impl ArgoCd {
             "{CONTROLLERS},garbagecollector,ttl-after-finished,pvc-protection,horizontalpodautoscaling"
         ));
 
-        let mut argocd = Self { servers: Vec::new(), cluster, dir };
+        let mut argocd = Self {
+            servers: Vec::new(),
+            cluster,
+            dir,
+        };
         let mut redis = network.tool("redis-server");
-        redis.current_dir(&argocd.dir).args(["--bind", "127.0.0.1", "--save", ""]);
-        let redis =
-            Server::start(&mut redis, &argocd.dir.path().join("redis.log")).until_logged("Ready to accept");
+        redis
+            .current_dir(&argocd.dir)
+            .args(["--bind", "127.0.0.1", "--save", ""]);
+        let redis = Server::start(&mut redis, &argocd.dir.path().join("redis.log"))
+            .until_logged("Ready to accept");
         let repo_server = argocd
             .server(
                 "repo-server",
-                &[REDIS, "--disable-tls", "--address=127.0.0.1", "--metrics-address=127.0.0.1"],
+                &[
+                    REDIS,
+                    "--disable-tls",
+                    "--address=127.0.0.1",
+                    "--metrics-address=127.0.0.1",
+                ],
             )
             .until_logged("is listening on");
         let controller = argocd.server(
@@ -69,44 +80,72 @@ impl ArgoCd {
                 "--webhook-addr=127.0.0.1:7003",
             ],
         );
-        argocd.servers =
-            vec![set_controller.until_logged("Starting manager"), controller, repo_server, redis, keeper];
+        argocd.servers = vec![
+            set_controller.until_logged("Starting manager"),
+            controller,
+            repo_server,
+            redis,
+            keeper,
+        ];
         argocd
     }
 
     /// Where the Applications are.
     pub fn namespace(&self) -> Namespace<'_> {
-        Namespace { cluster: &self.cluster, name: "argocd".into() }
+        Namespace {
+            cluster: &self.cluster,
+            name: "argocd".into(),
+        }
     }
 
     /// Major and minor.
     pub fn version(&self) -> (u32, u32) {
         let output = stdout_of(self.command().args(["version", "--client", "--short"]));
-        let mut numbers =
-            output.trim_start_matches("argocd: v").split('.').map(|part| part.parse().expect(&output));
+        let mut numbers = output
+            .trim_start_matches("argocd: v")
+            .split('.')
+            .map(|part| part.parse().expect(&output));
         (numbers.next().unwrap(), numbers.next().unwrap())
     }
 
     #[track_caller]
     pub(super) fn assert_running(&self) {
         for server in &self.servers {
-            assert!(server.exit_code().is_none(), "a server exited:\n{}", server.log());
+            assert!(
+                server.exit_code().is_none(),
+                "a server exited:\n{}",
+                server.log()
+            );
         }
     }
 
     fn server(&self, name: &str, arguments: &[&str]) -> Server {
         let mut command = self.command();
-        command.env("ARGOCD_BINARY_NAME", format!("argocd-{name}")).args(arguments);
+        command
+            .env("ARGOCD_BINARY_NAME", format!("argocd-{name}"))
+            .args(arguments);
         Server::start(&mut command, &self.dir.path().join(format!("{name}.log")))
     }
 
     fn command(&self) -> Command {
-        let binary = std::env::var_os("TEST_ARGOCD").map_or_else(|| program("argocd"), PathBuf::from);
-        let programs = [binary.clone(), program("helm"), program("kustomize"), program("git")];
-        let path = std::env::join_paths(programs.iter().map(|file| file.parent().unwrap())).unwrap();
+        let binary =
+            std::env::var_os("TEST_ARGOCD").map_or_else(|| program("argocd"), PathBuf::from);
+        let programs = [
+            binary.clone(),
+            program("helm"),
+            program("kustomize"),
+            program("git"),
+        ];
+        let path =
+            std::env::join_paths(programs.iter().map(|file| file.parent().unwrap())).unwrap();
         let mut command = self.cluster.network.tool(binary.to_str().unwrap());
         command.env_clear().current_dir(&self.dir).env("PATH", path);
-        for name in ["HOME", "TMPDIR", "ARGOCD_PLUGINSOCKFILEPATH", "ARGOCD_GNUPGHOME"] {
+        for name in [
+            "HOME",
+            "TMPDIR",
+            "ARGOCD_PLUGINSOCKFILEPATH",
+            "ARGOCD_GNUPGHOME",
+        ] {
             command.env(name, self.dir.path());
         }
         command
@@ -127,7 +166,8 @@ fn define_types(cluster: &Cluster) {
         cluster.define_version("argoproj.io", "v1alpha1", kind);
     }
     for plural in ["applications", "appprojects"] {
-        let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.argoproj.io");
+        let path =
+            format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.argoproj.io");
         eventually("a type to lose its status subresource", || {
             let mut definition = cluster.must("GET", &path, &Value::Null);
             definition["spec"]["versions"][0]["subresources"] = json!({});

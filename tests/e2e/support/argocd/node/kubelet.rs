@@ -26,14 +26,27 @@ pub struct Kubelet<'a> {
 
 impl<'a> Kubelet<'a> {
     pub fn new(namespace: &'a Namespace<'a>) -> Self {
-        Self { namespace, workers: BTreeMap::new() }
+        Self {
+            namespace,
+            workers: BTreeMap::new(),
+        }
     }
 
     /// A write that meets a changed Pod is refused, and the next update makes it again.
-    pub fn update(&mut self, pods: &[Value], bound_claims: &[String], hosts: &str, state: &Mutex<State>) {
-        self.workers.retain(|uid, _| pods.iter().any(|pod| pod["metadata"]["uid"] == *uid));
+    pub fn update(
+        &mut self,
+        pods: &[Value],
+        bound_claims: &[String],
+        hosts: &str,
+        state: &Mutex<State>,
+    ) {
+        self.workers
+            .retain(|uid, _| pods.iter().any(|pod| pod["metadata"]["uid"] == *uid));
         for pod in pods {
-            let (name, uid) = (text(&pod["metadata"]["name"]), text(&pod["metadata"]["uid"]));
+            let (name, uid) = (
+                text(&pod["metadata"]["name"]),
+                text(&pod["metadata"]["uid"]),
+            );
             let request = |method: &str, suffix: &str, body: Value| {
                 self.namespace.cluster.request(
                     method,
@@ -45,11 +58,17 @@ impl<'a> Kubelet<'a> {
             if ["Succeeded", "Failed"].contains(&text(&pod["status"]["phase"])) {
                 self.workers.remove(uid);
                 if is_deleted {
-                    request("DELETE", "", json!({"gracePeriodSeconds": 0, "preconditions": {"uid": uid}}));
+                    request(
+                        "DELETE",
+                        "",
+                        json!({"gracePeriodSeconds": 0, "preconditions": {"uid": uid}}),
+                    );
                 }
             } else if pod["spec"]["nodeName"].is_string() {
-                let worker =
-                    self.workers.entry(uid.into()).or_insert_with(|| Worker::new(self.namespace, pod));
+                let worker = self
+                    .workers
+                    .entry(uid.into())
+                    .or_insert_with(|| Worker::new(self.namespace, pod));
                 worker.set_hosts(hosts);
                 if is_deleted {
                     worker.kill(state)
@@ -64,9 +83,15 @@ impl<'a> Kubelet<'a> {
                     .any(|(key, value)| !contains(&pod["status"][key], value))
                 {
                     let metadata = json!({"resourceVersion": pod["metadata"]["resourceVersion"]});
-                    request("PATCH", "/status", json!({"metadata": metadata, "status": status}));
+                    request(
+                        "PATCH",
+                        "/status",
+                        json!({"metadata": metadata, "status": status}),
+                    );
                 }
-            } else if claims::used_by(pod).all(|claim| bound_claims.iter().any(|bound| bound == claim)) {
+            } else if claims::used_by(pod)
+                .all(|claim| bound_claims.iter().any(|bound| bound == claim))
+            {
                 request(
                     "POST",
                     "/binding",
@@ -81,9 +106,15 @@ impl<'a> Kubelet<'a> {
 fn contains(stored: &Value, wanted: &Value) -> bool {
     match wanted {
         Value::Object(fields) => {
-            stored.is_object() && fields.iter().all(|(key, value)| contains(&stored[key], value))
+            stored.is_object()
+                && fields
+                    .iter()
+                    .all(|(key, value)| contains(&stored[key], value))
         }
-        Value::Array(list) => list.iter().enumerate().all(|(index, value)| contains(&stored[index], value)),
+        Value::Array(list) => list
+            .iter()
+            .enumerate()
+            .all(|(index, value)| contains(&stored[index], value)),
         _ => stored == wanted || (stored.is_null() && wanted == ""),
     }
 }
@@ -123,20 +154,29 @@ impl<'a> Worker<'a> {
             process: None,
             namespace,
             pod: Pod::existing(namespace, pod.clone()),
-            containers: containers("initContainers", true).chain(containers("containers", false)).collect(),
+            containers: containers("initContainers", true)
+                .chain(containers("containers", false))
+                .collect(),
             has_failed: false,
             restart_at: Instant::now(),
         }
     }
 
     fn set_hosts(&self, hosts: &str) {
-        fs::rename(write(self.pod.path("/etc"), "hosts.new", hosts), self.pod.path("/etc/hosts")).unwrap();
+        fs::rename(
+            write(self.pod.path("/etc"), "hosts.new", hosts),
+            self.pod.path("/etc/hosts"),
+        )
+        .unwrap();
     }
 
     fn advance(&mut self, state: &Mutex<State>) {
         while !self.has_failed
             && Instant::now() >= self.restart_at
-            && let Some(index) = self.containers.iter().position(|container| !container.is_done)
+            && let Some(index) = self
+                .containers
+                .iter()
+                .position(|container| !container.is_done)
         {
             match self.run(index, state) {
                 Ok(code) => self.exited(index, code),
@@ -160,12 +200,20 @@ impl<'a> Worker<'a> {
                 let log = self.pod.path(&format!("{}.log", runs.len()));
                 self.process = Some((Server::start(&mut command, &log), runs.len()));
                 let pod = text(&self.pod.object["metadata"]["name"]).into();
-                runs.push(Run { pod, log: String::new(), code: None });
+                runs.push(Run {
+                    pod,
+                    log: String::new(),
+                    code: None,
+                });
             }
         }
         let mut state = state.lock().unwrap();
         let Some((process, run)) = &self.process else {
-            return if state.held.contains(text(&spec["name"])) { Err(running) } else { Ok(0) };
+            return if state.held.contains(text(&spec["name"])) {
+                Err(running)
+            } else {
+                Ok(0)
+            };
         };
         let run = &mut state.runs[*run];
         (run.code, run.log) = (process.exit_code(), process.log());
@@ -174,34 +222,65 @@ impl<'a> Worker<'a> {
 
     fn command(&self, container: &Value) -> Option<Command> {
         let repository = text(&container["image"]).split([':', '@']).next().unwrap();
-        let words: Vec<&str> =
-            items(&container["command"]).chain(items(&container["args"])).map(text).collect();
+        let words: Vec<&str> = items(&container["command"])
+            .chain(items(&container["args"]))
+            .map(text)
+            .collect();
         if repository == "registry.example.com/kubectl" {
-            let token = self.namespace.token(text(&self.pod.object["spec"]["serviceAccountName"]));
+            let token = self
+                .namespace
+                .token(text(&self.pod.object["spec"]["serviceAccountName"]));
             let mut command = self.namespace.cluster.network.tool(words[0]);
             command
                 .args(&words[1..])
                 .env_clear()
                 .current_dir(self.pod.path("/"))
                 .env("HOME", self.pod.path("/"));
-            command.env("PATH", format!("{}:/usr/bin:/bin", program("kubectl").parent().unwrap().display()));
-            command.env("KUBECONFIG", self.namespace.cluster.kubeconfig(&token, &self.namespace.name));
+            command.env(
+                "PATH",
+                format!(
+                    "{}:/usr/bin:/bin",
+                    program("kubectl").parent().unwrap().display()
+                ),
+            );
+            command.env(
+                "KUBECONFIG",
+                self.namespace
+                    .cluster
+                    .kubeconfig(&token, &self.namespace.name),
+            );
             return Some(command);
         }
-        if container["command"][0].as_str().unwrap_or(repository).rsplit('/').next() != Some("waitfor") {
+        if container["command"][0]
+            .as_str()
+            .unwrap_or(repository)
+            .rsplit('/')
+            .next()
+            != Some("waitfor")
+        {
             return None;
         }
         // The application that waitfor becomes is `true`, so its exit says that it has started.
         if let Some(application) = words.iter().skip_while(|word| **word != "--").nth(1) {
-            stdout_of(tool("install").arg("-D").arg(program("true")).arg(self.pod.path(application)));
+            stdout_of(
+                tool("install")
+                    .arg("-D")
+                    .arg(program("true"))
+                    .arg(self.pod.path(application)),
+            );
         }
         Some(self.pod.container(text(&container["name"])).into_command())
     }
 
     fn exited(&mut self, index: usize, code: i32) {
-        let message =
-            self.process.take().and_then(|_| fs::read_to_string(self.pod.path("/dev/termination-log")).ok());
-        let (container, policy) = (&mut self.containers[index], &self.pod.object["spec"]["restartPolicy"]);
+        let message = self
+            .process
+            .take()
+            .and_then(|_| fs::read_to_string(self.pod.path("/dev/termination-log")).ok());
+        let (container, policy) = (
+            &mut self.containers[index],
+            &self.pod.object["spec"]["restartPolicy"],
+        );
         container.is_done = code == 0;
         container.state = if code == 0 && policy == "Always" && !container.is_init {
             json!({"running": {}})
@@ -218,7 +297,10 @@ impl<'a> Worker<'a> {
         if let Some((_, run)) = self.process.take() {
             state.lock().unwrap().runs[run].code = Some(137);
         }
-        for container in self.containers.iter_mut().filter(|container| container.state["running"].is_object())
+        for container in self
+            .containers
+            .iter_mut()
+            .filter(|container| container.state["running"].is_object())
         {
             (container.state, container.is_done) = (terminated(137, ""), false);
         }
@@ -227,21 +309,31 @@ impl<'a> Worker<'a> {
 
     fn status(&self, stored: &Value) -> Value {
         let statuses = |is_init: bool| -> Vec<Value> {
-            let status =
-                |it: &Container| json!({"name": it.spec["name"], "ready": it.is_done, "state": it.state});
-            self.containers.iter().filter(|it| it.is_init == is_init).map(status).collect()
+            let status = |it: &Container| json!({"name": it.spec["name"], "ready": it.is_done, "state": it.state});
+            self.containers
+                .iter()
+                .filter(|it| it.is_init == is_init)
+                .map(status)
+                .collect()
         };
         let main = statuses(false);
         let phase = if self.has_failed {
             "Failed"
-        } else if main.iter().all(|status| status["state"]["terminated"].is_object()) {
+        } else if main
+            .iter()
+            .all(|status| status["state"]["terminated"].is_object())
+        {
             "Succeeded"
-        } else if main.iter().any(|status| status["state"]["running"].is_object()) {
+        } else if main
+            .iter()
+            .any(|status| status["state"]["running"].is_object())
+        {
             "Running"
         } else {
             "Pending"
         };
-        let is_ready = phase == "Running" && self.containers.iter().all(|container| container.is_done);
+        let is_ready =
+            phase == "Running" && self.containers.iter().all(|container| container.is_done);
         let ready = json!({"type": "Ready", "status": if is_ready { "True" } else { "False" }, "lastTransitionTime": "2020-01-01T00:00:00Z"});
         let others = items(&stored["conditions"]).filter(|condition| condition["type"] != "Ready");
         let conditions: Vec<&Value> = others.chain([&ready]).collect();

@@ -49,12 +49,17 @@ pub struct Run {
 
 impl Node {
     pub fn start(namespace: &Namespace<'static>) -> Self {
-        let namespace = Namespace { cluster: namespace.cluster, name: namespace.name.clone() };
+        let namespace = Namespace {
+            cluster: namespace.cluster,
+            name: namespace.name.clone(),
+        };
         let (state, (stop, stopped)) = (Arc::<Mutex<State>>::default(), channel());
         let shared = state.clone();
         let thread = thread::spawn(move || {
-            let (mut kubelet, mut proxy) =
-                (kubelet::Kubelet::new(&namespace), services::Proxy::new(&namespace));
+            let (mut kubelet, mut proxy) = (
+                kubelet::Kubelet::new(&namespace),
+                services::Proxy::new(&namespace),
+            );
             while stopped.recv_timeout(millis(250)) == Err(RecvTimeoutError::Timeout) {
                 let pods = cached_list(&namespace, PODS);
                 let bound_claims = claims::provision(&namespace, &pods);
@@ -63,7 +68,11 @@ impl Node {
                 kubelet.update(&pods, &bound_claims, &hosts, &shared);
             }
         });
-        Self { state, stop, thread: Some(thread) }
+        Self {
+            state,
+            stop,
+            thread: Some(thread),
+        }
     }
 
     /// Containers of this name run, but are neither ready nor done until they are released.
@@ -78,12 +87,23 @@ impl Node {
     /// While a Service has a ready Pod, its ports lead to this port of the test's loopback. Without
     /// this, they lead to an HTTP server that answers 200.
     pub fn serve(&self, service: &str, port: u16) {
-        self.state.lock().unwrap().backends.insert(service.into(), port);
+        self.state
+            .lock()
+            .unwrap()
+            .backends
+            .insert(service.into(), port);
     }
 
     /// In the Pods whose names start with `pod`, oldest first.
     pub fn runs(&self, pod: &str) -> Vec<Run> {
-        self.state.lock().unwrap().runs.iter().filter(|run| run.pod.starts_with(pod)).cloned().collect()
+        self.state
+            .lock()
+            .unwrap()
+            .runs
+            .iter()
+            .filter(|run| run.pod.starts_with(pod))
+            .cloned()
+            .collect()
     }
 
     pub fn exit_codes(&self, pod: &str) -> Vec<i32> {
@@ -91,14 +111,18 @@ impl Node {
     }
 
     pub(super) fn is_running(&self) -> bool {
-        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+        self.thread
+            .as_ref()
+            .is_some_and(|thread| !thread.is_finished())
     }
 }
 
 /// From the API server's cache, which may lag, but costs much less than a read of etcd.
 fn cached_list(namespace: &Namespace, kind: &str) -> Vec<Value> {
     let path = format!("{}?resourceVersion=0", namespace.path(kind));
-    items(&namespace.cluster.must("GET", &path, &Value::Null)["items"]).cloned().collect()
+    items(&namespace.cluster.must("GET", &path, &Value::Null)["items"])
+        .cloned()
+        .collect()
 }
 
 impl Drop for Node {

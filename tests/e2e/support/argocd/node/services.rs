@@ -25,7 +25,11 @@ pub struct Proxy<'a> {
 
 impl<'a> Proxy<'a> {
     pub fn new(namespace: &'a Namespace<'a>) -> Self {
-        Self { namespace, addresses: BTreeMap::new(), bridges: BTreeMap::new() }
+        Self {
+            namespace,
+            addresses: BTreeMap::new(),
+            bridges: BTreeMap::new(),
+        }
     }
 
     /// Returns the text of /etc/hosts.
@@ -33,20 +37,31 @@ impl<'a> Proxy<'a> {
         let (mut hosts, mut routes) = (String::new(), Vec::new());
         for service in cached_list(self.namespace, "v1/services") {
             let name = text(&service["metadata"]["name"]);
-            let address = *self.addresses.entry(name.into()).or_insert_with(new_address);
+            let address = *self
+                .addresses
+                .entry(name.into())
+                .or_insert_with(new_address);
             let long = format!("{name}.{}", self.namespace.name);
             hosts += &format!("{address} {name} {long} {long}.svc {long}.svc.cluster.local\n");
             if pods.iter().any(|pod| is_endpoint(pod, &service)) {
-                let backend = backends.get(name).copied().unwrap_or_else(|| ANSWERS_200.port);
-                let ports =
-                    items(&service["spec"]["ports"]).map(|port| port["port"].as_u64().unwrap() as u16);
+                let backend = backends
+                    .get(name)
+                    .copied()
+                    .unwrap_or_else(|| ANSWERS_200.port);
+                let ports = items(&service["spec"]["ports"])
+                    .map(|port| port["port"].as_u64().unwrap() as u16);
                 routes.extend(ports.map(|port| (SocketAddr::from((address, port)), backend)));
             }
         }
         self.bridges.retain(|route, _| routes.contains(route));
         for route @ (address, backend) in routes {
-            let (from, to) = (self.namespace.cluster.network, (Ipv4Addr::LOCALHOST, backend).into());
-            self.bridges.entry(route).or_insert_with(|| Bridge::new((from, address), (Network::Host, to)));
+            let (from, to) = (
+                self.namespace.cluster.network,
+                (Ipv4Addr::LOCALHOST, backend).into(),
+            );
+            self.bridges
+                .entry(route)
+                .or_insert_with(|| Bridge::new((from, address), (Network::Host, to)));
         }
         hosts
     }
@@ -59,8 +74,11 @@ fn new_address() -> Ipv4Addr {
 
 fn is_endpoint(pod: &Value, service: &Value) -> bool {
     let selects = |labels: &serde_json::Map<_, _>| {
-        labels.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+        labels
+            .iter()
+            .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
     };
     service["spec"]["selector"].as_object().is_some_and(selects)
-        && items(&pod["status"]["conditions"]).any(|it| it["type"] == "Ready" && it["status"] == "True")
+        && items(&pod["status"]["conditions"])
+            .any(|it| it["type"] == "Ready" && it["status"] == "True")
 }
