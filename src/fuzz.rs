@@ -47,14 +47,12 @@ pub fn certificate(der: &[u8]) -> bool {
 }
 
 /// A client's properties, and a JAAS entry.
-#[cfg(feature = "kafka")]
 pub fn kafka_properties(text: &str) -> bool {
     use crate::probes::kafka::properties::{Jaas, Properties};
     Properties::parse(text).is_ok() & Jaas::parse(text).is_ok()
 }
 
 /// As each answer of Kafka, RabbitMQ and MongoDB.
-#[cfg(all(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
 pub fn broker_answer(bytes: &[u8]) -> bool {
     use crate::probes::kafka::messages::{
         Answer, ApiVersions, Metadata, SaslAuthenticate, SaslHandshake,
@@ -121,7 +119,6 @@ fn each_target_reaches_its_parser() {
 }
 
 #[test]
-#[cfg(all(feature = "kafka", feature = "mongodb", feature = "rabbitmq"))]
 fn no_change_to_an_answer_of_a_broker_panics() {
     assert!(kafka_properties("a required b=c;") && !kafka_properties("a=b"));
     let hello = bson::rawdoc! {"ismaster": true, "setName": "rs0", "hosts": ["a:1"], "primary": "a:1", "ok": 1.0};

@@ -2,12 +2,6 @@
 //!
 //! This is a library only so that the fuzz targets can link to it. It has no public API.
 
-// Shared code that only an optional probe calls.
-#![cfg_attr(
-    not(all(feature = "grpc", feature = "mysql", feature = "redis")),
-    allow(dead_code, unused_imports)
-)]
-
 mod base;
 mod cli;
 mod dsn;

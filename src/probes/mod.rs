@@ -3,20 +3,14 @@
 mod dns;
 mod exec;
 mod file;
-#[cfg(feature = "grpc")]
 mod grpc;
 mod http;
 mod k8s;
-#[cfg(feature = "kafka")]
 pub mod kafka;
-#[cfg(feature = "mongodb")]
 pub mod mongodb;
-#[cfg(feature = "mysql")]
 mod mysql;
 mod postgres;
-#[cfg(feature = "rabbitmq")]
 mod rabbitmq;
-#[cfg(feature = "redis")]
 mod redis;
 mod shared;
 mod tcp;
@@ -32,17 +26,11 @@ pub const REGISTRY: &[Subcommand] = &[
     Subcommand::of::<dns::Args>("dns"),
     Subcommand::of::<file::Args>("file"),
     Subcommand::of::<exec::Args>("exec"),
-    #[cfg(feature = "redis")]
     Subcommand::of::<redis::Args>("redis"),
-    #[cfg(feature = "mysql")]
     Subcommand::of::<mysql::Args>("mysql"),
-    #[cfg(feature = "grpc")]
     Subcommand::of::<grpc::Args>("grpc"),
-    #[cfg(feature = "kafka")]
     Subcommand::of::<kafka::Args>("kafka"),
-    #[cfg(feature = "rabbitmq")]
     Subcommand::of::<rabbitmq::Args>("rabbitmq"),
-    #[cfg(feature = "mongodb")]
     Subcommand::of::<mongodb::Args>("mongodb"),
 ];
 

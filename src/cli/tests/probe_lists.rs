@@ -38,16 +38,6 @@ fn every_probe_has_a_page_a_contract_and_a_key_in_the_chart() {
 /// The chart passes a reference to these flags as `env:NAME`, and to any other as `$(NAME)`, which puts
 /// the secret in the process list.
 #[test]
-#[cfg_attr(
-    not(all(
-        feature = "grpc",
-        feature = "kafka",
-        feature = "rabbitmq",
-        feature = "mysql",
-        feature = "redis"
-    )),
-    ignore = "the chart has every probe"
-)]
 fn the_chart_knows_which_flags_read_variables() {
     let mut root = grammar();
     root.build();

@@ -107,10 +107,6 @@ fn examples(command: &Command) -> Vec<String> {
 }
 
 #[test]
-#[cfg_attr(
-    not(all(feature = "grpc", feature = "mysql", feature = "redis")),
-    ignore = "the docs cover every probe"
-)]
 fn the_reference_is_what_the_parser_has() {
     let path = project_path("docs/command-line.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -93,10 +93,6 @@ fn facts() -> BTreeSet<String> {
 }
 
 #[test]
-#[cfg_attr(
-    not(all(feature = "grpc", feature = "mysql", feature = "redis")),
-    ignore = "a release has every probe"
-)]
 fn the_released_command_line_is_still_there() {
     let (listed, facts) = (fs::read_to_string(LIST).unwrap(), facts());
     let lost: Vec<&str> = listed

@@ -19,10 +19,8 @@ const ITERATIONS: RangeInclusive<u32> = 4096..=1_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Hash {
-    #[cfg(any(feature = "mongodb", test))]
     Sha1,
     Sha256,
-    #[cfg(feature = "kafka")]
     Sha512,
 }
 
@@ -33,7 +31,6 @@ impl Hash {
 
     fn parts(self) -> (&'static str, hmac::Algorithm, pbkdf2::Algorithm) {
         match self {
-            #[cfg(any(feature = "mongodb", test))]
             Self::Sha1 => (
                 "SCRAM-SHA-1",
                 hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY,
@@ -44,7 +41,6 @@ impl Hash {
                 hmac::HMAC_SHA256,
                 pbkdf2::PBKDF2_HMAC_SHA256,
             ),
-            #[cfg(feature = "kafka")]
             Self::Sha512 => (
                 "SCRAM-SHA-512",
                 hmac::HMAC_SHA512,

@@ -80,7 +80,6 @@ impl SqlArgs {
     }
 
     /// For a command of mysqladmin that needs a login.
-    #[cfg(feature = "mysql")]
     pub fn with_login(self) -> Self {
         Self {
             login: true,
