@@ -22,7 +22,7 @@ pub struct ClusterArgs {
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "In place of the kubeconfig's settings")]
-pub struct Overrides {
+pub struct KubeconfigOverrides {
     /// The kubeconfig's cluster, if not the context's
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     pub(super) cluster: Option<String>,
@@ -77,7 +77,7 @@ pub struct Overrides {
     as_uid: Option<String>,
 }
 
-impl Overrides {
+impl KubeconfigOverrides {
     /// Call before the cluster is loaded. A `file:` token is left to be read for each request.
     pub fn read_variables(&mut self, inputs: &Inputs) -> Result<(), Invalid> {
         if let Some(source @ (Source::Text(_) | Source::Variable(_))) = &self.token {

@@ -11,7 +11,7 @@ use kube::{Client, Config};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 
-use super::args::{ClusterArgs, Overrides};
+use super::args::{ClusterArgs, KubeconfigOverrides};
 use super::cached::Cached;
 use super::discovery::Discovery;
 use super::error::classify_client;
@@ -60,11 +60,11 @@ pub(super) struct Access {
 impl Cluster {
     /// Blocks.
     pub fn load(args: &ClusterArgs) -> Result<Self, Invalid> {
-        Self::load_with(args, &Overrides::default())
+        Self::load_with(args, &KubeconfigOverrides::default())
     }
 
     /// Blocks.
-    pub fn load_with(args: &ClusterArgs, overrides: &Overrides) -> Result<Self, Invalid> {
+    pub fn load_with(args: &ClusterArgs, overrides: &KubeconfigOverrides) -> Result<Self, Invalid> {
         static SESSIONS: Shared<Session> = Shared::new();
         let settings = Settings::load(args, overrides)?;
         Ok(Self {

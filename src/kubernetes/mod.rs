@@ -21,7 +21,7 @@ mod transport;
 mod watch;
 
 pub use self::api::Api;
-pub use self::args::{ClusterArgs, Overrides};
+pub use self::args::{ClusterArgs, KubeconfigOverrides};
 pub use self::cached::Cached;
 pub use self::cluster::Cluster;
 pub use self::collection::Collection;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kube::config::{AuthInfo, Cluster, Context, Kubeconfig};
 
-use super::args::{ClusterArgs, Overrides, given};
+use super::args::{ClusterArgs, KubeconfigOverrides, given};
 use super::kubeconfig;
 use crate::base::invalid::Invalid;
 use crate::base::source::read_file;
@@ -22,7 +22,7 @@ pub struct Settings {
 
 impl Settings {
     /// Blocks.
-    pub fn load(args: &ClusterArgs, overrides: &Overrides) -> Result<Self, Invalid> {
+    pub fn load(args: &ClusterArgs, overrides: &KubeconfigOverrides) -> Result<Self, Invalid> {
         let names_entry = given(&args.context)
             .or(given(&overrides.cluster))
             .or(overrides.user()?)
@@ -53,7 +53,7 @@ impl Settings {
     fn select(
         file: &Kubeconfig,
         args: &ClusterArgs,
-        overrides: &Overrides,
+        overrides: &KubeconfigOverrides,
     ) -> Result<Self, Invalid> {
         let lacks = |what, name| Invalid::new(format!("the kubeconfig has no {what} named {name}"));
         let context = match given(&args.context).or(file.current_context.clone()) {

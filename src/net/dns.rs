@@ -16,7 +16,7 @@ use hickory_resolver::{NameServerPool, PoolContext, TlsConfig};
 
 use super::failure::classify;
 use super::lookup::{Family, resolve};
-use super::progress::{self, NAMESERVER_HINT, Step};
+use super::progress::{self, Activity, NAMESERVER_HINT};
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::text::list;
@@ -28,7 +28,7 @@ const MAX_ALIASES: usize = 8;
 
 /// The default is what /etc/resolv.conf says.
 #[derive(Clone, Default, PartialEq)]
-pub struct Settings {
+pub struct ResolverSettings {
     /// A name or an address.
     pub server: Option<String>,
     pub port: Option<u16>,
@@ -60,7 +60,7 @@ enum Miss {
 
 impl Resolver {
     /// `limit` is that of the whole attempt.
-    pub async fn new(settings: &Settings, limit: Duration) -> Result<Self, Verdict> {
+    pub async fn new(settings: &ResolverSettings, limit: Duration) -> Result<Self, Verdict> {
         let (config, mut options) = match (blocking(read_system_conf).await, &settings.server) {
             (Ok(system), _) => system,
             (Err(_), Some(_)) => (
@@ -118,7 +118,7 @@ impl Resolver {
         name: &str,
         record_type: RecordType,
     ) -> Result<Vec<RData>, Verdict> {
-        progress::note(Step::Lookup);
+        progress::note(Activity::Lookup);
         let mut worst = Miss::NoName;
         for (candidate, is_as_given) in self.candidates(name)? {
             match self.follow(candidate, record_type).await {

@@ -8,7 +8,7 @@ use tokio::net::UnixStream;
 use super::failure::classify;
 use super::limit::limited;
 use super::lookup::resolve;
-use super::progress::{self, Step};
+use super::progress::{self, Activity};
 use super::socket::{Connection, connect_any};
 use super::tls::Tls;
 use crate::base::verdict::Verdict;
@@ -52,7 +52,7 @@ impl Endpoint {
                     .map_err(|error| classify(&error))?,
             ),
         };
-        progress::note(Step::Answer);
+        progress::note(Activity::Answer);
         Ok(connection)
     }
 
@@ -71,9 +71,9 @@ impl Endpoint {
             .map(|name| name.as_bytes().to_vec())
             .collect();
         let plain = self.connect().await?;
-        progress::note(Step::Handshake);
+        progress::note(Activity::Handshake);
         let secured = connector.connect(self.host(), plain).await?;
-        progress::note(Step::Answer);
+        progress::note(Activity::Answer);
         Ok(Box::new(secured))
     }
 }

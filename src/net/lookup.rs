@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use dns_lookup::{AddrInfoHints, LookupErrorKind, getaddrinfo};
 
-use super::progress::{self, NAMESERVER_HINT, Step};
+use super::progress::{self, Activity, NAMESERVER_HINT};
 use crate::base::verdict::{Reason, Verdict};
 use crate::system::blocking;
 
@@ -44,7 +44,7 @@ pub async fn resolve(host: &str, port: u16) -> Result<Vec<SocketAddr>, Verdict> 
     if let Ok(address) = host.parse::<IpAddr>() {
         return Ok(vec![(address, port).into()]);
     }
-    progress::note(Step::Lookup);
+    progress::note(Activity::Lookup);
     let (name, hints) = (
         host.to_owned(),
         AddrInfoHints {

@@ -17,7 +17,7 @@ pub const NAMESERVER_HINT: &str =
 const DROPPED_HINT: &str = "check the address, and any network policy or firewall on the way";
 
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum Activity {
     Lookup,
     Connect,
     /// For a library that does both in one call.
@@ -30,7 +30,7 @@ pub enum Step {
 
 /// The step that a target's latest attempt has reached.
 #[derive(Clone, Default)]
-pub struct Progress(Rc<Cell<Option<Step>>>);
+pub struct Progress(Rc<Cell<Option<Activity>>>);
 
 impl Progress {
     /// Takes the steps that `attempt` notes.
@@ -59,13 +59,13 @@ impl Progress {
         let check_port = format!("check the port; {raise}");
         let (place, hint) = match self.0.get() {
             None => return verdict,
-            Some(Step::Lookup) => ("while looking up the name", NAMESERVER_HINT),
-            Some(Step::Connect) => ("while connecting", DROPPED_HINT),
-            Some(Step::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
-            Some(Step::Handshake) => ("while starting TLS", "does this port speak TLS?"),
-            Some(Step::Answer) => ("after connecting", check_port.as_str()),
-            Some(Step::Query) => ("in a query after the login", raise.as_str()),
-            Some(Step::Body) => ("while reading the body", raise.as_str()),
+            Some(Activity::Lookup) => ("while looking up the name", NAMESERVER_HINT),
+            Some(Activity::Connect) => ("while connecting", DROPPED_HINT),
+            Some(Activity::ConnectWithTls) => ("while connecting or starting TLS", DROPPED_HINT),
+            Some(Activity::Handshake) => ("while starting TLS", "does this port speak TLS?"),
+            Some(Activity::Answer) => ("after connecting", check_port.as_str()),
+            Some(Activity::Query) => ("in a query after the login", raise.as_str()),
+            Some(Activity::Body) => ("while reading the body", raise.as_str()),
         };
         Verdict {
             message: format!("{}, {place}", verdict.message),
@@ -76,7 +76,7 @@ impl Progress {
 }
 
 /// Does nothing outside [`Progress::trace`].
-pub fn note(step: Step) {
+pub fn note(step: Activity) {
     let _ = PROGRESS.try_with(|progress| progress.0.set(Some(step)));
 }
 

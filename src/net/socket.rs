@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::failure::classify;
-use super::progress::{self, Step};
+use super::progress::{self, Activity};
 use crate::base::verdict::Verdict;
 
 /// How long an address may stay silent before the next is tried beside it (RFC 8305).
@@ -23,13 +23,13 @@ pub type Connection = Box<dyn Stream>;
 pub async fn connect_any(addresses: Vec<SocketAddr>) -> Result<TcpStream, Verdict> {
     let (mut untried, mut trying) = (addresses.into_iter(), FuturesUnordered::new());
     let mut errors = Vec::new();
-    progress::note(Step::Connect);
+    progress::note(Activity::Connect);
     loop {
         trying.extend(untried.next().map(connect_one));
         tokio::select! {
             result = trying.next() => match result {
                 Some(Ok(stream)) => {
-                    progress::note(Step::Answer);
+                    progress::note(Activity::Answer);
                     return Ok(stream);
                 }
                 Some(Err(error)) => errors.push(error),

@@ -19,19 +19,19 @@ pub use self::shared::{Subcommand, list};
 
 /// In the order of the help.
 pub const REGISTRY: &[Subcommand] = &[
-    Subcommand::of::<postgres::Args>("postgres"),
-    Subcommand::of::<http::Args>("http"),
-    Subcommand::of::<k8s::Args>("k8s-condition"),
-    Subcommand::of::<tcp::Args>("tcp"),
-    Subcommand::of::<dns::Args>("dns"),
-    Subcommand::of::<file::Args>("file"),
-    Subcommand::of::<exec::Args>("exec"),
-    Subcommand::of::<redis::Args>("redis"),
-    Subcommand::of::<mysql::Args>("mysql"),
-    Subcommand::of::<grpc::Args>("grpc"),
-    Subcommand::of::<kafka::Args>("kafka"),
-    Subcommand::of::<rabbitmq::Args>("rabbitmq"),
-    Subcommand::of::<mongodb::Args>("mongodb"),
+    Subcommand::of::<postgres::PostgresArgs>("postgres"),
+    Subcommand::of::<http::HttpArgs>("http"),
+    Subcommand::of::<k8s::K8sArgs>("k8s-condition"),
+    Subcommand::of::<tcp::TcpArgs>("tcp"),
+    Subcommand::of::<dns::DnsArgs>("dns"),
+    Subcommand::of::<file::FileArgs>("file"),
+    Subcommand::of::<exec::ExecArgs>("exec"),
+    Subcommand::of::<redis::RedisArgs>("redis"),
+    Subcommand::of::<mysql::MysqlArgs>("mysql"),
+    Subcommand::of::<grpc::GrpcArgs>("grpc"),
+    Subcommand::of::<kafka::KafkaArgs>("kafka"),
+    Subcommand::of::<rabbitmq::RabbitmqArgs>("rabbitmq"),
+    Subcommand::of::<mongodb::MongodbArgs>("mongodb"),
 ];
 
 pub fn find(name: &str) -> Option<&'static Subcommand> {

@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::base::verdict::Verdict;
 use crate::net::lookup::{Family, resolve};
-use crate::net::progress::{self, Step};
+use crate::net::progress::{self, Activity};
 
 /// curl's `--resolve`.
 #[derive(Clone)]
@@ -45,12 +45,17 @@ pub struct Lookup {
     port: u16,
     fixed: Option<Vec<IpAddr>>,
     family: Option<Family>,
-    next: Step,
+    next: Activity,
 }
 
 impl Lookup {
     /// `next` is the step that follows the lookup.
-    pub fn new(server: &Url, overrides: &[Override], family: Option<Family>, next: Step) -> Self {
+    pub fn new(
+        server: &Url,
+        overrides: &[Override],
+        family: Option<Family>,
+        next: Activity,
+    ) -> Self {
         let (host, port) = (
             bare_host(server),
             server.port_or_known_default().unwrap_or_default(),

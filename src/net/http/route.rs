@@ -23,7 +23,7 @@ use super::proxy::{Proxy, ProxySettings};
 use crate::base::verdict::Verdict;
 use crate::net::failure::classify;
 use crate::net::lookup::Family;
-use crate::net::progress::{self, Step};
+use crate::net::progress::{self, Activity};
 use crate::net::tls::{Tls, Verify};
 
 const ALL_WINDOWS: usize = 2 << 20;
@@ -170,9 +170,9 @@ impl Route {
             _ => vec![b"http/1.1".into()],
         };
         let connecting = if needs_tls {
-            Step::ConnectWithTls
+            Activity::ConnectWithTls
         } else {
-            Step::Connect
+            Activity::Connect
         };
         let lookup = Lookup::new(server, &self.overrides, self.family, connecting);
         let mut client = builder().tls_backend_preconfigured(tls);
@@ -208,7 +208,7 @@ fn builder() -> ClientBuilder {
     let window = (ALL_WINDOWS / TARGETS.load(Relaxed).max(1)).max(MIN_WINDOW);
     Client::builder()
         .connector_layer(MapResponseLayer::new(|connection| {
-            progress::note(Step::Answer);
+            progress::note(Activity::Answer);
             connection
         }))
         .redirect(reqwest::redirect::Policy::none())

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use hickory_resolver::proto::rr::RecordType;
 
-use super::{Args, nameserver, record_type};
+use super::{DnsArgs, nameserver, record_type};
 use crate::base::duration::positive_duration;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -54,7 +54,7 @@ pub fn is_type(word: &str) -> bool {
     is_word && word.to_uppercase().parse::<RecordType>().is_ok()
 }
 
-impl Args {
+impl DnsArgs {
     /// Leaves only names in `targets`.
     pub(super) fn take_digs_words(&mut self) -> Result<(), Invalid> {
         let words = std::mem::take(&mut self.targets);

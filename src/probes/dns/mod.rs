@@ -19,7 +19,7 @@ use crate::base::verdict::{Reason, Status, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::Family;
-use crate::net::dns::{Resolver, Settings};
+use crate::net::dns::{Resolver, ResolverSettings};
 use crate::net::syntax::check_host;
 
 const EXAMPLES: &str = "\
@@ -31,7 +31,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct DnsArgs {
     /// Looked up by the search path, unless it ends in a dot; also dig's @SERVER, TYPE and +OPTION
     #[arg(value_name = "NAME", required = true)]
     targets: Vec<Source>,
@@ -73,7 +73,7 @@ pub struct Args {
 
     /// From dig's `+` options.
     #[arg(skip)]
-    settings: Settings,
+    settings: ResolverSettings,
 }
 
 fn record_type(text: &str) -> Result<RecordType, &'static str> {
@@ -114,7 +114,7 @@ fn checked_name(text: &str) -> Result<String, Invalid> {
     Ok(name.into())
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for DnsArgs {
     const ABOUT: &str = "Wait for a name to resolve";
     const CLIENT_FLAGS: ClientFlags = dig::FLAGS;
 
@@ -155,8 +155,8 @@ impl ProbeArgs for Args {
     }
 }
 
-impl Args {
-    fn settings(&self, inputs: &Inputs) -> Result<Settings, Invalid> {
+impl DnsArgs {
+    fn settings(&self, inputs: &Inputs) -> Result<ResolverSettings, Invalid> {
         let (server, own_port) = self.nameserver.clone().unzip();
         let given = inputs
             .read_option(&self.port)?
@@ -167,7 +167,7 @@ impl Args {
             return Err(Invalid::new("the nameserver's port is given twice"));
         }
         let family = Family::from_flags(self.ipv4, self.ipv6);
-        Ok(Settings {
+        Ok(ResolverSettings {
             server,
             port: given.or(own_port.flatten()),
             family,
@@ -178,12 +178,12 @@ impl Args {
 
 struct Question {
     name: String,
-    settings: Settings,
+    settings: ResolverSettings,
 }
 
 struct Dns {
     question: Reloaded<Question>,
-    args: Arc<Args>,
+    args: Arc<DnsArgs>,
 }
 
 impl Poller for Dns {
@@ -235,7 +235,7 @@ impl Dns {
     ) -> Result<BTreeSet<String>, Verdict> {
         let (Question { name, settings }, record_type) = (question, self.args.record_type);
         let address = name.parse::<IpAddr>().ok();
-        if record_type.is_none() && *settings == Settings::default() {
+        if record_type.is_none() && *settings == ResolverSettings::default() {
             // As an application would look it up, /etc/hosts included.
             let addresses = crate::net::resolve(name, 0).await?;
             return Ok(addresses

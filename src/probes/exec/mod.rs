@@ -27,7 +27,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct ExecArgs {
     /// Split as a shell would, and run without one
     #[arg(value_name = "'PROGRAM ARGS'", required = true)]
     targets: Vec<String>,
@@ -41,7 +41,7 @@ pub struct Args {
     expect: Option<Pattern>,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for ExecArgs {
     const ABOUT: &str = "Wait for a program to exit 0";
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {

@@ -26,7 +26,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct FileArgs {
     /// A path, or a glob of which one match is enough
     #[arg(value_name = "PATH", required = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     targets: Vec<String>,
@@ -40,7 +40,7 @@ pub struct Args {
     contains: Option<String>,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for FileArgs {
     const ABOUT: &str = "Wait for a file to exist";
 
     fn targets(self, _: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
@@ -65,7 +65,7 @@ impl ProbeArgs for Args {
     }
 }
 
-impl Args {
+impl FileArgs {
     fn check_pattern(&self, pattern: &str) -> Result<String, Verdict> {
         let literal = self.check_path(pattern.as_ref());
         if !pattern.contains(['*', '?', '[']) || literal.is_ok() {
@@ -171,7 +171,7 @@ fn file_contains(path: &Path, text: &str) -> io::Result<bool> {
 
 struct Files {
     pattern: String,
-    args: Arc<Args>,
+    args: Arc<FileArgs>,
 }
 
 impl Poller for Files {

@@ -37,7 +37,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct GrpcArgs {
     /// Also :PORT, a socket's path, a grpc://, grpcs://, http:// or https:// URL, or -addr
     #[arg(value_name = "HOST:PORT", required = true)]
     targets: Vec<Source>,
@@ -66,7 +66,7 @@ pub struct Args {
     tls: OptionalTlsArgs,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for GrpcArgs {
     const ABOUT: &str = "Wait for a gRPC health service to say SERVING";
     const CLIENT_FLAGS: ClientFlags = health_probe::FLAGS;
 
@@ -101,8 +101,8 @@ impl ProbeArgs for Args {
     }
 }
 
-impl Args {
-    fn settings(&self, text: &str, headers: http::HeaderMap) -> Result<Settings, Invalid> {
+impl GrpcArgs {
+    fn settings(&self, text: &str, headers: http::HeaderMap) -> Result<GrpcSettings, Invalid> {
         let mut dsn = Dsn::parse_address(&plain_address(text)?)?;
         dsn.expect_scheme(&["grpc", "grpcs", "http", "https", "h2c", "tcp", "unix"])?;
         let is_secure = dsn.has_any_scheme(&["grpcs", "https"]);
@@ -119,7 +119,7 @@ impl Args {
             warnings.push("the URL's path was not used; name a service with --service");
         }
         let warning = (!warnings.is_empty()).then(|| warnings.join("; "));
-        Ok(Settings {
+        Ok(GrpcSettings {
             endpoint,
             tls: self.tls.if_wanted(dsn.take_tls()?, is_secure)?,
             headers,
@@ -151,7 +151,7 @@ fn plain_address(text: &str) -> Result<String, Invalid> {
     })
 }
 
-struct Settings {
+struct GrpcSettings {
     endpoint: Endpoint,
     tls: Option<Tls>,
     headers: http::HeaderMap,
@@ -159,13 +159,13 @@ struct Settings {
 }
 
 struct Grpc {
-    settings: Reloaded<Settings>,
-    args: Arc<Args>,
+    settings: Reloaded<GrpcSettings>,
+    args: Arc<GrpcArgs>,
 }
 
 impl Poller for Grpc {
     async fn check(&self, _: Attempt) -> Result<Ready, Verdict> {
-        let Settings {
+        let GrpcSettings {
             endpoint,
             tls,
             headers,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::Response;
 
 use super::body::Body;
-use super::{Args, status};
+use super::{HttpArgs, status};
 use crate::base::verdict::{Status, Verdict};
 use crate::engine::Attempt;
 use crate::system::blocking;
@@ -16,7 +16,7 @@ const EXPLANATION_LIMIT: Duration = Duration::from_secs(1);
 
 pub async fn judge(
     response: Response,
-    args: Arc<Args>,
+    args: Arc<HttpArgs>,
     attempt: Attempt,
 ) -> Result<String, Verdict> {
     let (assertions, accepts_gzip) = (&args.assertions, args.request.compressed);

@@ -12,7 +12,7 @@ use crate::base::secret::EXAMINED_BYTES;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::classify;
 use crate::net::http::start_of_body;
-use crate::net::progress::{self, Step};
+use crate::net::progress::{self, Activity};
 use crate::system::memory::{self, Reservation};
 
 const BODY_LIMIT: usize = 16 << 20;
@@ -41,7 +41,7 @@ impl Body {
         accepts_gzip: bool,
         working_memory: impl Fn(usize) -> usize,
     ) -> Result<Self, Verdict> {
-        progress::note(Step::Body);
+        progress::note(Activity::Body);
         let form = Form::of(response.headers(), accepts_gzip);
         let beside = |length| {
             if form == Form::Gzip {

@@ -38,7 +38,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct HttpArgs {
     /// Also as --url, or several joined by commas. With no scheme, http://
     #[arg(value_name = "URL", required = true)]
     targets: Vec<Source>,
@@ -78,7 +78,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for HttpArgs {
     const ABOUT: &str = "Wait for an HTTP endpoint to answer 2xx, and for assertions on the answer";
     const CLIENT_FLAGS: ClientFlags = curl::FLAGS;
 
@@ -100,7 +100,7 @@ impl ProbeArgs for Args {
                 let outgoing = own
                     .request
                     .read(list::parse(inputs, &url, Address::parse)?, inputs)?;
-                Ok(outgoing.map(|outgoing| Settings { outgoing, route }))
+                Ok(outgoing.map(|outgoing| HttpSettings { outgoing, route }))
             })?;
             let name = settings.name(source, |settings| display(&settings.outgoing.url));
             let is_plain = settings
@@ -144,14 +144,14 @@ impl ProbeArgs for Args {
 }
 
 #[derive(Clone)]
-struct Settings {
+struct HttpSettings {
     outgoing: Outgoing,
     route: Route,
 }
 
 struct Http {
-    settings: Reloaded<Settings>,
-    args: Arc<Args>,
+    settings: Reloaded<HttpSettings>,
+    args: Arc<HttpArgs>,
 }
 
 impl Poller for Http {
@@ -162,7 +162,7 @@ impl Poller for Http {
 
 impl Http {
     async fn fetch(&self, attempt: Attempt) -> Result<String, Verdict> {
-        let Settings {
+        let HttpSettings {
             mut outgoing,
             mut route,
         } = Arc::unwrap_or_clone(self.settings.get().await?);

@@ -3,8 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::K8sArgs;
 use super::criteria::Criteria;
 use super::scripts::GateScripts;
+use super::subject::Subject;
+use super::watcher::Watcher;
+use crate::engine::{Policy, Probe};
+use crate::inputs::{Inputs, Reloaded};
 use crate::kubernetes::{Api, Cached, Cluster, Collection, Digest};
 use crate::manifest::Fields;
 
@@ -53,4 +58,47 @@ impl GateContext {
         let is_current = |is_missing: &bool, age| !is_missing && age < RETRY_DENIED_AFTER;
         self.namespace_is_missing.get(is_current, ask).await == Ok(true)
     }
+}
+
+/// A probe for each subject, in order.
+pub fn probes(
+    mut args: K8sArgs,
+    criteria: Criteria,
+    subjects: Vec<Reloaded<Subject>>,
+    inputs: &Inputs,
+    policy: &Policy,
+) -> Vec<impl Probe + use<>> {
+    let selects = args.selects();
+    // `--stable-for` asks that the name stays free.
+    let accepts_replacement =
+        criteria.wants_deletion() && !selects && !policy.invert && policy.stable_for.is_none();
+    let (is_inverted, quorum) = (policy.invert, policy.quorum.filter(|_| selects));
+    let gate = inputs.defer("the kubeconfig or a health script", move || {
+        let (scripts, cluster) = (
+            args.scripts.load()?,
+            Cluster::load_with(&args.cluster, &args.overrides)?,
+        );
+        Ok(GateContext {
+            namespace: (!args.all_namespaces).then(|| {
+                args.namespace
+                    .unwrap_or_else(|| cluster.namespace().to_owned())
+            }),
+            namespace_is_missing: Cached::default(),
+            cluster,
+            labels: args.selector.pop(),
+            fields: args.field_selector.pop(),
+            criteria: Arc::new(criteria),
+            scripts: GateScripts::new(scripts, args.scripts.argocd_cm),
+            min: args.min.unwrap_or(1),
+            quorum,
+            only_latest: args.latest,
+            allow_missing: args.allow_missing,
+            accepts_replacement,
+            is_inverted,
+        })
+    });
+    subjects
+        .into_iter()
+        .map(|subject| Watcher::new(gate.clone(), subject))
+        .collect()
 }

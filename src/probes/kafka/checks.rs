@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::stream::{self, FuturesUnordered, StreamExt};
 
-use super::Args;
-use super::client::{self, Client};
+use super::KafkaArgs;
+use super::client::{self, KafkaClient};
 use super::messages::{Metadata, Request};
-use super::settings::Settings;
+use super::settings::KafkaSettings;
 use crate::base::text::{count, list};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Ready};
@@ -27,7 +27,11 @@ enum Bootstrap<'a> {
     WantsLogin(Vec<String>),
 }
 
-pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<Ready, Verdict> {
+pub async fn run(
+    settings: &KafkaSettings,
+    args: &KafkaArgs,
+    attempt: Attempt,
+) -> Result<Ready, Verdict> {
     let deadline = ServerDeadline::within(attempt);
     let (asked, metadata) = match bootstrap(settings, &args.topic, deadline).await? {
         Bootstrap::Answered(endpoint, metadata) => (endpoint, metadata),
@@ -75,11 +79,11 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
 
 /// The first server that answers.
 async fn bootstrap<'a>(
-    settings: &'a Settings,
+    settings: &'a KafkaSettings,
     topics: &[String],
     deadline: ServerDeadline,
 ) -> Result<Bootstrap<'a>, Verdict> {
-    let ask = async |endpoint| match Client::open(endpoint, settings)
+    let ask = async |endpoint| match KafkaClient::open(endpoint, settings)
         .await?
         .ask(Request::metadata(topics))
         .await
@@ -110,8 +114,8 @@ async fn bootstrap<'a>(
 
 fn without_login(
     mechanisms: &[String],
-    settings: &Settings,
-    args: &Args,
+    settings: &KafkaSettings,
+    args: &KafkaArgs,
 ) -> Result<Ready, Verdict> {
     let demand = client::offers(mechanisms);
     if args.topic.is_empty() && args.brokers.is_none() && settings.warning.is_none() {
@@ -181,13 +185,13 @@ async fn reach_brokers(
     asked: &Endpoint,
     wanted: usize,
     mut leaders: BTreeSet<i32>,
-    settings: &Settings,
+    settings: &KafkaSettings,
     deadline: ServerDeadline,
 ) -> Result<usize, Verdict> {
     let reach = async |address: &str| {
         let endpoint = cluster::advertised(address)?;
         if endpoint != *asked {
-            let own: Metadata = Client::open(&endpoint, settings)
+            let own: Metadata = KafkaClient::open(&endpoint, settings)
                 .await?
                 .ask(Request::metadata(&[]))
                 .await?;

@@ -1,8 +1,8 @@
 //! One connection to a broker, and its login.
 
 use super::messages::{Answer, ApiVersions, METADATA, Request, SaslAuthenticate, SaslHandshake};
-use super::security::Mechanism;
-use super::settings::Settings;
+use super::security::SaslMechanism;
+use super::settings::KafkaSettings;
 use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
@@ -14,14 +14,14 @@ const UNSUPPORTED_SASL_MECHANISM: i16 = 33;
 const ILLEGAL_SASL_STATE: i16 = 34;
 const SASL_AUTHENTICATION_FAILED: i16 = 58;
 
-pub struct Client {
+pub struct KafkaClient {
     connection: Connection,
     correlation_id: i32,
 }
 
-impl Client {
+impl KafkaClient {
     /// Logs in, if there is a login.
-    pub async fn open(endpoint: &Endpoint, settings: &Settings) -> Result<Self, Verdict> {
+    pub async fn open(endpoint: &Endpoint, settings: &KafkaSettings) -> Result<Self, Verdict> {
         let Some(login) = &settings.login else {
             return Self::connect(endpoint, settings).await;
         };
@@ -34,7 +34,7 @@ impl Client {
         Ok(client)
     }
 
-    async fn connect(endpoint: &Endpoint, settings: &Settings) -> Result<Self, Verdict> {
+    async fn connect(endpoint: &Endpoint, settings: &KafkaSettings) -> Result<Self, Verdict> {
         let connection = endpoint.connect_with(settings.tls.as_ref(), &[]).await?;
         let mut client = Self {
             connection,
@@ -82,7 +82,7 @@ impl Client {
     async fn log_in(
         &mut self,
         Login { user, password }: &Login,
-        mechanism: Mechanism,
+        mechanism: SaslMechanism,
     ) -> Result<(), Verdict> {
         match self.ask(Request::sasl_handshake(mechanism.name())).await? {
             SaslHandshake { error: 0, .. } => {}
@@ -113,10 +113,12 @@ impl Client {
                 SaslAuthenticate { error, .. } => Err(unexpected_error(error)),
             };
         match mechanism {
-            Mechanism::Plain => exchange(format!("\0{user}\0{}", password.expose()).as_bytes())
+            SaslMechanism::Plain => exchange(format!("\0{user}\0{}", password.expose()).as_bytes())
                 .await
                 .map(drop),
-            Mechanism::Scram(hash) => scram::log_in(hash, user, password.expose(), exchange).await,
+            SaslMechanism::Scram(hash) => {
+                scram::log_in(hash, user, password.expose(), exchange).await
+            }
         }
     }
 }
@@ -124,9 +126,9 @@ impl Client {
 /// None if the listener has no SASL. It lists them in its refusal of one, and then hangs up.
 pub async fn offered_mechanisms(
     endpoint: &Endpoint,
-    settings: &Settings,
+    settings: &KafkaSettings,
 ) -> Result<Vec<String>, Verdict> {
-    match Client::connect(endpoint, settings)
+    match KafkaClient::connect(endpoint, settings)
         .await?
         .ask(Request::sasl_handshake(""))
         .await?
@@ -144,10 +146,10 @@ pub async fn offered_mechanisms(
 }
 
 /// Among several, only the application knows which it uses.
-fn only_one(offered: &[String]) -> Result<Mechanism, Verdict> {
-    let supported: Vec<Mechanism> = offered
+fn only_one(offered: &[String]) -> Result<SaslMechanism, Verdict> {
+    let supported: Vec<SaslMechanism> = offered
         .iter()
-        .filter_map(|name| Mechanism::parse(name).ok())
+        .filter_map(|name| SaslMechanism::parse(name).ok())
         .collect();
     let undecided = Verdict::misconfigured(Reason::Auth, offers(offered));
     match supported.as_slice() {

@@ -11,8 +11,8 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use self::security::Mechanism;
-use self::settings::Settings;
+use self::security::SaslMechanism;
+use self::settings::KafkaSettings;
 use super::shared::{ClientFlags, ProbeArgs, as_target, database, line_break};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -31,7 +31,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct KafkaArgs {
     /// A bootstrap list [default: $KAFKA_BOOTSTRAP_SERVERS]
     ///
     /// It may also follow --bootstrap-server or -b.
@@ -51,8 +51,8 @@ pub struct Args {
     password: Option<Source>,
 
     /// PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512 [default: the one offered]
-    #[arg(long, value_name = "NAME", alias = "sasl-mechanism", value_parser = Mechanism::parse)]
-    mechanism: Option<Mechanism>,
+    #[arg(long, value_name = "NAME", alias = "sasl-mechanism", value_parser = SaslMechanism::parse)]
+    mechanism: Option<SaslMechanism>,
 
     /// It exists, and each partition has a leader; repeatable
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = topic, help_heading = "Checks")]
@@ -90,7 +90,7 @@ fn topic(text: &str) -> Result<String, &'static str> {
     }
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for KafkaArgs {
     const ABOUT: &str = "Wait for a Kafka broker to be reachable at its advertised address";
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
         client: "kafka-topics and kcat",
@@ -135,8 +135,9 @@ impl ProbeArgs for Args {
                 .or(args.command_config.as_ref())
                 .map(Source::placeholder);
             let own = args.clone();
-            let settings =
-                Reloaded::new(inputs, move |inputs| Settings::read(&own, &list, inputs))?;
+            let settings = Reloaded::new(inputs, move |inputs| {
+                KafkaSettings::read(&own, &list, inputs)
+            })?;
             let name = match settings.preview() {
                 Some(settings) => database::display(&settings.bootstrap, None),
                 None => {
@@ -167,8 +168,8 @@ impl ProbeArgs for Args {
 }
 
 struct Kafka {
-    settings: Reloaded<Settings>,
-    args: Arc<Args>,
+    settings: Reloaded<KafkaSettings>,
+    args: Arc<KafkaArgs>,
 }
 
 impl Poller for Kafka {

@@ -11,12 +11,12 @@ const INSTEAD: &str =
     "use PLAIN, SCRAM or a client certificate, or give no login and check only the listener";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Protocol {
+pub struct SecurityProtocol {
     pub has_tls: bool,
     pub has_sasl: bool,
 }
 
-impl Protocol {
+impl SecurityProtocol {
     /// By the words of its name, as in `SASL_SSL` or `kafka+ssl`.
     pub fn of_listener(name: &str) -> Self {
         let has = |word| {
@@ -39,12 +39,12 @@ impl Protocol {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mechanism {
+pub enum SaslMechanism {
     Plain,
     Scram(Hash),
 }
 
-impl Mechanism {
+impl SaslMechanism {
     pub fn parse(name: &str) -> Result<Self, Invalid> {
         let name = name.trim().to_uppercase();
         let supported = [
@@ -71,7 +71,7 @@ impl Mechanism {
     }
 }
 
-pub fn protocol(properties: &Properties) -> Result<Protocol, Invalid> {
+pub fn protocol(properties: &Properties) -> Result<SecurityProtocol, Invalid> {
     let name = properties
         .get("security.protocol")?
         .unwrap_or("PLAINTEXT")
@@ -81,10 +81,10 @@ pub fn protocol(properties: &Properties) -> Result<Protocol, Invalid> {
             "security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL",
         ));
     }
-    Ok(Protocol::of_listener(&name))
+    Ok(SecurityProtocol::of_listener(&name))
 }
 
-pub fn mechanism(properties: &Properties) -> Result<Option<Mechanism>, Invalid> {
+pub fn mechanism(properties: &Properties) -> Result<Option<SaslMechanism>, Invalid> {
     match properties
         .get("sasl.mechanism")?
         .or(properties.get("sasl.mechanisms")?)
@@ -93,7 +93,7 @@ pub fn mechanism(properties: &Properties) -> Result<Option<Mechanism>, Invalid> 
             "sasl.mechanism is not set, which means GSSAPI, and that is not supported",
         )
         .hint("set it to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")),
-        name => name.map(Mechanism::parse).transpose(),
+        name => name.map(SaslMechanism::parse).transpose(),
     }
 }
 
@@ -126,7 +126,7 @@ pub fn credentials(properties: &Properties) -> Result<(Option<String>, Option<Se
     Ok((options.remove("username"), password))
 }
 
-pub fn tls(properties: &Properties, protocol: Protocol) -> Result<TlsParams, Invalid> {
+pub fn tls(properties: &Properties, protocol: SecurityProtocol) -> Result<TlsParams, Invalid> {
     let get = |key| properties.get(key);
     let mut params = TlsParams {
         ca: get("ssl.ca.location")?

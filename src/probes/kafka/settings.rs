@@ -1,8 +1,8 @@
 //! The bootstrap list and how to connect to it, from the call and the properties file.
 
-use super::Args;
+use super::KafkaArgs;
 use super::properties::Properties;
-use super::security::{self, Mechanism, Protocol};
+use super::security::{self, SaslMechanism, SecurityProtocol};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
@@ -16,17 +16,17 @@ use crate::probes::shared::login::Login;
 pub const BOOTSTRAP_VARIABLE: &str = "KAFKA_BOOTSTRAP_SERVERS";
 const DEFAULT_PORT: u16 = 9092;
 
-pub struct Settings {
+pub struct KafkaSettings {
     pub bootstrap: Vec<Endpoint>,
     pub tls: Option<Tls>,
     pub login: Option<Login>,
-    pub mechanism: Option<Mechanism>,
+    pub mechanism: Option<SaslMechanism>,
     pub warning: Option<String>,
 }
 
-impl Settings {
+impl KafkaSettings {
     pub fn read(
-        args: &Args,
+        args: &KafkaArgs,
         list: &Option<Source>,
         inputs: &Inputs,
     ) -> Result<Option<Self>, Invalid> {
@@ -100,7 +100,7 @@ impl Settings {
 }
 
 /// `[LISTENER://]HOST[:PORT],…`. As in Kafka's own client a listener may have any name.
-fn parse_list(list: &str) -> Result<(Vec<Endpoint>, Protocol), Invalid> {
+fn parse_list(list: &str) -> Result<(Vec<Endpoint>, SecurityProtocol), Invalid> {
     let (mut endpoints, mut protocols) = (Vec::new(), Vec::new());
     for entry in unquoted(list)
         .split(',')
@@ -115,7 +115,7 @@ fn parse_list(list: &str) -> Result<(Vec<Endpoint>, Protocol), Invalid> {
         let mut dsn = Dsn::default();
         dsn.set_hosts(address.strip_suffix('/').unwrap_or(address))?;
         endpoints.push(dsn.endpoint(Some(DEFAULT_PORT))?);
-        protocols.extend((!listener.is_empty()).then(|| Protocol::of_listener(listener)));
+        protocols.extend((!listener.is_empty()).then(|| SecurityProtocol::of_listener(listener)));
     }
     protocols.dedup();
     match (endpoints.as_slice(), protocols.as_slice()) {
@@ -150,7 +150,7 @@ mod tests {
             let (endpoints, protocol) = parse_list(list).unwrap();
             assert_eq!(
                 (display(&endpoints, None), protocol),
-                (servers.into(), Protocol { has_tls, has_sasl })
+                (servers.into(), SecurityProtocol { has_tls, has_sasl })
             );
         }
         for list in [

@@ -2,18 +2,22 @@
 
 use bson::rawdoc;
 
-use super::client::{Client, malformed};
-use super::login::{self, Mechanism};
-use super::settings::{Seeds, Settings};
+use super::client::{MongodbClient, malformed};
+use super::login::{self, AuthMechanism};
+use super::settings::{MongodbSettings, Seeds};
 use super::topology::Search;
-use super::{Args, srv};
+use super::{MongodbArgs, srv};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Ready};
 use crate::probes::shared::cluster::ServerDeadline;
 use crate::probes::shared::login::NOT_CHECKED;
 use crate::probes::shared::scram::Hash;
 
-pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<Ready, Verdict> {
+pub async fn run(
+    settings: &MongodbSettings,
+    args: &MongodbArgs,
+    attempt: Attempt,
+) -> Result<Ready, Verdict> {
     let deadline = ServerDeadline::within(attempt);
     let (seeds, options) = match &settings.seeds {
         Seeds::Listed(seeds) => (seeds.clone(), settings.options.clone()),
@@ -40,18 +44,18 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
     };
     let (mut client, hello) = search.run(deadline).await?;
 
-    let has_login = settings.login.is_some() || settings.mechanism == Some(Mechanism::X509);
-    let best = Mechanism::Scram(if hello.user_has_sha_256 {
+    let has_login = settings.login.is_some() || settings.mechanism == Some(AuthMechanism::X509);
+    let best = AuthMechanism::Scram(if hello.user_has_sha_256 {
         Hash::Sha256
     } else {
         Hash::Sha1
     });
     match (settings.mechanism.unwrap_or(best), &settings.login) {
-        (Mechanism::X509, _) => login::by_certificate(&mut client).await?,
-        (Mechanism::Scram(hash), Some(login)) => {
+        (AuthMechanism::X509, _) => login::by_certificate(&mut client).await?,
+        (AuthMechanism::Scram(hash), Some(login)) => {
             login::by_password(&mut client, login, source, hash).await?
         }
-        (Mechanism::Scram(_), None) => {}
+        (AuthMechanism::Scram(_), None) => {}
     }
     for name in &args.collection {
         let database = settings.database.as_deref().unwrap_or_default();
@@ -81,7 +85,11 @@ pub async fn run(settings: &Settings, args: &Args, attempt: Attempt) -> Result<R
     )))
 }
 
-async fn check_collection(client: &mut Client, database: &str, name: &str) -> Result<(), Verdict> {
+async fn check_collection(
+    client: &mut MongodbClient,
+    database: &str,
+    name: &str,
+) -> Result<(), Verdict> {
     let mut exists = async |among_own: bool| {
         let command = rawdoc! {
             "listCollections": 1,

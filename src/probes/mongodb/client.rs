@@ -21,12 +21,12 @@ const USER_NOT_FOUND: i64 = 11;
 /// Atlas has one code for all its refusals.
 const ATLAS_ERROR: i64 = 8000;
 
-pub struct Client {
+pub struct MongodbClient {
     connection: Connection,
     request_id: u32,
 }
 
-impl Client {
+impl MongodbClient {
     pub fn new(connection: Connection) -> Self {
         Self {
             connection,

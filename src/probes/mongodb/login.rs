@@ -4,7 +4,7 @@ use bson::spec::BinarySubtype;
 use bson::{Binary, RawDocumentBuf, rawdoc};
 use md5::{Digest, Md5};
 
-use super::client::{Client, malformed};
+use super::client::{MongodbClient, malformed};
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
@@ -12,12 +12,12 @@ use crate::probes::shared::login::Login;
 use crate::probes::shared::scram::{self, Hash};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mechanism {
+pub enum AuthMechanism {
     Scram(Hash),
     X509,
 }
 
-impl Mechanism {
+impl AuthMechanism {
     /// `None` leaves the choice to the server.
     pub fn parse(name: &str) -> Result<Option<Self>, Invalid> {
         match name.to_uppercase().as_str() {
@@ -37,7 +37,7 @@ impl Mechanism {
     }
 }
 
-pub async fn by_certificate(client: &mut Client) -> Result<(), Verdict> {
+pub async fn by_certificate(client: &mut MongodbClient) -> Result<(), Verdict> {
     let answer = client
         .run(
             "$external",
@@ -53,7 +53,7 @@ pub async fn by_certificate(client: &mut Client) -> Result<(), Verdict> {
 }
 
 pub async fn by_password(
-    client: &mut Client,
+    client: &mut MongodbClient,
     login: &Login,
     source: &str,
     hash: Hash,
@@ -105,7 +105,7 @@ fn explain(verdict: Verdict, hint: &str) -> Verdict {
 }
 
 struct Conversation<'a> {
-    client: &'a mut Client,
+    client: &'a mut MongodbClient,
     source: &'a str,
     hash: Hash,
     last: Option<RawDocumentBuf>,

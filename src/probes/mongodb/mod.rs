@@ -10,7 +10,7 @@ pub mod topology;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use self::settings::Settings;
+use self::settings::MongodbSettings;
 use super::shared::database::Sources;
 use super::shared::{ClientFlags, ProbeArgs, as_target, list};
 use crate::base::invalid::Invalid;
@@ -28,7 +28,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct MongodbArgs {
     /// mongodb://, mongodb+srv:// or HOST[:PORT],...[/DATABASE]
     #[arg(value_name = "URL", required_unless_present = "host")]
     targets: Vec<Source>,
@@ -78,7 +78,7 @@ pub struct Args {
     tls: OptionalTlsArgs,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for MongodbArgs {
     const ABOUT: &str = "Wait for MongoDB to have a primary, and accept a login";
     const ALIAS: Option<&str> = Some("mongo");
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
@@ -115,7 +115,7 @@ impl ProbeArgs for Args {
         let target = |sources: Sources| {
             let (own_args, own_sources) = (args.clone(), sources.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
-                Settings::read(&own_args, own_sources.clone(), inputs)
+                MongodbSettings::read(&own_args, own_sources.clone(), inputs)
             })?;
             let preview = settings
                 .preview()
@@ -149,7 +149,7 @@ impl ProbeArgs for Args {
     }
 }
 
-impl Args {
+impl MongodbArgs {
     fn sources(&self, inputs: &Inputs) -> Result<Vec<Sources>, Invalid> {
         let (urls, database) = match self.targets.as_slice() {
             // As in `mongosh admin --host mongo`.
@@ -173,8 +173,8 @@ impl Args {
 }
 
 struct Mongodb {
-    settings: Reloaded<Settings>,
-    args: Arc<Args>,
+    settings: Reloaded<MongodbSettings>,
+    args: Arc<MongodbArgs>,
 }
 
 impl Poller for Mongodb {

@@ -1,7 +1,7 @@
 //! A MongoDB URL, with the flags laid over it.
 
-use super::Args;
-use super::login::Mechanism;
+use super::MongodbArgs;
+use super::login::AuthMechanism;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::text::unquoted;
@@ -15,14 +15,14 @@ use crate::probes::shared::login::Login;
 
 const DEFAULT_PORT: u16 = 27017;
 
-pub struct Settings {
+pub struct MongodbSettings {
     pub seeds: Seeds,
     pub options: Options,
     pub is_direct: bool,
     pub tls: Option<Tls>,
     pub database: Option<String>,
     pub login: Option<Login>,
-    pub mechanism: Option<Mechanism>,
+    pub mechanism: Option<AuthMechanism>,
     pub notes: Vec<String>,
 }
 
@@ -61,9 +61,9 @@ impl Options {
     }
 }
 
-impl Settings {
+impl MongodbSettings {
     pub fn read(
-        args: &Args,
+        args: &MongodbArgs,
         mut sources: Sources,
         inputs: &Inputs,
     ) -> Result<Option<Self>, Invalid> {
@@ -86,9 +86,11 @@ impl Settings {
         };
         let options = of_flags.or(Options::take(&mut dsn)?);
         let mechanism = args.mechanism.clone().or(dsn.take(&["authmechanism"]));
-        let mechanism = mechanism.as_deref().map_or(Ok(None), Mechanism::parse)?;
+        let mechanism = mechanism
+            .as_deref()
+            .map_or(Ok(None), AuthMechanism::parse)?;
         // The user is then the certificate's subject.
-        if mechanism == Some(Mechanism::X509) {
+        if mechanism == Some(AuthMechanism::X509) {
             dsn.user = None;
         }
         let printed = [&dsn.database, &options.replica_set, &options.auth_source];
@@ -113,7 +115,7 @@ impl Settings {
             return Err(Invalid::new("directConnection needs one host, and no +srv"));
         }
         let tls = take_tls(&mut dsn, &args.tls)?;
-        if mechanism == Some(Mechanism::X509) && tls.is_none() {
+        if mechanism == Some(AuthMechanism::X509) && tls.is_none() {
             return Err(Invalid::new("MONGODB-X509 needs a client certificate").hint("give --cert"));
         }
         let login = Login::new(

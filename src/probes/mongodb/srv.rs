@@ -17,7 +17,7 @@ pub async fn look_up(
     attempt: Attempt,
 ) -> Result<(Vec<Endpoint>, Options), Verdict> {
     let name = format!("_{service}._tcp.{host}");
-    let resolver = Resolver::new(&dns::Settings::default(), attempt.limit).await?;
+    let resolver = Resolver::new(&dns::ResolverSettings::default(), attempt.limit).await?;
     let (servers, texts) = tokio::join!(
         resolver.records(&name, RecordType::SRV),
         resolver.records(host, RecordType::TXT)

@@ -8,8 +8,8 @@ use bson::raw::cstr;
 use bson::{RawDocument, rawdoc};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
-use super::client::{Client, malformed, strings};
-use super::settings::{Options, Settings};
+use super::client::{MongodbClient, malformed, strings};
+use super::settings::{MongodbSettings, Options};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::Endpoint;
@@ -92,7 +92,7 @@ impl Hello {
 }
 
 pub struct Search<'a> {
-    pub settings: &'a Settings,
+    pub settings: &'a MongodbSettings,
     pub seeds: &'a [Endpoint],
     pub options: &'a Options,
     /// `DATABASE.USER`, to learn which mechanisms that user has.
@@ -101,7 +101,7 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub async fn run(&self, deadline: ServerDeadline) -> Result<(Client, Hello), Verdict> {
+    pub async fn run(&self, deadline: ServerDeadline) -> Result<(MongodbClient, Hello), Verdict> {
         let greet =
             async |endpoint: Endpoint| (deadline.bound(self.greet(&endpoint)).await, endpoint);
         let mut known = self.seeds.to_vec();
@@ -152,9 +152,9 @@ impl Search<'_> {
         )
     }
 
-    async fn greet(&self, endpoint: &Endpoint) -> Result<(Client, Hello), Verdict> {
+    async fn greet(&self, endpoint: &Endpoint) -> Result<(MongodbClient, Hello), Verdict> {
         let tls = self.settings.tls.as_ref();
-        let mut client = Client::new(endpoint.connect_with(tls, &[]).await?);
+        let mut client = MongodbClient::new(endpoint.connect_with(tls, &[]).await?);
         // Its newer name, `hello`, is not known to every server that is in use.
         let mut command = rawdoc! {
             "isMaster": 1,

@@ -61,7 +61,7 @@ enum Protocol {
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "As in mysql")]
-pub struct ClientArgs {
+pub struct MysqlClientArgs {
     /// The socket to use, if the host is localhost or is not given
     #[arg(short = 'S', long, value_name = "PATH", hide_short_help = true)]
     socket: Option<String>,
@@ -103,7 +103,7 @@ pub struct ClientArgs {
     tls_version: Option<String>,
 }
 
-impl ClientArgs {
+impl MysqlClientArgs {
     pub fn names_server(&self) -> bool {
         self.socket.is_some() || self.protocol.is_some()
     }

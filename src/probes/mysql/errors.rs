@@ -2,7 +2,7 @@
 
 use mysql_async::{DriverError, Error, ServerError};
 
-use super::settings::Settings;
+use super::settings::MysqlSettings;
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{classify, closed};
@@ -22,7 +22,7 @@ pub fn refuses_login(code: u16) -> bool {
     ACCESS_DENIED.contains(&code) || OTHER_LOGIN_PROBLEMS.contains(&code)
 }
 
-pub fn classify_login(error: &Error, settings: &Settings) -> Verdict {
+pub fn classify_login(error: &Error, settings: &MysqlSettings) -> Verdict {
     match error {
         Error::Server(error) if ACCESS_DENIED.contains(&error.code) => match settings.password {
             Some(_) => settings

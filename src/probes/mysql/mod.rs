@@ -15,10 +15,10 @@ use std::ffi::OsString;
 
 use mysql_async::{Conn, OptsBuilder};
 
-use self::client_args::ClientArgs;
+use self::client_args::MysqlClientArgs;
 use self::rejections::Rejections;
 use self::relay::{Greeted, Relay};
-use self::settings::Settings;
+use self::settings::MysqlSettings;
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
 use super::shared::{ClientFlags, ProbeArgs, list, pasted};
@@ -28,7 +28,7 @@ use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::{self, Step};
+use crate::net::progress::{self, Activity};
 use crate::net::tls::OptionalTlsArgs;
 
 const LOGIN_COMMANDS: [&str; 2] = ["status", "version"];
@@ -40,7 +40,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct MysqlArgs {
     /// HOST[:PORT], or a URL, JDBC, SQLAlchemy, Go or .NET string [default: $DATABASE_URL, else localhost]
     #[arg(value_name = "URL")]
     targets: Vec<Source>,
@@ -72,10 +72,10 @@ pub struct Args {
     tls: OptionalTlsArgs,
 
     #[command(flatten)]
-    client: ClientArgs,
+    client: MysqlClientArgs,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for MysqlArgs {
     const ABOUT: &str = "Wait for MySQL or MariaDB to answer, or until a login and a query pass";
     const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
 
@@ -108,7 +108,7 @@ impl ProbeArgs for Args {
         let target = |sources: Sources| {
             let (own, tls, client) = (sources.clone(), tls.clone(), client.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
-                Settings::new(&own, &tls, &client, inputs)
+                MysqlSettings::new(&own, &tls, &client, inputs)
             })?;
             let lacks_database = sources.database.is_none()
                 && settings
@@ -161,7 +161,7 @@ impl ProbeArgs for Args {
 }
 
 struct Mysql {
-    settings: Reloaded<Settings>,
+    settings: Reloaded<MysqlSettings>,
     checks: SqlArgs,
     rejections: Rejections,
 }
@@ -190,7 +190,7 @@ impl Poller for Mysql {
 }
 
 impl Mysql {
-    async fn log_in(&self, settings: &Settings, attempt: Attempt) -> Result<String, Verdict> {
+    async fn log_in(&self, settings: &MysqlSettings, attempt: Attempt) -> Result<String, Verdict> {
         let options = OptsBuilder::default()
             .user(Some(&settings.user))
             .pass(settings.password.as_ref().map(Secret::expose))
@@ -204,7 +204,7 @@ impl Mysql {
             let mut connection = Conn::new(options)
                 .await
                 .map_err(|error| errors::classify_login(&error, settings))?;
-            progress::note(Step::Query);
+            progress::note(Activity::Query);
             let checked = checks::run(&mut connection, &self.checks, attempt).await;
             let _ = connection.disconnect().await;
             checked.map(|()| self.checks.passed(&settings.user))

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::settings::Settings;
+use super::settings::MysqlSettings;
 use crate::base::verdict::Verdict;
 
 /// It doubles up to the longest, which bounds how late a new user is noticed.
@@ -17,7 +17,7 @@ const LONGEST_HOLD: Duration = Duration::from_secs(60);
 pub struct Rejections(RefCell<Option<Rejection>>);
 
 struct Rejection {
-    settings: Arc<Settings>,
+    settings: Arc<MysqlSettings>,
     verdict: Verdict,
     at: Instant,
     hold: Duration,
@@ -25,7 +25,7 @@ struct Rejection {
 
 impl Rejections {
     /// The last rejection, if it is too early to try the same login again.
-    pub fn standing(&self, settings: &Settings) -> Option<Verdict> {
+    pub fn standing(&self, settings: &MysqlSettings) -> Option<Verdict> {
         let last = self.0.borrow();
         let last = last
             .as_ref()
@@ -33,7 +33,7 @@ impl Rejections {
         (last.at.elapsed() < last.hold).then(|| last.verdict.clone())
     }
 
-    pub fn record(&self, settings: &Arc<Settings>, verdict: &Verdict) {
+    pub fn record(&self, settings: &Arc<MysqlSettings>, verdict: &Verdict) {
         let earlier = self
             .0
             .take()

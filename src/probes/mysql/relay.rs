@@ -14,7 +14,7 @@ use super::knock::{self, knock};
 use super::listener::Listener;
 use super::packet::{LOGIN_HEADER, Packet};
 use super::screen::Screen;
-use super::settings::Settings;
+use super::settings::MysqlSettings;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::tls::{Connector, Mode};
 use crate::net::{Connection, classify};
@@ -36,7 +36,7 @@ enum Security {
 }
 
 impl Greeted {
-    pub async fn connect(settings: &Settings) -> Result<Self, Verdict> {
+    pub async fn connect(settings: &MysqlSettings) -> Result<Self, Verdict> {
         let may_encrypt = settings.mode >= Mode::Prefer && !settings.endpoint.is_socket();
         let connector = if may_encrypt {
             Some(settings.tls.load().await?)
@@ -104,7 +104,7 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub async fn open(greeted: Greeted, settings: &Settings) -> Result<Self, Verdict> {
+    pub async fn open(greeted: Greeted, settings: &MysqlSettings) -> Result<Self, Verdict> {
         let is_secure = settings.endpoint.is_socket() || greeted.is_encrypted();
         let listener = Listener::bind(is_secure).await.map_err(|error| {
             Verdict::not_yet(

@@ -1,6 +1,6 @@
 //! Where the server is and how to log in: the flags, the connection string, then mysql's own variables.
 
-use super::client_args::ClientArgs;
+use super::client_args::MysqlClientArgs;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
@@ -11,7 +11,7 @@ use crate::net::tls::{Mode, OptionalTlsArgs, Tls};
 use crate::probes::shared::database::{self, Sources};
 use crate::probes::shared::line_break::ClientVariables;
 
-pub struct Settings {
+pub struct MysqlSettings {
     pub endpoint: Endpoint,
     pub mode: Mode,
     pub tls: Tls,
@@ -24,11 +24,11 @@ pub struct Settings {
     pub variables: ClientVariables,
 }
 
-impl Settings {
+impl MysqlSettings {
     pub fn new(
         sources: &Sources,
         tls: &OptionalTlsArgs,
-        client: &ClientArgs,
+        client: &MysqlClientArgs,
         inputs: &Inputs,
     ) -> Result<Option<Self>, Invalid> {
         let mut dsn = sources.read(inputs)?;

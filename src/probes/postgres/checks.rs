@@ -8,7 +8,7 @@ use tokio_postgres::types::Type;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use super::errors::{classify_statement, classify_user_query, is_from_console};
-use super::settings::{Role, Settings, identifier};
+use super::settings::{PostgresSettings, SessionAttrs, identifier};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Attempt;
@@ -25,8 +25,8 @@ const FIND_TABLE: &str = "SELECT 1 FROM pg_catalog.pg_class WHERE relkind IN ('r
 const FIND_SCHEMA: &str = "SELECT relnamespace::pg_catalog.regnamespace::text FROM pg_catalog.pg_class \
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't' AND relname::text IN ($1, $2) LIMIT 1";
 
-pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Verdict> {
-    if role == Role::Any && !writable {
+pub async fn role(client: &Client, role: SessionAttrs, writable: bool) -> Result<(), Verdict> {
+    if role == SessionAttrs::Any && !writable {
         return Ok(());
     }
     let is_true = async |statement| {
@@ -46,14 +46,16 @@ pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Ver
     let read_only = standby
         || is_true("SELECT pg_catalog.current_setting('transaction_read_only') = 'on'").await?;
     let problem = match role {
-        _ if standby && (writable || matches!(role, Role::ReadWrite | Role::Primary)) => {
+        _ if standby
+            && (writable || matches!(role, SessionAttrs::ReadWrite | SessionAttrs::Primary)) =>
+        {
             "the server is a standby"
         }
-        _ if read_only && (writable || role == Role::ReadWrite) => {
+        _ if read_only && (writable || role == SessionAttrs::ReadWrite) => {
             "the server is read-only (transaction_read_only is on)"
         }
-        Role::ReadOnly if !read_only => "the server is not read-only",
-        Role::Standby if !standby => "the server is not a standby",
+        SessionAttrs::ReadOnly if !read_only => "the server is not read-only",
+        SessionAttrs::Standby if !standby => "the server is not a standby",
         _ => return Ok(()),
     };
     Err(Verdict::absent(Reason::ReadOnly, problem))
@@ -61,7 +63,7 @@ pub async fn role(client: &Client, role: Role, writable: bool) -> Result<(), Ver
 
 pub async fn contents(
     client: &Client,
-    settings: &Settings,
+    settings: &PostgresSettings,
     checks: &SqlArgs,
     attempt: Attempt,
 ) -> Result<(), Verdict> {
@@ -106,7 +108,7 @@ pub async fn contents(
 
 async fn in_transaction(
     client: &Client,
-    settings: &Settings,
+    settings: &PostgresSettings,
     checks: &SqlArgs,
 ) -> Result<(), Verdict> {
     if let Some(path) = &settings.search_path {

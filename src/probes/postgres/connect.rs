@@ -12,7 +12,7 @@ use tokio_postgres::{Client, Config, Error};
 
 use super::errors::{self, ConnectError};
 use super::servers::Server;
-use super::settings::Settings;
+use super::settings::PostgresSettings;
 use super::stream::{Settled, Stream};
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::tls::{Mode, end_point_digest};
@@ -53,7 +53,7 @@ impl Session {
 }
 
 pub async fn open(
-    settings: &Settings,
+    settings: &PostgresSettings,
     server: &Server,
     logs_in: bool,
 ) -> Result<Session, ConnectError> {
@@ -100,7 +100,7 @@ pub async fn open(
 }
 
 struct Opener<'a> {
-    settings: &'a Settings,
+    settings: &'a PostgresSettings,
     server: &'a Server,
     logs_in: bool,
     began_tls: bool,

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use self::errors::ConnectError;
 use self::servers::Server;
-use self::settings::Settings;
+use self::settings::PostgresSettings;
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
 use super::shared::{ClientFlags, ProbeArgs, list};
@@ -25,7 +25,7 @@ use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
 use crate::inputs::{Inputs, Reloaded};
-use crate::net::progress::{self, Step};
+use crate::net::progress::{self, Activity};
 use crate::net::tls::TlsArgs;
 use crate::system::blocking;
 
@@ -39,7 +39,7 @@ Flags beat the connection string, which beats the PG* variables.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct PostgresArgs {
     /// HOST[:PORT], or a libpq, JDBC, SQLAlchemy, Prisma or .NET string [default: $DATABASE_URL, else the local socket]
     #[arg(value_name = "CONNECTION")]
     targets: Vec<Source>,
@@ -71,7 +71,7 @@ pub struct Args {
     tls: TlsArgs,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for PostgresArgs {
     const ABOUT: &str =
         "Wait for PostgreSQL: as pg_isready does, or until a login and a query pass";
     const CLIENT_FLAGS: ClientFlags = psql::FLAGS;
@@ -92,7 +92,7 @@ impl ProbeArgs for Args {
         let target = |sources: Sources| {
             let (own, tls) = (sources.clone(), tls.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
-                Settings::new(&own, &tls, inputs).map(Some)
+                PostgresSettings::new(&own, &tls, inputs).map(Some)
             })?;
             let preview = settings
                 .preview()
@@ -144,7 +144,7 @@ impl ProbeArgs for Args {
 }
 
 struct Postgres {
-    settings: Reloaded<Settings>,
+    settings: Reloaded<PostgresSettings>,
     checks: SqlArgs,
 }
 
@@ -196,7 +196,12 @@ impl Poller for Postgres {
 }
 
 impl Postgres {
-    async fn check_server(&self, settings: &Settings, server: &Server, attempt: Attempt) -> Answer {
+    async fn check_server(
+        &self,
+        settings: &PostgresSettings,
+        server: &Server,
+        attempt: Attempt,
+    ) -> Answer {
         let logs_in = self.checks.logs_in(server.password.is_some());
         let no_login = |knows_role| Ready {
             message: NO_LOGIN.into(),
@@ -211,7 +216,7 @@ impl Postgres {
             Ok(Err(ConnectError::Unavailable(verdict))) => return Answer::TryNext(verdict),
             Err(_) => return Answer::TryNext(progress::stuck(attempt.limit, "--attempt-timeout")),
         };
-        progress::note(Step::Query);
+        progress::note(Activity::Query);
         let checked = session.run(async |client| {
             checks::role(client, settings.role, self.checks.writable).await?;
             if logs_in {

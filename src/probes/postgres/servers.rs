@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::passfile;
-use super::settings::{DEFAULT_CERTIFICATE, Host, SYSTEM_ROOTS, Settings};
+use super::settings::{DEFAULT_CERTIFICATE, HostEntry, PostgresSettings, SYSTEM_ROOTS};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::read_file;
@@ -24,7 +24,7 @@ pub struct Server {
 }
 
 /// Blocks. A password file that was named must be there; `~/.pgpass` need not.
-pub fn load(settings: &Settings) -> Result<Vec<Server>, Verdict> {
+pub fn load(settings: &PostgresSettings) -> Result<Vec<Server>, Verdict> {
     let mut params = settings.tls_params.clone();
     params.ca = params
         .ca
@@ -61,11 +61,11 @@ pub fn load(settings: &Settings) -> Result<Vec<Server>, Verdict> {
         Some(path) if settings.password.is_none() => read_file(&path)?,
         _ => String::new(),
     };
-    let server = |Host {
+    let server = |HostEntry {
                       endpoint,
                       name,
                       port,
-                  }: &Host| {
+                  }: &HostEntry| {
         let database = settings.database.as_deref().unwrap_or(&user);
         let find =
             |host: &str| passfile::find(&entries, [host, &port.to_string(), database, &user]);

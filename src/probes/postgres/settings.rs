@@ -34,15 +34,15 @@ pub const DEFAULT_CERTIFICATE: &str = ".postgresql/postgresql.crt";
 /// As `sslrootcert`, it names no file.
 pub const SYSTEM_ROOTS: &str = "system";
 
-pub struct Settings {
-    pub hosts: Vec<Host>,
+pub struct PostgresSettings {
+    pub hosts: Vec<HostEntry>,
     pub user: Option<String>,
     pub password: Option<Secret>,
     pub database: Option<String>,
     pub tls_flags: TlsArgs,
     pub tls_params: TlsParams,
     pub security: Security,
-    pub role: Role,
+    pub role: SessionAttrs,
     /// Without the search path, which is set later: PgBouncer refuses `options`.
     pub options: Option<String>,
     pub search_path: Option<String>,
@@ -53,7 +53,7 @@ pub struct Settings {
     pub password_file: Option<PathBuf>,
 }
 
-pub struct Host {
+pub struct HostEntry {
     pub endpoint: Endpoint,
     /// The name in its certificate and in the password file.
     pub name: String,
@@ -62,7 +62,7 @@ pub struct Host {
 
 /// `target_session_attrs`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum SessionAttrs {
     Any,
     ReadWrite,
     ReadOnly,
@@ -70,7 +70,7 @@ pub enum Role {
     Standby,
 }
 
-impl Settings {
+impl PostgresSettings {
     /// It has no hosts while they are in a file that has not been read.
     pub fn new(sources: &Sources, tls: &TlsArgs, inputs: &Inputs) -> Result<Self, Invalid> {
         let (mut dsn, partial) = (sources.read(inputs)?, sources.placeholder(inputs).is_some());
@@ -173,7 +173,9 @@ impl Settings {
             tls_flags: tls.clone(),
             tls_params,
             security,
-            role: role.as_deref().map_or(Ok(Role::Any), Role::parse)?,
+            role: role
+                .as_deref()
+                .map_or(Ok(SessionAttrs::Any), SessionAttrs::parse)?,
             options,
             connect_timeout: seconds
                 .filter(|seconds| *seconds > 0)
@@ -190,7 +192,7 @@ impl Settings {
         let given = [
             (
                 "target_session_attrs",
-                self.role != Role::Any && !knows_role,
+                self.role != SessionAttrs::Any && !knows_role,
             ),
             ("require_auth", self.security.required_auth.is_some()),
             ("channel_binding", self.security.binds_channel),
@@ -216,7 +218,11 @@ impl Settings {
     }
 }
 
-fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Vec<Host>, Invalid> {
+fn hosts(
+    dsn: &mut Dsn,
+    addresses: Option<String>,
+    inputs: &Inputs,
+) -> Result<Vec<HostEntry>, Invalid> {
     let own_ports = std::mem::take(&mut dsn.ports);
     if own_ports.is_empty()
         && let Some(ports) = inputs.variable("PGPORT")
@@ -260,7 +266,7 @@ fn hosts(dsn: &mut Dsn, addresses: Option<String>, inputs: &Inputs) -> Result<Ve
         } else {
             host
         };
-        Host {
+        HostEntry {
             endpoint,
             name,
             port,
@@ -331,7 +337,7 @@ pub fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-impl Role {
+impl SessionAttrs {
     fn parse(text: &str) -> Result<Self, Invalid> {
         match normalized(text).as_str() {
             "readwrite" => Ok(Self::ReadWrite),

@@ -6,9 +6,9 @@ use amq_protocol::protocol::connection::AMQPMethod as Method;
 use amq_protocol::protocol::{channel, connection, exchange, queue};
 use amq_protocol::types::{AMQPValue, FieldTable, ShortString};
 
-use super::Args;
-use super::client::{Answer, Client, out_of_turn};
-use super::settings::Settings;
+use super::RabbitmqArgs;
+use super::client::{Answer, RabbitmqClient, out_of_turn};
+use super::settings::RabbitmqSettings;
 use crate::base::quote::quote;
 use crate::base::text::count;
 use crate::base::verdict::{Reason, Verdict};
@@ -20,8 +20,8 @@ const NOT_FOUND: u16 = 404;
 const RESOURCE_LOCKED: u16 = 405;
 const NOT_ALLOWED: u16 = 530;
 
-pub async fn run(settings: &Settings, args: &Args) -> Result<Ready, Verdict> {
-    let (mut client, greeting) = Client::connect(settings).await?;
+pub async fn run(settings: &RabbitmqSettings, args: &RabbitmqArgs) -> Result<Ready, Verdict> {
+    let (mut client, greeting) = RabbitmqClient::connect(settings).await?;
     let offered = greeting.mechanisms.to_string();
     let has_checks = !args.queue.is_empty() || !args.exchange.is_empty();
     let wanted = match settings.mechanisms.as_slice() {
@@ -72,8 +72,8 @@ fn offers(offered: &str, mechanism: SASLMechanism) -> bool {
 }
 
 async fn log_in(
-    client: &mut Client,
-    settings: &Settings,
+    client: &mut RabbitmqClient,
+    settings: &RabbitmqSettings,
     mechanism: SASLMechanism,
 ) -> Result<connection::Tune, Verdict> {
     let (user, password, hint) = match &settings.login {
@@ -127,7 +127,7 @@ async fn log_in(
 }
 
 async fn open_vhost(
-    client: &mut Client,
+    client: &mut RabbitmqClient,
     vhost: &ShortString,
     limits: connection::Tune,
 ) -> Result<(), Verdict> {
@@ -165,7 +165,7 @@ async fn open_vhost(
     }
 }
 
-async fn check_names(client: &mut Client, args: &Args) -> Result<(), Verdict> {
+async fn check_names(client: &mut RabbitmqClient, args: &RabbitmqArgs) -> Result<(), Verdict> {
     open_channel(client).await?;
     for name in &args.exchange {
         let declare = exchange::Declare {
@@ -215,7 +215,7 @@ async fn check_names(client: &mut Client, args: &Args) -> Result<(), Verdict> {
     Ok(())
 }
 
-async fn open_channel(client: &mut Client) -> Result<(), Verdict> {
+async fn open_channel(client: &mut RabbitmqClient) -> Result<(), Verdict> {
     match client
         .ask(Channel(channel::AMQPMethod::Open(channel::Open {})))
         .await?

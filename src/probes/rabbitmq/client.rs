@@ -3,7 +3,7 @@
 use amq_protocol::frame::{AMQPFrame, ProtocolVersion, WriteContext, gen_frame, parse_frame};
 use amq_protocol::protocol::{AMQPClass, channel, connection};
 
-use super::settings::Settings;
+use super::settings::RabbitmqSettings;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{self, Connection};
 use crate::probes::shared::wire;
@@ -11,7 +11,7 @@ use crate::probes::shared::wire;
 /// RabbitMQ's default `frame_max`.
 const FRAME_LIMIT: usize = 128 << 10;
 
-pub struct Client(Connection);
+pub struct RabbitmqClient(Connection);
 
 pub enum Answer {
     Method(AMQPClass),
@@ -19,9 +19,11 @@ pub enum Answer {
     Refusal(u16, String),
 }
 
-impl Client {
+impl RabbitmqClient {
     /// With the broker's greeting.
-    pub async fn connect(settings: &Settings) -> Result<(Self, connection::Start), Verdict> {
+    pub async fn connect(
+        settings: &RabbitmqSettings,
+    ) -> Result<(Self, connection::Start), Verdict> {
         let mut client = Self(
             settings
                 .endpoint

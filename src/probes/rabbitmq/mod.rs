@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use amq_protocol::types::ShortString;
 
-use self::settings::Settings;
+use self::settings::RabbitmqSettings;
 use super::shared::database::Sources;
 use super::shared::{ClientFlags, ProbeArgs, as_target, list};
 use crate::base::invalid::Invalid;
@@ -29,7 +29,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct RabbitmqArgs {
     /// amqp://, amqps:// or HOST[:PORT]
     #[arg(value_name = "URL", required_unless_present = "host")]
     targets: Vec<Source>,
@@ -77,7 +77,7 @@ fn name(text: &str) -> Result<ShortString, &'static str> {
         .ok_or("expected a name of 1 to 255 bytes")
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for RabbitmqArgs {
     const ABOUT: &str = "Wait for RabbitMQ to accept a login and open the virtual host";
     const ALIAS: Option<&str> = Some("amqp");
     const CLIENT_FLAGS: ClientFlags = ClientFlags {
@@ -109,7 +109,7 @@ impl ProbeArgs for Args {
             };
             let (own_args, own_sources) = (args.clone(), sources.clone());
             let settings = Reloaded::new(inputs, move |inputs| {
-                Settings::read(&own_sources, &own_args.tls, inputs)
+                RabbitmqSettings::read(&own_sources, &own_args.tls, inputs)
             })?;
             let preview = settings
                 .preview()
@@ -143,8 +143,8 @@ impl ProbeArgs for Args {
 }
 
 struct Rabbitmq {
-    settings: Reloaded<Settings>,
-    args: Arc<Args>,
+    settings: Reloaded<RabbitmqSettings>,
+    args: Arc<RabbitmqArgs>,
 }
 
 impl Poller for Rabbitmq {

@@ -12,7 +12,7 @@ use crate::net::tls::{Mode, OptionalTlsArgs, Tls, TlsParams};
 use crate::probes::shared::database::{self, Sources};
 use crate::probes::shared::login::Login;
 
-pub struct Settings {
+pub struct RabbitmqSettings {
     pub endpoint: Endpoint,
     pub tls: Option<Tls>,
     pub vhost: ShortString,
@@ -23,7 +23,7 @@ pub struct Settings {
     pub notes: Vec<String>,
 }
 
-impl Settings {
+impl RabbitmqSettings {
     pub fn read(
         sources: &Sources,
         flags: &OptionalTlsArgs,

@@ -2,8 +2,8 @@
 
 use redis::cmd;
 
-use super::client::Client;
-use super::{Args, Role, Settings};
+use super::client::RedisClient;
+use super::{RedisArgs, RedisSettings, ReplicationRole};
 use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
@@ -17,11 +17,11 @@ type Warning = Option<String>;
 
 /// `None` if it answers `PING` and hangs up on `INFO`, as some proxies do with any command that they lack.
 pub async fn run(
-    client: &mut Client,
-    settings: &Settings,
-    args: &Args,
+    client: &mut RedisClient,
+    settings: &RedisSettings,
+    args: &RedisArgs,
 ) -> Result<Option<Ready>, Verdict> {
-    let Args {
+    let RedisArgs {
         exists,
         role,
         module,
@@ -74,8 +74,8 @@ pub async fn run(
         }
         match role {
             None => warnings.extend(check_synced(client).await?),
-            Some(Role::Master) => warnings.extend(check_takes_writes(client).await?),
-            Some(Role::Replica) => {}
+            Some(ReplicationRole::Master) => warnings.extend(check_takes_writes(client).await?),
+            Some(ReplicationRole::Replica) => {}
         }
     }
     if !module.is_empty() {
@@ -110,7 +110,7 @@ pub async fn run(
     }))
 }
 
-pub async fn is_sentinel(client: &mut Client) -> bool {
+pub async fn is_sentinel(client: &mut RedisClient) -> bool {
     let Ok(Ok(info)) = client.ask(cmd("INFO").arg("server")).await else {
         return false;
     };
@@ -119,7 +119,7 @@ pub async fn is_sentinel(client: &mut Client) -> bool {
         .any(|name| field(&info, name) == Some("sentinel"))
 }
 
-async fn log_in(client: &mut Client, settings: &Settings) -> Result<Warning, Verdict> {
+async fn log_in(client: &mut RedisClient, settings: &RedisSettings) -> Result<Warning, Verdict> {
     let Some(password) = &settings.password else {
         return Ok(None);
     };
@@ -138,7 +138,7 @@ async fn log_in(client: &mut Client, settings: &Settings) -> Result<Warning, Ver
 
 /// In place of `PING`. A server checks a user's rights before its own state, so only a command that the user
 /// may run shows whether it is loading.
-async fn check_reads(client: &mut Client, no_ping: Verdict) -> Result<Warning, Verdict> {
+async fn check_reads(client: &mut RedisClient, no_ping: Verdict) -> Result<Warning, Verdict> {
     for read in [&cmd("DBSIZE"), cmd("GET").arg("waitfor:0")] {
         match client.ask(read).await? {
             Ok(_) => return Ok(None),
@@ -160,7 +160,7 @@ fn field<'a>(info: &'a str, name: &str) -> Option<&'a str> {
         .find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
 }
 
-async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning, Verdict> {
+async fn check_cluster(client: &mut RedisClient, is_required: bool) -> Result<Warning, Verdict> {
     let info = match client.ask(cmd("CLUSTER").arg("INFO")).await? {
         Ok(info) => info,
         Err(refusal) if is_required || !refusal.is_unavailable() => return Err(refusal.verdict()),
@@ -195,7 +195,7 @@ async fn check_cluster(client: &mut Client, is_required: bool) -> Result<Warning
     }
 }
 
-async fn check_synced(client: &mut Client) -> Result<Warning, Verdict> {
+async fn check_synced(client: &mut RedisClient) -> Result<Warning, Verdict> {
     let info = match client.ask(cmd("INFO").arg("replication")).await? {
         Ok(info) => info,
         Err(refusal) if refusal.is_unavailable() => {
@@ -222,7 +222,7 @@ async fn check_synced(client: &mut Client) -> Result<Warning, Verdict> {
 
 /// A server refuses a write as it is queued, so one that is then discarded shows whether it would be taken.
 /// Even if it ran, this `SETRANGE` would change nothing.
-async fn check_takes_writes(client: &mut Client) -> Result<Warning, Verdict> {
+async fn check_takes_writes(client: &mut RedisClient) -> Result<Warning, Verdict> {
     let unchecked = Some("could not check that it takes writes".to_owned());
     match client.ask(&cmd("MULTI")).await? {
         Ok(_) => {}
@@ -252,23 +252,23 @@ async fn check_takes_writes(client: &mut Client) -> Result<Warning, Verdict> {
     result
 }
 
-fn check_role(wanted: Role, info: &str) -> Result<(), Verdict> {
+fn check_role(wanted: ReplicationRole, info: &str) -> Result<(), Verdict> {
     match (wanted, field(info, "role")) {
         (_, None) => Err(Verdict::misconfigured(
             Reason::Config,
             "the server does not say its role",
         )),
-        (Role::Master, Some("master")) => Ok(()),
-        (Role::Master, _) => Err(Verdict::absent(
+        (ReplicationRole::Master, Some("master")) => Ok(()),
+        (ReplicationRole::Master, _) => Err(Verdict::absent(
             Reason::ReadOnly,
             format!("the server is a replica, and follows {}", master(info)),
         )),
-        (Role::Replica, Some("master")) => Err(Verdict::absent(
+        (ReplicationRole::Replica, Some("master")) => Err(Verdict::absent(
             Reason::Mismatch,
             "the server is a master, not a replica",
         )),
-        (Role::Replica, _) if field(info, "master_link_status") == Some("up") => Ok(()),
-        (Role::Replica, _) => Err(Verdict::not_yet(
+        (ReplicationRole::Replica, _) if field(info, "master_link_status") == Some("up") => Ok(()),
+        (ReplicationRole::Replica, _) => Err(Verdict::not_yet(
             Reason::Starting,
             format!("the replica is not linked to {}", master(info)),
         )),

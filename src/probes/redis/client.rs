@@ -7,7 +7,7 @@ use crate::base::quote::{excerpt, quote};
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{Connection, classify, closed, send};
 
-pub struct Client {
+pub struct RedisClient {
     stream: BufReader<Connection>,
     pub has_answered: bool,
 }
@@ -15,7 +15,7 @@ pub struct Client {
 /// An error that the server sent, such as `LOADING Redis is loading`.
 pub struct Refusal(String);
 
-impl Client {
+impl RedisClient {
     pub fn new(connection: Connection) -> Self {
         Self {
             stream: BufReader::new(connection),

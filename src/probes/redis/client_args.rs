@@ -46,7 +46,7 @@ pub const FLAGS: ClientFlags = ClientFlags {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "As in redis-cli")]
-pub struct ClientArgs {
+pub struct RedisCliArgs {
     /// The server's host, in place of a target; also -h
     #[arg(long, hide_short_help = true)]
     host: Option<Source>,
@@ -78,7 +78,7 @@ pub struct ClientArgs {
     db: Option<u32>,
 }
 
-impl ClientArgs {
+impl RedisCliArgs {
     /// `words` are the arguments that are not options: targets, or else redis-cli's command.
     pub fn targets(&self, words: &[Source]) -> Result<Vec<Source>, Invalid> {
         let server = self

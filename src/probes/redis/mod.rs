@@ -7,8 +7,8 @@ mod client_args;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use self::client::Client;
-use self::client_args::ClientArgs;
+use self::client::RedisClient;
+use self::client_args::RedisCliArgs;
 use super::shared::line_break::{self, ClientVariables};
 use super::shared::{ClientFlags, ProbeArgs, list, pasted};
 use crate::base::invalid::Invalid;
@@ -30,7 +30,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct RedisArgs {
     /// redis://, rediss://, HOST[:PORT] or a socket's path
     #[arg(value_name = "URL", required_unless_present_any = ["host", "port", "socket", "uri"])]
     targets: Vec<Source>,
@@ -45,7 +45,7 @@ pub struct Args {
 
     /// The server has this role; a master must take writes, and a replica must be linked to its master
     #[arg(long, ignore_case = true, help_heading = "Checks")]
-    role: Option<Role>,
+    role: Option<ReplicationRole>,
 
     /// This module is loaded; repeatable
     #[arg(long, value_name = "NAME", help_heading = "Checks")]
@@ -63,18 +63,18 @@ pub struct Args {
     tls: OptionalTlsArgs,
 
     #[command(flatten)]
-    client: ClientArgs,
+    client: RedisCliArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Role {
+enum ReplicationRole {
     #[value(alias = "primary")]
     Master,
     #[value(alias = "slave")]
     Replica,
 }
 
-struct Settings {
+struct RedisSettings {
     endpoint: Endpoint,
     tls: Option<Tls>,
     user: Option<String>,
@@ -84,13 +84,13 @@ struct Settings {
     variables: ClientVariables,
 }
 
-impl Settings {
+impl RedisSettings {
     fn lacks_password(&self) -> bool {
         self.user.is_some() && self.password.is_none()
     }
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for RedisArgs {
     const ABOUT: &str = "Wait for Redis, Valkey or FalkorDB to serve, with its data loaded";
     const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
 
@@ -145,8 +145,8 @@ impl ProbeArgs for Args {
     }
 }
 
-impl Args {
-    fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<Settings>, Invalid> {
+impl RedisArgs {
+    fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<RedisSettings>, Invalid> {
         let given = inputs.read_option(&self.password)?;
         let overrides = self.client.read(inputs)?;
         let Some(mut dsn) = list::parse(inputs, url, Dsn::parse)? else {
@@ -169,7 +169,7 @@ impl Args {
             return Err(Invalid::new("--password is empty"));
         }
         let database = dsn.database.as_deref().map_or(Ok(0), str::parse);
-        Ok(Some(Settings {
+        Ok(Some(RedisSettings {
             endpoint: dsn.endpoint(Some(6379))?,
             notes: dsn.ignored(),
             tls,
@@ -182,8 +182,8 @@ impl Args {
 }
 
 struct Redis {
-    settings: Reloaded<Settings>,
-    args: Arc<Args>,
+    settings: Reloaded<RedisSettings>,
+    args: Arc<RedisArgs>,
 }
 
 impl Poller for Redis {
@@ -195,7 +195,7 @@ impl Poller for Redis {
                 .endpoint
                 .connect_with(settings.tls.as_ref(), &[])
                 .await?;
-            let mut client = Client::new(stream);
+            let mut client = RedisClient::new(stream);
             match checks::run(&mut client, &settings, &self.args).await {
                 Ok(Some(ready)) => return Ok(ready),
                 Ok(None) => {}
@@ -211,7 +211,11 @@ impl Poller for Redis {
 }
 
 /// Two kinds of server fail a check without saying why: a Sentinel, and one that speaks only TLS.
-async fn find_cause(verdict: Verdict, client: &mut Client, settings: &Settings) -> Verdict {
+async fn find_cause(
+    verdict: Verdict,
+    client: &mut RedisClient,
+    settings: &RedisSettings,
+) -> Verdict {
     match verdict.reason {
         Some(Reason::Closed) if !client.has_answered && settings.tls.is_none() => verdict
             .hint("if the port speaks TLS, give --tls; else a proxy may have no server behind it"),

@@ -35,7 +35,7 @@ const EXAMPLES: &str = r"Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct TcpArgs {
     /// Also HOST PORT, a socket's path, any URL, or a list with commas
     #[arg(value_name = "HOST:PORT", required = true)]
     targets: Vec<Source>,
@@ -52,7 +52,7 @@ pub struct Args {
     tls: OptionalTlsArgs,
 }
 
-impl ProbeArgs for Args {
+impl ProbeArgs for TcpArgs {
     const ABOUT: &str = "Wait for a port or a Unix socket to accept a connection";
     const CLIENT_FLAGS: ClientFlags = netcat::FLAGS;
 
@@ -71,7 +71,7 @@ impl ProbeArgs for Args {
                 }
                 list::parse(inputs, &address, |text| {
                     let dsn = Dsn::parse_address(text)?;
-                    Ok(Settings {
+                    Ok(TcpSettings {
                         endpoint: endpoint(&dsn)?,
                         request,
                         warning: unchecked(dsn, has_tls),
@@ -101,14 +101,14 @@ impl ProbeArgs for Args {
     }
 }
 
-struct Settings {
+struct TcpSettings {
     endpoint: Endpoint,
     request: Option<Vec<u8>>,
     warning: Option<String>,
 }
 
 struct Tcp {
-    settings: Reloaded<Settings>,
+    settings: Reloaded<TcpSettings>,
     tls: Option<Tls>,
     expect: Option<String>,
     /// An attempt has found the text.
