@@ -5,6 +5,8 @@ use std::fmt;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
+use super::kinds::Kind;
+
 /// Kinds whose controller always writes `status.observedGeneration`.
 const WORKLOADS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"];
 /// Argo CD keeps a hook with this until it has read the result.
@@ -18,22 +20,6 @@ pub struct Object<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Condition<'a>(pub &'a Value);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Key {
-    /// Empty for a cluster-scoped object.
-    pub namespace: String,
-    pub name: String,
-}
-
-impl Key {
-    pub fn of(object: Object<'_>) -> Self {
-        Self {
-            namespace: object.text("metadata.namespace").into(),
-            name: object.name().into(),
-        }
-    }
-}
 
 impl<'a> Object<'a> {
     pub fn new(json: &'a Value) -> Self {
@@ -78,6 +64,16 @@ impl<'a> Object<'a> {
             Some((group, _)) => group,
             None => "",
         }
+    }
+
+    /// The object's kind together with its group.
+    pub fn group_kind(self) -> Kind<'a> {
+        Kind::new(self.group(), self.kind())
+    }
+
+    /// The annotation's value, read as [`scalar`] reads it.
+    pub fn annotation(self, key: &str) -> Option<String> {
+        self.field("metadata.annotations").get(key).map(scalar)
     }
 
     pub fn is(self, group: &str, kind: &str) -> bool {
@@ -240,4 +236,13 @@ fn number(value: &Value) -> Option<i64> {
         .as_i64()
         .or_else(|| value.as_f64().map(|number| number as i64))
         .or_else(|| value.as_str()?.parse().ok())
+}
+
+/// The text of a string, or of a number or a boolean that was meant as one and lacks its quotes.
+pub fn scalar(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(_) | Value::Bool(_) => value.to_string(),
+        _ => String::new(),
+    }
 }

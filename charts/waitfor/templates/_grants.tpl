@@ -1,8 +1,9 @@
 {{/* The rules that a wait needs. */}}
 
 {{- define "waitfor.grantObjects" }}
-  {{- $verbs := ternary (list "list" "watch") (list "get" "list" "watch") (empty .names) }}
-  {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" .resource "names" .names "verbs" $verbs) }}
+  {{- $rights := .wait.chart.Files.Get "files/rights.yaml" | fromYaml }}
+  {{- $verbs := ternary $rights.bySelector $rights.byName (empty .names) }}
+  {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" .resource "guessedPlural" .guessedPlural "names" .names "verbs" $verbs) }}
 
   {{- $conditions := include "waitfor.valuesOf" (list "--for" .args) | fromJsonArray }}
   {{- $wantsHealth := empty $conditions }}
@@ -10,15 +11,15 @@
     {{- /* A reference, which starts with a brace here, may hold any condition. */}}
     {{- $wantsHealth = or $wantsHealth (regexMatch "(?i)^\\s*(healthy|{)" .) }}
   {{- end }}
-  {{- if and (eq .resource "services") $wantsHealth }}
-    {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" "endpointslices.discovery.k8s.io" "verbs" (list "list" "watch")) }}
+  {{- if $wantsHealth }}
+    {{- range $resource, $verbs := get $rights.health .resource | default dict }}
+      {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" $resource "verbs" $verbs) }}
+    {{- end }}
   {{- end }}
 
-  {{- $explained := list "deployments.apps" "statefulsets.apps" "daemonsets.apps" "replicasets.apps" "jobs.batch" "pods" "services" "persistentvolumeclaims" }}
-  {{- if and .wait.values.rbac.causes (has .resource $explained) }}
-    {{- $reads := dict "pods" "list" "events" "list" "persistentvolumeclaims" "get" }}
-    {{- range $resource, $verb := $reads }}
-      {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" $resource "verbs" (list $verb)) }}
+  {{- if and .wait.values.rbac.causes (hasKey $rights.causes .resource) }}
+    {{- range $resource, $verbs := get $rights.causes .resource }}
+      {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" $resource "verbs" $verbs) }}
     {{- end }}
     {{- if not .names }}
       {{- include "waitfor.grant" (dict "wait" $.wait "namespace" $.namespace "resource" .resource "verbs" (list "get")) }}
@@ -35,10 +36,12 @@
   {{- end }}
 {{- end }}
 
-{{/* Notes that the wait needs `verbs` on `resource` (plural.group), perhaps only on `names`. */}}
+{{/* Notes that the wait needs `verbs` on `resource` (plural.group), perhaps only on `names`.
+The rule also names `guessedPlural`, if there is one. */}}
 {{- define "waitfor.grant" }}
   {{- $parts := splitList "." .resource }}
-  {{- $rule := dict "apiGroups" (list (join "." (rest $parts))) "resources" (list (first $parts)) "verbs" .verbs }}
+  {{- $resources := compact (list (first $parts) .guessedPlural) }}
+  {{- $rule := dict "apiGroups" (list (join "." (rest $parts))) "resources" $resources "verbs" .verbs }}
   {{- with .names }}
     {{- $_ := set $rule "resourceNames" . }}
   {{- end }}

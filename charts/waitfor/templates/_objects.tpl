@@ -24,7 +24,7 @@
     {{- end }}
     {{- $isNamespaced = or $isNamespaced (not $set.clusterScoped) }}
     {{- $where := ternary "" $namespace $set.clusterScoped }}
-    {{- include "waitfor.grantObjects" (dict "wait" $wait "namespace" $where "resource" $set.resource "names" $set.names "args" $.args) }}
+    {{- include "waitfor.grantObjects" (dict "wait" $wait "namespace" $where "resource" $set.resource "guessedPlural" $set.guessedPlural "names" $set.names "args" $.args) }}
   {{- end }}
 
   {{- if $isNamespaced }}
@@ -33,7 +33,7 @@
   {{- include "waitfor.grantArgocdCm" . }}
 {{- end }}
 
-{{/* The next two print sets as JSON. A set is {resource, clusterScoped}, with names or a selector. */}}
+{{/* The next two print sets as JSON. A set is what waitfor.kind prints, with names or a selector. */}}
 
 {{/* From TYPE/NAME, or a list of those. */}}
 {{- define "waitfor.setsOfNames" }}
@@ -88,7 +88,8 @@
   {{- toJson (list $set) }}
 {{- end }}
 
-{{/* (list WAIT KEY TYPE). {resource, clusterScoped}, as JSON. A Role with any other spelling would grant nothing. */}}
+{{/* (list WAIT KEY TYPE). {resource, clusterScoped}, as JSON, and for a custom kind also guessedPlural.
+A Role grants nothing unless it names the plural. */}}
 {{- define "waitfor.kind" }}
   {{- $type := last . }}
   {{- $found := dict }}
@@ -105,5 +106,24 @@
   {{- if and (not $found) (or (not $isQualified) $isSingularOrVersioned) }}
     {{- fail (printf "%s: %q is not a built-in kind. Write it as plural.group, such as certificates.cert-manager.io" (index . 1) $type) }}
   {{- end }}
-  {{- toJson ($found | default (dict "resource" $type "clusterScoped" false)) }}
+  {{- if not $found }}
+    {{- $plural := include "waitfor.guessPlural" (list (first .) (splitList "." $type | first)) }}
+    {{- $found = dict "resource" $type "clusterScoped" false "guessedPlural" $plural }}
+  {{- end }}
+  {{- toJson $found }}
+{{- end }}
+
+{{/* (list WAIT WORD). The usual plural of a word that may be singular, as "application", "class" and
+"prometheus" are. It prints nothing for a word that looks plural. */}}
+{{- define "waitfor.guessPlural" }}
+  {{- $word := last . }}
+  {{- if regexMatch "([^s]|ss|us|is)$" $word }}
+    {{- $plural := "" }}
+    {{- range (first .).chart.Files.Get "files/plurals.yaml" | fromYamlArray }}
+      {{- if and (not $plural) (hasSuffix .singular $word) }}
+        {{- $plural = print (trimSuffix .singular $word) .plural }}
+      {{- end }}
+    {{- end }}
+    {{- $plural | default (print $word "s") }}
+  {{- end }}
 {{- end }}

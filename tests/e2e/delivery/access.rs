@@ -134,58 +134,112 @@ fn type_and_name_are_granted_where_each_kind_lives() {
         .exits(0);
 }
 
-#[test]
-fn the_built_in_kinds_are_those_of_the_api_server() {
-    let kubectl = stdout_of(
-        cluster::shared()
-            .kubectl("default")
-            .args(["api-resources", "--no-headers"]),
-    );
-    let known = &Manifests::read(project_path("charts/waitfor/files/kinds.yaml")).objects[0];
-    let (mut targets, mut expected, mut count) = (Vec::new(), Vec::new(), 0);
-    for line in kubectl.lines() {
+/// A line of `kubectl api-resources`.
+struct ServedKind {
+    kind: String,
+    plural: String,
+    short_names: Vec<String>,
+    /// `.GROUP`, or nothing for the core group.
+    group_suffix: String,
+    is_namespaced: bool,
+}
+
+impl ServedKind {
+    fn parse(line: &str) -> Self {
         let columns: Vec<&str> = line.split_whitespace().collect();
         let [plural, ref short @ .., version, namespaced, kind] = columns[..] else {
             panic!("{line}")
         };
-        let group = version
-            .rsplit_once('/')
-            .map_or(String::new(), |(group, _)| format!(".{group}"));
-        let resource = format!("{plural}{group}");
-        if known[if namespaced == "true" {
+        let short_names = short.iter().flat_map(|names| names.split(','));
+        let group = version.rsplit_once('/').map(|(group, _)| group);
+        Self {
+            kind: kind.into(),
+            plural: plural.into(),
+            short_names: short_names.map(String::from).collect(),
+            group_suffix: group.map_or(String::new(), |group| format!(".{group}")),
+            is_namespaced: namespaced == "true",
+        }
+    }
+
+    fn role_name(&self) -> String {
+        format!("{}{}", self.plural, self.group_suffix)
+    }
+}
+
+/// The kinds that a new API server can list, but for the second Event, whose names are taken.
+fn served_kinds() -> Vec<ServedKind> {
+    let cluster = cluster::shared();
+    let mut kubectl = cluster.kubectl("default");
+    let lines = stdout_of(kubectl.args(["api-resources", "--verbs=list", "--no-headers"]));
+    let mut kinds: Vec<ServedKind> = lines.lines().map(ServedKind::parse).collect();
+    // Other tests add CRDs to this server.
+    let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    let definitions = cluster.must("GET", definitions, &Value::Null);
+    for definition in definitions["items"].as_array().unwrap() {
+        kinds.retain(|kind| definition["metadata"]["name"] != kind.role_name());
+    }
+    kinds.retain(|kind| kind.role_name() != "events.events.k8s.io");
+    kinds
+}
+
+#[test]
+fn the_built_in_kinds_are_those_of_the_api_server() {
+    let mut served = json!({});
+    for kind in served_kinds() {
+        let scope = if kind.is_namespaced {
             "namespaced"
         } else {
             "cluster"
-        }]
-        .get(&resource)
-        .is_some()
-        {
-            count += 1;
-            let names = short.iter().flat_map(|names| names.split(','));
-            for name in names.chain([plural, kind, &format!("{kind}{group}"), &resource]) {
-                targets.push(format!("{name}/x"));
-                expected.push(format!("{resource}/x"));
-            }
+        };
+        let mut names = vec![kind.kind.to_lowercase()];
+        names.extend(kind.short_names.clone());
+        served[scope][kind.role_name()] = json!(names);
+    }
+    let table = Manifests::read(project_path("charts/waitfor/files/kinds.yaml"));
+    assert_eq!(table.objects[0], served);
+}
+
+#[test]
+fn a_built_in_kind_may_be_written_as_for_kubectl() {
+    let mut targets = Vec::new();
+    let mut expected = Vec::new();
+    for kind in served_kinds() {
+        let qualified_kind = format!("{}{}", kind.kind, kind.group_suffix);
+        let full_names = [&kind.plural, &kind.kind, &qualified_kind, &kind.role_name()];
+        for name in kind.short_names.iter().chain(full_names) {
+            targets.push(format!("{name}/x"));
+            expected.push(format!("{}/x", kind.role_name()));
         }
     }
-    assert_eq!(
-        count,
-        known
-            .as_object()
-            .unwrap()
-            .values()
-            .map(|kinds| kinds.as_object().unwrap().len())
-            .sum::<usize>()
-    );
     let all = one_gate(&format!("k8s: {}", json!(targets))).render("prod");
     let rendered = call(&pod_spec(all.only("Job"))["containers"][0]);
+    let expected = expected.join(" ");
     assert_eq!(
         rendered,
-        format!(
-            "--timeout=1m k8s-condition {} --namespace=prod",
-            expected.join(" ")
-        )
+        format!("--timeout=1m k8s-condition {expected} --namespace=prod")
     );
+}
+
+#[test]
+fn a_custom_kind_may_be_written_in_the_singular() {
+    let namespace = restricted_namespace();
+    namespace.widget("w", "True");
+    let all = one_gate("k8s: widget.test.example/w").apply(&namespace);
+    let pod = Pod::of(&namespace, all.only("Job"));
+    pod.start().finish().exits(0).never_says("forbidden");
+
+    for (word, resources) in [
+        ("widgets", json!(["widgets"])),
+        ("policy", json!(["policy", "policies"])),
+        ("gateway", json!(["gateway", "gateways"])),
+        ("clusterclass", json!(["clusterclass", "clusterclasses"])),
+        ("prometheus", json!(["prometheus", "prometheuses"])),
+        // A plural need not look like one, so the word itself stays.
+        ("mice", json!(["mice", "mices"])),
+    ] {
+        let all = one_gate(&format!("k8s: {word}.test.example/w")).render("prod");
+        assert_eq!(all.only("Role")["rules"][0]["resources"], resources);
+    }
 }
 
 #[test]
@@ -270,6 +324,32 @@ fn causes_are_granted_on_request() {
     Pod::of(&namespace, all.only("Job"))
         .start()
         .until_logged("no node has a GPU");
+}
+
+#[test]
+fn the_causes_of_an_ingress_are_its_events() {
+    let namespace = restricted_namespace();
+    let ingresses = "networking.k8s.io/v1/ingresses";
+    let backend = json!({"service": {"name": "api", "port": {"number": 80}}});
+    let spec = json!({"defaultBackend": backend});
+    namespace.create(ingresses, "api", json!({"spec": spec}));
+    let uid = &namespace.get(ingresses, "api")["metadata"]["uid"];
+    let event = json!({
+        "involvedObject": {"kind": "Ingress", "namespace": namespace.name, "name": "api", "uid": uid},
+        "type": "Warning",
+        "reason": "FailedBuildModel",
+        "message": "no subnet is tagged",
+    });
+    namespace.create("v1/events", "api.1", event);
+
+    let all = one_gate("k8s: ingress/api")
+        .values("defaults: {rbac: {causes: true}}")
+        .apply(&namespace);
+    let events = json!({"apiGroups": [""], "resources": ["events"], "verbs": ["list"]});
+    assert_eq!(all.only("Role")["rules"].as_array().unwrap()[1..], [events]);
+    Pod::of(&namespace, all.only("Job"))
+        .start()
+        .until_logged("no subnet is tagged");
 }
 
 #[test]

@@ -1,0 +1,54 @@
+//! Where in its file an object, or one of its fields, is written.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::field_path::FieldPath;
+use super::outline::Outline;
+
+/// The place that an object was read from.
+pub struct Origin {
+    pub file: Rc<str>,
+    /// The line on which its document starts. The items of a `List` share one.
+    pub line: u64,
+    /// The template that Helm names in a `# Source:` comment.
+    pub source: Option<Rc<str>>,
+    pub(super) document: Rc<DocumentText>,
+    /// Leads from the document to the object. It is empty unless the object is in a list.
+    pub(super) path: FieldPath,
+}
+
+impl Origin {
+    /// The line of a field of the object, or else of the field's nearest ancestor that exists.
+    /// The first call for a document scans its text again; later calls only look the field up.
+    pub fn line_of(&self, field: &FieldPath) -> u64 {
+        let path = self.path.segments().iter().chain(field.segments());
+        match self.document.outline() {
+            Some(outline) => self.line + outline.line_of(path) as u64,
+            None => self.line,
+        }
+    }
+}
+
+/// The text of one document, which is kept in case the line of a field is asked for.
+pub struct DocumentText {
+    file_text: Rc<String>,
+    bytes: Range<usize>,
+    outline: OnceCell<Option<Outline>>,
+}
+
+impl DocumentText {
+    pub fn new(file_text: Rc<String>, bytes: Range<usize>) -> Self {
+        Self {
+            file_text,
+            bytes,
+            outline: OnceCell::new(),
+        }
+    }
+
+    fn outline(&self) -> Option<&Outline> {
+        let scan = || Outline::scan(self.file_text.get(self.bytes.clone())?);
+        self.outline.get_or_init(scan).as_ref()
+    }
+}

@@ -1,0 +1,122 @@
+//! The rights that a gate takes to read objects, and whether an RBAC rule gives them.
+//!
+//! The chart's `files/rights.yaml` is generated from the facts here.
+
+use serde_json::Value;
+
+use super::built_in::CLOSED_GROUPS;
+use super::kinds::{
+    CLAIM, DAEMON_SET, DEPLOYMENT, ENDPOINT_SLICE, EVENT, INGRESS, JOB, Kind, POD, REPLICA_SET,
+    SERVICE, STATEFUL_SET,
+};
+use super::object::Object;
+use super::resource_type::ResourceType;
+
+/// What a gate uses on an object that it names. Any one but `watch` is enough for it to poll.
+pub const VERBS_BY_NAME: &[&str] = &["get", "list", "watch"];
+/// What a gate uses on a type from which it selects objects. Without `watch` it polls.
+pub const VERBS_BY_SELECTOR: &[&str] = &["list", "watch"];
+
+/// Verbs on every object of one built-in kind, in the namespace of the objects that a gate awaits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Right {
+    pub kind: Kind<'static>,
+    pub verbs: &'static [&'static str],
+}
+
+const FOLLOW_ENDPOINTS: Right = Right {
+    kind: ENDPOINT_SLICE,
+    verbs: VERBS_BY_SELECTOR,
+};
+const LIST_EVENTS: Right = Right {
+    kind: EVENT,
+    verbs: &["list"],
+};
+const GET_CLAIMS: Right = Right {
+    kind: CLAIM,
+    verbs: &["get"],
+};
+const LIST_PODS: Right = Right {
+    kind: POD,
+    verbs: &["list"],
+};
+
+/// What a gate must read, besides the object, to judge the health of that kind.
+pub fn health_reads(kind: Kind<'_>) -> &'static [Right] {
+    match kind {
+        SERVICE => &[FOLLOW_ENDPOINTS],
+        _ => &[],
+    }
+}
+
+/// What a gate may read, besides the object, to say why one of that kind is stuck. The chart's
+/// `rbac.causes` grants these. It is empty for a kind whose causes are not looked for.
+pub fn cause_reads(kind: Kind<'_>) -> &'static [Right] {
+    match kind {
+        DEPLOYMENT | STATEFUL_SET | DAEMON_SET | REPLICA_SET | JOB | SERVICE => {
+            &[LIST_EVENTS, GET_CLAIMS, LIST_PODS]
+        }
+        // These use only some of the three, but a released chart's grants are never narrowed.
+        POD | CLAIM => &[LIST_EVENTS, GET_CLAIMS, LIST_PODS],
+        INGRESS => &[LIST_EVENTS],
+        _ => &[],
+    }
+}
+
+/// Whether one rule of a Role lets a gate read the object `name`, or with no name, list the type.
+///
+/// `word` is the type as the gate spells it, and `resource_type` is what a catalogue made of that.
+/// Where the type or its plural is unknown, a rule that could be meant for it counts.
+pub fn rule_allows(
+    rule: Object<'_>,
+    word: &str,
+    resource_type: Option<ResourceType<'_>>,
+    name: Option<&str>,
+) -> bool {
+    let covers_type = match resource_type {
+        Some(resource_type) => covers_type(rule, resource_type),
+        None => may_cover_unknown_type(rule, word),
+    };
+    let verbs = match name {
+        Some(_) => VERBS_BY_NAME,
+        None => VERBS_BY_SELECTOR,
+    };
+    let is_enough = |verb: &str| verb != "watch" && verbs.contains(&verb);
+    covers_type && lists(rule, "verbs", is_enough) && covers_name(rule, name)
+}
+
+fn covers_type(rule: Object<'_>, resource_type: ResourceType<'_>) -> bool {
+    let kind = resource_type.kind;
+    let is_its_plural = |resource: &str| match resource_type.known_plural {
+        Some(plural) => resource == plural,
+        None => may_be_plural_of(resource, kind),
+    };
+    lists(rule, "apiGroups", |group| group == kind.group) && lists(rule, "resources", is_its_plural)
+}
+
+/// A CRD may choose any plural, but an irregular one seldom changes more than the last letters.
+fn may_be_plural_of(resource: &str, kind: Kind<'_>) -> bool {
+    const CHANGED_LETTERS: usize = 2;
+    let singular = kind.name.to_lowercase();
+    let stem_end = singular.floor_char_boundary(singular.len().saturating_sub(CHANGED_LETTERS));
+    resource.starts_with(&singular[..stem_end])
+}
+
+fn may_cover_unknown_type(rule: Object<'_>, word: &str) -> bool {
+    lists(rule, "apiGroups", |group| match word.split_once('.') {
+        Some((_, qualifier)) => !group.is_empty() && qualifier.ends_with(group),
+        None => !CLOSED_GROUPS.contains(&group),
+    })
+}
+
+/// A rule with no `resourceNames` covers all names. In that list, `*` is not a wildcard.
+fn covers_name(rule: Object<'_>, name: Option<&str>) -> bool {
+    let allowed = rule.list("resourceNames");
+    allowed.is_empty() || name.is_some_and(|name| allowed.iter().any(|allowed| allowed == name))
+}
+
+/// Whether that list of the rule has `*`, or an item that fits.
+fn lists(rule: Object<'_>, list: &str, fits: impl Fn(&str) -> bool) -> bool {
+    let mut items = rule.list(list).iter().filter_map(Value::as_str);
+    items.any(|item| item == "*" || fits(item))
+}
