@@ -3,39 +3,33 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-use super::syntax::{List, Part, Simple, Word};
-use super::{basename, parser};
+use super::parser;
+use super::syntax::{CommandList, SimpleCommand, Word, WordPart};
+use super::wrappers::shell_call;
 use crate::base::secret::is_sensitive_name;
 use crate::lint::environment::{Environment, MAX_VALUE_BYTES, Secrets, UNKNOWN};
 
-/// Programs that run the rest of their arguments.
-const WRAPPERS: [&str; 7] = [
-    "exec",
-    "command",
-    "time",
-    "env",
-    "tini",
-    "dumb-init",
-    "timeout",
-];
-const SHELLS: [&str; 5] = ["sh", "bash", "ash", "dash", "zsh"];
+/// How many `sh -c` scripts are read for one container. A script that is made from variables could
+/// hold itself, and would then be read forever.
 const MAX_SCRIPTS: usize = 16;
 
-pub struct Scope<'a> {
+/// The variables that a script sees: the container's, and those that it has assigned so far.
+pub struct ShellScope<'a> {
     environment: &'a Environment<'a>,
     /// What the script has assigned.
     variables: RefCell<HashMap<String, String>>,
-    /// How many more scripts may be read. One that is made from variables could hold itself.
+    /// How much of `MAX_SCRIPTS` is left.
     scripts_left: Cell<usize>,
 }
 
-/// A command without its wrappers.
-pub struct Unwrapped {
-    pub words: Vec<String>,
-    pub has_timeout: bool,
+/// The parsed script of a `sh -c`.
+pub struct InnerScript {
+    pub list: CommandList,
+    /// The shell is started with `-e`.
+    pub errexit: bool,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ShellScope<'a> {
     pub fn new(environment: &'a Environment<'a>) -> Self {
         Self {
             environment,
@@ -44,16 +38,23 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// `None` is a value that cannot be known.
-    pub fn assign(&self, name: &str, value: Option<&Word>, surely_runs: bool) {
-        let has_another = self.has_assigned(name) || self.environment.may_define(name);
-        let text = match value {
-            Some(word) if (surely_runs || !has_another) && !is_sensitive_name(name) => {
-                self.text(word)
-            }
-            _ => UNKNOWN.into(),
-        };
-        self.variables.borrow_mut().insert(name.into(), text);
+    /// Records an assignment. If it may not run and the variable has another value, there is no
+    /// telling which of the two holds. A secret's value is never kept.
+    pub fn assign(&self, name: &str, value: &Word, surely_runs: bool) {
+        let has_other_value = self.has_assigned(name) || self.environment.may_define(name);
+        let is_in_doubt = has_other_value && !surely_runs;
+        if is_in_doubt || is_sensitive_name(name) {
+            self.assign_unknown(name);
+        } else {
+            let text = self.text(value);
+            self.variables.borrow_mut().insert(name.into(), text);
+        }
+    }
+
+    /// Records that the script gives a variable a value that cannot be known.
+    pub fn assign_unknown(&self, name: &str) {
+        let mut variables = self.variables.borrow_mut();
+        variables.insert(name.into(), UNKNOWN.into());
     }
 
     pub fn has_assigned(&self, name: &str) -> bool {
@@ -64,124 +65,86 @@ impl<'a> Scope<'a> {
         self.variables.borrow().keys().cloned().collect()
     }
 
+    /// The word as a template: the script's own variables are filled in, and the container's are
+    /// written `$(NAME)`.
     pub fn text(&self, word: &Word) -> String {
         let mut text = String::new();
         for part in &word.parts {
             match part {
-                Part::Text(literal) => text += literal,
-                Part::Variable(name) if self.has_assigned(name) => {
-                    let value = &self.variables.borrow()[name];
-                    if text.len() + value.len() > MAX_VALUE_BYTES {
-                        text.push(UNKNOWN)
-                    } else {
-                        text += value
-                    }
-                }
-                Part::Variable(name) if self.environment.may_define(name) => {
-                    text += &format!("$({name})")
-                }
-                _ => text.push(UNKNOWN),
+                WordPart::Text(literal) => text += literal,
+                WordPart::Variable(name) => self.push_variable(name, &mut text),
+                WordPart::Substitution(_) | WordPart::Unknown => text.push(UNKNOWN),
             }
         }
         text
     }
 
-    pub fn words(&self, simple: &Simple) -> Vec<String> {
+    fn push_variable(&self, name: &str, text: &mut String) {
+        if let Some(value) = self.variables.borrow().get(name) {
+            // The limit stops a script that keeps doubling a value with `A=$A$A`.
+            if text.len() + value.len() > MAX_VALUE_BYTES {
+                text.push(UNKNOWN);
+            } else {
+                text.push_str(value);
+            }
+        } else if self.environment.may_define(name) {
+            text.push_str(&format!("$({name})"));
+        } else {
+            text.push(UNKNOWN);
+        }
+    }
+
+    /// The command's words as templates, split as a shell would split them.
+    pub fn words(&self, command: &SimpleCommand) -> Vec<String> {
         let mut words = Vec::new();
-        for word in &simple.words {
-            match (self.text(word), word.parts.as_slice()) {
-                (text, _) if self.may_not_be_one_word(word, &text) => words.push(UNKNOWN.into()),
-                (text, [Part::Variable(_)]) if !word.is_quoted => {
-                    words.extend(text.split_whitespace().map(String::from));
-                }
-                (text, _) => words.push(text),
+        for word in &command.words {
+            let text = self.text(word);
+            if word.is_quoted {
+                words.push(text);
+            } else if self.has_variable_that_splits(word) || has_brace_expansion(&text) {
+                // The shell may make any number of words of this one.
+                words.push(UNKNOWN.into());
+            } else if matches!(word.parts.as_slice(), [WordPart::Variable(_)]) {
+                words.extend(text.split_whitespace().map(String::from));
+            } else {
+                words.push(text);
             }
         }
         words
     }
 
-    /// A shell splits a container's variable at its spaces, drops an empty one, and multiplies `{a,b}`.
-    fn may_not_be_one_word(&self, word: &Word, text: &str) -> bool {
-        let is_split = |part: &Part| match part {
-            Part::Variable(name) if !self.has_assigned(name) => self
+    /// Whether `word` uses a variable of the container that a shell would split at its spaces, or
+    /// drop because it is empty.
+    fn has_variable_that_splits(&self, word: &Word) -> bool {
+        word.parts.iter().any(|part| match part {
+            WordPart::Variable(name) if !self.has_assigned(name) => self
                 .environment
                 .get(name, Secrets::Hidden)
                 .is_some_and(|value| value.is_empty() || value.contains(char::is_whitespace)),
             _ => false,
-        };
-        let braces = text
-            .split_once('{')
-            .and_then(|(_, rest)| rest.split_once('}'))
-            .unwrap_or_default()
-            .0;
-        !word.is_quoted
-            && (word.parts.iter().any(is_split) || braces.contains(',') || braces.contains(".."))
+        })
     }
 
-    /// If the command is `sh -c`, calls `read` with its script and with whether `-e` is given.
-    pub fn within_script<T>(
-        &self,
-        words: &[String],
-        read: impl FnOnce(&List, bool) -> T,
-    ) -> Option<T> {
-        let (program, arguments) = words.split_first()?;
-        if !SHELLS.contains(&basename(program)) {
-            return None;
-        }
-        let is_option = |word: &&String| {
-            word.starts_with('-') || ["pipefail", "errexit"].contains(&word.as_str())
-        };
-        let options = &arguments[..arguments.iter().take_while(is_option).count()];
-        let script = arguments
-            .get(options.len())
-            .filter(|_| has_option(options, '-', 'c'))?;
-        self.scripts_left
-            .set(self.scripts_left.get().checked_sub(1)?);
-        Some(read(
-            &parser::parse(&self.environment.for_shell(script))?,
-            sets_errexit(options, '-'),
-        ))
+    /// Parses the script of a command such as `sh -c SCRIPT`. Each call for such a command uses up
+    /// one of `MAX_SCRIPTS`.
+    pub fn parse_inner_script(&self, words: &[String]) -> Option<InnerScript> {
+        let call = shell_call(words)?;
+        let scripts_left = self.scripts_left.get().checked_sub(1)?;
+        self.scripts_left.set(scripts_left);
+        let text = self.environment.for_shell(call.script);
+        Some(InnerScript {
+            list: parser::parse(&text)?,
+            errexit: call.errexit,
+        })
     }
 }
 
-pub fn sets_errexit(options: &[String], sign: char) -> bool {
-    has_option(options, sign, 'e')
-        || options
-            .windows(2)
-            .any(|pair| has_option(&pair[..1], sign, 'o') && pair[1] == "errexit")
-}
-
-fn has_option(options: &[String], sign: char, letter: char) -> bool {
-    options
-        .iter()
-        .any(|word| word.starts_with(sign) && !word.starts_with("--") && word.contains(letter))
-}
-
-pub fn unwrap(mut words: Vec<String>) -> Unwrapped {
-    let (mut start, mut has_timeout) = (0, false);
-    while let Some(wrapper) = words
-        .get(start)
-        .map(|word| basename(word))
-        .filter(|name| WRAPPERS.contains(name))
-    {
-        let rest = &words[start + 1..];
-        let own = match wrapper {
-            // Its options, their values and the duration.
-            "timeout" => {
-                let is_own = |at: &usize| {
-                    rest[*at].starts_with(|c: char| {
-                        c.is_ascii_digit() || "-$".contains(c) || c == UNKNOWN
-                    }) || rest[..*at]
-                        .last()
-                        .is_some_and(|option| option == "-s" || option == "--signal")
-                };
-                (0..rest.len()).take_while(is_own).count()
-            }
-            _ => rest.iter().take_while(|word| *word == "--").count(),
-        };
-        has_timeout |= wrapper == "timeout";
-        start += 1 + own;
-    }
-    words.drain(..start);
-    Unwrapped { words, has_timeout }
+/// Whether the first braces in `text` are like `{a,b}` or `{1..3}`.
+fn has_brace_expansion(text: &str) -> bool {
+    let Some((_, after_brace)) = text.split_once('{') else {
+        return false;
+    };
+    after_brace
+        .split_once('}')
+        .is_some_and(|(inside, _)| inside.contains(',') || inside.contains(".."))
 }

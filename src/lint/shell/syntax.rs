@@ -1,104 +1,147 @@
 //! The shape of a shell script: enough of POSIX and bash to tell what must succeed for what.
 
-pub type List = Vec<Chain>;
+/// Builtins whose arguments are assignments.
+const DECLARATIONS: [&str; 4] = ["declare", "export", "local", "readonly"];
+
+/// Chains that run one after another, such as a whole script or the body of a loop.
+pub type CommandList = Vec<Chain>;
 
 /// Pipelines joined by `&&` and `||`.
 pub struct Chain {
     pub pipelines: Vec<Pipeline>,
+    /// The chain ends with `&`.
     pub in_background: bool,
 }
 
+/// Statements joined by `|`, or a single one.
 pub struct Pipeline {
-    /// What stands before it in its chain.
-    pub joint: Option<Joint>,
+    /// The operator before this pipeline. The first of a chain has none.
+    pub operator: Option<ChainOperator>,
+    /// The pipeline starts with `!`.
     pub negated: bool,
-    pub commands: Vec<Command>,
+    pub statements: Vec<Statement>,
 }
 
+/// The `&&` or `||` between two pipelines.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Joint {
+pub enum ChainOperator {
     And,
     Or,
 }
 
-pub enum Command {
-    Simple(Simple),
+/// A simple or a compound command.
+pub enum Statement {
+    Simple(SimpleCommand),
+    /// `{ …; }`, or `( … )` for a subshell.
     Group {
-        body: List,
+        body: CommandList,
         is_subshell: bool,
     },
-    /// A condition and a body for each branch. The condition of `else` is empty.
-    If(Vec<(List, List)>),
+    If(Vec<IfBranch>),
     Loop(Loop),
     /// A function's body or the arms of a `case`, which may never run.
-    Optional(List),
+    Optional(CommandList),
 }
 
+/// The `if`, an `elif` or the `else` of an `if` statement.
+pub struct IfBranch {
+    /// The condition is empty for `else`.
+    pub condition: CommandList,
+    pub body: CommandList,
+}
+
+/// A `while`, `until` or `for` loop.
 pub struct Loop {
     pub kind: LoopKind,
-    pub condition: List,
-    pub body: List,
+    /// The condition is empty for a `for` loop.
+    pub condition: CommandList,
+    pub body: CommandList,
 }
 
+/// The keyword that starts a loop.
 #[derive(PartialEq)]
 pub enum LoopKind {
     While,
     Until,
-    /// Holds the name of its variable.
-    For(String),
+    /// The variable's name is empty for `for ((…))`.
+    For {
+        variable: String,
+    },
 }
 
+/// A program with its arguments, assignments and redirections. Any of them may be missing.
 #[derive(Default)]
-pub struct Simple {
-    pub assignments: Vec<(String, Word)>,
+pub struct SimpleCommand {
+    pub assignments: Vec<ShellAssignment>,
     pub words: Vec<Word>,
     /// The files after `<` and `>`.
     pub redirections: Vec<Word>,
-    /// It has `2>&1`.
+    /// The command has `2>&1`, or is followed by `|&`.
     pub merges_stderr: bool,
 }
 
+/// A `NAME=VALUE` before a command, by itself, or after a builtin such as `export`.
+pub struct ShellAssignment {
+    pub name: String,
+    pub value: Word,
+}
+
+/// One word of a script, before the shell expands it.
 #[derive(Default)]
 pub struct Word {
-    pub parts: Vec<Part>,
+    pub parts: Vec<WordPart>,
+    /// Some of the word is in quotes.
     pub is_quoted: bool,
 }
 
-pub enum Part {
+/// A stretch of literal text or one expansion within a word.
+pub enum WordPart {
     Text(String),
+    /// `$NAME` or `${NAME}`.
     Variable(String),
-    Substitution(List),
-    /// Arithmetic, an array, or an expansion with an operator.
-    Other,
+    /// `$(…)`, or the same in backquotes.
+    Substitution(CommandList),
+    /// Arithmetic, an array, or an expansion with an operator: its value cannot be known.
+    Unknown,
 }
 
 impl Word {
-    pub fn push(&mut self, character: char) {
-        match self.parts.last_mut() {
-            Some(Part::Text(text)) => text.push(character),
-            _ => self.parts.push(Part::Text(character.into())),
+    /// An unquoted word of one part.
+    pub fn of(part: WordPart) -> Self {
+        Self {
+            parts: vec![part],
+            is_quoted: false,
         }
     }
 
+    /// Appends a literal character.
+    pub fn push(&mut self, character: char) {
+        match self.parts.last_mut() {
+            Some(WordPart::Text(text)) => text.push(character),
+            _ => self.parts.push(WordPart::Text(character.into())),
+        }
+    }
+
+    /// The text, if the word has no expansion.
     pub fn literal(&self) -> Option<&str> {
         match self.parts.as_slice() {
             [] => Some(""),
-            [Part::Text(text)] => Some(text),
+            [WordPart::Text(text)] => Some(text),
             _ => None,
         }
     }
 
     /// The commands, if the whole word is `$(…)`.
-    pub fn substitution(&self) -> Option<&List> {
+    pub fn substitution(&self) -> Option<&CommandList> {
         match self.parts.as_slice() {
-            [Part::Substitution(list)] => Some(list),
+            [WordPart::Substitution(list)] => Some(list),
             _ => None,
         }
     }
 }
 
-impl Simple {
-    /// The word at `index`, or nothing if it is missing or not literal.
+impl SimpleCommand {
+    /// The word at `index`, or the empty string if it is missing or not literal.
     pub fn literal(&self, index: usize) -> &str {
         self.words
             .get(index)
@@ -106,59 +149,86 @@ impl Simple {
             .unwrap_or_default()
     }
 
+    /// The program's name without its folder, or the empty string if it is missing or not literal.
     pub fn program(&self) -> &str {
-        super::basename(self.literal(0))
+        basename(self.literal(0))
     }
 
+    /// Whether this is `test`, in any of its spellings, or arithmetic.
     pub fn is_test(&self) -> bool {
         matches!(self.program(), "[" | "[[" | "test" | "((")
     }
 }
 
 impl Pipeline {
-    pub fn simple(&self) -> Option<&Simple> {
-        match self.commands.as_slice() {
-            [Command::Simple(simple)] => Some(simple),
+    /// The command, if the pipeline is a single simple one.
+    pub fn as_simple(&self) -> Option<&SimpleCommand> {
+        match self.statements.as_slice() {
+            [Statement::Simple(simple)] => Some(simple),
             _ => None,
         }
     }
 }
 
 impl Chain {
-    pub fn simple(&self) -> Option<&Simple> {
+    /// The command, if the chain is a single simple one that is not negated.
+    pub fn as_simple(&self) -> Option<&SimpleCommand> {
         match self.pipelines.as_slice() {
-            [only] if !only.negated => only.simple(),
+            [only] if !only.negated => only.as_simple(),
             _ => None,
         }
     }
 }
 
-/// Calls `visit` with each simple command outside substitutions, and whether a loop within `list` holds it.
-pub fn visit_commands<'a>(
+/// A simple command that [`commands_in`] found.
+pub struct NestedCommand<'a> {
+    pub command: &'a SimpleCommand,
+    /// The command belongs to a loop within the list that was searched.
+    pub in_inner_loop: bool,
+}
+
+/// Each simple command of `list` at any depth, except those within substitutions.
+pub fn commands_in(list: &[Chain]) -> Vec<NestedCommand<'_>> {
+    let mut found = Vec::new();
+    collect_commands(list, false, &mut found);
+    found
+}
+
+fn collect_commands<'a>(
     list: &'a [Chain],
-    in_loop: bool,
-    visit: &mut impl FnMut(&'a Simple, bool),
+    in_inner_loop: bool,
+    found: &mut Vec<NestedCommand<'a>>,
 ) {
-    for command in list
-        .iter()
-        .flat_map(|chain| &chain.pipelines)
-        .flat_map(|pipeline| &pipeline.commands)
-    {
-        match command {
-            Command::Simple(simple) => visit(simple, in_loop),
-            Command::Group { body, .. } | Command::Optional(body) => {
-                visit_commands(body, in_loop, visit)
+    let pipelines = list.iter().flat_map(|chain| &chain.pipelines);
+    for statement in pipelines.flat_map(|pipeline| &pipeline.statements) {
+        match statement {
+            Statement::Simple(command) => found.push(NestedCommand {
+                command,
+                in_inner_loop,
+            }),
+            Statement::Group { body, .. } | Statement::Optional(body) => {
+                collect_commands(body, in_inner_loop, found);
             }
-            Command::If(branches) => {
-                for (condition, body) in branches {
-                    visit_commands(condition, in_loop, visit);
-                    visit_commands(body, in_loop, visit);
+            Statement::If(branches) => {
+                for branch in branches {
+                    collect_commands(&branch.condition, in_inner_loop, found);
+                    collect_commands(&branch.body, in_inner_loop, found);
                 }
             }
-            Command::Loop(inner) => {
-                visit_commands(&inner.condition, true, visit);
-                visit_commands(&inner.body, true, visit);
+            Statement::Loop(inner) => {
+                collect_commands(&inner.condition, true, found);
+                collect_commands(&inner.body, true, found);
             }
         }
     }
+}
+
+/// Whether `program` is a builtin whose arguments are assignments, such as `export`.
+pub fn is_declaration(program: &str) -> bool {
+    DECLARATIONS.contains(&program)
+}
+
+/// The last component of a path.
+pub fn basename(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }

@@ -19,12 +19,13 @@ fn script(text: &str) -> Script {
 
 /// Each check of each loop, with what happens if it never passes.
 fn checks(text: &str) -> Vec<(String, Effect)> {
-    let of_loop = |wait: super::WaitLoop| {
-        wait.checks
-            .into_iter()
-            .map(move |words| (words.join(" ").replace(UNKNOWN, "?"), wait.effect))
-    };
-    script(text).loops.into_iter().flat_map(of_loop).collect()
+    let mut checks = Vec::new();
+    for wait in script(text).loops {
+        for words in wait.checks {
+            checks.push((words.join(" ").replace(UNKNOWN, "?"), wait.effect));
+        }
+    }
+    checks
 }
 
 #[test]
@@ -57,7 +58,8 @@ fn knows_what_a_loop_that_never_ends_does() {
         ),
         ("echo a && until C; do sleep 1; done && echo b; run", Hangs),
         (
-            "f() { :; }\ncase $1 in a|b) x;; *) y ;; esac\na=(1 2); a+=(3)\ncat <<-'E' | x\ndone ' (\n\tE\nuntil C; do sleep 1; done",
+            "f() { :; }\ncase $1 in a|b) x;; *) y ;; esac\na=(1 2); a+=(3)\n\
+             cat <<-'E' | x\ndone ' (\n\tE\nuntil C; do sleep 1; done",
             Hangs,
         ),
         (

@@ -1,114 +1,106 @@
-//! The parser's part for words: quotes, escapes and expansions.
+//! The parser's rules for a single word: quotes, escapes and expansions.
 
-use super::parser::{Parser, ends_word, is_name_character};
-use super::syntax::{Part, Word};
+use super::cursor::{ends_word, is_name_character};
+use super::parser::ShellParser;
+use super::syntax::{Word, WordPart};
 
-impl Parser<'_> {
+/// What may follow `$` to name a value that the shell itself keeps, as in `$?`.
+const SPECIAL_PARAMETERS: [char; 7] = ['@', '*', '#', '?', '$', '!', '-'];
+/// Within double quotes, a backslash before any other character stands for itself.
+const ESCAPED_IN_DOUBLE_QUOTES: [char; 4] = ['"', '\\', '$', '`'];
+
+impl ShellParser<'_> {
+    /// Reads the next word. Gives `None` if it is malformed, or if there is none.
     pub(super) fn word(&mut self) -> Option<Word> {
-        self.skip_blanks();
-        let (mut word, length) = (Word::default(), self.rest.len());
-        if self.take("<(") || self.take(">(") {
-            self.substitution()?;
-            word.parts.push(Part::Other);
+        self.cursor.skip_blanks();
+        let mut word = Word::default();
+        let unread_at_start = self.cursor.rest.len();
+        if self.cursor.take("<(") || self.cursor.take(">(") {
+            self.list_until_parenthesis()?;
+            word.parts.push(WordPart::Unknown);
         }
-        while self.rest.starts_with(|next| !ends_word(next)) {
-            match self.next_character()? {
-                '\'' => {
-                    let text;
-                    (text, self.rest) = self.rest.split_once('\'')?;
-                    text.chars().for_each(|character| word.push(character));
-                    word.is_quoted = true;
-                }
+        while self.cursor.rest.starts_with(|next| !ends_word(next)) {
+            if self.cursor.take("\\\n") {
+                continue;
+            }
+            match self.cursor.take_character()? {
+                '\'' => self.single_quoted(&mut word)?,
                 '"' => self.double_quoted(&mut word)?,
-                '\\' if self.take("\n") => {}
-                '\\' => word.push(self.next_character()?),
+                '\\' => word.push(self.cursor.take_character()?),
                 character => self.expansion_or_text(character, &mut word)?,
             }
         }
-        (self.rest.len() < length).then_some(word)
+        let has_read_any = self.cursor.rest.len() < unread_at_start;
+        has_read_any.then_some(word)
+    }
+
+    fn single_quoted(&mut self, word: &mut Word) -> Option<()> {
+        word.is_quoted = true;
+        for character in self.cursor.take_until('\'')?.chars() {
+            word.push(character);
+        }
+        Some(())
     }
 
     fn double_quoted(&mut self, word: &mut Word) -> Option<()> {
         word.is_quoted = true;
         loop {
-            match self.next_character()? {
+            if self.cursor.take("\\\n") {
+                continue;
+            }
+            match self.cursor.take_character()? {
                 '"' => return Some(()),
-                '\\' if self.take("\n") => {}
-                '\\' if self.rest.starts_with(['"', '\\', '$', '`']) => {
-                    word.push(self.next_character()?)
+                '\\' if self.cursor.rest.starts_with(ESCAPED_IN_DOUBLE_QUOTES) => {
+                    word.push(self.cursor.take_character()?);
                 }
                 character => self.expansion_or_text(character, word)?,
             }
         }
     }
 
+    /// Adds `character`, which was just taken, to `word`; or the expansion that it starts.
     fn expansion_or_text(&mut self, character: char, word: &mut Word) -> Option<()> {
-        let part = match (character, self.rest.chars().next()) {
-            ('`', _) => {
-                let script;
-                (script, self.rest) = self.rest.split_once('`')?;
-                Part::Substitution(self.inner_script(script)?)
+        match character {
+            '`' => {
+                let script = self.cursor.take_until('`')?;
+                let list = self.inner_script(script)?;
+                word.parts.push(WordPart::Substitution(list));
             }
-            ('$', Some('(')) if self.rest.starts_with("((") => {
-                self.skip_brackets('(', ')').map(|()| Part::Other)?
-            }
-            ('$', Some('(')) => {
-                self.take("(");
-                self.substitution()?
-            }
-            ('$', Some('{')) => {
-                let start = self.rest;
-                self.skip_brackets('{', '}')?;
-                let inside = &start[1..start.len() - self.rest.len() - 1];
-                if inside.chars().all(is_name_character) {
-                    Part::Variable(inside.into())
-                } else {
-                    Part::Other
-                }
-            }
-            ('$', Some(next)) if is_name_character(next) => {
-                let name;
-                (name, self.rest) = self.rest.split_at(
-                    self.rest
-                        .find(|c| !is_name_character(c))
-                        .unwrap_or(self.rest.len()),
-                );
-                Part::Variable(name.into())
-            }
-            ('$', Some(next)) if "@*#?$!-".contains(next) => {
-                self.next_character().map(|_| Part::Other)?
-            }
-            _ => {
-                word.push(character);
-                return Some(());
-            }
+            '$' => self.after_dollar(word)?,
+            _ => word.push(character),
+        }
+        Some(())
+    }
+
+    /// Adds the expansion that follows a `$` to `word`, or the `$` itself if none does.
+    fn after_dollar(&mut self, word: &mut Word) -> Option<()> {
+        let part = if self.cursor.is_at("((") {
+            self.cursor.take_brackets('(', ')')?;
+            WordPart::Unknown
+        } else if self.cursor.take("(") {
+            WordPart::Substitution(self.list_until_parenthesis()?)
+        } else if self.cursor.is_at("{") {
+            self.braced_expansion()?
+        } else if self.cursor.rest.starts_with(is_name_character) {
+            WordPart::Variable(self.cursor.take_name().into())
+        } else if self.cursor.rest.starts_with(SPECIAL_PARAMETERS) {
+            self.cursor.take_character()?;
+            WordPart::Unknown
+        } else {
+            word.push('$');
+            return Some(());
         };
         word.parts.push(part);
         Some(())
     }
 
-    fn substitution(&mut self) -> Option<Part> {
-        self.list()
-            .filter(|_| self.take(")"))
-            .map(Part::Substitution)
-    }
-
-    /// From the opening bracket to its match.
-    pub(super) fn skip_brackets(&mut self, open: char, close: char) -> Option<()> {
-        let mut depth = 0_usize;
-        loop {
-            match self.next_character()? {
-                character if character == open => depth += 1,
-                character if character == close && depth <= 1 => return Some(()),
-                character if character == close => depth -= 1,
-                _ => {}
-            }
+    /// Reads the braces of `${NAME}`, or of an expansion with an operator such as `${NAME:-x}`.
+    fn braced_expansion(&mut self) -> Option<WordPart> {
+        let inside = self.cursor.take_brackets('{', '}')?;
+        if inside.chars().all(is_name_character) {
+            Some(WordPart::Variable(inside.into()))
+        } else {
+            Some(WordPart::Unknown)
         }
-    }
-
-    fn next_character(&mut self) -> Option<char> {
-        let character = self.rest.chars().next()?;
-        self.rest = &self.rest[character.len_utf8()..];
-        Some(character)
     }
 }
