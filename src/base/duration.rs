@@ -6,24 +6,27 @@ use super::text::unquoted;
 
 const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
 
+/// Reads a number of seconds, or a duration with units, such as `1h30m`.
 pub fn duration(text: &str) -> Result<Duration, String> {
     let text = unquoted(text);
     let parsed = match text.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        // humantime would read `5M` as five months.
+        // Use lower case, because humantime would read `5M` as five months.
         Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
     };
-    parsed
-        .filter(|duration| *duration <= MAX_DURATION)
-        .ok_or_else(|| {
-            "expected a duration of at most a year, such as 500ms, 30s, 2m or 1h30m".into()
-        })
+    match parsed {
+        Some(duration) if duration <= MAX_DURATION => Ok(duration),
+        _ => Err("expected a duration of at most a year, such as 500ms, 30s, 2m or 1h30m".into()),
+    }
 }
 
+/// Reads a [`duration`] of at least one millisecond.
 pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?)
-        .filter(|time| time.as_millis() > 0)
-        .ok_or_else(|| "must be at least 1ms".into())
+    let parsed = duration(text)?;
+    if parsed.as_millis() == 0 {
+        return Err("must be at least 1ms".into());
+    }
+    Ok(parsed)
 }
 
 #[cfg(test)]

@@ -3,9 +3,10 @@
 pub const SUCCESS: i32 = 0;
 pub const FAILURE: i32 = 1;
 pub const USAGE: i32 = 2;
-/// As timeout(1).
+/// The code that timeout(1) uses.
 pub const TIMEOUT: i32 = 124;
-/// This and the rest are a shell's.
+
+// These are the codes that a shell uses.
 pub const CANNOT_EXECUTE: i32 = 126;
 pub const COMMAND_NOT_FOUND: i32 = 127;
 pub const SIGINT: i32 = 130;

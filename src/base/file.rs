@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use super::invalid::Invalid;
 use super::verdict::{Reason, Status, Verdict};
 
+/// The path of a file that cannot be used, and what is wrong with it.
 #[derive(Debug)]
 pub struct FileError(pub PathBuf, pub Problem);
 
+/// What is wrong with a file.
 #[derive(Debug)]
 pub enum Problem {
     Io(io::Error),
@@ -18,35 +20,42 @@ pub enum Problem {
     TooLarge { limit: u64 },
 }
 
+/// Reads a text file of at most `limit` bytes. This call blocks.
 pub fn read_text(path: &Path, limit: u64) -> Result<String, FileError> {
     text_from(File::open(path), path, limit)
 }
 
-/// UTF-8, or the UTF-16 that PowerShell's `>` writes; without the byte order mark.
+/// Reads UTF-8, or the UTF-16 that PowerShell's `>` writes, and drops the byte order mark.
 pub fn text_from(
     source: io::Result<impl Read>,
     name: &Path,
     limit: u64,
 ) -> Result<String, FileError> {
-    match encoding_rs::UTF_8.decode(&bytes_from(source, name, limit)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(FileError(name.into(), Problem::NotText)),
+    let bytes = bytes_from(source, name, limit)?;
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(FileError(name.into(), Problem::NotText));
     }
+    Ok(text.into_owned())
 }
 
+/// Reads all of `source`, and fails if it has more than `limit` bytes. Errors call it `name`.
 pub fn bytes_from(
     source: io::Result<impl Read>,
     name: &Path,
     limit: u64,
 ) -> Result<Vec<u8>, FileError> {
+    let source = source.map_err(|error| FileError::io(name, error))?;
     let mut bytes = Vec::new();
-    match source.and_then(|source| source.take(limit + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > limit => {
-            Err(FileError(name.into(), Problem::TooLarge { limit }))
-        }
-        Ok(_) => Ok(bytes),
-        Err(error) => Err(FileError::io(name, error)),
+    // One more byte tells a file that is over the limit from one that just fits.
+    source
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| FileError::io(name, error))?;
+    if bytes.len() as u64 > limit {
+        return Err(FileError(name.into(), Problem::TooLarge { limit }));
     }
+    Ok(bytes)
 }
 
 impl FileError {
@@ -58,29 +67,30 @@ impl FileError {
 impl From<FileError> for Invalid {
     fn from(FileError(path, problem): FileError) -> Self {
         let path = path.display();
-        Self::new(match problem {
-            Problem::Io(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                return Self::new(format!("no permission to read {path}")).hint(
-                    "let this uid read it, by the volume's defaultMode or the pod's fsGroup",
-                );
-            }
-            Problem::Io(error) if error.kind() == io::ErrorKind::NotFound => {
-                format!("{path} does not exist")
-            }
-            Problem::Io(error) => format!("cannot read {path}: {error}"),
-            Problem::Empty => format!("{path} is empty"),
-            Problem::NotText => format!("{path} is not UTF-8 text"),
+        match problem {
+            Problem::Io(error) => match error.kind() {
+                io::ErrorKind::PermissionDenied => {
+                    let hint =
+                        "let this uid read it, by the volume's defaultMode or the pod's fsGroup";
+                    Self::new(format!("no permission to read {path}")).hint(hint)
+                }
+                io::ErrorKind::NotFound => Self::new(format!("{path} does not exist")),
+                _ => Self::new(format!("cannot read {path}: {error}")),
+            },
+            Problem::Empty => Self::new(format!("{path} is empty")),
+            Problem::NotText => Self::new(format!("{path} is not UTF-8 text")),
             Problem::TooLarge { limit } => {
-                format!("{path} is over the limit of {} MiB", limit >> 20)
+                Self::new(format!("{path} is over the limit of {} MiB", limit >> 20))
             }
-        })
+        }
     }
 }
 
 /// A mounted Secret can appear late, so an attempt waits for a file that is missing or empty.
 impl From<FileError> for Verdict {
     fn from(error: FileError) -> Self {
-        let (status, reason) = match &error.1 {
+        let FileError(_, problem) = &error;
+        let (status, reason) = match problem {
             Problem::Io(error) if error.kind() != io::ErrorKind::NotFound => {
                 (Status::Misconfigured, Reason::File)
             }
@@ -88,10 +98,10 @@ impl From<FileError> for Verdict {
             Problem::NotText => (Status::Misconfigured, Reason::Config),
             Problem::TooLarge { .. } => (Status::Failed, Reason::TooLarge),
         };
+        let Invalid { message, hint } = error.into();
         Self {
-            status,
-            reason: Some(reason),
-            ..Invalid::from(error).into()
+            hint,
+            ..Self::new(status, reason, message)
         }
     }
 }

@@ -1,4 +1,5 @@
-//! What every other module uses: results, errors, text and secrets. Imports nothing of this crate.
+//! What every other module uses: verdicts, errors, text and secrets. It imports no other module of
+//! this crate.
 
 pub mod duration;
 pub mod exit;

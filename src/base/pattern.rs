@@ -1,5 +1,5 @@
-//! Regular expressions. A short one can take 10 MiB and a good part of a second to compile. So parsing checks
-//! only its syntax, and only a few small ones stay compiled.
+//! Regular expressions. A short one can take 10 MiB and a good part of a second to compile. So
+//! parsing checks only its syntax, and only a few small ones stay compiled.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -11,34 +11,42 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::invalid::Invalid;
 
-/// The crate's default.
+/// The largest size of a compiled pattern. This is the default of the `regex` crate.
 const MAX_BYTES: usize = 10 << 20;
-const SMALL_BYTES: usize = 128 << 10;
-const MAX_KEPT: usize = 16;
+/// The largest size of a pattern that stays compiled.
+const MAX_CACHED_BYTES: usize = 128 << 10;
+/// How many patterns may stay compiled.
+const CACHE_SLOTS: usize = 16;
 
-static KEPT: AtomicUsize = AtomicUsize::new(0);
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+/// How many patterns have asked to stay compiled.
+static SLOTS_REQUESTED: AtomicUsize = AtomicUsize::new(0);
+/// Held while an uncached pattern is compiled and used, so that only one takes memory at a time.
+static UNCACHED_LOCK: Mutex<()> = Mutex::new(());
 
 thread_local! {
+    /// The patterns that were parsed, and that [`Pattern::take_unchecked`] has not yet returned.
     static UNCHECKED: RefCell<Vec<Pattern>> = RefCell::default();
 }
 
+/// A regular expression with valid syntax, which is compiled only when it is used.
 #[derive(Clone)]
 pub struct Pattern {
     text: Arc<str>,
-    kept: Arc<OnceLock<Option<Regex>>>,
+    /// Set at the first use. It holds `None` if the pattern is too large, or no slot was left.
+    cached: Arc<OnceLock<Option<Regex>>>,
 }
 
-/// No error repeats the pattern, as the crate's own messages do.
 impl FromStr for Pattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parsed = regex_syntax::ast::parse::Parser::new().parse(text);
-        parsed.map_err(|error| format!("invalid regular expression: {}", error.kind()))?;
+        if let Err(error) = regex_syntax::ast::parse::Parser::new().parse(text) {
+            // Show only the kind of error, because the crate's own message repeats the pattern.
+            return Err(format!("invalid regular expression: {}", error.kind()));
+        }
         let pattern = Self {
             text: text.into(),
-            kept: Arc::default(),
+            cached: Arc::default(),
         };
         UNCHECKED.with_borrow_mut(|unchecked| unchecked.push(pattern.clone()));
         Ok(pattern)
@@ -46,48 +54,54 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
-    /// Those that were parsed since the last call, wherever in the arguments they stood.
+    /// Returns the patterns that were parsed since the last call, from whichever argument.
     pub fn take_unchecked() -> Vec<Self> {
         UNCHECKED.take()
     }
 
-    /// Blocks. It finds what the syntax does not show: an unknown class, or too great a size.
+    /// Compiles the pattern, to find what its syntax does not show: an unknown class, or too great
+    /// a size. This call blocks.
     pub fn check(&self) -> Result<(), Invalid> {
-        self.find(b"").map(drop).map_err(|error| match error {
-            regex::Error::CompiledTooBig(_) => Invalid::new(format!(
+        match self.try_match(b"") {
+            Ok(_) => Ok(()),
+            Err(regex::Error::CompiledTooBig(_)) => Err(Invalid::new(format!(
                 "a regular expression is over the limit of {} MiB once compiled",
                 MAX_BYTES >> 20
+            ))),
+            Err(_) => Err(Invalid::new(
+                "invalid regular expression: it has an unknown class, \
+                 or one that its flags rule out",
             )),
-            _ => Invalid::new(
-                "invalid regular expression: it has an unknown class, or one that its flags rule out",
-            ),
-        })
+        }
     }
 
-    /// Blocks.
+    /// Whether the pattern matches. One that cannot be compiled matches nothing. This call blocks.
     pub fn is_match(&self, bytes: &[u8]) -> bool {
-        self.find(bytes).unwrap_or_default()
+        self.try_match(bytes).unwrap_or(false)
     }
 
-    fn find(&self, bytes: &[u8]) -> Result<bool, regex::Error> {
-        let compile = |limit| {
-            RegexBuilder::new(&self.text)
-                .size_limit(limit)
-                .dfa_size_limit(limit / 2)
-                .build()
-        };
-        let kept = self.kept.get_or_init(|| {
-            if KEPT.fetch_add(1, Ordering::Relaxed) < MAX_KEPT {
-                compile(SMALL_BYTES).ok()
-            } else {
-                None
-            }
-        });
-        if let Some(regex) = kept {
+    fn try_match(&self, bytes: &[u8]) -> Result<bool, regex::Error> {
+        if let Some(regex) = self.cached.get_or_init(|| self.compile_for_cache()) {
             return Ok(regex.is_match(bytes));
         }
-        let _turn = ONE_AT_A_TIME.lock();
-        Ok(compile(MAX_BYTES)?.is_match(bytes))
+        let _lock = UNCACHED_LOCK.lock();
+        let regex = self.compile(MAX_BYTES)?;
+        Ok(regex.is_match(bytes))
+    }
+
+    fn compile_for_cache(&self) -> Option<Regex> {
+        let slot = SLOTS_REQUESTED.fetch_add(1, Ordering::Relaxed);
+        if slot >= CACHE_SLOTS {
+            return None;
+        }
+        self.compile(MAX_CACHED_BYTES).ok()
+    }
+
+    fn compile(&self, max_bytes: usize) -> Result<Regex, regex::Error> {
+        RegexBuilder::new(&self.text)
+            .size_limit(max_bytes)
+            .dfa_size_limit(max_bytes / 2)
+            .build()
     }
 }
 

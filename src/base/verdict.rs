@@ -6,14 +6,16 @@ use std::time::Duration;
 use super::invalid::Invalid;
 use super::text;
 
+/// How a target stands after an attempt. The variants are ordered from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Ready,
-    /// Provably not there. This alone satisfies `--invert`.
+    /// The target is provably not there. No other status satisfies `--invert`.
     Absent,
-    /// There, or unknown, and expected to get better.
+    /// The target is there, or may be, and is expected to become ready.
     NotYet,
-    /// Likely misconfigured. It is still waited for: under GitOps the fix is often seconds away.
+    /// A setting is likely wrong. The wait goes on, because under GitOps the fix is often seconds
+    /// away.
     Misconfigured,
     /// Waiting cannot help.
     Failed,
@@ -62,15 +64,16 @@ impl fmt::Display for Reason {
     }
 }
 
+/// The result of one attempt: the target's status, and the words that explain it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
     pub status: Status,
-    /// `None` when ready.
+    /// Why the target is not ready, or `None` if it is.
     pub reason: Option<Reason>,
     pub message: String,
     /// What to do about it. On a ready verdict, it makes the log line a warning.
     pub hint: Option<String>,
-    /// The least pause that the server asked for.
+    /// How long the server asked us to wait, at least, before the next attempt.
     pub retry_after: Option<Duration>,
 }
 
@@ -101,6 +104,7 @@ impl Verdict {
         Self::new(Status::Failed, reason, message)
     }
 
+    /// The verdict on an attempt that ran into its time limit.
     pub fn no_answer(limit: Duration) -> Self {
         Self::not_yet(
             Reason::Timeout,
@@ -131,7 +135,8 @@ impl Verdict {
         }
     }
 
-    /// For trouble on the way to the target, which proves nothing about the target itself.
+    /// Marks the verdict as being about something on the way, such as a proxy or a name server.
+    /// That proves nothing about the target, so the status can no longer be `Ready` or `Absent`.
     pub fn indirect(self) -> Self {
         Self {
             status: self.status.max(Status::NotYet),
@@ -156,9 +161,10 @@ impl From<Invalid> for Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)?;
-        self.hint
-            .iter()
-            .try_for_each(|hint| write!(formatter, " (hint: {hint})"))
+        if let Some(hint) = &self.hint {
+            write!(formatter, " (hint: {hint})")?;
+        }
+        Ok(())
     }
 }
 
@@ -173,15 +179,17 @@ mod tests {
     fn the_released_reasons_keep_their_words() {
         #[rustfmt::skip]
         let reasons = [
-            Auth, Closed, Condition, Config, Degraded, Dns, ExitCode, Failed, File, Forbidden, Mismatch,
-            NotFound, Present, Progressing, Protocol, Query, ReadOnly, Redirect, Refused, Stabilizing, Stale,
-            Starting, Status, Suspended, Throttled, Timeout, Tls, TooLarge, Unknown, UnknownType, Unreachable,
+            Auth, Closed, Condition, Config, Degraded, Dns, ExitCode, Failed, File, Forbidden,
+            Mismatch, NotFound, Present, Progressing, Protocol, Query, ReadOnly, Redirect, Refused,
+            Stabilizing, Stale, Starting, Status, Suspended, Throttled, Timeout, Tls, TooLarge,
+            Unknown, UnknownType, Unreachable,
         ];
         assert_eq!(
             reasons.map(|reason| reason.to_string()).join(" "),
             "auth closed condition config degraded dns exit_code failed file forbidden mismatch \
-             not_found present progressing protocol query read_only redirect refused stabilizing stale \
-             starting status suspended throttled timeout tls too_large unknown unknown_type unreachable"
+             not_found present progressing protocol query read_only redirect refused stabilizing \
+             stale starting status suspended throttled timeout tls too_large unknown unknown_type \
+             unreachable"
         );
     }
 }

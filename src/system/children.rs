@@ -7,100 +7,126 @@ use std::time::Duration;
 
 use tokio::process::{Child, Command};
 
-/// Settings that libraries take only from the environment.
-const SETTINGS: [(&str, &str); 2] = [
-    // Without it or /etc/host.conf, which the image lacks, glibc reads only a name's first line in /etc/hosts.
+/// The names and values of settings that libraries take only from the environment.
+const LIBRARY_VARIABLES: [(&str, &str); 2] = [
+    // Without this or /etc/host.conf, which the image lacks, glibc reads only the first line that
+    // /etc/hosts has for a name.
     ("RESOLV_MULTI", "on"),
-    // Else mysql_async keeps 128 buffers at the size of the largest row.
+    // Without this, mysql_async keeps 128 buffers at the size of the largest row.
     ("MYSQL_ASYNC_BUFFER_SIZE_CAP", "16384"),
 ];
 const REAP_EVERY: Duration = Duration::from_millis(200);
+/// How often [`reap_last`] looks for children that have died, and how long it pauses in between.
+const LAST_REAP_TRIES: usize = 20;
+const LAST_REAP_PAUSE: Duration = Duration::from_millis(2);
 
-static OWN_VARIABLES: OnceLock<Vec<(&str, &str)>> = OnceLock::new();
-/// The children whose exit status someone is waiting for.
+/// The names of the variables that this process added to its own environment.
+static ADDED_VARIABLES: OnceLock<Vec<&str>> = OnceLock::new();
+/// The ids of the children whose exit status someone is waiting for. They must not be reaped.
 static AWAITED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
-/// Call before any other thread exists.
+/// Sets each of the libraries' variables that is unset. Call this before any other thread exists.
 pub(super) fn set_own_variables() {
-    let unset = SETTINGS
-        .into_iter()
-        .filter(|(name, _)| std::env::var_os(name).is_none());
-    for (name, value) in OWN_VARIABLES.get_or_init(|| unset.collect()) {
-        // SAFETY: no other thread can be reading the environment.
-        unsafe { std::env::set_var(name, value) };
+    let mut added = Vec::new();
+    for (name, value) in LIBRARY_VARIABLES {
+        if std::env::var_os(name).is_none() {
+            // SAFETY: no other thread can be reading the environment.
+            unsafe { std::env::set_var(name, value) };
+            added.push(name);
+        }
     }
+    let _ = ADDED_VARIABLES.set(added);
 }
 
 /// Gives a program the environment that this process was started with.
 pub fn restore_environment(command: &mut std::process::Command) {
-    for (name, _) in OWN_VARIABLES.get().into_iter().flatten() {
+    for name in ADDED_VARIABLES.get().into_iter().flatten() {
         command.env_remove(name);
     }
 }
 
-/// Kills a program and its children when dropped, however its attempt ends.
-pub struct ProcessGroup(i32);
+/// A guard that kills a program and its children when it is dropped, however the attempt ends.
+pub struct ProcessGroup {
+    /// The id of the group, which is also that of the program.
+    id: i32,
+}
 
+/// Starts a program in a process group of its own.
 pub fn spawn(command: &mut Command) -> io::Result<(Child, ProcessGroup)> {
     restore_environment(command.as_std_mut());
+    // Lock first, so that a child which ends at once is not taken for an orphan.
     let mut awaited = awaited();
     let child = command.process_group(0).spawn()?;
     let id = child.id().ok_or(io::ErrorKind::NotFound)? as i32;
     awaited.insert(id);
-    Ok((child, ProcessGroup(id)))
+    Ok((child, ProcessGroup { id }))
 }
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        // SAFETY: it takes plain numbers.
-        unsafe { libc::kill(-self.0, libc::SIGKILL) };
-        awaited().remove(&self.0);
+        // SAFETY: `kill` takes plain numbers. A negative id means the whole group.
+        unsafe { libc::kill(-self.id, libc::SIGKILL) };
+        awaited().remove(&self.id);
     }
 }
 
-/// Does nothing unless this is PID 1.
+/// Reaps orphans for as long as it is polled. It does nothing unless this process is PID 1.
 pub async fn keep_reaping() -> std::convert::Infallible {
-    while std::process::id() == 1 {
-        reap();
+    while is_pid_1() {
+        reap_orphans();
         tokio::time::sleep(REAP_EVERY).await;
     }
     std::future::pending().await
 }
 
-/// Before the application takes over, which would inherit the zombies. What was just killed needs a moment
-/// to die.
+/// Reaps orphans before the application takes over, because it would inherit the zombies. This
+/// tries several times, since a process that was just killed needs a moment to die.
 pub async fn reap_last() {
-    for _ in 0..20 {
-        if std::process::id() != 1 || !reap() {
+    if !is_pid_1() {
+        return;
+    }
+    for _ in 0..LAST_REAP_TRIES {
+        let has_children = reap_orphans();
+        if !has_children {
             return;
         }
-        tokio::time::sleep(Duration::from_millis(2)).await;
+        tokio::time::sleep(LAST_REAP_PAUSE).await;
     }
 }
 
-/// Returns whether any child is left. Orphans go to the main thread, so a child that a library waits for on
-/// another thread is left alone.
+fn is_pid_1() -> bool {
+    std::process::id() == 1
+}
+
+/// Reaps the orphans that have ended, and returns whether any child is left.
+///
+/// It sees only the children of this thread. Orphans go to the main thread, so a child that a
+/// library waits for on another thread is left alone.
 #[cfg(target_os = "linux")]
-fn reap() -> bool {
+fn reap_orphans() -> bool {
+    const ONLY_PEEK: libc::c_int =
+        libc::WEXITED | libc::WNOHANG | libc::WNOWAIT | libc::__WNOTHREAD;
     loop {
-        // SAFETY: the pointer is to a live `siginfo_t`, for which zeroes are valid.
-        let ended = unsafe {
-            let mut info: libc::siginfo_t = std::mem::zeroed();
-            let only_peek = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT | libc::__WNOTHREAD;
-            (libc::waitid(libc::P_ALL, 0, &raw mut info, only_peek) == 0).then(|| info.si_pid())
-        };
-        match ended {
-            // SAFETY: a null pointer asks for no status.
-            Some(id @ 1..) if !awaited().contains(&id) => unsafe {
-                libc::waitpid(id, std::ptr::null_mut(), 0)
-            },
-            other => return other.is_some(),
-        };
+        // SAFETY: zeroes are a valid `siginfo_t`.
+        let mut info: libc::siginfo_t = unsafe { std::mem::zeroed() };
+        // SAFETY: the pointer is to a live `siginfo_t`.
+        let has_children = unsafe { libc::waitid(libc::P_ALL, 0, &raw mut info, ONLY_PEEK) } == 0;
+        if !has_children {
+            return false;
+        }
+        // SAFETY: `waitid` has set the id, or left it zero if no child has ended.
+        let id = unsafe { info.si_pid() };
+        let is_ended_orphan = id > 0 && !awaited().contains(&id);
+        if !is_ended_orphan {
+            return true;
+        }
+        // SAFETY: a null pointer asks for no status.
+        unsafe { libc::waitpid(id, std::ptr::null_mut(), 0) };
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn reap() -> bool {
+fn reap_orphans() -> bool {
     false
 }
 

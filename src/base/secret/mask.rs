@@ -2,143 +2,165 @@
 
 use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Included, Unbounded};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::escapes::unescape;
+use super::escapes::Decoded;
 
-/// Text is cut here.
+/// What is shown in place of a secret.
+pub const MASK: &str = "***";
+/// Masked text is cut off after this many bytes.
 const SHOWN_BYTES: usize = 4096;
-/// A secret that starts just before the cut is recognised within this, however it is escaped.
+/// How much of a text is searched. It is more than is shown, so that a secret which starts just
+/// before the cut is recognised, however it is escaped.
 pub const EXAMINED_BYTES: usize = SHOWN_BYTES + 128;
-/// Shorter secrets are masked only as whole words, or a short password would garble every message.
-const MASKED_INSIDE_WORDS_FROM: usize = 6;
+/// A shorter secret is masked only as a whole word, or a short password would garble every message.
+const MIN_BYTES_INSIDE_WORD: usize = 6;
 /// This much of the start of a secret is masked even without the rest.
-const MIN_PREFIX: usize = 8;
+const MIN_PREFIX_BYTES: usize = 8;
 
-static KNOWN: Mutex<Secrets> = Mutex::new(Secrets(BTreeSet::new()));
+/// Every secret that this process has seen.
+static KNOWN: Mutex<Secrets> = Mutex::new(Secrets {
+    spellings: BTreeSet::new(),
+});
+
+fn known() -> MutexGuard<'static, Secrets> {
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Marks `text` as secret, in case a server echoes it.
 pub fn remember(text: &str) {
-    KNOWN
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .add(text);
+    known().add(text);
 }
 
-/// The start of text that came from outside, with every known secret replaced.
+/// Returns the start of a text that came from outside, with every remembered secret masked.
 pub fn mask(text: &str) -> String {
-    KNOWN
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .mask(text)
+    known().mask(text)
 }
 
-/// Needs no list of secrets, so it also hides those that only a server knows.
+/// Masks the password of every URL in the text. This needs no list of secrets, so it also hides
+/// those that only a server knows.
 pub fn mask_url_passwords(text: &str) -> String {
-    let masked = |rest: &str| {
-        let authority = rest
-            .split(|c: char| c.is_whitespace() || "/\"".contains(c))
-            .next()?;
-        let (login, _) = authority.rsplit_once('@')?;
-        let (user, _) = login.split_once(':')?;
-        Some(format!("{user}:***{}", &rest[login.len()..]))
-    };
-    let part =
-        |(index, rest): (usize, &str)| masked(rest).filter(|_| index > 0).unwrap_or(rest.into());
-    text.split("://")
-        .enumerate()
-        .map(part)
-        .collect::<Vec<_>>()
-        .join("://")
+    let mut parts = text.split("://");
+    let mut masked = parts.next().unwrap_or_default().to_owned();
+    for after_scheme in parts {
+        masked.push_str("://");
+        match with_password_masked(after_scheme) {
+            Some(safe) => masked.push_str(&safe),
+            None => masked.push_str(after_scheme),
+        }
+    }
+    masked
 }
 
-/// Sorted, so that the secret which shares the longest start with some text is one of its two neighbours.
+/// Masks the password in the text after a URL's `://`. Returns `None` if there is no password.
+fn with_password_masked(after_scheme: &str) -> Option<String> {
+    let ends_authority = |c: char| c.is_whitespace() || c == '/' || c == '"';
+    let authority = after_scheme.split(ends_authority).next()?;
+    let (login, _host) = authority.rsplit_once('@')?;
+    let (user, _password) = login.split_once(':')?;
+    let after_login = &after_scheme[login.len()..];
+    Some(format!("{user}:{MASK}{after_login}"))
+}
+
+/// A set of secrets, which can be masked in any text.
 #[derive(Clone, Default)]
-pub struct Secrets(BTreeSet<Vec<u8>>);
+pub struct Secrets {
+    /// Each secret, in each form in which it may come back.
+    spellings: BTreeSet<Vec<u8>>,
+}
 
 impl Secrets {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.spellings.is_empty()
     }
 
     pub fn add(&mut self, text: &str) {
         let start = &text[..text.floor_char_boundary(EXAMINED_BYTES)];
-        // A program's error is shown by its last line, and a form has + for a space.
-        for part in start
-            .lines()
-            .chain([start])
-            .map(str::trim)
-            .filter(|part| !part.is_empty())
-        {
-            self.0.extend([
-                part.into(),
-                part.replace(' ', "+").into(),
-                unescape(part.as_bytes()).0,
-            ]);
+        self.add_spellings(start);
+        // Each line is a secret too, because only the last line of a program's error is shown.
+        for line in start.lines() {
+            self.add_spellings(line);
         }
     }
 
-    /// The start of `text`, with each of these replaced.
+    fn add_spellings(&mut self, secret: &str) {
+        let secret = secret.trim();
+        if secret.is_empty() {
+            return;
+        }
+        let form_encoded = secret.replace(' ', "+");
+        let unescaped = Decoded::unescaped(secret.as_bytes());
+        self.spellings.insert(secret.into());
+        self.spellings.insert(form_encoded.into());
+        self.spellings.insert(unescaped.bytes);
+    }
+
+    /// Returns the start of `text`, with each of these secrets masked.
     pub fn mask(&self, text: &str) -> String {
-        let shown = text.floor_char_boundary(SHOWN_BYTES);
         let examined = &text.as_bytes()[..text.len().min(EXAMINED_BYTES)];
-        let mut hidden = vec![false; examined.len()];
-        for (bytes, offsets) in [
-            (examined.to_vec(), (0..=examined.len()).collect()),
-            unescape(examined),
-        ] {
-            for start in 0..bytes.len() {
-                let end = start + secret_length(&self.0, &bytes, start);
-                hidden[offsets[start]..offsets[end]].fill(true);
-            }
-        }
+        let is_secret = self.mark_secret_bytes(examined);
+        let shown = &text[..text.floor_char_boundary(SHOWN_BYTES)];
         let mut masked = String::new();
-        for (at, character) in text[..shown].char_indices() {
-            if !hidden[at] {
+        for (at, character) in shown.char_indices() {
+            if !is_secret[at] {
                 masked.push(character);
-            } else if !masked.ends_with("***") {
-                masked.push_str("***");
+            } else if !masked.ends_with(MASK) {
+                masked.push_str(MASK);
             }
         }
-        if shown < text.len() {
+        if shown.len() < text.len() {
             masked.push('…');
         }
         masked
     }
+
+    /// Says for each byte of `text` whether it is part of a secret, escaped or not.
+    fn mark_secret_bytes(&self, text: &[u8]) -> Vec<bool> {
+        let mut is_secret = vec![false; text.len()];
+        for Decoded { bytes, offsets } in [Decoded::verbatim(text), Decoded::unescaped(text)] {
+            for start in 0..bytes.len() {
+                let end = start + self.secret_length_at(&bytes, start);
+                is_secret[offsets[start]..offsets[end]].fill(true);
+            }
+        }
+        is_secret
+    }
+
+    /// Returns how many bytes from `start` on are a secret, or a long enough start of one.
+    fn secret_length_at(&self, bytes: &[u8], start: usize) -> usize {
+        let rest = &bytes[start..];
+        let longest = self.longest_shared_prefix(rest);
+        if longest >= MIN_PREFIX_BYTES {
+            return longest;
+        }
+        // A shorter match counts only if it is a whole secret.
+        let is_word_at = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphanumeric);
+        let follows_word = start > 0 && is_word_at(start - 1);
+        for length in (1..=longest).rev() {
+            let is_inside_word = follows_word || is_word_at(start + length);
+            let may_be_masked = length >= MIN_BYTES_INSIDE_WORD || !is_inside_word;
+            if may_be_masked && self.spellings.contains(&rest[..length]) {
+                return length;
+            }
+        }
+        0
+    }
+
+    /// Returns the length of the longest start that `text` has in common with any secret.
+    fn longest_shared_prefix(&self, text: &[u8]) -> usize {
+        // The set is sorted, so that secret is one of the two between which `text` would stand.
+        let mut before = self.spellings.range::<[u8], _>((Unbounded, Excluded(text)));
+        let mut after = self.spellings.range::<[u8], _>((Included(text), Unbounded));
+        let shared = |secret: &Vec<u8>| shared_prefix_length(secret, text);
+        let with_previous = before.next_back().map_or(0, shared);
+        let with_next = after.next().map_or(0, shared);
+        with_previous.max(with_next)
+    }
 }
 
-/// How many bytes from `start` on are a secret, or the start of one.
-fn secret_length(known: &BTreeSet<Vec<u8>>, bytes: &[u8], start: usize) -> usize {
-    let rest = &bytes[start..];
-    let neighbours = [
-        known
-            .range::<[u8], _>((Unbounded, Excluded(rest)))
-            .next_back(),
-        known.range::<[u8], _>((Included(rest), Unbounded)).next(),
-    ];
-    let shared = |secret: &Vec<u8>| {
-        secret
-            .iter()
-            .zip(rest)
-            .take_while(|(own, other)| own == other)
-            .count()
-    };
-    let longest = neighbours
-        .into_iter()
-        .flatten()
-        .map(shared)
-        .max()
-        .unwrap_or_default();
-    if longest >= MIN_PREFIX {
-        return longest;
-    }
-    let is_word_at = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphanumeric);
-    let is_secret = |&length: &usize| {
-        let inside_word =
-            start.checked_sub(1).is_some_and(is_word_at) || is_word_at(start + length);
-        known.contains(&rest[..length]) && (length >= MASKED_INSIDE_WORDS_FROM || !inside_word)
-    };
-    (1..=longest).rfind(is_secret).unwrap_or_default()
+fn shared_prefix_length(left: &[u8], right: &[u8]) -> usize {
+    let pairs = left.iter().zip(right);
+    pairs.take_while(|(left, right)| left == right).count()
 }
 
 #[cfg(test)]
