@@ -1,4 +1,4 @@
-//! Where a server listens. Nothing is remembered between attempts.
+//! Where a server listens, and connecting to it. Each attempt looks the name up and connects anew.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use tokio::net::UnixStream;
 
 use super::failure::classify;
-use super::limit::limited;
+use super::limit::with_read_limit;
 use super::lookup::resolve;
 use super::progress::{self, Activity};
 use super::socket::{Connection, connect_any};
 use super::tls::Tls;
 use crate::base::verdict::Verdict;
 
+/// The TCP address or the Unix socket of a server.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Endpoint {
     Tcp { host: String, port: u16 },
@@ -20,7 +21,7 @@ pub enum Endpoint {
 }
 
 impl Endpoint {
-    /// A host that starts with `/` is a socket's path.
+    /// Takes a host that starts with `/` for the path of a Unix socket, and any other for TCP.
     pub fn new(host: &str, port: u16) -> Self {
         if host.starts_with('/') {
             Self::Unix(host.into())
@@ -32,6 +33,7 @@ impl Endpoint {
         }
     }
 
+    /// Returns the name of the host, which is `localhost` for a Unix socket.
     pub fn host(&self) -> &str {
         match self {
             Self::Tcp { host, .. } => host,
@@ -43,20 +45,23 @@ impl Endpoint {
         matches!(self, Self::Unix(_))
     }
 
+    /// Connects without TLS. The connection limits how much the server may send.
     pub async fn connect(&self) -> Result<Connection, Verdict> {
         let connection = match self {
-            Self::Tcp { host, port } => limited(connect_any(resolve(host, *port).await?).await?),
-            Self::Unix(path) => limited(
-                UnixStream::connect(path)
-                    .await
-                    .map_err(|error| classify(&error))?,
-            ),
+            Self::Tcp { host, port } => {
+                let addresses = resolve(host, *port).await?;
+                with_read_limit(connect_any(addresses).await?)
+            }
+            Self::Unix(path) => {
+                let connected = UnixStream::connect(path).await;
+                with_read_limit(connected.map_err(|error| classify(&error))?)
+            }
         };
         progress::note(Activity::Answer);
         Ok(connection)
     }
 
-    /// Connects, and at once starts TLS if there is any, offering these ALPN protocols.
+    /// Connects, and starts TLS at once if `tls` is given. `protocols` are offered by ALPN.
     pub async fn connect_with(
         &self,
         tls: Option<&Tls>,

@@ -1,5 +1,6 @@
-//! Bounds what a server may send. Client libraries buffer whatever length a packet claims, so a connection
-//! that grows past an ordinary answer first queues for memory, and fails at the limit.
+//! Bounds what a server may send. Client libraries buffer whatever length a packet claims. So a
+//! connection that reads more than an ordinary answer must first wait for memory, and it fails at
+//! the limit.
 
 use std::io;
 use std::pin::Pin;
@@ -9,52 +10,58 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf, Take};
 
-use super::socket::{Connection, Stream};
+use super::socket::{ByteStream, Connection};
 use crate::base::verdict::{Reason, Verdict};
 use crate::system::memory::{Reservation, reserve};
 
+/// How many bytes one connection may read in all.
 pub const READ_LIMIT: usize = 16 << 20;
-/// Every attempt may read this much without queueing.
+/// How many bytes a connection may read before it has to reserve memory.
 const ORDINARY_BYTES: usize = 80 << 10;
-/// An answer is held by the library's buffer, its parsed value, and our text.
+/// An answer is in memory three times: in the library's buffer, as a parsed value, and as our text.
 const COPIES: usize = 3;
 
-pub fn limited(stream: impl Stream + 'static) -> Connection {
+/// Wraps a stream, so that reading more than [`READ_LIMIT`] from it fails.
+pub fn with_read_limit(stream: impl ByteStream + 'static) -> Connection {
     let (reader, writer) = tokio::io::split(Box::new(stream) as Connection);
-    let reader = Limited {
+    let reader = LimitedReader {
         reader: reader.take(ORDINARY_BYTES as u64),
-        turn: None,
+        pending_reservation: None,
         reservation: None,
     };
     Box::new(tokio::io::join(reader, writer))
 }
 
-struct Limited<R> {
+/// A reader whose limit is [`ORDINARY_BYTES`], and then [`READ_LIMIT`] once it has the memory.
+struct LimitedReader<R> {
     reader: Take<R>,
-    turn: Option<BoxFuture<'static, Reservation>>,
+    pending_reservation: Option<BoxFuture<'static, Reservation>>,
     reservation: Option<Reservation>,
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for Limited<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for LimitedReader<R> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         if self.reader.limit() == 0 {
+            // The limit is raised only once.
             if self.reservation.is_some() {
-                let message = format!("the answer is over the limit of {} MiB", READ_LIMIT >> 20);
-                return Poll::Ready(Err(io::Error::other(Verdict::not_yet(
-                    Reason::TooLarge,
-                    message,
-                ))));
+                return Poll::Ready(Err(too_large()));
             }
-            let turn = self
-                .turn
+            let pending = self
+                .pending_reservation
                 .get_or_insert_with(|| reserve(COPIES * READ_LIMIT).boxed());
-            self.reservation = Some(ready!(turn.poll_unpin(context)));
+            let reservation = ready!(pending.poll_unpin(context));
+            self.reservation = Some(reservation);
             self.reader.set_limit((READ_LIMIT - ORDINARY_BYTES) as u64);
         }
         Pin::new(&mut self.reader).poll_read(context, buffer)
     }
+}
+
+fn too_large() -> io::Error {
+    let message = format!("the answer is over the limit of {} MiB", READ_LIMIT >> 20);
+    io::Error::other(Verdict::not_yet(Reason::TooLarge, message))
 }

@@ -3,13 +3,13 @@
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 
-use dns_lookup::{AddrInfoHints, LookupErrorKind, getaddrinfo};
+use dns_lookup::{AddrInfoHints, LookupError, LookupErrorKind, getaddrinfo};
 
 use super::progress::{self, Activity, NAMESERVER_HINT};
 use crate::base::verdict::{Reason, Verdict};
 use crate::system::blocking;
 
-/// A client's `-4` or `-6`.
+/// The version of IP to which a client's `-4` or `-6` restricts it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
     IPv4,
@@ -17,11 +17,18 @@ pub enum Family {
 }
 
 impl Family {
+    /// Reads the flags `-4` and `-6`. If both are given, `-4` wins.
     pub fn from_flags(ipv4: bool, ipv6: bool) -> Option<Self> {
-        ipv4.then_some(Self::IPv4).or(ipv6.then_some(Self::IPv6))
+        if ipv4 {
+            Some(Self::IPv4)
+        } else if ipv6 {
+            Some(Self::IPv6)
+        } else {
+            None
+        }
     }
 
-    /// Never returns an empty list.
+    /// Keeps the addresses of the `wanted` family, if one is wanted, and fails if it has none.
     pub fn keep(
         wanted: Option<Self>,
         mut addresses: Vec<SocketAddr>,
@@ -29,7 +36,10 @@ impl Family {
         let Some(family) = wanted else {
             return Ok(addresses);
         };
-        addresses.retain(|address| address.is_ipv4() == matches!(family, Self::IPv4));
+        addresses.retain(|address| match family {
+            Self::IPv4 => address.is_ipv4(),
+            Self::IPv6 => address.is_ipv6(),
+        });
         if addresses.is_empty() {
             return Err(Verdict::absent(
                 Reason::Dns,
@@ -40,23 +50,28 @@ impl Family {
     }
 }
 
+/// Returns the socket addresses of a host, which may be a name or an IP address.
 pub async fn resolve(host: &str, port: u16) -> Result<Vec<SocketAddr>, Verdict> {
     if let Ok(address) = host.parse::<IpAddr>() {
-        return Ok(vec![(address, port).into()]);
+        return Ok(vec![SocketAddr::new(address, port)]);
     }
     progress::note(Activity::Lookup);
-    let (name, hints) = (
-        host.to_owned(),
-        AddrInfoHints {
-            socktype: libc::SOCK_STREAM,
-            ..Default::default()
-        },
-    );
-    let found = blocking(move || {
-        let entries = getaddrinfo(Some(&name), Some(&port.to_string()), Some(hints));
-        entries.map(|entries| entries.flatten().map(|entry| entry.sockaddr).collect())
-    });
-    found.await.map_err(|error| match error.kind() {
+    let name = host.to_owned();
+    let found = blocking(move || ask_c_library(&name, port)).await;
+    found.map_err(|error| classify_lookup(error, host))
+}
+
+fn ask_c_library(name: &str, port: u16) -> Result<Vec<SocketAddr>, LookupError> {
+    let hints = AddrInfoHints {
+        socktype: libc::SOCK_STREAM,
+        ..Default::default()
+    };
+    let entries = getaddrinfo(Some(name), Some(&port.to_string()), Some(hints))?;
+    Ok(entries.flatten().map(|entry| entry.sockaddr).collect())
+}
+
+fn classify_lookup(error: LookupError, host: &str) -> Verdict {
+    match error.kind() {
         LookupErrorKind::NoName | LookupErrorKind::NoData => {
             Verdict::absent(Reason::Dns, format!("the name {host} does not resolve"))
         }
@@ -69,5 +84,5 @@ pub async fn resolve(host: &str, port: u16) -> Result<Vec<SocketAddr>, Verdict> 
             Reason::Dns,
             format!("cannot look up {host}: {}", io::Error::from(error)),
         ),
-    })
+    }
 }

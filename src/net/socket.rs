@@ -15,48 +15,60 @@ use crate::base::verdict::Verdict;
 /// How long an address may stay silent before the next is tried beside it (RFC 8305).
 const HEAD_START: Duration = Duration::from_millis(250);
 
-pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+/// Anything that can be read and written like a socket.
+pub trait ByteStream: AsyncRead + AsyncWrite + Unpin + Send {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> ByteStream for T {}
 
-pub type Connection = Box<dyn Stream>;
+/// An open connection to a server: by TCP or a Unix socket, with or without TLS.
+pub type Connection = Box<dyn ByteStream>;
 
+/// Connects to the first of the addresses that accepts. The next address is tried as soon as one
+/// fails, or has had its head start.
 pub async fn connect_any(addresses: Vec<SocketAddr>) -> Result<TcpStream, Verdict> {
-    let (mut untried, mut trying) = (addresses.into_iter(), FuturesUnordered::new());
+    let mut untried = addresses.into_iter();
+    let mut connecting = FuturesUnordered::new();
     let mut errors = Vec::new();
     progress::note(Activity::Connect);
     loop {
-        trying.extend(untried.next().map(connect_one));
+        if let Some(address) = untried.next() {
+            connecting.push(connect_one(address));
+        }
         tokio::select! {
-            result = trying.next() => match result {
+            result = connecting.next() => match result {
                 Some(Ok(stream)) => {
                     progress::note(Activity::Answer);
                     return Ok(stream);
                 }
                 Some(Err(error)) => errors.push(error),
-                None => break,
+                None => return Err(worst_failure(&errors)),
             },
             () = tokio::time::sleep(HEAD_START), if untried.len() > 0 => {}
         }
     }
-    // An address family that this machine lacks says nothing about the server.
-    let is_about_server = |error: &&io::Error| {
-        !matches!(
-            error.raw_os_error(),
-            Some(libc::EADDRNOTAVAIL | libc::EAFNOSUPPORT | libc::ENETUNREACH)
-        )
-    };
+}
+
+/// Returns the verdict on a host whose every address has failed.
+fn worst_failure(errors: &[io::Error]) -> Verdict {
     let worst = errors
         .iter()
-        .filter(is_about_server)
+        .filter(|error| !is_missing_address_family(error))
         .map(|error| classify(error))
         .max_by_key(|verdict| verdict.status);
-    Err(worst.unwrap_or_else(|| {
-        classify(
-            &errors
-                .pop()
-                .unwrap_or(io::ErrorKind::AddrNotAvailable.into()),
-        )
-    }))
+    if let Some(worst) = worst {
+        return worst;
+    }
+    match errors.last() {
+        Some(error) => classify(error),
+        None => classify(&io::Error::from(io::ErrorKind::AddrNotAvailable)),
+    }
+}
+
+/// Whether this machine lacks the address's family, which says nothing about the server.
+fn is_missing_address_family(error: &io::Error) -> bool {
+    matches!(
+        error.raw_os_error(),
+        Some(libc::EADDRNOTAVAIL | libc::EAFNOSUPPORT | libc::ENETUNREACH)
+    )
 }
 
 async fn connect_one(address: SocketAddr) -> io::Result<TcpStream> {
@@ -69,7 +81,7 @@ async fn connect_one(address: SocketAddr) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
-/// It flushes, since TLS holds back what is written.
+/// Writes the whole message and flushes it, since TLS holds back what is written.
 pub async fn send(
     connection: &mut (impl AsyncWrite + Unpin),
     message: &[u8],

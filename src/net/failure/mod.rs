@@ -10,50 +10,62 @@ pub use self::tls::classify_tls;
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 
-/// An error and all that it wraps.
+/// Returns an error and all that it wraps, from the outermost to the innermost.
 pub fn causes<'a>(
     error: &'a (dyn Error + 'static),
 ) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |&error| {
-        match error.downcast_ref::<io::Error>() {
-            // Its `source` would skip the error that it carries.
-            Some(io) => io.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-            // So would that of a shared error, which is how redis keeps one.
-            None => error
-                .downcast_ref::<Arc<dyn Error + Send + Sync>>()
-                .map_or_else(|| error.source(), |shared| Some(&**shared)),
-        }
-    })
+    std::iter::successors(Some(error), |&error| wrapped_error(error))
 }
 
-/// Goes by the innermost cause. The outer ones may hold a URL with its query.
+/// Returns the error that `error` wraps. `source` alone will not do, because two kinds of wrapper
+/// skip the error that they carry, and return the source of that.
+fn wrapped_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    if let Some(io_error) = error.downcast_ref::<io::Error>() {
+        return Some(io_error.get_ref()?);
+    }
+    // This is how the redis crate keeps an error.
+    if let Some(shared) = error.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
+        return Some(&**shared);
+    }
+    error.source()
+}
+
+/// Turns an error into a verdict. It goes by the innermost cause, because the outer ones may hold a
+/// URL with a secret in its query.
 pub fn classify(error: &(dyn Error + 'static)) -> Verdict {
-    let known = |cause: &(dyn Error + 'static)| {
-        let verdict = cause.downcast_ref::<Verdict>().cloned();
-        verdict
-            .or_else(|| cause.downcast_ref().map(classify_tls))
-            .or_else(|| classify_socket(cause.downcast_ref()?))
-    };
-    causes(error).filter_map(known).last().unwrap_or_else(|| {
-        if causes(error).any(is_hang_up) {
-            return closed();
-        }
-        let innermost = quote(causes(error).last().unwrap_or(error));
-        Verdict::not_yet(Reason::Protocol, format!("unexpected answer: {innermost}"))
-    })
+    if let Some(verdict) = causes(error).filter_map(classify_known).last() {
+        return verdict;
+    }
+    if causes(error).any(is_hang_up) {
+        return closed();
+    }
+    let innermost = quote(causes(error).last().unwrap_or(error));
+    Verdict::not_yet(Reason::Protocol, format!("unexpected answer: {innermost}"))
 }
 
-/// These libraries tell of a closed connection without an I/O error.
+/// Classifies one cause, if it is a verdict, a TLS error or a socket's error.
+fn classify_known(cause: &(dyn Error + 'static)) -> Option<Verdict> {
+    if let Some(verdict) = cause.downcast_ref::<Verdict>() {
+        return Some(verdict.clone());
+    }
+    if let Some(tls_error) = cause.downcast_ref::<rustls::Error>() {
+        return Some(classify_tls(tls_error));
+    }
+    classify_socket(cause.downcast_ref::<io::Error>()?)
+}
+
+/// Whether hyper or tokio-postgres reports a closed connection, which they do with no I/O error.
 fn is_hang_up(error: &(dyn Error + 'static)) -> bool {
-    let in_http = |error: &hyper::Error| error.is_incomplete_message() || error.is_canceled();
-    error.downcast_ref().is_some_and(in_http)
-        || error
-            .downcast_ref()
-            .is_some_and(tokio_postgres::Error::is_closed)
+    if let Some(error) = error.downcast_ref::<hyper::Error>() {
+        return error.is_incomplete_message() || error.is_canceled();
+    }
+    error
+        .downcast_ref::<tokio_postgres::Error>()
+        .is_some_and(tokio_postgres::Error::is_closed)
 }
 
 fn classify_socket(error: &io::Error) -> Option<Verdict> {
-    Some(match error.kind() {
+    let verdict = match error.kind() {
         ErrorKind::ConnectionRefused => Verdict::absent(Reason::Refused, "connection refused"),
         ErrorKind::NotFound => Verdict::absent(Reason::NotFound, "no such socket"),
         ErrorKind::TimedOut => Verdict::not_yet(Reason::Timeout, "connection timed out"),
@@ -68,13 +80,19 @@ fn classify_socket(error: &io::Error) -> Option<Verdict> {
             Verdict::misconfigured(Reason::Forbidden, "no permission to connect")
                 .hint("check the socket's mode, or the network policy")
         }
-        _ if error.raw_os_error().is_some() => {
+        _ => {
+            // An error that a library made up, rather than the system, is not about the socket.
+            let is_from_system = error.raw_os_error().is_some();
+            if !is_from_system {
+                return None;
+            }
             Verdict::not_yet(Reason::Unreachable, format!("cannot connect: {error}"))
         }
-        _ => return None,
-    })
+    };
+    Some(verdict)
 }
 
+/// The verdict on a server that hung up.
 pub fn closed() -> Verdict {
     Verdict::not_yet(Reason::Closed, "the server closed the connection")
 }

@@ -1,16 +1,22 @@
 //! What a TLS error means, and what to do about it.
 
+use std::fmt::Display;
 use std::time::{Duration, UNIX_EPOCH};
 
-use rustls::pki_types::UnixTime;
+use rustls::pki_types::{ServerName, UnixTime};
 use rustls::{AlertDescription, CertificateError, Error, OtherError};
 
 use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
 
-const SUPPORTED: &str = "waitfor needs TLS 1.2 or 1.3, a key of RSA (2048 bits or more), P-256, P-384 or Ed25519, and SHA-2 signatures";
+/// The hint for a server whose TLS this program cannot speak.
+const SUPPORTED: &str = "waitfor needs TLS 1.2 or 1.3, a key of RSA (2048 bits or more), P-256, \
+                         P-384 or Ed25519, and SHA-2 signatures";
+/// How many of a certificate's names a message lists.
+const MAX_NAMES_LISTED: usize = 5;
 
+/// Turns an error of rustls into a verdict.
 pub fn classify_tls(error: &Error) -> Verdict {
     match error {
         Error::InvalidCertificate(problem) => classify_certificate(problem),
@@ -45,21 +51,7 @@ fn classify_certificate(problem: &CertificateError) -> Verdict {
         CertificateError::NotValidForNameContext {
             expected,
             presented,
-        } => {
-            let names = if presented.is_empty() {
-                "no host".into()
-            } else {
-                quote(list(presented, 5, ", "))
-            };
-            let message = format!(
-                "the certificate is for {names}, not for {}",
-                expected.to_str()
-            );
-            misconfigured(
-                message,
-                "connect by one of its names, or give one with --tls-server-name",
-            )
-        }
+        } => wrong_name(expected, presented),
         CertificateError::InvalidPurpose | CertificateError::InvalidPurposeContext { .. } => {
             misconfigured(
                 "the certificate is not meant for a server",
@@ -77,19 +69,31 @@ fn classify_certificate(problem: &CertificateError) -> Verdict {
                 SUPPORTED,
             )
         }
-        CertificateError::Other(OtherError(cause)) => {
-            cause.downcast_ref::<Verdict>().cloned().unwrap_or_else(|| {
-                misconfigured(
-                    format!("the certificate is refused: {}", quote(cause)),
-                    "reissue it",
-                )
-            })
-        }
-        _ => misconfigured(
-            format!("the certificate is refused: {}", quote(problem)),
-            "reissue it",
-        ),
+        CertificateError::Other(OtherError(cause)) => match cause.downcast_ref::<Verdict>() {
+            // Our own verifier has already explained the problem.
+            Some(verdict) => verdict.clone(),
+            None => refused_certificate(cause),
+        },
+        _ => refused_certificate(problem),
     }
+}
+
+fn wrong_name(expected: &ServerName<'_>, presented: &[String]) -> Verdict {
+    let names = if presented.is_empty() {
+        "no host".into()
+    } else {
+        quote(list(presented, MAX_NAMES_LISTED, ", "))
+    };
+    let expected = expected.to_str();
+    misconfigured(
+        format!("the certificate is for {names}, not for {expected}"),
+        "connect by one of its names, or give one with --tls-server-name",
+    )
+}
+
+fn refused_certificate(cause: impl Display) -> Verdict {
+    let message = format!("the certificate is refused: {}", quote(cause));
+    misconfigured(message, "reissue it")
 }
 
 fn classify_alert(alert: AlertDescription) -> Verdict {
@@ -129,5 +133,6 @@ fn misconfigured(message: impl Into<String>, hint: &str) -> Verdict {
 }
 
 fn date(time: UnixTime) -> String {
-    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(time.as_secs())).to_string()
+    let time = UNIX_EPOCH + Duration::from_secs(time.as_secs());
+    humantime::format_rfc3339_seconds(time).to_string()
 }

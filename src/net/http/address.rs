@@ -9,110 +9,144 @@ use crate::base::secret::remember_if_secret;
 use crate::base::text::unquoted;
 use crate::net::syntax::{ambiguous_at_sign, check_host, percent_decoded};
 
+/// An HTTP or HTTPS URL, whose login has been taken out of it.
 #[derive(Clone)]
 pub struct Address {
-    /// Without user and password.
+    /// The URL without its user and password. Its query may still hold secrets.
     pub url: Url,
+    /// The `Authorization` header for the user and password that the URL had.
     pub login: Option<HeaderValue>,
 }
 
 impl Address {
+    /// Parses a URL, whose scheme is `http` if it has none, and remembers its secrets for masking.
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        let text = unquoted(text);
-        let (scheme, rest) = match text.split_once("://") {
-            Some((scheme, rest)) if !scheme.contains([':', '/', '?', '@']) => {
-                (scheme.to_lowercase(), rest)
-            }
-            _ => ("http".into(), text),
-        };
+        let (scheme, rest) = split_scheme(unquoted(text));
         if scheme != "http" && scheme != "https" {
             return Err(Invalid::new("the URL must start with http:// or https://"));
         }
         if rest.starts_with('/') || rest.contains(char::is_control) {
             return Err(Invalid::new("the URL must be one line, and name a host"));
         }
-        let (userinfo, rest) = split_userinfo(rest)?;
-        let url = Url::parse(&format!("{scheme}://{rest}")).map_err(|error| match error {
-            ParseError::IdnaError => {
-                let problem = Invalid::new("the URL's host is not a valid name");
-                if rest.is_ascii() {
-                    problem
-                } else {
-                    problem.hint("write an international one in Punycode")
-                }
-            }
-            _ => Invalid::new(format!("invalid URL: {error}")),
-        })?;
-        if let Some(url::Host::Domain(host)) = url.host() {
-            check_host(host)?;
-        }
-        remember_query(&url);
-        let login = userinfo.map(|userinfo| {
-            let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
-            basic_login(&percent_decoded(user), &percent_decoded(password))
-        });
-        Ok(Self {
-            url,
-            login: login.transpose()?,
-        })
+        let (userinfo, location) = match userinfo_end(rest)? {
+            Some(at) => (Some(&rest[..at]), &rest[at + 1..]),
+            None => (None, rest),
+        };
+        let url = parse_url(&scheme, location)?;
+        remember_query_secrets(&url);
+        let login = match userinfo {
+            Some(userinfo) => Some(login_header(userinfo)?),
+            None => None,
+        };
+        Ok(Self { url, login })
     }
 }
 
-/// Safe to print: no login and no query.
+/// Formats a URL so that it is safe to print: with no login and no query.
 pub fn display(url: &Url) -> String {
-    format!(
-        "{}://{}",
-        url.scheme(),
-        &url[Position::BeforeHost..Position::AfterPath]
-    )
+    let host_and_path = &url[Position::BeforeHost..Position::AfterPath];
+    format!("{}://{host_and_path}", url.scheme())
 }
 
-fn remember_query(url: &Url) {
+/// Returns the scheme in lower case, and what follows its `://`.
+fn split_scheme(text: &str) -> (String, &str) {
+    match text.split_once("://") {
+        // A later `://`, as in `api?next=http://x`, does not end a scheme.
+        Some((scheme, rest)) if !scheme.contains([':', '/', '?', '@']) => {
+            (scheme.to_lowercase(), rest)
+        }
+        _ => ("http".into(), text),
+    }
+}
+
+/// Parses a URL that has no login. `location` is its host, and all that follows.
+fn parse_url(scheme: &str, location: &str) -> Result<Url, Invalid> {
+    let url = match Url::parse(&format!("{scheme}://{location}")) {
+        Ok(url) => url,
+        Err(ParseError::IdnaError) => {
+            let mut problem = Invalid::new("the URL's host is not a valid name");
+            if !location.is_ascii() {
+                problem = problem.hint("write an international one in Punycode");
+            }
+            return Err(problem);
+        }
+        Err(error) => return Err(Invalid::new(format!("invalid URL: {error}"))),
+    };
+    if let Some(url::Host::Domain(host)) = url.host() {
+        check_host(host)?;
+    }
+    Ok(url)
+}
+
+fn login_header(userinfo: &str) -> Result<HeaderValue, Invalid> {
+    let (user, password) = userinfo.split_once(':').unwrap_or((userinfo, ""));
+    basic_login(&percent_decoded(user), &percent_decoded(password))
+}
+
+fn remember_query_secrets(url: &Url) {
     for pair in url.query().unwrap_or_default().split('&') {
         let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-        for spelling in [
-            percent_decoded(value),
-            percent_decoded(&value.replace('+', " ")),
-        ] {
-            remember_if_secret(name, &spelling);
-        }
+        // The server may or may not read `+` as a space.
+        remember_if_secret(name, &percent_decoded(value));
+        remember_if_secret(name, &percent_decoded(&value.replace('+', " ")));
     }
 }
 
-/// A password may hold `/`, `?` and `@` unescaped, but a path or a query may hold `@` too.
-fn split_userinfo(text: &str) -> Result<(Option<&str>, &str), Invalid> {
-    fn at_last_sign(text: &str, end: usize) -> (Option<&str>, &str) {
-        text[..end]
-            .rfind('@')
-            .map_or((None, text), |at| (Some(&text[..at]), &text[at + 1..]))
-    }
+/// Returns the offset of the `@` that ends the login, in the text after a URL's `://`.
+///
+/// A pasted password may hold `/`, `?` and `@` unescaped, but a path or a query may hold `@` too.
+/// Text that can be read both ways is refused, because a wrong guess would print the password.
+fn userinfo_end(text: &str) -> Result<Option<usize>, Invalid> {
     let authority_end = text.find(['/', '?', '#', '\\']).unwrap_or(text.len());
     let (authority, after) = text.split_at(authority_end);
-    let standard = at_last_sign(text, authority_end);
-    let is_harmless = |(at, _): (usize, &str)| {
-        after[..at].ends_with('/') && standard.0.is_none()
-            || after[..at]
-                .split_once('?')
-                .is_some_and(|(_, query)| query.contains('='))
+    let standard_end = authority.rfind('@');
+
+    if !authority.contains(':') {
+        if has_login_in_path(after) {
+            return Err(ambiguous_at_sign()
+                .hint("write \\ and / in a login as %5C and %2F, and any other @ as %40"));
+        }
+        return Ok(standard_end);
+    }
+    let is_ipv6_address = authority.starts_with('[');
+    if !after.contains('@') || is_ipv6_address {
+        return Ok(standard_end);
+    }
+    // The colon may start a port or a password, which the later `@` would end. If the authority is
+    // not valid, as in `app:k9/x@api`, it must be the start of a login.
+    if Url::parse(&format!("http://{authority}")).is_err() {
+        return Ok(text.rfind('@'));
+    }
+    let is_usual_at_sign = |before: &str| {
+        // As in npm's `/@scope/name`.
+        let starts_segment = before.ends_with('/') && standard_end.is_none();
+        starts_segment || ends_in_query_value(before)
     };
-    // As in `DOMAIN\app:password@host`, or after a mistyped scheme. The path would be printed.
-    let path = after.split(['?', '#']).next().unwrap_or_default();
-    let has_login_in_path = path
-        .rsplit_once('@')
-        .is_some_and(|(before, _)| before.contains(':'))
-        || after.starts_with('\\') && after.contains('@');
-    if has_login_in_path && !authority.contains(':') {
-        Err(ambiguous_at_sign()
-            .hint("write \\ and / in a login as %5C and %2F, and any other @ as %40"))
-    } else if !after.contains('@') || !authority.contains(':') || authority.starts_with('[') {
-        Ok(standard)
-    } else if Url::parse(&format!("http://{authority}")).is_err() {
-        Ok(at_last_sign(text, text.len()))
-    } else if after.starts_with(['/', '?']) && after.match_indices('@').all(is_harmless) {
-        Ok(standard)
+    let has_only_usual_at_signs = after
+        .match_indices('@')
+        .all(|(at, _)| is_usual_at_sign(&after[..at]));
+    if after.starts_with(['/', '?']) && has_only_usual_at_signs {
+        Ok(standard_end)
     } else {
         Err(ambiguous_at_sign())
     }
+}
+
+/// Whether a login seems to stand in the path, which would be printed. That happens with
+/// `DOMAIN\app:password@host`, and after a mistyped scheme.
+fn has_login_in_path(after_authority: &str) -> bool {
+    let path = after_authority.split(['?', '#']).next().unwrap_or_default();
+    let has_colon_before_at_sign = path
+        .rsplit_once('@')
+        .is_some_and(|(before, _)| before.contains(':'));
+    let has_domain_user = after_authority.starts_with('\\') && after_authority.contains('@');
+    has_colon_before_at_sign || has_domain_user
+}
+
+/// Whether the text has got past a `=` in its query, as `/users?mail=a` has.
+fn ends_in_query_value(text: &str) -> bool {
+    text.split_once('?')
+        .is_some_and(|(_, query)| query.contains('='))
 }
 
 #[cfg(test)]
