@@ -2,120 +2,102 @@
 
 use std::net::Ipv6Addr;
 
-use super::Dsn;
 use crate::base::invalid::Invalid;
 use crate::base::text::unquoted;
 use crate::net::syntax::check_host;
 
-impl Dsn {
-    /// From `host[:port],…`. The ports stay as they were if none is given.
-    pub fn set_hosts(&mut self, list: &str) -> Result<(), Invalid> {
-        let (hosts, ports): (Vec<_>, Vec<_>) = parse(list)?.into_iter().unzip();
-        self.hosts = hosts;
-        if ports.iter().any(Option::is_some) {
-            self.ports = ports;
-        }
-        Ok(())
-    }
-
-    pub fn set_ports(&mut self, list: &str) -> Result<(), Invalid> {
-        let read = |text: &str| {
-            if text.trim().is_empty() {
-                Ok(None)
-            } else {
-                port(text).map(Some)
-            }
-        };
-        self.ports = list.split(',').map(read).collect::<Result<_, _>>()?;
-        Ok(())
-    }
-
-    /// Each host with its port.
-    pub fn servers(&self, default_port: Option<u16>) -> Result<Vec<(String, u16)>, Invalid> {
-        if self.ports.len() > 1 && self.ports.len() != self.hosts.len() {
-            return Err(Invalid::new("the numbers of hosts and of ports differ"));
-        }
-        let server = |(index, host): (usize, &String)| {
-            let given = self
-                .ports
-                .get(index)
-                .or(self.ports.first())
-                .copied()
-                .flatten();
-            let port = given
-                .or(default_port)
-                .or(host.starts_with('/').then_some(0));
-            Ok((
-                host.clone(),
-                port.ok_or_else(|| Invalid::new("the port is missing; expected HOST:PORT"))?,
-            ))
-        };
-        self.hosts.iter().enumerate().map(server).collect()
-    }
+/// One item of a list of hosts.
+pub struct ListedHost {
+    /// A name, an IP address without brackets, or the path of a socket.
+    pub host: String,
+    pub port: Option<u16>,
 }
 
-pub fn parse(list: &str) -> Result<Vec<(String, Option<u16>)>, Invalid> {
-    let list = unquoted(list);
-    // Go's MySQL driver writes `tcp(db:3306)` and `unix(/path)`.
-    let list = ["tcp(", "unix("]
-        .iter()
-        .find_map(|open| list.strip_prefix(open)?.strip_suffix(')'))
-        .unwrap_or(list);
-    match list.split_once(',') {
-        _ if list.is_empty() => Ok(Vec::new()),
-        // ADO.NET writes `tcp:db,5432`.
-        Some((host, digits)) if port(digits).is_ok() => Ok(vec![(
-            entry(host.trim_start_matches("tcp:"))?.0,
-            Some(port(digits)?),
-        )]),
-        _ => list.split(',').map(entry).collect(),
+/// Parses `host[:port],…`, or one of the forms that drivers have for a single host.
+pub fn parse(list: &str) -> Result<Vec<ListedHost>, Invalid> {
+    let list = without_go_network(unquoted(list));
+    if list.is_empty() {
+        return Ok(Vec::new());
     }
+    // ADO.NET writes `tcp:db,5432`.
+    if let Some((host, digits)) = list.split_once(',')
+        && let Ok(port) = parse_port(digits)
+    {
+        let mut listed = parse_host(host.trim_start_matches("tcp:"))?;
+        listed.port = Some(port);
+        return Ok(vec![listed]);
+    }
+    list.split(',').map(parse_host).collect()
 }
 
-fn entry(text: &str) -> Result<(String, Option<u16>), Invalid> {
-    let text = text.trim();
-    let (host, digits) = match text.rsplit_once(':') {
-        Some((host, digits))
-            if !is_ipv6(text) && !text.ends_with(']') && !text.starts_with('/') =>
-        {
-            (host, digits)
+/// Parses `port,…`. An empty item gives `None`.
+pub fn parse_ports(list: &str) -> Result<Vec<Option<u16>>, Invalid> {
+    let mut ports = Vec::new();
+    for item in list.split(',') {
+        if item.trim().is_empty() {
+            ports.push(None);
+        } else {
+            ports.push(Some(parse_port(item)?));
         }
-        Some((folder, digits)) if text.starts_with('/') && port(digits).is_ok() => (folder, digits),
-        _ => (text, ""),
-    };
+    }
+    Ok(ports)
+}
+
+/// Unwraps `tcp(db:3306)` and `unix(/path)`, which Go's MySQL driver writes.
+fn without_go_network(text: &str) -> &str {
+    let inside = |opening: &str| text.strip_prefix(opening)?.strip_suffix(')');
+    inside("tcp(").or(inside("unix(")).unwrap_or(text)
+}
+
+fn parse_host(text: &str) -> Result<ListedHost, Invalid> {
+    let (host, digits) = split_off_port(text.trim());
     let host = host
         .strip_prefix('[')
         .and_then(|host| host.strip_suffix(']'))
         .unwrap_or(host);
-    if !(host.starts_with('/') && !host.contains(['?', '=', '@']) || is_ipv6(host)) {
+    let is_socket_path = host.starts_with('/') && !host.contains(['?', '=', '@']);
+    if !is_socket_path && !is_ipv6(host) {
         check_host(host)?;
     }
-    Ok((
-        host.to_owned(),
-        if digits.is_empty() {
-            None
-        } else {
-            Some(port(digits)?)
-        },
-    ))
+    let port = match digits {
+        "" => None,
+        _ => Some(parse_port(digits)?),
+    };
+    Ok(ListedHost {
+        host: host.to_owned(),
+        port,
+    })
 }
 
+/// Splits `host:port` at its last colon. The port is empty if there is none.
+fn split_off_port(text: &str) -> (&str, &str) {
+    let Some((host, digits)) = text.rsplit_once(':') else {
+        return (text, "");
+    };
+    let has_port = if text.starts_with('/') {
+        // A path may hold colons of its own, as `/cloudsql/project:region:instance` does.
+        parse_port(digits).is_ok()
+    } else {
+        !is_ipv6(text) && !text.ends_with(']')
+    };
+    if has_port { (host, digits) } else { (text, "") }
+}
+
+/// Whether the text is an IPv6 address, with or without a zone such as `%eth0`.
 fn is_ipv6(text: &str) -> bool {
-    text.split('%')
-        .next()
-        .is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
+    let address = text.split('%').next().unwrap_or_default();
+    address.parse::<Ipv6Addr>().is_ok()
 }
 
-pub fn port(text: &str) -> Result<u16, Invalid> {
+fn parse_port(text: &str) -> Result<u16, Invalid> {
     let text = unquoted(text);
     // For a Service named postgres, Kubernetes sets POSTGRES_PORT=tcp://10.0.0.1:5432.
-    let digits = text
-        .strip_prefix("tcp://")
-        .and_then(|link| link.rsplit(':').next())
-        .unwrap_or(text);
-    digits
-        .parse()
-        .ok()
-        .filter(|port| *port > 0)
-        .ok_or_else(|| Invalid::new("the port is not a number from 1 to 65535"))
+    let digits = match text.strip_prefix("tcp://") {
+        Some(address) => address.rsplit(':').next().unwrap_or_default(),
+        None => text,
+    };
+    match digits.parse() {
+        Ok(port) if port > 0 => Ok(port),
+        _ => Err(Invalid::new("the port is not a number from 1 to 65535")),
+    }
 }

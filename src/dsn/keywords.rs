@@ -1,41 +1,58 @@
-//! `key=value` strings: libpq's, set apart by spaces, and ADO.NET's, by semicolons.
+//! `key=value` strings. libpq separates its pairs by spaces, ADO.NET by semicolons, and
+//! StackExchange.Redis by commas.
 
-use super::{PASSWORD_KEYS, is_known};
+use super::hosts;
+use super::keys::{PASSWORD_KEYS, is_known, is_password_key};
 use crate::base::invalid::Invalid;
 use crate::base::text::normalized;
 
-type Pairs = Vec<(String, String)>;
+/// One `key=value` of a connection string.
+pub struct KeywordPair {
+    /// The key as it was written.
+    pub key: String,
+    /// The value, without its quotes and escapes.
+    pub value: String,
+}
 
-/// `None` if the text is not of this kind at all.
-pub fn parse(text: &str) -> Option<Result<Pairs, Invalid>> {
-    // PHP's PDO puts its driver in front.
-    let text = ["pgsql:", "mysql:"]
-        .iter()
-        .find_map(|driver| {
-            text.strip_prefix(driver)
-                .filter(|rest| starts_with_key(rest))
-        })
-        .unwrap_or(text);
+impl KeywordPair {
+    fn new(key: &str, value: impl Into<String>) -> Self {
+        Self {
+            key: key.trim().to_owned(),
+            value: value.into(),
+        }
+    }
+
+    fn has_known_key(&self) -> bool {
+        is_known(&normalized(&self.key))
+    }
+}
+
+/// Parses the pairs of a connection string. Returns `None` if the text is not of this kind at all.
+pub fn parse(text: &str) -> Option<Result<Vec<KeywordPair>, Invalid>> {
+    let text = without_pdo_driver(text);
     if let Some(pairs) = comma_separated(text) {
         return Some(Ok(pairs));
     }
-    starts_with_key(text).then(|| {
-        let pairs = match space_separated(text) {
-            Some(pairs) if !text.contains(';') || has_only_allowed_semicolons(&pairs) => {
-                Some(pairs)
-            }
-            _ if text.contains(';') => semicolon_separated(text),
-            _ => None,
-        };
-        pairs
-            .filter(|pairs| pairs.iter().any(|(key, _)| is_known(&normalized(key))))
-            .ok_or_else(|| {
-                Invalid::new(
-                    "the connection string is not a URL, nor key=value pairs that are known",
-                )
-                .hint("put quotes around a value that holds a space or a semicolon")
-            })
-    })
+    if !starts_with_key(text) {
+        return None;
+    }
+    if let Some(pairs) = space_or_semicolon_separated(text)
+        && pairs.iter().any(KeywordPair::has_known_key)
+    {
+        return Some(Ok(pairs));
+    }
+    let problem =
+        Invalid::new("the connection string is not a URL, nor key=value pairs that are known")
+            .hint("put quotes around a value that holds a space or a semicolon");
+    Some(Err(problem))
+}
+
+/// Drops the name of the driver, which PHP's PDO puts before the pairs.
+fn without_pdo_driver(text: &str) -> &str {
+    match text.split_once(':') {
+        Some(("pgsql" | "mysql", rest)) if starts_with_key(rest) => rest,
+        _ => text,
+    }
 }
 
 fn starts_with_key(text: &str) -> bool {
@@ -43,112 +60,163 @@ fn starts_with_key(text: &str) -> bool {
 }
 
 fn is_key(text: &str) -> bool {
-    !text.trim().is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || c.is_ascii_whitespace() || "_-".contains(c))
+    let is_allowed =
+        |c: char| c.is_ascii_alphanumeric() || c.is_ascii_whitespace() || "_-".contains(c);
+    !text.trim().is_empty() && text.chars().all(is_allowed)
 }
 
-/// In libpq's reading, only a password or `options` may hold a semicolon.
-fn has_only_allowed_semicolons(pairs: &Pairs) -> bool {
-    let is_free_text = |key: &str| PASSWORD_KEYS.contains(&key) || key == "options";
-    let mut others = pairs
-        .iter()
-        .map(|(key, value)| (normalized(key), value))
-        .filter(|(key, _)| !is_free_text(key));
-    others.clone().any(|(key, _)| is_known(&key)) && others.all(|(_, value)| !value.contains(';'))
+/// Reads the text as libpq does, unless its semicolons suggest that it is ADO.NET's.
+fn space_or_semicolon_separated(text: &str) -> Option<Vec<KeywordPair>> {
+    if !text.contains(';') {
+        return space_separated(text);
+    }
+    match space_separated(text) {
+        Some(pairs) if is_libpq_despite_semicolons(&pairs) => Some(pairs),
+        _ => semicolon_separated(text),
+    }
 }
 
-fn space_separated(text: &str) -> Option<Pairs> {
-    let (mut pairs, mut rest) = (Vec::new(), text);
+/// Whether libpq's reading is plausible: it has semicolons only in a password or in `options`, and
+/// it has some other known key.
+fn is_libpq_despite_semicolons(pairs: &[KeywordPair]) -> bool {
+    let mut has_other_known_key = false;
+    for pair in pairs {
+        let key = normalized(&pair.key);
+        if is_password_key(&key) || key == "options" {
+            continue;
+        }
+        if pair.value.contains(';') {
+            return false;
+        }
+        has_other_known_key |= is_known(&key);
+    }
+    has_other_known_key
+}
+
+/// Parses libpq's `host=db password='a b'`.
+fn space_separated(text: &str) -> Option<Vec<KeywordPair>> {
+    let mut pairs = Vec::new();
+    let mut rest = text;
     while !rest.is_empty() {
-        let (key, after) = rest.split_once('=')?;
-        let (key, after) = (key.trim_end(), after.trim_start());
+        let (key, after_key) = rest.split_once('=')?;
+        let key = key.trim_end();
         if !is_key(key) || key.contains(char::is_whitespace) {
             return None;
         }
-        let quoted = after.strip_prefix('\'');
-        let (mut value, mut characters) = (String::new(), quoted.unwrap_or(after).chars());
-        loop {
-            match characters.next() {
-                Some('\\') => value.extend(characters.next()),
-                Some('\'') if quoted.is_some() => break,
-                Some(space) if space.is_ascii_whitespace() && quoted.is_none() => break,
-                Some(character) => value.push(character),
-                None if quoted.is_some() => return None,
-                None => break,
-            }
-        }
-        // `user= password=x` would make the password part of the user's name.
-        if quoted.is_none()
-            && value
-                .split_once('=')
-                .is_some_and(|(inner, _)| PASSWORD_KEYS.contains(&normalized(inner).as_str()))
-        {
-            return None;
-        }
-        pairs.push((key.to_owned(), value));
-        rest = characters.as_str().trim_start();
-    }
-    Some(pairs)
-}
-
-fn semicolon_separated(text: &str) -> Option<Pairs> {
-    let (mut pairs, mut rest) = (Vec::new(), text);
-    while !rest.is_empty() {
-        let (key, after) = rest.split_once('=').filter(|(key, _)| is_key(key))?;
-        let after = after.trim_start();
-        let (value, after) = match after.chars().next() {
-            Some(quote @ ('"' | '\'')) => until_closing(quote, &after[1..])?,
-            _ => {
-                let (value, after) = after.split_at(after.find(';').unwrap_or(after.len()));
-                // A libpq string that failed to parse must not end up inside one value.
-                let has_password = PASSWORD_KEYS
-                    .iter()
-                    .any(|key| value.to_lowercase().contains(&format!(" {key}=")));
-                if has_password {
-                    return None;
-                }
-                (value.trim_end().to_owned(), after)
-            }
+        let after_key = after_key.trim_start();
+        let (value, after_value) = match after_key.strip_prefix('\'') {
+            Some(quoted) => libpq_quoted_value(quoted)?,
+            None => libpq_bare_value(after_key)?,
         };
-        if !after.trim_start().starts_with(';') && !after.trim().is_empty() {
-            return None;
-        }
-        pairs.push((key.trim().to_owned(), value));
-        rest = after.trim_start_matches(|c: char| c == ';' || c.is_whitespace());
+        pairs.push(KeywordPair::new(key, value));
+        rest = after_value.trim_start();
     }
     Some(pairs)
 }
 
-/// A doubled quote stands for itself.
-fn until_closing(quote: char, text: &str) -> Option<(String, &str)> {
-    let (mut value, mut rest) = (String::new(), text);
+/// Reads a value up to its closing `'`, and returns it with the rest of the text. A backslash
+/// escapes the next character.
+fn libpq_quoted_value(text: &str) -> Option<(String, &str)> {
+    let mut value = String::new();
+    let mut characters = text.chars();
     loop {
-        let (part, after) = rest.split_once(quote)?;
-        value.push_str(part);
-        let Some(after) = after.strip_prefix(quote) else {
-            return Some((value, after));
-        };
-        value.push(quote);
-        rest = after;
+        match characters.next()? {
+            '\\' => value.extend(characters.next()),
+            '\'' => return Some((value, characters.as_str())),
+            character => value.push(character),
+        }
     }
 }
 
-/// StackExchange.Redis: `cache:6379,password=…,ssl=true`.
-fn comma_separated(text: &str) -> Option<Pairs> {
-    let parts: Vec<&str> = text.split(',').collect();
-    let (hosts, options) = parts.split_at(parts.iter().position(|part| starts_with_key(part))?);
-    let hosts = hosts.join(",");
-    if hosts.is_empty() || hosts.contains('/') || super::hosts::parse(&hosts).is_err() {
+/// Reads a value up to the next space, and returns it with the rest of the text. A backslash
+/// escapes the next character.
+fn libpq_bare_value(text: &str) -> Option<(String, &str)> {
+    let mut value = String::new();
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => value.extend(characters.next()),
+            space if space.is_ascii_whitespace() => break,
+            _ => value.push(character),
+        }
+    }
+    // `user= password=x` would make the password part of the user's name, which is printed.
+    if let Some((inner_key, _)) = value.split_once('=')
+        && is_password_key(&normalized(inner_key))
+    {
         return None;
     }
-    let options = options.iter().filter(|part| !part.is_empty());
-    let options = options.map(|part| {
-        part.split_once('=')
-            .map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
-    });
-    std::iter::once(Some(("host".to_owned(), hosts)))
-        .chain(options)
-        .collect()
+    Some((value, characters.as_str()))
+}
+
+/// Parses ADO.NET's `Host=db;Password="a;b"`.
+fn semicolon_separated(text: &str) -> Option<Vec<KeywordPair>> {
+    let mut pairs = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (key, after_key) = rest.split_once('=')?;
+        if !is_key(key) {
+            return None;
+        }
+        let after_key = after_key.trim_start();
+        let (value, after_value) = match after_key.chars().next() {
+            Some(quote @ ('"' | '\'')) => ado_quoted_value(quote, &after_key[1..])?,
+            _ => ado_bare_value(after_key)?,
+        };
+        let after_value = after_value.trim_start();
+        if !after_value.is_empty() && !after_value.starts_with(';') {
+            return None;
+        }
+        pairs.push(KeywordPair::new(key, value));
+        rest = after_value.trim_start_matches(|c: char| c == ';' || c.is_whitespace());
+    }
+    Some(pairs)
+}
+
+/// Reads a value up to its closing `quote`, and returns it with the rest of the text. A doubled
+/// quote stands for itself.
+fn ado_quoted_value(quote: char, text: &str) -> Option<(String, &str)> {
+    let mut value = String::new();
+    let mut rest = text;
+    loop {
+        let (part, after_quote) = rest.split_once(quote)?;
+        value.push_str(part);
+        let Some(after_second_quote) = after_quote.strip_prefix(quote) else {
+            return Some((value, after_quote));
+        };
+        value.push(quote);
+        rest = after_second_quote;
+    }
+}
+
+/// Reads a value up to the next semicolon, and returns it with the rest of the text.
+fn ado_bare_value(text: &str) -> Option<(String, &str)> {
+    let end = text.find(';').unwrap_or(text.len());
+    let (value, rest) = text.split_at(end);
+    // A libpq string that failed to parse must not end up, password and all, inside one value.
+    let lower = value.to_lowercase();
+    let has_password = PASSWORD_KEYS
+        .iter()
+        .any(|key| lower.contains(&format!(" {key}=")));
+    if has_password {
+        return None;
+    }
+    Some((value.trim_end().to_owned(), rest))
+}
+
+/// Parses StackExchange.Redis's `cache:6379,password=…,ssl=true`. The hosts become the first pair.
+fn comma_separated(text: &str) -> Option<Vec<KeywordPair>> {
+    let parts: Vec<&str> = text.split(',').collect();
+    let first_option = parts.iter().position(|part| starts_with_key(part))?;
+    let (host_parts, options) = parts.split_at(first_option);
+    let host_list = host_parts.join(",");
+    if host_list.is_empty() || host_list.contains('/') || hosts::parse(&host_list).is_err() {
+        return None;
+    }
+    let mut pairs = vec![KeywordPair::new("host", host_list)];
+    for option in options.iter().filter(|option| !option.is_empty()) {
+        let (key, value) = option.split_once('=')?;
+        pairs.push(KeywordPair::new(key, value));
+    }
+    Some(pairs)
 }

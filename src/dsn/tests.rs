@@ -1,11 +1,12 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::prelude::*;
 
-use super::*;
+use super::Dsn;
+use crate::base::secret::Secret;
 use crate::net::syntax::ambiguous_at_sign;
 use crate::net::tls::{Mode, TlsArgs};
 
-/// `user:password@host:port,…/database`.
+/// Parses a connection string, and writes it as `user:password@host:port,…/database`.
 fn read(text: &str) -> Result<String, String> {
     let dsn = Dsn::parse(text).map_err(|problem| problem.to_string())?;
     let servers = dsn
@@ -148,18 +149,13 @@ fn a_request_for_tls_is_never_dropped() {
         ("useSSL=false", Mode::Disable),
     ] {
         let mut dsn = Dsn::parse(&format!("x://db/todo?{parameters}")).unwrap();
-        assert_eq!(
-            TlsArgs::default()
-                .over(dsn.take_tls().unwrap(), Mode::Prefer)
-                .unwrap()
-                .0,
-            mode,
-            "{parameters}"
-        );
+        let params = dsn.take_tls().unwrap();
+        let (found, _) = TlsArgs::default().over(params, Mode::Prefer).unwrap();
+        assert_eq!(found, mode, "{parameters}");
     }
 }
 
-/// A password, as each dialect writes it.
+/// Returns a connection string with this password in each dialect.
 fn dialects(password: &str) -> [String; 6] {
     let escaped = utf8_percent_encode(password, NON_ALPHANUMERIC);
     [
@@ -181,13 +177,17 @@ fn dialects(password: &str) -> [String; 6] {
     ]
 }
 
+/// Matches text that is rich in the separators and keywords of the dialects.
 const AWKWARD: &str = r#"([ -~é\n]|[@:/?&=;,' "\\%]|host=|password=|://){1,12}"#;
 
 proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn nothing_panics_the_parser(start in "|postgres://|jdbc:|host=|Host=a;", rest in prop_oneof![AWKWARD, "\\PC{0,30}"]) {
+    fn nothing_panics_the_parser(
+        start in "|postgres://|jdbc:|host=|Host=a;",
+        rest in prop_oneof![AWKWARD, "\\PC{0,30}"],
+    ) {
         if let Ok(mut dsn) = Dsn::parse(&format!("{start}{rest}")) {
             let _ = (dsn.take_tls(), dsn.endpoint(None), dsn.ignored());
         }
@@ -202,7 +202,9 @@ proptest! {
 
     #[test]
     fn a_pasted_password_is_read_whole_or_refused(password in "([ -$&-~]|[@:/?#=]){1,16}") {
-        for text in [format!("postgres://app:{password}@db/todo"), format!("app:{password}@tcp(db:5432)/todo")] {
+        let url = format!("postgres://app:{password}@db/todo");
+        let go_dsn = format!("app:{password}@tcp(db:5432)/todo");
+        for text in [url, go_dsn] {
             match read(&text) {
                 Ok(found) => prop_assert_eq!(found, format!("app:{password}@db:5432/todo")),
                 Err(problem) => prop_assert_eq!(problem, ambiguous_at_sign().to_string()),
