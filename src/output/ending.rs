@@ -4,65 +4,38 @@ use std::time::Duration;
 
 use super::wording;
 use crate::base::{exit, text};
-use crate::engine::{Outcome, Summary};
+use crate::engine::{Outcome, Summary, TargetState};
 use crate::system::command::CannotRun;
 use crate::system::signals::Signal;
 
+/// The result of a run, as the last line, the exit code and the reports tell it.
 pub struct Ending {
     pub outcome: Outcome,
     pub summary: Summary,
+    /// The text of the last line.
     pub message: String,
     pub exit_code: i32,
 }
 
 impl Ending {
     pub fn new(outcome: Outcome, summary: Summary, timeout: Option<Duration>) -> Self {
-        let took = text::duration(summary.elapsed);
-        let ready: Vec<_> = summary
-            .targets
-            .iter()
-            .filter(|target| target.is_ready())
-            .cloned()
-            .collect();
-        let (lead, exit_code) = match outcome {
-            Outcome::Ready if ready.is_empty() => {
-                (format!("continuing after {took}"), exit::SUCCESS)
-            }
-            Outcome::Ready => (format!("ready after {took}"), exit::SUCCESS),
-            Outcome::Failed => (format!("failed after {took}"), exit::FAILURE),
-            Outcome::Timeout => (
-                format!("timed out after {}", timeout.map_or(took, text::duration)),
-                exit::TIMEOUT,
-            ),
-            Outcome::Interrupted(Signal::Interrupt) => {
-                (format!("interrupted by SIGINT after {took}"), exit::SIGINT)
-            }
-            Outcome::Interrupted(Signal::Terminate) => (
-                format!("interrupted by SIGTERM after {took}"),
-                exit::SIGTERM,
-            ),
+        let headline = headline(outcome, &summary, timeout);
+        let message = text::one_line(&format!("{headline}: {}", details(&summary)));
+        let exit_code = match outcome {
+            Outcome::Ready => exit::SUCCESS,
+            Outcome::Failed => exit::FAILURE,
+            Outcome::Timeout => exit::TIMEOUT,
+            Outcome::Interrupted(signal) => signal.exit_code(),
         };
-        let mut detail = if summary.blockers.is_empty() {
-            wording::subjects(&ready)
-        } else {
-            wording::blockers(&summary)
-        };
-        if summary.skipped().next().is_some() {
-            let separator = if detail.is_empty() { "" } else { "; " };
-            detail += &format!(
-                "{separator}skipped {}",
-                wording::findings(summary.skipped())
-            );
-        }
         Self {
             outcome,
-            message: text::one_line(&format!("{lead}: {detail}")),
             summary,
+            message,
             exit_code,
         }
     }
 
-    /// For `--continue-on-timeout`.
+    /// Turns a timeout into a success, for `--continue-on-timeout`.
     pub fn continue_after_timeout(&mut self) {
         if self.outcome == Outcome::Timeout {
             self.message += "; continuing anyway";
@@ -70,6 +43,7 @@ impl Ending {
         }
     }
 
+    /// Turns the run into a failure, because the command after `--` cannot be started.
     pub fn cannot_run(&mut self, command: CannotRun) {
         self.outcome = Outcome::Failed;
         self.message = text::one_line(&command.message);
@@ -80,12 +54,12 @@ impl Ending {
         self.exit_code == exit::SUCCESS
     }
 
-    /// Ready, with no gate skipped.
+    /// Whether the run ended ready, with no gate skipped.
     pub fn is_clean(&self) -> bool {
         self.outcome == Outcome::Ready && self.targets_skipped() == 0
     }
 
-    /// The `outcome` field.
+    /// Returns the value of the `outcome` field in the log and in reports.
     pub fn word(&self) -> &'static str {
         match self.outcome {
             Outcome::Ready => "ready",
@@ -100,10 +74,45 @@ impl Ending {
     }
 
     pub fn targets_ready(&self) -> usize {
-        self.summary
-            .targets
-            .iter()
-            .filter(|target| target.is_ready())
-            .count()
+        ready_targets(&self.summary).count()
     }
+}
+
+/// Returns the start of the last line, such as `ready after 3s`.
+fn headline(outcome: Outcome, summary: &Summary, timeout: Option<Duration>) -> String {
+    let what = match outcome {
+        // Every gate was skipped.
+        Outcome::Ready if ready_targets(summary).next().is_none() => "continuing",
+        Outcome::Ready => "ready",
+        Outcome::Failed => "failed",
+        Outcome::Timeout => "timed out",
+        Outcome::Interrupted(Signal::Interrupt) => "interrupted by SIGINT",
+        Outcome::Interrupted(Signal::Terminate) => "interrupted by SIGTERM",
+    };
+    let time = match outcome {
+        Outcome::Timeout => timeout.unwrap_or(summary.elapsed),
+        _ => summary.elapsed,
+    };
+    format!("{what} after {}", text::duration(time))
+}
+
+/// Returns the rest of the last line: what blocks the run or else what is ready, and then what was
+/// skipped.
+fn details(summary: &Summary) -> String {
+    let mut details = if summary.blockers.is_empty() {
+        wording::subjects(ready_targets(summary))
+    } else {
+        wording::blockers(summary)
+    };
+    if summary.skipped().next().is_some() {
+        if !details.is_empty() {
+            details += "; ";
+        }
+        details += &format!("skipped {}", wording::findings(summary.skipped()));
+    }
+    details
+}
+
+fn ready_targets(summary: &Summary) -> impl Iterator<Item = &TargetState> {
+    summary.targets.iter().filter(|target| target.is_ready())
 }

@@ -10,9 +10,18 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
-use super::Labels;
 use crate::base::text;
 
+// The ANSI codes for the colour of a line's level.
+const RED: u8 = 31;
+const GREEN: u8 = 32;
+const YELLOW: u8 = 33;
+const DIM: u8 = 2;
+
+/// The keys and values of `--label`, which go on every log line and into every report.
+pub type Labels = Vec<(String, String)>;
+
+/// How a log line is written.
 pub struct LineFormat {
     pub json: bool,
     pub colour: bool,
@@ -27,51 +36,42 @@ where
     fn format_event(
         &self,
         _: &FmtContext<'_, S, N>,
-        mut line: Writer<'_>,
+        mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> fmt::Result {
-        let mut fields = Fields::default();
+        let mut fields = LineFields::default();
         event.record(&mut fields);
         let level = *event.metadata().level();
-        writeln!(
-            line,
-            "{}",
-            if self.json {
-                self.as_json(level, fields)
-            } else {
-                self.as_text(level, &fields)
-            }
-        )
+        let line = if self.json {
+            self.as_json(level, &fields)
+        } else {
+            self.as_text(level, &fields)
+        };
+        writeln!(writer, "{line}")
     }
 }
 
 impl LineFormat {
-    fn as_json(&self, level: Level, fields: Fields<'_>) -> String {
+    /// Joins the members itself, so that they keep their order.
+    fn as_json(&self, level: Level, fields: &LineFields) -> String {
+        let member = |key: &str, value: Value| format!("{}:{value}", Value::from(key));
         let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        let head = [("timestamp", now.into()), ("level", level.as_str().into())];
-        let labels = self
-            .labels
-            .iter()
-            .map(|(key, value)| (key.as_str(), value.as_str().into()));
-        let member = |(key, value): (&str, Value)| format!("{}:{value}", Value::from(key));
-        let members: Vec<String> = head
-            .into_iter()
-            .chain(fields.0)
-            .chain(labels)
-            .map(member)
-            .collect();
+        let mut members = vec![
+            member("timestamp", now.into()),
+            member("level", level.as_str().into()),
+        ];
+        for (name, value) in &fields.values {
+            members.push(member(name, value.clone()));
+        }
+        for (key, value) in &self.labels {
+            members.push(member(key, value.as_str().into()));
+        }
         format!("{{{}}}", members.join(","))
     }
 
-    fn as_text(&self, level: Level, fields: &Fields<'_>) -> String {
-        let colour = match level {
-            Level::ERROR => 31,
-            Level::WARN => 33,
-            Level::INFO => 32,
-            _ => 2,
-        };
+    fn as_text(&self, level: Level, fields: &LineFields) -> String {
         let mut line = if self.colour {
-            format!("\x1b[{colour}m{level}\x1b[0m")
+            coloured(level)
         } else {
             level.to_string()
         };
@@ -86,22 +86,37 @@ impl LineFormat {
     }
 }
 
-#[derive(Default)]
-struct Fields<'a>(Vec<(&'a str, Value)>);
+fn coloured(level: Level) -> String {
+    let colour = match level {
+        Level::ERROR => RED,
+        Level::WARN => YELLOW,
+        Level::INFO => GREEN,
+        _ => DIM,
+    };
+    format!("\x1b[{colour}m{level}\x1b[0m")
+}
 
-impl Fields<'_> {
+/// The names and values of the fields of one log line, in their order.
+#[derive(Default)]
+struct LineFields {
+    values: Vec<(&'static str, Value)>,
+}
+
+impl LineFields {
     fn text(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(key, _)| *key == name)?.1.as_str()
+        let (_, value) = self.values.iter().find(|(key, _)| *key == name)?;
+        value.as_str()
     }
 }
 
-impl Visit for Fields<'_> {
+impl Visit for LineFields {
     fn record_u64(&mut self, field: &Field, value: u64) {
-        self.0.push((field.name(), value.into()));
+        self.values.push((field.name(), value.into()));
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        self.0.push((field.name(), text::one_line(value).into()));
+        let value = text::one_line(value);
+        self.values.push((field.name(), value.into()));
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {

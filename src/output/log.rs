@@ -7,29 +7,36 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tracing::Level;
+use tracing::subscriber::DefaultGuard;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::ending::Ending;
-use super::format::LineFormat;
-use super::stderr::Queue;
+use super::format::{Labels, LineFormat};
+use super::stderr::StderrQueue;
 use super::terminal::{self, LiveView};
-use super::{Labels, wording};
+use super::wording;
 use crate::base::text;
+use crate::base::variable::variable;
 use crate::base::verdict::{Reason, Status};
 use crate::engine::{Event, Observer, Outcome, Plan, TargetState};
 
-/// `waiting` lines between two reminders, in a run of many targets.
-const MAX_LINES: usize = 20;
+/// A run with more targets than this does not log a line for each.
 const MANY_TARGETS: usize = 50;
-/// Lines between two reminders for one target whose message changes while its reason does not.
+/// How many `waiting` lines such a run logs in a reminder, and between two reminders. This is also
+/// how many targets of a skipped gate get a line.
+const MAX_LINES: usize = 20;
+/// How many lines a target gets between two reminders for a new message with the same reason.
 const MAX_REWORDINGS: usize = 5;
+/// How many targets the `start` line names.
+const MAX_NAMED_AT_START: usize = 5;
 
-/// How long a slow reader of the log may hold up the exit: hardly at all at the deadline or a signal.
+/// How long a slow reader of the log may hold up the exit at the deadline, or after a signal.
 const MIN_FLUSH: Duration = Duration::from_millis(20);
+/// How long a slow reader may hold up the exit while there is time left.
 const MAX_FLUSH: Duration = Duration::from_secs(1);
 
-/// `tracing` wants each level as a constant.
+/// Logs at a level that is known only at run time. `tracing`'s own macros want a constant.
 macro_rules! log_at {
     ($level:expr, $($line:tt)*) => {
         match $level {
@@ -41,100 +48,99 @@ macro_rules! log_at {
     };
 }
 
+/// How much is logged.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verbosity {
+    /// Only errors.
     Quiet,
     Normal,
+    /// Debug lines too.
     Verbose,
 }
 
+/// What the options and the environment say about the log.
 pub struct LogSettings {
     pub json: bool,
+    /// Whether stderr is a terminal.
     pub on_terminal: bool,
     pub verbosity: Verbosity,
     pub labels: Labels,
 }
 
-/// What was last logged of a target.
-#[derive(Clone, Default)]
-struct Logged {
-    reason: Option<Option<Reason>>,
+impl LogSettings {
+    /// Whether a person reads the log, on a terminal that can redraw lines.
+    fn is_interactive(&self) -> bool {
+        self.on_terminal && !self.json && variable("TERM").is_some_and(|term| term != "dumb")
+    }
+}
+
+/// The log of one run. It turns the engine's events into lines, and keeps the live view up to date.
+pub struct Log {
+    stderr: Arc<StderrQueue>,
+    has_live_view: bool,
+    /// The indexes of the targets of the present stage.
+    stage: Range<usize>,
+    timeout: Option<Duration>,
+    once: bool,
+    /// The last change that was logged of each target, by its index.
+    last_changes: Vec<Option<LoggedChange>>,
+    /// How many changes have called for a `waiting` line since the last reminder.
+    waiting_lines: usize,
+    /// `tracing`'s macros write to this log for as long as this guard lives.
+    _subscription: DefaultGuard,
+}
+
+/// What the log last said of a target, against which its next verdict is compared.
+#[derive(Clone)]
+struct LoggedChange {
+    reason: Option<Reason>,
     finding: String,
+    /// How many lines the target has had since the last reminder for a new message alone.
     rewordings: usize,
 }
 
-pub struct Log {
-    stderr: Arc<Queue>,
-    /// The targets of the present stage, if there is a live view.
-    live: Option<Range<usize>>,
-    timeout: Option<Duration>,
-    once: bool,
-    logged: Vec<Logged>,
-    waiting_lines: usize,
-    _listening: tracing::subscriber::DefaultGuard,
-}
-
 impl Log {
+    /// Starts the log. Until it is dropped, `tracing`'s macros on this thread write to `stderr`.
     pub fn start(
         settings: LogSettings,
         plan: &Plan,
         stderr: impl io::Write + Send + 'static,
     ) -> io::Result<Self> {
-        let LogSettings {
-            json,
-            on_terminal,
-            verbosity,
-            labels,
-        } = settings;
-        let is_interactive = on_terminal
-            && !json
-            && crate::base::variable::variable("TERM").is_some_and(|term| term != "dumb");
-        let colour = is_interactive && crate::base::variable::variable("NO_COLOR").is_none();
-        let view = (is_interactive && verbosity != Verbosity::Quiet)
-            .then(|| LiveView::new(plan.timeout, colour));
-        let live = view.is_some().then_some(0..0);
-        let stderr = Arc::new(Queue::start(stderr, view)?);
-        let level = match verbosity {
-            Verbosity::Quiet => Level::ERROR,
-            Verbosity::Normal => Level::INFO,
-            Verbosity::Verbose => Level::DEBUG,
-        };
-        let lines = tracing_subscriber::fmt::layer().event_format(LineFormat {
-            json,
+        let is_interactive = settings.is_interactive();
+        let colour = is_interactive && variable("NO_COLOR").is_none();
+        let has_live_view = is_interactive && settings.verbosity != Verbosity::Quiet;
+        let view = has_live_view.then(|| LiveView::new(plan.timeout, colour));
+        let stderr = Arc::new(StderrQueue::start(stderr, view)?);
+        let format = LineFormat {
+            json: settings.json,
             colour,
-            labels,
-        });
-        // Libraries log URLs and packets, so only this crate is heard.
-        let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-        let _listening = tracing_subscriber::registry()
-            .with(lines.with_writer(stderr.clone()))
-            .with(ours)
-            .set_default();
+            labels: settings.labels,
+        };
+        let subscription = subscribe(format, settings.verbosity, stderr.clone());
 
+        let gates = plan.stages.iter().flatten();
+        let target_count = gates.map(|gate| gate.targets.len()).sum();
         Ok(Self {
             stderr,
-            live,
+            has_live_view,
+            stage: 0..0,
             timeout: plan.timeout,
             once: plan.once,
-            logged: vec![
-                Logged::default();
-                plan.stages
-                    .iter()
-                    .flatten()
-                    .map(|gate| gate.targets.len())
-                    .sum()
-            ],
+            last_changes: vec![None; target_count],
             waiting_lines: 0,
-            _listening,
+            _subscription: subscription,
         })
     }
 
+    /// Clears the live view, writes the last line, and waits briefly until it has been written.
     pub fn done(&self, ending: &Ending) {
         self.stderr.show(Vec::new());
-        let level = match (ending.is_clean(), ending.is_success()) {
-            (true, _) => Level::INFO,
-            (_, true) => Level::WARN,
-            _ => Level::ERROR,
+        let level = if ending.is_clean() {
+            Level::INFO
+        } else if ending.is_success() {
+            Level::WARN
+        } else {
+            Level::ERROR
         };
         log_at!(
             level,
@@ -147,78 +153,73 @@ impl Log {
             "{}",
             ending.message
         );
-        let left = self.timeout.map_or(MAX_FLUSH, |timeout| {
-            timeout.saturating_sub(ending.summary.elapsed)
-        });
-        let is_interrupted = matches!(ending.outcome, Outcome::Interrupted(_));
-        self.stderr.drain(if is_interrupted {
-            MIN_FLUSH
-        } else {
-            left.clamp(MIN_FLUSH, MAX_FLUSH)
-        });
+        self.stderr.drain(self.flush_limit(ending));
     }
 
-    /// For an `exec` that fails in a way that could not be foreseen.
+    /// Logs an error after the last line, for an `exec` that failed in an unforeseen way.
     pub fn after_done(&self, message: &str) {
         tracing::error!(event = "note", "{message}");
         self.stderr.drain(MAX_FLUSH);
     }
 
-    fn changed(&mut self, index: usize, target: &TargetState, elapsed: Duration) {
-        let (Some(verdict), true) = (&target.verdict, target.is_awaited()) else {
-            return;
-        };
-        let (logged, finding) = (&mut self.logged[index], wording::finding(target));
-        let new_reason = logged.reason != Some(verdict.reason);
-        let reworded =
-            !verdict.is_ready() && logged.finding != finding && logged.rewordings < MAX_REWORDINGS;
-        if !new_reason && !reworded {
-            return self.line(Level::DEBUG, target, elapsed);
+    /// Returns how long a slow reader of the log may hold up the exit.
+    fn flush_limit(&self, ending: &Ending) -> Duration {
+        if let Outcome::Interrupted(_) = ending.outcome {
+            return MIN_FLUSH;
         }
-        *logged = Logged {
-            reason: Some(verdict.reason),
-            finding,
-            rewordings: logged.rewordings + usize::from(!new_reason),
-        };
-        let level = self.level_of_change(target);
-        self.line(level, target, elapsed);
-    }
-
-    fn remind(&mut self, blockers: &[usize], targets: &[TargetState], elapsed: Duration) {
-        self.logged
-            .iter_mut()
-            .for_each(|logged| logged.rewordings = 0);
-        self.waiting_lines = 0;
-        if self.live.is_some() {
-            return;
-        }
-        let shown = if targets.len() > MANY_TARGETS {
-            MAX_LINES
-        } else {
-            blockers.len()
-        };
-        for target in blockers.iter().take(shown).map(|&index| &targets[index]) {
-            self.line(default_level(target), target, elapsed);
-        }
-        if blockers.len() > shown {
-            tracing::info!(
-                event = "note",
-                "{} more targets are not ready",
-                blockers.len() - shown
-            );
+        match self.time_left(ending.summary.elapsed) {
+            Some(left) => left.clamp(MIN_FLUSH, MAX_FLUSH),
+            None => MAX_FLUSH,
         }
     }
 
-    fn level_of_change(&mut self, target: &TargetState) -> Level {
+    fn time_left(&self, elapsed: Duration) -> Option<Duration> {
+        Some(self.timeout?.saturating_sub(elapsed))
+    }
+
+    /// Logs a target's new verdict or cause. One that tells nothing new is only a debug line.
+    fn log_change(&mut self, index: usize, target: &TargetState, elapsed: Duration) {
+        let Some(verdict) = &target.verdict else {
+            return;
+        };
+        if !target.is_awaited() {
+            return;
+        }
+        let mut change = LoggedChange {
+            reason: verdict.reason,
+            finding: wording::finding(target),
+            rewordings: 0,
+        };
+        if let Some(last) = &self.last_changes[index] {
+            change.rewordings = last.rewordings;
+            if change.reason == last.reason {
+                let is_reworded = !verdict.is_ready() && change.finding != last.finding;
+                if !is_reworded || last.rewordings >= MAX_REWORDINGS {
+                    self.log_target(Level::DEBUG, target, elapsed);
+                    return;
+                }
+                change.rewordings += 1;
+            }
+        }
+        self.last_changes[index] = Some(change);
+        let level = self.ration_level(target);
+        self.log_target(level, target, elapsed);
+    }
+
+    /// Returns the level for a change, and counts it against the `waiting` lines that a run of many
+    /// targets may log. The first change over that limit is replaced by a note.
+    fn ration_level(&mut self, target: &TargetState) -> Level {
         let level = default_level(target);
         if target.looks_ready() {
             return level;
         }
-        if self.live.is_some() && level == Level::INFO {
-            return Level::DEBUG; // The live view has it.
+        // The live view already shows it.
+        if self.has_live_view && level == Level::INFO {
+            return Level::DEBUG;
         }
         self.waiting_lines += 1;
-        if self.logged.len() <= MANY_TARGETS || self.waiting_lines <= MAX_LINES {
+        let target_count = self.last_changes.len();
+        if target_count <= MANY_TARGETS || self.waiting_lines <= MAX_LINES {
             return level;
         }
         if self.waiting_lines == MAX_LINES + 1 {
@@ -230,31 +231,54 @@ impl Log {
         Level::DEBUG
     }
 
-    fn line(&self, level: Level, target: &TargetState, elapsed: Duration) {
-        let (subject, finding) = (wording::subject(target), wording::finding(target));
-        let left = self
-            .timeout
-            .map(|timeout| format!(", {} left", text::duration(timeout.saturating_sub(elapsed))));
-        let (event, message) = match target.status() {
-            Some(Status::Ready) if target.is_ready() => {
-                ("ready", format!("{subject} is ready: {finding}"))
-            }
-            _ if target.is_skipped() => ("skipped", format!("{subject} is skipped: {finding}")),
-            status if self.once || status == Some(Status::Failed) => {
-                ("waiting", format!("{subject}: {finding}"))
-            }
-            _ => (
-                "waiting",
-                format!(
-                    "{subject}: {finding}; still waiting{}",
-                    left.unwrap_or_default()
-                ),
-            ),
+    /// Starts counting afresh towards the limits on lines between two reminders.
+    fn reset_line_counts(&mut self) {
+        for change in self.last_changes.iter_mut().flatten() {
+            change.rewordings = 0;
+        }
+        self.waiting_lines = 0;
+    }
+
+    /// Repeats what the run is still waiting for.
+    fn log_reminder(&self, blockers: &[usize], targets: &[TargetState], elapsed: Duration) {
+        let max_shown = if targets.len() > MANY_TARGETS {
+            MAX_LINES
+        } else {
+            blockers.len()
         };
-        let reason = target
-            .verdict
-            .as_ref()
-            .map_or(Some(Reason::Timeout), |verdict| verdict.reason);
+        for &index in blockers.iter().take(max_shown) {
+            let target = &targets[index];
+            self.log_target(default_level(target), target, elapsed);
+        }
+        if blockers.len() > max_shown {
+            let more = blockers.len() - max_shown;
+            tracing::info!(event = "note", "{more} more targets are not ready");
+        }
+    }
+
+    fn log_skipped(&self, gate: &[TargetState], elapsed: Duration) {
+        let skipped = gate.iter().filter(|target| target.is_skipped());
+        for target in skipped.take(MAX_LINES) {
+            self.log_target(Level::WARN, target, elapsed);
+        }
+    }
+
+    /// Writes a target's `ready`, `skipped` or `waiting` line.
+    fn log_target(&self, level: Level, target: &TargetState, elapsed: Duration) {
+        let subject = wording::subject(target);
+        let finding = wording::finding(target);
+        let (event, message) = if target.is_ready() {
+            ("ready", format!("{subject} is ready: {finding}"))
+        } else if target.is_skipped() {
+            ("skipped", format!("{subject} is skipped: {finding}"))
+        } else {
+            let outlook = self.outlook(target, elapsed);
+            ("waiting", format!("{subject}: {finding}{outlook}"))
+        };
+        let reason = match &target.verdict {
+            Some(verdict) => verdict.reason,
+            None => Some(Reason::Timeout),
+        };
         log_at!(
             level,
             event,
@@ -267,84 +291,116 @@ impl Log {
             "{message}"
         );
     }
+
+    /// Returns the end of a `waiting` line, which is empty if the target will not be tried again.
+    fn outlook(&self, target: &TargetState, elapsed: Duration) -> String {
+        if self.once || target.status() == Some(Status::Failed) {
+            return String::new();
+        }
+        match self.time_left(elapsed) {
+            Some(left) => format!("; still waiting, {} left", text::duration(left)),
+            None => "; still waiting".into(),
+        }
+    }
 }
 
 impl Observer for Log {
     fn observe(&mut self, event: Event<'_>, targets: &[TargetState], elapsed: Duration) {
-        if let Some(stage) = &mut self.live {
-            if let Event::Stage(members) = &event {
-                *stage = members.clone();
-            }
-            self.stderr
-                .show(terminal::rows(targets[stage.clone()].iter()));
+        if let Event::Stage(members) = &event {
+            self.stage = members.clone();
+        }
+        if self.has_live_view {
+            let rows = terminal::rows(&targets[self.stage.clone()]);
+            self.stderr.show(rows);
         }
         match event {
-            Event::Start(plan) => announce(plan),
+            Event::Start(plan) => {
+                log_start(plan);
+                log_notes(plan);
+            }
             Event::Stage(_) => {}
-            Event::Changed(index) => self.changed(index, &targets[index], elapsed),
-            Event::Skipped(gate) => {
-                for target in targets[gate]
-                    .iter()
-                    .filter(|target| target.is_skipped())
-                    .take(MAX_LINES)
-                {
-                    self.line(Level::WARN, target, elapsed);
+            Event::Changed(index) => self.log_change(index, &targets[index], elapsed),
+            Event::Skipped(gate) => self.log_skipped(&targets[gate], elapsed),
+            Event::Reminder(blockers) => {
+                self.reset_line_counts();
+                if !self.has_live_view {
+                    self.log_reminder(blockers, targets, elapsed);
                 }
             }
-            Event::Reminder(blockers) => self.remind(blockers, targets, elapsed),
         }
     }
+}
+
+/// Makes `tracing`'s macros on this thread write to `stderr`, until the guard is dropped.
+fn subscribe(format: LineFormat, verbosity: Verbosity, stderr: Arc<StderrQueue>) -> DefaultGuard {
+    let level = match verbosity {
+        Verbosity::Quiet => Level::ERROR,
+        Verbosity::Normal => Level::INFO,
+        Verbosity::Verbose => Level::DEBUG,
+    };
+    let lines = tracing_subscriber::fmt::layer()
+        .event_format(format)
+        .with_writer(stderr);
+    // Libraries log URLs and packets, which may hold secrets, so log only this crate's lines.
+    let only_ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(only_ours)
+        .set_default()
 }
 
 /// Writes the `start` line.
-fn announce(plan: &Plan) {
-    let gates = plan.stages.iter().flatten();
-    let targets: Vec<_> = gates
-        .flat_map(|gate| gate.targets.iter().map(move |target| (&gate.probe, target)))
-        .collect();
-    let names = text::list(
-        targets
-            .iter()
-            .map(|(probe, target)| format!("{probe} {}", target.name)),
-        5,
-        ", ",
-    );
-    let what = match plan.timeout {
-        _ if plan.once => "checking".into(),
-        Some(timeout) => format!("waiting up to {} for", text::duration(timeout)),
-        None => "waiting with no deadline for".into(),
+fn log_start(plan: &Plan) {
+    let mut subjects = Vec::new();
+    for gate in plan.stages.iter().flatten() {
+        for target in &gate.targets {
+            subjects.push(format!("{} {}", gate.probe, target.name));
+        }
+    }
+    let names = text::list(&subjects, MAX_NAMED_AT_START, ", ");
+    let action = if plan.once {
+        "checking".into()
+    } else if let Some(timeout) = plan.timeout {
+        format!("waiting up to {} for", text::duration(timeout))
+    } else {
+        "waiting with no deadline for".into()
     };
     tracing::info!(
         event = "start",
-        targets = targets.len(),
+        targets = subjects.len(),
         version = env!("CARGO_PKG_VERSION"),
-        "{what} {names}"
+        "{action} {names}"
     );
-    for (probe, target) in &targets {
-        for warning in &target.warnings {
-            tracing::warn!(
-                event = "note",
-                probe,
-                target = target.name,
-                "{probe} {}: {warning}",
-                target.name
-            );
-        }
-        for note in &target.notes {
-            tracing::debug!(
-                event = "note",
-                probe,
-                target = target.name,
-                "{probe} {}: {note}",
-                target.name
-            );
+}
+
+/// Writes the warnings and notes that each target has about its settings.
+fn log_notes(plan: &Plan) {
+    for gate in plan.stages.iter().flatten() {
+        for target in &gate.targets {
+            for warning in &target.warnings {
+                log_note(Level::WARN, &gate.probe, &target.name, warning);
+            }
+            for note in &target.notes {
+                log_note(Level::DEBUG, &gate.probe, &target.name, note);
+            }
         }
     }
 }
 
+fn log_note(level: Level, probe: &str, name: &str, note: &str) {
+    log_at!(
+        level,
+        event = "note",
+        probe,
+        target = name,
+        "{probe} {name}: {note}"
+    );
+}
+
+/// Returns the level of a target's line: a warning if the user likely has something to fix.
 fn default_level(target: &TargetState) -> Level {
-    let doubtful = target.looks_ready() && wording::hint(target).is_some();
-    if doubtful || target.status() >= Some(Status::Misconfigured) {
+    let is_ready_with_hint = target.looks_ready() && wording::hint(target).is_some();
+    if is_ready_with_hint || target.status() >= Some(Status::Misconfigured) {
         Level::WARN
     } else {
         Level::INFO

@@ -9,7 +9,5 @@ pub mod termination;
 pub mod wording;
 
 pub use self::ending::Ending;
+pub use self::format::Labels;
 pub use self::log::{Log, LogSettings, Verbosity};
-
-/// From `--label`.
-pub type Labels = Vec<(String, String)>;

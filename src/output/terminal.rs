@@ -10,60 +10,53 @@ use crate::base::text;
 use crate::engine::TargetState;
 
 const MAX_ROWS: usize = 12;
-const TICK: Duration = Duration::from_millis(100);
+const REDRAW_EVERY: Duration = Duration::from_millis(100);
 
+/// The rows with spinners that stay below the log on a terminal.
 pub struct LiveView {
     screen: MultiProgress,
     style: ProgressStyle,
-    bars: Vec<ProgressBar>,
+    /// One for each row on the screen.
+    spinners: Vec<ProgressBar>,
 }
 
-/// A row for each target of the stage that is not ready. A long one wraps, since the cause comes last.
-pub fn rows<'a>(stage: impl Iterator<Item = &'a TargetState>) -> Vec<String> {
-    let mut waiting = stage.filter(|target| target.is_awaited() && !target.is_ready());
-    let describe = |target| {
-        text::one_line(&format!(
-            "{}: {}",
-            wording::subject(target),
-            wording::finding(target)
-        ))
-    };
-    let mut rows: Vec<String> = waiting.by_ref().take(MAX_ROWS).map(describe).collect();
-    rows.extend(
-        Some(waiting.count())
-            .filter(|more| *more > 0)
-            .map(|more| format!("and {more} more")),
-    );
+/// Returns a row for each target of the stage that is not ready. A long row is left to wrap rather
+/// than cut, since the cause comes last.
+pub fn rows(stage: &[TargetState]) -> Vec<String> {
+    let mut waiting = stage
+        .iter()
+        .filter(|target| target.is_awaited() && !target.is_ready());
+    let mut rows = Vec::new();
+    for target in waiting.by_ref().take(MAX_ROWS) {
+        let row = format!("{}: {}", wording::subject(target), wording::finding(target));
+        rows.push(text::one_line(&row));
+    }
+    let more = waiting.count();
+    if more > 0 {
+        rows.push(format!("and {more} more"));
+    }
     rows
 }
 
 impl LiveView {
     pub fn new(timeout: Option<Duration>, colour: bool) -> Self {
         let started = Instant::now();
-        let time_left = move |_: &ProgressState, out: &mut dyn fmt::Write| {
-            let whole = |time: Duration| text::duration(Duration::from_secs(time.as_secs() + 1));
-            let _ = match timeout {
-                Some(timeout) => write!(
-                    out,
-                    "({} left)",
-                    whole(timeout.saturating_sub(started.elapsed()))
-                ),
-                None => write!(out, "(for {})", whole(started.elapsed())),
-            };
+        let write_clock = move |_: &ProgressState, out: &mut dyn fmt::Write| {
+            let _ = out.write_str(&clock(started.elapsed(), timeout));
         };
         let template = if colour {
-            "{spinner:.cyan} {msg} {left:.dim}"
+            "{spinner:.cyan} {msg} {clock:.dim}"
         } else {
-            "{spinner} {msg} {left}"
+            "{spinner} {msg} {clock}"
         };
         let style = ProgressStyle::with_template(template)
             .unwrap_or_else(|_| ProgressStyle::default_spinner())
             .tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ ")
-            .with_key("left", time_left);
+            .with_key("clock", write_clock);
         Self {
             screen: MultiProgress::new(),
             style,
-            bars: Vec::new(),
+            spinners: Vec::new(),
         }
     }
 
@@ -72,20 +65,35 @@ impl LiveView {
         self.screen.suspend(print)
     }
 
+    /// Replaces the rows on the screen.
     pub fn show(&mut self, rows: &[String]) {
-        for spare in self.bars.drain(rows.len().min(self.bars.len())..) {
-            spare.finish_and_clear();
-            self.screen.remove(&spare);
+        if self.spinners.len() > rows.len() {
+            for spare in self.spinners.drain(rows.len()..) {
+                spare.finish_and_clear();
+                self.screen.remove(&spare);
+            }
         }
-        self.bars.resize_with(rows.len(), || {
-            let bar = self
-                .screen
-                .add(ProgressBar::new_spinner().with_style(self.style.clone()));
-            bar.enable_steady_tick(TICK);
-            bar
-        });
-        for (bar, row) in self.bars.iter().zip(rows) {
-            bar.set_message(row.clone());
+        while self.spinners.len() < rows.len() {
+            self.add_spinner();
         }
+        for (spinner, row) in self.spinners.iter().zip(rows) {
+            spinner.set_message(row.clone());
+        }
+    }
+
+    fn add_spinner(&mut self) {
+        let spinner = ProgressBar::new_spinner().with_style(self.style.clone());
+        let spinner = self.screen.add(spinner);
+        spinner.enable_steady_tick(REDRAW_EVERY);
+        self.spinners.push(spinner);
+    }
+}
+
+/// Says how much time is left or, with no deadline, how much has passed.
+fn clock(elapsed: Duration, timeout: Option<Duration>) -> String {
+    let rounded_up = |time: Duration| text::duration(Duration::from_secs(time.as_secs() + 1));
+    match timeout {
+        Some(timeout) => format!("({} left)", rounded_up(timeout.saturating_sub(elapsed))),
+        None => format!("(for {})", rounded_up(elapsed)),
     }
 }

@@ -7,18 +7,22 @@ use std::path::Path;
 
 use crate::base::text;
 
+/// The file that the kubelet mounts in every container.
 const DEFAULT_PATH: &str = "/dev/termination-log";
-const LIMIT: usize = 1024;
+const MAX_BYTES: usize = 1024;
 
+/// Writes the message to `path`. With no path, it writes to the kubelet's file, if there is one.
 pub fn write(path: Option<&Path>, message: &str) -> io::Result<()> {
-    if path.is_none() && !Path::new(DEFAULT_PATH).exists() {
+    let default_path = Path::new(DEFAULT_PATH);
+    if path.is_none() && !default_path.exists() {
         return Ok(());
     }
-    File::options()
+    let mut file = File::options()
         .write(true)
         .create(true)
         .truncate(true)
         .custom_flags(libc::O_NONBLOCK) // A pipe with no reader must not hold up the exit.
-        .open(path.unwrap_or(Path::new(DEFAULT_PATH)))?
-        .write_all(text::cut(&text::one_line(message), LIMIT).as_bytes())
+        .open(path.unwrap_or(default_path))?;
+    let line = text::cut(&text::one_line(message), MAX_BYTES);
+    file.write_all(line.as_bytes())
 }

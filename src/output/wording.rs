@@ -3,62 +3,57 @@
 use crate::base::text;
 use crate::engine::{Summary, TargetState};
 
+/// How many targets one sentence names.
 const MAX_NAMED: usize = 3;
 
-/// `postgres db:5432/todo`.
+/// Names a target with its probe, as in `postgres db:5432/todo`.
 pub fn subject(target: &TargetState) -> String {
     format!("{} {}", target.probe, target.name)
 }
 
-/// What was last found, and the deeper cause.
+/// Says what the last attempt on a target found, and the deeper cause if one is known.
 pub fn finding(target: &TargetState) -> String {
-    match (&target.verdict, &target.cause) {
-        (None, None) => "no answer yet".into(),
-        (None, Some(cause)) => format!("no answer yet; {cause}"),
-        (Some(_), _) if target.looks_ready() && !target.is_ready() => {
-            "was ready, but has not answered the final check".into()
-        }
-        (Some(verdict), None) => verdict.message.clone(),
-        (Some(verdict), Some(cause)) => format!("{}; {cause}", verdict.message),
+    if target.looks_ready() && !target.is_ready() {
+        return "was ready, but has not answered the final check".into();
+    }
+    let message = match &target.verdict {
+        Some(verdict) => &verdict.message,
+        None => "no answer yet",
+    };
+    match &target.cause {
+        Some(cause) => format!("{message}; {cause}"),
+        None => message.into(),
     }
 }
 
+/// Returns the hint of a target's last verdict.
 pub fn hint(target: &TargetState) -> Option<&str> {
     target.verdict.as_ref()?.hint.as_deref()
 }
 
-pub fn subjects(targets: &[TargetState]) -> String {
-    text::list(targets.iter().map(subject), MAX_NAMED, ", ")
+/// Names the first few targets, and counts the rest.
+pub fn subjects<'a>(targets: impl IntoIterator<Item = &'a TargetState>) -> String {
+    text::list(targets.into_iter().map(subject), MAX_NAMED, ", ")
 }
 
-/// What keeps the run from passing.
+/// Says what keeps the run from passing.
 pub fn blockers(summary: &Summary) -> String {
-    let quorum = summary
-        .quorum
-        .map(|(ready, needed)| format!("{ready} ready of the {needed} needed; "));
-    quorum.unwrap_or_default()
-        + &findings(
-            summary
-                .blockers
-                .iter()
-                .map(|&index| &summary.targets[index]),
-        )
+    let blockers = summary.blockers.iter();
+    let findings = findings(blockers.map(|&index| &summary.targets[index]));
+    match summary.quorum {
+        Some((ready, needed)) => format!("{ready} ready of the {needed} needed; {findings}"),
+        None => findings,
+    }
 }
 
-/// What was last found of each, with the hint for the first.
+/// Says what was last found of the first few targets. Only the first gets its hint.
 pub fn findings<'a>(targets: impl Iterator<Item = &'a TargetState>) -> String {
-    let describe = |(rank, target): (usize, &TargetState)| {
-        let hint = if rank == 0 {
-            hint(target).map(|hint| format!(" (hint: {hint})"))
-        } else {
-            None
-        };
-        format!(
-            "{}: {}{}",
-            subject(target),
-            finding(target),
-            hint.unwrap_or_default()
-        )
-    };
-    text::list(targets.enumerate().map(describe), MAX_NAMED, "; ")
+    let sentences = targets.enumerate().map(|(position, target)| {
+        let sentence = format!("{}: {}", subject(target), finding(target));
+        match hint(target) {
+            Some(hint) if position == 0 => format!("{sentence} (hint: {hint})"),
+            _ => sentence,
+        }
+    });
+    text::list(sentences, MAX_NAMED, "; ")
 }

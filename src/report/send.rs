@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::Method;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Method, StatusCode};
 
 use super::LIMIT;
 use crate::base::invalid::Invalid;
@@ -14,17 +14,25 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::inputs::{Inputs, Reloaded};
 use crate::net::http::{Address, Route, retry_after};
 
-const TRIES: usize = 3;
+const MAX_TRIES: usize = 3;
+/// The pause after a 429 that has no `Retry-After`.
+const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 
+/// Reads the URL of a receiver. Its path is remembered as a secret, because that is where a webhook
+/// has its token.
 pub fn receiver(url: &Source, inputs: &Inputs) -> Result<Reloaded<Address>, Invalid> {
     let url = url.clone();
     Reloaded::new(inputs, move |inputs| {
         let address = inputs.parse(&url, Address::parse)?;
-        Ok(address.inspect(|address| remember(address.url.path().trim_start_matches('/'))))
+        if let Some(address) = &address {
+            remember(address.url.path().trim_start_matches('/'));
+        }
+        Ok(address)
     })
 }
 
-/// Tries again after a 429 if the pause that it asks for fits the time limit. Follows no redirect.
+/// Sends a report. It tries again after a 429, if the pause that the receiver asks for fits the
+/// time limit. It follows no redirect.
 pub async fn send(
     method: Method,
     to: &Address,
@@ -33,10 +41,13 @@ pub async fn send(
 ) -> Result<(), Verdict> {
     let started = tokio::time::Instant::now();
     let route = Route::plain(LIMIT);
-    let mut headers =
-        HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
-    headers.extend(to.login.clone().map(|login| (AUTHORIZATION, login)));
-    let (body, mut tries) = (Bytes::from(body), 0);
+    let mut headers = HeaderMap::new();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    if let Some(login) = &to.login {
+        headers.insert(AUTHORIZATION, login.clone());
+    }
+    let body = Bytes::from(body);
+    let mut tries = 0;
     loop {
         let response = route
             .send(method.clone(), &to.url, headers.clone(), Some(body.clone()))
@@ -46,8 +57,11 @@ pub async fn send(
             return Ok(());
         }
         tries += 1;
-        let pause = retry_after(response.headers()).unwrap_or(Duration::from_secs(1));
-        if status != 429 || tries == TRIES || started.elapsed() + pause >= LIMIT {
+        let pause = retry_after(response.headers()).unwrap_or(DEFAULT_PAUSE);
+        let may_retry = status == StatusCode::TOO_MANY_REQUESTS
+            && tries < MAX_TRIES
+            && started.elapsed() + pause < LIMIT;
+        if !may_retry {
             let verdict =
                 Verdict::not_yet(Reason::Status, format!("the receiver answered {status}"));
             return Err(route.blame_proxy(&to.url, verdict));
