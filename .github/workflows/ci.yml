@@ -66,6 +66,7 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked
+      - run: brew install postgresql@18
       - run: scripts/demo
 
   # Apart from the tests, so that a new advisory does not hide their result.
