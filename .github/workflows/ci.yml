@@ -25,7 +25,7 @@ jobs:
   amd64:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
-    # The tests use chroot, and user and network namespaces.
+    # The tests run in a network namespace, and use chroot and further namespaces.
     container:
       image: rust:1.95-bookworm
       options: --privileged --init
@@ -40,7 +40,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
 
-  # The other platforms run the tests that need no server, and the demo for a real login.
+  # The other platforms run a plain `cargo test`, and the demo for a real login.
   arm64:
     runs-on: ubuntu-24.04-arm
     timeout-minutes: 40
