@@ -183,7 +183,9 @@ fn times_out_with_the_cause(row: &Row) {
             &format!("-t 2s -v --termination-log {}", at(&place, "last")),
         )
         .run();
-    ran.exits(124).waited_for(row.reason).never_says(SECRET);
+    ran.times_out_after(millis(2_000))
+        .waited_for(row.reason)
+        .never_says(SECRET);
     let waiting = ran.events("waiting")[0]["message"]
         .as_str()
         .unwrap()
@@ -199,8 +201,7 @@ fn ends_on_time_when_stuck(row: &Row) {
     let place = place();
     let _stall = (row.stall)(&place);
     let ran = row.call(&place, "-t 1s").run();
-    // The attempt limit is 10 s, so an exit that waited for the attempt would be far later.
-    assert!(ran.exits(124).elapsed < millis(6_000), "{ran:?}");
+    ran.times_out_after(millis(1_000));
     assert!(
         ran.says("answer")
             .events("waiting")
@@ -218,7 +219,7 @@ fn stops_on_a_signal(row: &Row) {
             .until_logged("still waiting")
             .signal(libc::SIGINT)
             .finish()
-            .exits(130)
+            .stops_on(libc::SIGINT)
             .done()["outcome"],
         "interrupted"
     );
@@ -230,7 +231,7 @@ fn stops_on_a_signal(row: &Row) {
         .keeps_waiting(millis(200))
         .signal(libc::SIGTERM)
         .finish();
-    assert!(ran.exits(143).concludes("SIGTERM").elapsed < millis(6_000));
+    ran.stops_on(libc::SIGTERM).concludes("SIGTERM");
 }
 
 fn is_not_fooled_by_garbage(row: &Row) {
@@ -256,7 +257,7 @@ fn is_not_fooled_by_garbage(row: &Row) {
     crate::support::process::eventually("several rounds of garbage", || server.connections() > 24);
     run.signal(libc::SIGTERM)
         .finish()
-        .exits(143)
+        .stops_on(libc::SIGTERM)
         .never_says("internal error")
         .never_says(SECRET)
         .done();

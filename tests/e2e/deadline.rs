@@ -5,7 +5,8 @@ use std::process::Command;
 use crate::support::jail::Jail;
 use crate::support::millis;
 use crate::support::process::{eventually, fifo, free_port, full_pipe, scratch_dir};
-use crate::support::run::{binary, waitfor};
+use crate::support::run::{Call, binary, waitfor};
+use crate::support::stopwatch::{GRACE, Stopwatch};
 
 #[test]
 fn a_stalled_kubeconfig_ends_with_a_done_line() {
@@ -16,7 +17,9 @@ fn a_stalled_kubeconfig_ends_with_a_done_line() {
     ))
     .run();
     assert_eq!(
-        ran.exits(124).concludes("the kubeconfig").done()["outcome"],
+        ran.times_out_after(millis(200))
+            .concludes("the kubeconfig")
+            .done()["outcome"],
         "timeout"
     );
 }
@@ -30,19 +33,21 @@ fn a_stalled_resolv_conf() {
         "dns db.test. --nameserver 127.0.0.1:{} -t 300ms",
         free_port()
     );
-    jail.waitfor(&line).run().exits(124).concludes("no answer");
+    jail.waitfor(&line)
+        .run()
+        .times_out_after(millis(300))
+        .concludes("no answer");
 }
 
 #[test]
 fn a_usage_error_with_a_full_stderr() {
     let (_reader, writer) = full_pipe();
-    let mut child = Command::new(binary())
-        .args(["tcp", "db", "-t", "1s"])
-        .stderr(writer)
-        .spawn()
-        .unwrap();
+    let mut command = Command::new(binary());
+    command.args(["tcp", "db", "-t", "1s"]).stderr(writer);
+    let (mut child, stopwatch) = Stopwatch::spawn(&mut command);
     eventually("the exit", || child.try_wait().unwrap().is_some());
     assert_eq!(child.wait().unwrap().code(), Some(2));
+    assert!(stopwatch.stop().overshoot(millis(1_000)) <= GRACE);
 }
 
 #[test]
@@ -52,12 +57,8 @@ fn many_large_regular_expressions() {
         .map(|number| format!(r" --body-regex '\w{{150}}{number}'"))
         .collect();
     let ran = waitfor(&format!("http 127.0.0.1:{} -t 1s{patterns}", free_port())).run();
-    assert!(
-        ran.exits(124)
-            .concludes("compiling a regular expression")
-            .elapsed
-            < millis(20_000)
-    );
+    ran.times_out_after(millis(1_000))
+        .concludes("compiling a regular expression");
 }
 
 #[test]
@@ -80,7 +81,46 @@ fn a_stalled_file_holds_one_thread() {
 fn a_deadline_inside_the_first_attempt_names_its_step() {
     let server = crate::support::scripted::Scripted::silent();
     let ran = waitfor(&format!("postgres {} -t 3s", server.address())).run();
-    ran.exits(124).concludes(
+    ran.times_out_after(millis(3_000)).concludes(
         "no answer yet, after connecting (hint: check the port; if it needs longer, raise --timeout)",
     );
+}
+
+/// A stand-in for a `waitfor` that breaks its promise.
+fn script(text: &str) -> Call {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", text]);
+    Call::of(shell)
+}
+
+#[test]
+#[should_panic(expected = "it ended late")]
+fn an_exit_two_seconds_after_the_deadline_fails_a_test() {
+    script("sleep 2.1; exit 124")
+        .run()
+        .times_out_after(millis(100));
+}
+
+#[test]
+#[should_panic(expected = "it ended late")]
+fn an_exit_seconds_after_a_signal_fails_a_test() {
+    script("trap '' TERM; echo started >&2; sleep 3; exit 143")
+        .start()
+        .until_logged("started")
+        .signal(libc::SIGTERM)
+        .finish()
+        .stops_on(libc::SIGTERM);
+}
+
+#[test]
+#[should_panic(expected = "it ended early")]
+fn an_exit_before_the_deadline_fails_a_test() {
+    script("exit 124").run().times_out_after(millis(60_000));
+}
+
+#[test]
+fn a_test_that_looks_late_does_not_make_the_exit_late() {
+    let mut run = waitfor("file /none -t 100ms").start();
+    std::thread::sleep(GRACE * 2);
+    run.finish().times_out_after(millis(100));
 }

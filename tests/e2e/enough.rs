@@ -1,5 +1,6 @@
 //! `--quorum` and `--skip-after`, as a user sees them. The engine's tests have their timing.
 
+use crate::support::millis;
 use crate::support::process::{scratch_dir, write};
 use crate::support::run::waitfor;
 use crate::support::scripted::{Scripted, response};
@@ -73,7 +74,7 @@ fn the_last_line_does_not_say_ready_if_all_was_skipped() {
 #[test]
 fn a_later_timeout_still_names_what_was_skipped() {
     let ran = waitfor("file /a --skip-after 100ms --then file /b -t 3s").run();
-    ran.exits(124)
+    ran.times_out_after(millis(3_000))
         .concludes("file /b: ")
         .concludes("; skipped file /a");
 }

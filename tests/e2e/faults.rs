@@ -25,6 +25,7 @@ use crate::support::redis::Redis;
 use crate::support::relay::{Fault, carry, carry_datagrams};
 use crate::support::run::{Finished, waitfor};
 use crate::support::scripted::Scripted;
+use crate::support::stopwatch::GRACE;
 use crate::support::{SECRET, millis};
 
 const DEADLINE: Duration = millis(250);
@@ -296,7 +297,7 @@ fn no_fault_causes_a_false_ready_a_panic_a_late_exit_or_a_leak() {
         let ran = run.finish();
         connections += served.load(Ordering::SeqCst);
         compared += usize::from(!passes && reached_comparison(&ran));
-        overshoots.extend((ran.code == Some(124)).then(|| ran.elapsed.saturating_sub(deadline)));
+        overshoots.extend((ran.code == Some(124)).then(|| ran.timing.overshoot(deadline)));
         failures.judge(
             &format!(
                 "seed {seed}, case {number}, {}: {}",
@@ -335,11 +336,11 @@ fn reached_comparison(ran: &Finished) -> bool {
 impl Failures {
     fn judge(&mut self, case: &str, ran: &Finished, passes: bool, deadline: Duration) {
         // The long run, on a quiet machine, holds the binary to its promise of 100 ms.
-        let grace = millis(setting("FAULT_GRACE_MS", 5_000));
+        let grace = millis(setting("FAULT_GRACE_MS", GRACE.as_millis() as u64));
         for (happened, list) in [
             (!passes && ran.code == Some(0), &mut self.false_readies),
             (!matches!(ran.code, Some(0 | 124)), &mut self.panics),
-            (ran.elapsed > deadline + grace, &mut self.late_exits),
+            (ran.timing.overshoot(deadline) > grace, &mut self.late_exits),
             (
                 ran.stderr.contains(SECRET) || ran.stderr.contains(ADMIN_TOKEN),
                 &mut self.leaks,

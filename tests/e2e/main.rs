@@ -1,5 +1,6 @@
-//! The built binary against real servers on loopback. `scripts/test` installs them, and turns on
-//! the feature `servers`. Without it, only the tests that need no other program run.
+//! The built binary against real servers on loopback. `scripts/test` installs them, turns on the
+//! feature `servers`, and runs the tests on the static binary, in a network namespace that has only
+//! lo. Without the feature, only the tests that need no other program run.
 
 #![cfg_attr(
     not(feature = "servers"),

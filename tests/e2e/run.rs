@@ -9,7 +9,8 @@ use crate::support::jail::Jail;
 use crate::support::millis;
 use crate::support::nginx::Nginx;
 use crate::support::process::{eventually, free_port, scratch_dir, stdout_of, tool, write};
-use crate::support::run::{BINARY, Call, waitfor};
+use crate::support::run::{Call, binary, waitfor};
+use crate::support::stopwatch::Stopwatch;
 
 #[test]
 fn gates_open_only_when_ready_together() {
@@ -63,12 +64,8 @@ fn a_break_restarts_stable_for() {
 #[test]
 fn a_long_pause_does_not_outlast_the_deadline() {
     let ran = waitfor("file /none --interval 30s --timeout 1s").run();
-    assert!(
-        ran.exits(124)
-            .concludes("timed out after 1s: file /none: does not exist")
-            .elapsed
-            < millis(10_000)
-    );
+    ran.times_out_after(millis(1_000))
+        .concludes("timed out after 1s: file /none: does not exist");
 }
 
 #[test]
@@ -114,7 +111,7 @@ fn the_nearest_setting_wins() {
     waitfor("file /none --then file / -t 0.3")
         .env("WAITFOR_TIMEOUT", "1h")
         .run()
-        .exits(124);
+        .times_out_after(millis(300));
 }
 
 #[test]
@@ -263,7 +260,7 @@ fn a_command_that_cannot_run_has_the_shells_exit_codes() {
 
 #[test]
 fn a_reader_that_stalls_does_not_hold_up_the_exit() {
-    let mut command = std::process::Command::new(crate::support::run::binary());
+    let mut command = std::process::Command::new(binary());
     command.args([
         "-v",
         "-t",
@@ -275,9 +272,10 @@ fn a_reader_that_stalls_does_not_hold_up_the_exit() {
         "file",
         &"none/".repeat(700),
     ]);
-    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let (mut child, stopwatch) = Stopwatch::spawn(command.stderr(Stdio::piped()));
     eventually("the exit", || child.try_wait().unwrap().is_some());
     assert_eq!(child.wait().unwrap().code(), Some(124));
+    stopwatch.stop().ended_at(millis(3_000));
     let mut log = String::new();
     child.stderr.unwrap().read_to_string(&mut log).unwrap();
     assert!(
@@ -293,7 +291,7 @@ fn a_kubeconfig_that_stalls_does_not_hold_up_the_exit() {
     waitfor("k8s pod/a --kubeconfig pipe -t 200ms")
         .dir(&dir)
         .run()
-        .exits(124)
+        .times_out_after(millis(200))
         .says("reading a file");
 }
 
@@ -306,7 +304,7 @@ fn a_thousand_targets_fit_in_1024_files_and_a_short_log() {
         "-c",
         "ulimit -n 1024; exec \"$@\"",
         "sh",
-        BINARY,
+        &binary(),
         "http",
         "--attempt-timeout",
         "1m",

@@ -1,11 +1,12 @@
 //! The live view, in tmux.
 
 use crate::support::process::{Server, eventually, scratch_dir, stdout_of, tool, write};
-use crate::support::run::BINARY;
+use crate::support::run::binary;
 
 #[test]
 fn a_line_for_each_target_is_shown_and_then_cleared() {
     let dir = scratch_dir();
+    let waitfor = binary();
     let tmux = |arguments: &[&str]| {
         let mut command = tool("tmux");
         command
@@ -22,7 +23,7 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
         "-d",
         "-x",
         "80",
-        &format!("NO_COLOR=1 {BINARY} file a b; echo exit $?; read line"),
+        &format!("NO_COLOR=1 {waitfor} file a b; echo exit $?; read line"),
     ]));
     let screen = || stdout_of(&mut tmux(&["capture-pane", "-p", "-e"]));
     let is_live = |screen: &str, name: &str| {
@@ -51,7 +52,7 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
     let long = "folder/".repeat(11);
     stdout_of(&mut tmux(&[
         "new-window",
-        &format!("{BINARY} file {long}a"),
+        &format!("{waitfor} file {long}a"),
     ]));
     eventually("the cause after a long name", || {
         screen().replace('\n', "").contains("does not exist")
@@ -60,7 +61,7 @@ fn a_line_for_each_target_is_shown_and_then_cleared() {
     // Ctrl-S stops the terminal, but not the deadline.
     stdout_of(&mut tmux(&[
         "new-window",
-        &format!("{BINARY} file go; {BINARY} file none -t 1s; echo $? > ended; read line"),
+        &format!("{waitfor} file go; {waitfor} file none -t 1s; echo $? > ended; read line"),
     ]));
     eventually("the second window", || screen().contains("file go"));
     stdout_of(&mut tmux(&["send-keys", "C-s"]));

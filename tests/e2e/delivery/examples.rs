@@ -286,12 +286,7 @@ fn entrypoint_installs_the_binary_waits_and_becomes_the_application() {
     let all =
         Manifests::read(project_path("examples/entrypoint/deployment.yaml")).apply(&namespace);
     let pod = Pod::of(&namespace, all.only("Deployment"));
-    stdout_of(
-        tool("install")
-            .arg("-D")
-            .arg(program("echo"))
-            .arg(pod.path("/app/worker")),
-    );
+    pod.install("echo", "/app/worker");
 
     pod.container("install-waitfor").run().exits(0);
     let mut run = pod.container("worker").start();

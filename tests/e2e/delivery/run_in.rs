@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::helm::{Release, items, pod_spec, restricted_namespace};
 use super::pod::{Pod, SECRETS};
-use crate::support::process::{program, stdout_of, tool, write};
+use crate::support::process::write;
 
 const APP: &str = r#"
 {{- $wait := dict "context" $ "name" "gate" "command" (list "/app/echo" "$(OWN)") }}
@@ -32,12 +32,7 @@ spec:
 
 /// Gives the Pod a program that the application's image would have.
 fn add_program(pod: &Pod, name: &str) {
-    stdout_of(
-        tool("install")
-            .arg("-D")
-            .arg(program(name))
-            .arg(pod.path(&format!("/app/{name}"))),
-    );
+    pod.install(name, &format!("/app/{name}"));
     // An exec gate opens it as the program's stdin.
     write(pod.path("/"), "dev/null", "");
 }

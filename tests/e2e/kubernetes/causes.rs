@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::cluster::ADMIN_TOKEN;
+use crate::support::millis;
 use crate::support::namespace::{DEPLOYMENTS, Namespace, PODS};
 use crate::support::process::{eventually, free_port};
 use crate::support::run::waitfor;
@@ -140,9 +141,11 @@ fn a_cause_that_comes_late_is_in_the_last_line() {
     let (namespace, pod) = stuck(json!({}), json!({}));
     let mut run = namespace.waitfor("k8s deploy/api -t 6s").start();
     run.until_logged("replicas available")
-        .keeps_waiting(crate::support::millis(1_000));
+        .keeps_waiting(millis(1_000));
     namespace.set_status(PODS, &pod, waiting("ErrImagePull", "not found"));
-    run.finish().exits(124).concludes("ErrImagePull");
+    run.finish()
+        .times_out_after(millis(6_000))
+        .concludes("ErrImagePull");
 }
 
 #[test]
@@ -294,7 +297,7 @@ fn an_api_server_that_is_closed_or_silent_is_named() {
         .concludes(&closed);
     waitfor(&format!("k8s pod/a -t 3s -s http://{}", silent.address()))
         .run()
-        .exits(124)
+        .times_out_after(millis(3_000))
         .concludes(&format!(
             "still waiting for the API server at {}",
             silent.address()

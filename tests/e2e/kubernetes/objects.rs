@@ -164,7 +164,7 @@ fn a_selectors_members_are_live() {
     namespace
         .waitfor("k8s widgets -l set=none -t 3s")
         .run()
-        .exits(124)
+        .times_out_after(millis(3_000))
         .concludes("0 match");
     namespace
         .waitfor("k8s widgets -l 'a b c'")
@@ -366,11 +366,7 @@ fn a_script_that_loops_does_not_outlast_the_deadline() {
     let ran = namespace
         .waitfor(&format!("k8s sa/default --health-script {script} -t 4s"))
         .run();
-    assert!(
-        ran.exits(124)
-            .waited_for("unknown")
-            .concludes("ran for more than 1s")
-            .elapsed
-            < millis(9_000)
-    );
+    ran.times_out_after(millis(4_000))
+        .waited_for("unknown")
+        .concludes("ran for more than 1s");
 }

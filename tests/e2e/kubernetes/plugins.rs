@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::cluster::ADMIN_TOKEN;
+use crate::support::millis;
 use crate::support::namespace::Namespace;
 use crate::support::process::{eventually, scratch_dir, write};
 use crate::support::run::{Call, waitfor};
@@ -36,7 +37,7 @@ fn a_credential_plugin_and_its_children_end_with_the_run() {
     )
     .start();
     eventually("the plugin", || dir.path().join("pids").exists());
-    run.signal(libc::SIGTERM).finish().exits(143);
+    run.signal(libc::SIGTERM).finish().stops_on(libc::SIGTERM);
     for pid in fs::read_to_string(dir.path().join("pids"))
         .unwrap()
         .split_whitespace()
@@ -154,7 +155,7 @@ fn the_last_line_has_what_a_plugin_said() {
         "echo open the browser >&2; sleep 60",
         "k8s ns/default -t 4s",
     )
-    .exits(124)
+    .times_out_after(millis(4_000))
     .concludes("plugin is still running: \"open the browser\"");
 
     let plugin =

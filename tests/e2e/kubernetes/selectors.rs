@@ -127,7 +127,7 @@ fn a_quorum_outlasts_failures_while_it_can_be_reached() {
     end(&namespace, "a", false);
     let mut two = start("--quorum 2 --fail-fast");
     two.until_logged("0 of 1 ready, and 2 must be; a: the Job failed");
-    two.signal(libc::SIGTERM).finish().exits(143);
+    two.signal(libc::SIGTERM).finish().stops_on(libc::SIGTERM);
 
     ["b", "c"]
         .into_iter()

@@ -2,10 +2,11 @@ use std::io::{Read, Write};
 
 use crate::support::SECRET;
 use crate::support::certificates::pem;
+use crate::support::dnsmasq::Dnsmasq;
 use crate::support::jail::Jail;
 use crate::support::mongodb::{Mongod, certificate_with_key, mongodb, tls_options};
 use crate::support::network::{Bridge, Network};
-use crate::support::process::{Server, free_port, scratch_dir, write};
+use crate::support::process::{free_port, scratch_dir, write};
 use crate::support::run::{Finished, waitfor};
 use crate::support::scripted::{Scripted, stay_silent};
 
@@ -142,25 +143,15 @@ fn srv_records_give_the_seeds_and_the_options() {
         (network, inside),
         (Network::Host, mongodb().address().parse().unwrap()),
     );
-    let mut dnsmasq = network.tool("dnsmasq");
-    dnsmasq.args([
-        "--no-daemon",
-        "--conf-file=/dev/null",
-        "--no-resolv",
-        "--no-hosts",
-        "--local=/#/",
-    ]);
-    dnsmasq
-        .args(["--bind-interfaces", "--listen-address=127.0.0.1"])
-        .args([
-            "--srv-host=_mongodb._tcp.db.shop.test,a.shop.test,27018",
-            "--txt-record=db.shop.test,authSource=admin",
-            "--srv-host=_own._tcp.bare.shop.test,a.shop.test,27018",
-            "--srv-host=_mongodb._tcp.db.other.test,a.shop.test,27018",
-            "--srv-host=_mongodb._tcp.odd.shop.test,a.shop.test,27018",
-            "--txt-record=odd.shop.test,tls=false",
-        ]);
-    let _dnsmasq = Server::start(&mut dnsmasq, &dir.path().join("log")).until_logged("started");
+    let _nameserver = Dnsmasq::as_resolver(
+        network,
+        "--srv-host=_mongodb._tcp.db.shop.test,a.shop.test,27018
+         --txt-record=db.shop.test,authSource=admin
+         --srv-host=_own._tcp.bare.shop.test,a.shop.test,27018
+         --srv-host=_mongodb._tcp.db.other.test,a.shop.test,27018
+         --srv-host=_mongodb._tcp.odd.shop.test,a.shop.test,27018
+         --txt-record=odd.shop.test,tls=false",
+    );
     let jail = Jail::with_binary().in_network(network);
     write(&jail.root, "etc/resolv.conf", "nameserver 127.0.0.1\n");
     write(&jail.root, "etc/hosts", "127.0.0.1 a.shop.test\n");

@@ -1,13 +1,24 @@
 //! Looking up hosts, in a root with its own /etc/hosts.
 
+use std::net::SocketAddr;
+
+use crate::support::dnsmasq::Dnsmasq;
 use crate::support::jail::Jail;
 use crate::support::millis;
+use crate::support::network::{Bridge, Network};
 use crate::support::nginx::Nginx;
-use crate::support::process::{fifo, write};
+use crate::support::process::{fifo, scratch_dir, write};
 
 #[test]
 fn no_answer_is_remembered() {
-    let (jail, server) = (Jail::with_binary(), Nginx::start(""));
+    // A name that /etc/hosts lacks goes to DNS, where only a nameserver can deny it.
+    let dir = scratch_dir();
+    let (network, _keeper) = Network::isolated(&dir);
+    let _nameserver = Dnsmasq::as_resolver(network, "");
+    let jail = Jail::with_binary().in_network(network);
+    let server = Nginx::start("");
+    let address = SocketAddr::from(([127, 0, 0, 1], server.port));
+    let _bridge = Bridge::new((network, address), (Network::Host, address));
     for gate in [
         format!("http api:{}/ok", server.port),
         format!("tcp api:{}", server.port),
@@ -61,5 +72,5 @@ fn a_stuck_lookup_does_not_hold_up_the_exit() {
             "postgres db --and http api --and dns cache --and redis file:/etc/hosts --timeout 1s",
         )
         .run();
-    assert!(ran.exits(124).concludes("no answer").elapsed < millis(6_000));
+    ran.times_out_after(millis(1_000)).concludes("no answer");
 }

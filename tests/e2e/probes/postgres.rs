@@ -205,7 +205,9 @@ fn the_last_line_names_the_password_not_a_cut_off_attempt() {
             stay_silent(client)
         }
     });
-    run.finish().exits(124).concludes("password rejected");
+    run.finish()
+        .times_out_after(millis(4_000))
+        .concludes("password rejected");
 }
 
 #[test]
@@ -354,7 +356,7 @@ fn a_query_does_not_outlive_its_attempt() {
     ))
     .start();
     eventually("the query to start", || running() == "1");
-    run.signal(libc::SIGTERM).finish().exits(143);
+    run.signal(libc::SIGTERM).finish().stops_on(libc::SIGTERM);
     eventually("the query to end with its client", || running() == "0");
 }
 
@@ -488,7 +490,7 @@ fn slow_logins_do_not_hold_up_the_deadline_or_a_signal() {
         "postgres {targets} -U slow --query 'SELECT false' -t 500ms"
     ))
     .run()
-    .exits(124)
+    .times_out_after(millis(500))
     .done();
 }
 

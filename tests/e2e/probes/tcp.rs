@@ -2,6 +2,7 @@ use std::io::{Read, Write};
 
 use crate::support::SECRET;
 use crate::support::certificates::pem;
+use crate::support::millis;
 use crate::support::nginx::Nginx;
 use crate::support::redis::Redis;
 use crate::support::run::{Finished, waitfor};
@@ -159,7 +160,7 @@ fn an_attempt_that_the_deadline_cuts_short_does_not_undo_what_was_found() {
         server.address()
     ))
     .run()
-    .exits(124);
+    .times_out_after(millis(3_000));
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! A root folder of the test's own, for what depends on /etc, /var/run and the uid.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
@@ -25,23 +24,34 @@ impl Jail {
         }
     }
 
-    /// Holds the binary under test and its libraries. Names are looked up in /etc/hosts only.
+    /// Holds the binary under test. Names are looked up in /etc/hosts, then by DNS at 127.0.0.1.
     pub fn with_binary() -> Self {
         let jail = Self::empty();
-        let libraries = stdout_of(tool("ldd").arg(binary()));
-        for library in libraries
-            .split_whitespace()
-            .filter(|word| word.starts_with('/'))
-        {
-            jail.copy(library.as_ref(), &library[1..]);
-        }
-        jail.copy(binary().as_ref(), "waitfor");
+        jail.install(binary().as_ref(), "/waitfor");
+        // The static binary always looks names up so, and the debug binary must behave like it.
         write(
             &jail.root,
             "etc/nsswitch.conf",
-            "hosts: files\npasswd: files\n",
+            "hosts: files dns\npasswd: files\n",
         );
         jail
+    }
+
+    /// Puts a program at the path `inside`, with the libraries that it loads.
+    pub fn install(&self, program: &Path, inside: &str) {
+        self.copy(program, inside);
+        // ldd may fail for a static program, and then names no library.
+        let listing = tool("ldd").arg(program).output().unwrap().stdout;
+        for word in String::from_utf8(listing).unwrap().split_whitespace() {
+            if word.starts_with('/') && !self.path(word).exists() {
+                self.copy(word.as_ref(), word);
+            }
+        }
+    }
+
+    /// Where the test finds what a program in the jail finds at `inside`.
+    pub fn path(&self, inside: &str) -> PathBuf {
+        self.root.path().join(inside.trim_start_matches('/'))
     }
 
     pub fn in_network(self, network: Network) -> Self {
@@ -71,9 +81,7 @@ impl Jail {
     }
 
     /// By another process: a file that this one had open for writing could be too busy to run.
-    fn copy(&self, from: &Path, to: &str) {
-        let to = self.root.path().join(to);
-        fs::create_dir_all(to.parent().unwrap()).unwrap();
-        stdout_of(tool("cp").arg(from).arg(to));
+    fn copy(&self, from: &Path, inside: &str) {
+        stdout_of(tool("install").arg("-D").arg(from).arg(self.path(inside)));
     }
 }

@@ -22,6 +22,7 @@ pub mod redis;
 pub mod relay;
 pub mod run;
 pub mod scripted;
+pub mod stopwatch;
 
 /// Planted wherever a secret can go. No output may hold it.
 pub const SECRET: &str = "s3cr3t-Zq81x";

@@ -1,12 +1,31 @@
-//! A network namespace that has only lo, for programs that would listen on every address, and for
-//! servers that need fixed ports.
+//! Network namespaces that have only lo. The tests run in one, and make further ones for servers
+//! that need fixed ports.
 
 use std::net::SocketAddr;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-use super::process::{Server, is_root, program, scratch_dir, tool};
+use super::process::{Server, is_root, program, scratch_dir, stdout_of, tool};
+
+/// Fails the test unless lo is the only interface that is up, so that neither a gate nor a server
+/// with a known password can be in touch with another machine.
+pub fn require_only_lo() {
+    static INTERFACES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let listing = stdout_of(tool("ip").args(["-brief", "link", "show", "up"]));
+        let names = listing
+            .lines()
+            .filter_map(|line| line.split_whitespace().next());
+        names.map(str::to_owned).collect()
+    });
+    assert!(
+        *INTERFACES == ["lo"],
+        "with the feature `servers`, the tests need a network namespace that has only lo, but \
+         this one has {:?}: run scripts/test, or put scripts/isolated before `cargo test`",
+        *INTERFACES
+    );
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Network {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::helm::{items, pod_spec, text};
 use crate::support::jail::Jail;
 use crate::support::namespace::{Namespace, PODS};
-use crate::support::process::write;
+use crate::support::process::{program, write};
 use crate::support::run::{Call, Running};
 
 pub const SECRETS: &str = "v1/secrets";
@@ -101,7 +101,12 @@ impl<'a> Pod<'a> {
     }
 
     pub fn path(&self, inside: &str) -> PathBuf {
-        self.jail.root.path().join(inside.trim_start_matches('/'))
+        self.jail.path(inside)
+    }
+
+    /// Puts this machine's program `name` at the path `inside`, as the Pod's image would have it.
+    pub fn install(&self, name: &str, inside: &str) {
+        self.jail.install(&program(name), inside);
     }
 
     fn mount(&self, mount: &Value) {

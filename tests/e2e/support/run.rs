@@ -9,13 +9,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::network::require_only_lo;
 use super::process::PATIENCE;
+use super::stopwatch::{Stopwatch, Timing};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_waitfor");
-
-/// `STATIC_WAITFOR` names a release binary to test in place of the debug one.
+/// The binary under test: the one that `STATIC_WAITFOR` names, else the debug one.
 pub fn binary() -> String {
-    std::env::var("STATIC_WAITFOR").unwrap_or(BINARY.into())
+    if cfg!(feature = "servers") {
+        require_only_lo();
+    }
+    std::env::var("STATIC_WAITFOR").unwrap_or(env!("CARGO_BIN_EXE_waitfor").into())
 }
 
 /// A call of `waitfor`, its arguments split as a shell would, in an environment of only a PATH.
@@ -73,15 +76,9 @@ impl Call {
     }
 
     pub fn start(mut self) -> Running {
-        let started = Instant::now();
         let pipe = Stdio::piped;
-        let mut child = self
-            .command
-            .stdin(pipe())
-            .stdout(pipe())
-            .stderr(pipe())
-            .spawn()
-            .unwrap();
+        self.command.stdin(pipe()).stdout(pipe()).stderr(pipe());
+        let (mut child, stopwatch) = Stopwatch::spawn(&mut self.command);
         let mut stdin = child.stdin.take().unwrap();
         thread::spawn(move || stdin.write_all(&self.stdin));
         let mut stdout = child.stdout.take().unwrap();
@@ -100,7 +97,8 @@ impl Call {
         });
         Running {
             child,
-            started,
+            stopwatch: Some(stopwatch),
+            give_up_at: Instant::now() + PATIENCE,
             lines,
             stderr: String::new(),
             stdout: Some(stdout),
@@ -110,7 +108,8 @@ impl Call {
 
 pub struct Running {
     child: Child,
-    started: Instant,
+    stopwatch: Option<Stopwatch>,
+    give_up_at: Instant,
     lines: Receiver<String>,
     stderr: String,
     stdout: Option<JoinHandle<String>>,
@@ -145,6 +144,7 @@ impl Running {
 
     pub fn signal(&mut self, signal: i32) -> &mut Self {
         assert_eq!(unsafe { libc::kill(self.pid() as i32, signal) }, 0);
+        self.stopwatch.as_mut().unwrap().note_signal();
         self
     }
 
@@ -152,9 +152,11 @@ impl Running {
     pub fn finish(&mut self) -> Finished {
         while self.next_line().is_some() {}
         let code = self.child.wait().unwrap().code();
+        let timing = self.stopwatch.take().unwrap().stop();
         Finished {
             code,
-            elapsed: self.started.elapsed(),
+            elapsed: timing.elapsed(),
+            timing,
             stdout: self.stdout.take().unwrap().join().unwrap(),
             stderr: std::mem::take(&mut self.stderr),
         }
@@ -162,10 +164,7 @@ impl Running {
 
     #[track_caller]
     fn next_line(&mut self) -> Option<String> {
-        match self
-            .lines
-            .recv_timeout(PATIENCE.saturating_sub(self.started.elapsed()))
-        {
+        match self.lines.recv_timeout(self.give_up_at - Instant::now()) {
             Ok(line) => {
                 self.stderr += &format!("{line}\n");
                 Some(line)
@@ -188,6 +187,7 @@ pub struct Finished {
     /// `None` if a signal killed it.
     pub code: Option<i32>,
     pub elapsed: Duration,
+    pub timing: Timing,
     pub stdout: String,
     pub stderr: String,
 }
@@ -196,6 +196,20 @@ impl Finished {
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
         assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// It exits 124 at `deadline`, neither before it nor more than `GRACE` after it.
+    #[track_caller]
+    pub fn times_out_after(&self, deadline: Duration) -> &Self {
+        self.exits(124).timing.ended_at(deadline);
+        self
+    }
+
+    /// It exits with the code of `signal`, within `GRACE` of when `Running::signal` sent that.
+    #[track_caller]
+    pub fn stops_on(&self, signal: i32) -> &Self {
+        self.exits(128 + signal).timing.ended_at_the_signal();
         self
     }
 

@@ -14,7 +14,7 @@ use crate::support::cluster::NODE;
 use crate::support::helm::{items, text};
 use crate::support::namespace::{Namespace, PODS};
 use crate::support::pod::Pod;
-use crate::support::process::{Server, program, stdout_of, tool, write};
+use crate::support::process::{Server, program, write};
 
 const RESTART_DELAY: Duration = Duration::from_secs(1);
 
@@ -262,12 +262,7 @@ impl<'a> Worker<'a> {
         }
         // The application that waitfor becomes is `true`, so its exit says that it has started.
         if let Some(application) = words.iter().skip_while(|word| **word != "--").nth(1) {
-            stdout_of(
-                tool("install")
-                    .arg("-D")
-                    .arg(program("true"))
-                    .arg(self.pod.path(application)),
-            );
+            self.pod.install("true", application);
         }
         Some(self.pod.container(text(&container["name"])).into_command())
     }
