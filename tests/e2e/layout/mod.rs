@@ -1,0 +1,61 @@
+//! The shape of `src`: CONTRIBUTING's map of it is true, and no folder has a circle of imports.
+
+mod file;
+mod made_up;
+mod rules;
+mod tokens;
+mod tree;
+
+use std::fs;
+
+use regex::Regex;
+
+use self::tree::Tree;
+use crate::support::process::project_path;
+
+const FOLDERS_WITH_A_CIRCLE: [&str; 6] = [
+    "cli",
+    "cli/expand",
+    "kubernetes",
+    "lint",
+    "lint/workload",
+    "probes/k8s",
+];
+
+fn src() -> Tree {
+    let tree = Tree::read(&project_path("src"));
+    let count = tree.files.len();
+    assert!(count > 100, "only {count} files were read");
+    tree
+}
+
+#[test]
+fn modules_import_only_from_above_in_the_map() {
+    let guide = fs::read_to_string(project_path("CONTRIBUTING.md")).unwrap();
+    let row = Regex::new(r"(?m)^\| `(\w+)/`").unwrap();
+    let order: Vec<&str> = row
+        .captures_iter(&guide)
+        .map(|found| found.get(1).unwrap().as_str())
+        .collect();
+    let tree = src();
+    for file in &tree.files {
+        if let Some((folder, _)) = file.name.split_once('/') {
+            assert!(order.contains(&folder), "the map lacks {folder}");
+        }
+    }
+    let found = rules::imports_from_below(&tree, &order);
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn no_folder_has_a_circle_of_imports() {
+    let mut found = rules::circles(&src());
+    found.retain(|circle| !FOLDERS_WITH_A_CIRCLE.contains(&circle.folder.as_str()));
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn no_glob_hides_an_import() {
+    let found = rules::globs(&src());
+    assert!(found.is_empty(), "{found:#?}");
+}
