@@ -9,6 +9,7 @@
 
 #[cfg(feature = "servers")]
 mod argocd;
+mod comparison;
 mod confirming;
 mod contract;
 mod deadline;

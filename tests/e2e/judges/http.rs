@@ -1,36 +1,28 @@
 //! curl fetches a page whole, following redirects and decompressing it, and looks for the text in it.
 
-use super::Judge;
+use crate::comparison::{Case, Client, Judge};
 use crate::support::certificates::pem;
 use crate::support::nginx::Nginx;
-use crate::support::process::{free_port, tool};
-use crate::support::run::waitfor;
+use crate::support::process::free_port;
 use crate::support::scripted::Scripted;
+
+/// The same case, in which the body must hold `text`.
+fn with_body(text: &str, case: Case) -> Case {
+    case.client_must_print(text)
+        .gate(format!("--body '{text}'"))
+}
 
 #[test]
 fn curl() {
-    let mut judge = Judge::new("docs/http.md", "curl");
-    let mut compare = |state: &str, should_work: bool, call: &str, text: Option<&str>| {
-        let mut curl = tool("curl");
-        curl.env_clear()
-            .args(["-fsL", "--compressed", "--max-redirs", "10"]);
-        let fetched = curl
-            .args(shell_words::split(call).unwrap())
-            .output()
-            .unwrap();
-        let has_text = String::from_utf8_lossy(&fetched.stdout).contains(text.unwrap_or_default());
-        let assertion = text
-            .map(|text| format!("--body '{text}'"))
-            .unwrap_or_default();
-        let gate = waitfor(&format!("--once http {call} {assertion}")).run();
-        judge.compare(
-            state,
-            should_work,
-            fetched.status.success() && has_text,
-            &gate,
-        );
-    };
+    let curl = Client::new("curl -fsL --compressed --max-redirs 10");
+    let judge =
+        Judge::new(curl, "--once http").documented_in("docs/http.md", "Differences from curl");
+    answers(&judge);
+    tls(&judge);
+    judge.saw_every_documented_difference();
+}
 
+fn answers(judge: &Judge) {
     let web = Nginx::start(&format!(
         "location /empty {{ return 204; }}
          location /unchanged {{ return 304; }}
@@ -46,78 +38,46 @@ fn curl() {
     ));
     web.serve("maintenance", "back soon");
     web.serve("zipped", "all systems go ".repeat(50));
-    for (state, should_work, rest, text) in [
-        ("Up", true, "/ok", Some("ok")),
-        ("No content", true, "/empty", None),
-        ("A 304", true, "/unchanged", None),
-        ("Starting", false, "/none", None),
-        (
-            "A maintenance page with status 200",
-            false,
-            "/maintenance",
-            Some("ok"),
-        ),
-        ("No login", false, "/private", None),
-        ("A login", true, "/private -H 'X-Key: open'", None),
-        ("Rate limited", false, "/limited", None),
-        ("A gateway with no backend", false, "/gateway", None),
-        ("It closes without an answer", false, "/dropped", None),
-        ("Moved", true, "/moved", Some("ok")),
-        ("Moved to an error", false, "/moved-to-error", None),
-        ("A loop of redirects", false, "/loop", None),
-        (
-            "It compresses on request",
-            true,
-            "/zipped",
-            Some("all systems go"),
-        ),
-        (
-            "A compressed body, under an assertion",
-            true,
-            "/zipped -H 'Accept-Encoding: gzip'",
-            Some("go all systems go"),
-        ),
-    ] {
-        compare(state, should_work, &web.url(rest), text);
-    }
-    compare(
-        "Down",
-        false,
-        &format!("http://127.0.0.1:{}", free_port()),
-        None,
-    );
-
+    let works = |rest: &str| Case::works(web.url(rest));
+    let fails = |rest: &str| Case::fails(web.url(rest));
     let cut = Scripted::http(|_, _| "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nok".into());
-    compare(
-        "A body that is cut short, with no assertion on it",
-        false,
-        &cut.address(),
-        None,
-    );
-    compare(
-        "A body that is cut short, under an assertion",
-        false,
-        &cut.address(),
-        Some("ok"),
-    );
-
-    for (state, should_work, certificate, scheme) in [
-        ("TLS", true, "server", "https"),
-        ("An expired certificate", false, "expired", "https"),
-        ("Another host's certificate", false, "other-name", "https"),
-        ("Plain HTTP to a TLS port", false, "server", "http"),
+    for case in [
+        with_body("ok", works("/ok")).state("Up"),
+        works("/empty").state("No content"),
+        works("/unchanged").state("A 304"),
+        fails("/none").state("Starting"),
+        with_body("ok", fails("/maintenance")).state("A maintenance page with status 200"),
+        fails("/private").state("No login"),
+        works("/private -H 'X-Key: open'").state("A login"),
+        fails("/limited").state("Rate limited"),
+        fails("/gateway").state("A gateway with no backend"),
+        fails("/dropped").state("It closes without an answer"),
+        with_body("ok", works("/moved")).state("Moved"),
+        fails("/moved-to-error").state("Moved to an error"),
+        fails("/loop").state("A loop of redirects"),
+        with_body("all systems go", works("/zipped")).state("It compresses on request"),
+        with_body("go all systems go", works("/zipped"))
+            .both("-H 'Accept-Encoding: gzip'")
+            .state("A compressed body, under an assertion"),
+        Case::fails(format!("http://127.0.0.1:{}", free_port())).state("Down"),
+        Case::fails(cut.address()).state("A body that is cut short, with no assertion on it"),
+        with_body("ok", Case::fails(cut.address()))
+            .state("A body that is cut short, under an assertion"),
     ] {
-        let server = Nginx::with_certificate(certificate, "");
-        compare(
-            state,
-            should_work,
-            &format!(
-                "{scheme}://127.0.0.1:{}/ok --cacert {}",
-                server.port,
-                pem("ca.crt")
-            ),
-            None,
-        );
+        judge.compare(case);
     }
-    judge.agrees_with_docs();
+}
+
+fn tls(judge: &Judge) {
+    let compare = |certificate: &str, scheme: &str, case: Case| {
+        let server = Nginx::with_certificate(certificate, "");
+        let url = format!("{scheme}://127.0.0.1:{}/ok", server.port);
+        judge.compare(case.both(url));
+    };
+    let trust = format!("--cacert {}", pem("ca.crt"));
+    let fails = |state: &str| Case::fails(&trust).state(state);
+    compare("server", "https", Case::works(&trust).state("TLS"));
+    compare("expired", "https", fails("An expired certificate"));
+    compare("other-name", "https", fails("Another host's certificate"));
+    compare("server", "http", fails("Plain HTTP to a TLS port"));
 }

@@ -1,103 +1,91 @@
 //! kcat reads every partition of a topic to its end.
 
-use super::{Judge, succeeds};
+use crate::comparison::{Case, Client, Judge, Task};
 use crate::support::SECRET;
 use crate::support::certificates::pem;
-use crate::support::kafka::{Kafka, java, kafka, kcat};
+use crate::support::kafka::{Kafka, java, kafka};
 use crate::support::process::{eventually, free_port, scratch_dir, write};
 use crate::support::relay::forward;
-use crate::support::run::{Finished, waitfor};
+use crate::support::run::waitfor;
 use crate::support::scripted::{Scripted, stay_silent};
 
-fn can_read(port: u16, options: &str, should_work: bool) -> bool {
-    succeeds(
-        &mut kcat(
-            port,
-            &format!("-C -e -m 60 -X fetch.wait.max.ms=10 {options}"),
-        ),
-        should_work,
-    )
+const GATE: &str = "--once --attempt-timeout 60s kafka";
+const ORDERS: Task = Task {
+    client: "-t orders",
+    gate: "--topic orders",
+};
+const UNCHECKED: Task = Task { gate: "", ..ORDERS };
+
+fn kcat() -> Judge {
+    let client = Client::new("kcat -C -e -m 60 -X fetch.wait.max.ms=10").never_giving_up();
+    Judge::new(client, GATE)
+}
+
+fn works_if(should_work: bool, port: u16, task: Task) -> Case {
+    Case::works_if(should_work, "")
+        .client(format!("-b 127.0.0.1:{port}"))
+        .gate(format!("127.0.0.1:{port}"))
+        .task(task)
+}
+
+fn works(port: u16, task: Task) -> Case {
+    works_if(true, port, task)
+}
+
+fn fails(port: u16, task: Task) -> Case {
+    works_if(false, port, task)
 }
 
 #[test]
 fn kcat_agrees() {
-    let (server, mut judge) = (kafka(), Judge::new("docs/kafka.md", "kcat"));
-    let mut compare = |state: &str, should_work, port, client: &str, gate: &str| -> Finished {
-        let ran = waitfor(&format!(
-            "kafka 127.0.0.1:{port} {gate} --once --attempt-timeout 60s"
-        ))
-        .run();
-        judge.compare(
-            state,
-            should_work,
-            can_read(port, client, should_work),
-            &ran,
-        );
-        ran
+    let server = kafka();
+    let judge = kcat().documented_in("docs/kafka.md", "Differences from kcat");
+    judge.compare(works(server.port, ORDERS).state("plain text"));
+    let missing = Task {
+        client: "-t missing",
+        gate: "--topic missing",
     };
-    compare(
-        "plain text",
-        true,
-        server.port,
-        "-t orders",
-        "--topic orders",
-    );
-    compare(
-        "no such topic",
-        false,
-        server.port,
-        "-t missing",
-        "--topic missing",
-    );
+    judge.compare(fails(server.port, missing).state("no such topic"));
 
     let (ca, cert, key) = (pem("ca.crt"), pem("client.crt"), pem("client.key"));
-    let ssl = format!("-t orders -X security.protocol=ssl -X ssl.ca.location={ca}");
-    let identified = format!("{ssl} -X ssl.certificate.location={cert} -X ssl.key.location={key}");
-    compare(
-        "a certificate",
-        true,
-        server.ssl,
-        &identified,
-        &format!("--cacert {ca} --cert {cert} --key {key}"),
+    let over_tls = |should_work: bool| {
+        works_if(should_work, server.ssl, UNCHECKED)
+            .client(format!("-X security.protocol=ssl -X ssl.ca.location={ca}"))
+            .gate(format!("--cacert {ca}"))
+    };
+    judge.compare(
+        over_tls(true)
+            .client(format!("-X ssl.certificate.location={cert}"))
+            .client(format!("-X ssl.key.location={key}"))
+            .gate(format!("--cert {cert} --key {key}"))
+            .state("a certificate"),
     );
-    compare(
-        "no certificate",
-        false,
-        server.ssl,
-        &ssl,
-        &format!("--cacert {ca}"),
-    );
+    judge.compare(over_tls(false).state("no certificate"));
 
     for password in [SECRET, "wrong"] {
-        let client = format!(
-            "-t orders -X security.protocol=sasl_plaintext -X sasl.mechanism=PLAIN -X sasl.username=app \
-             -X sasl.password={password}"
+        judge.compare(
+            works_if(password == SECRET, server.sasl, ORDERS)
+                .client("-X security.protocol=sasl_plaintext -X sasl.mechanism=PLAIN")
+                .client(format!("-X sasl.username=app -X sasl.password={password}"))
+                .gate(format!("-u app --password {password} --mechanism PLAIN")),
         );
-        let gate = format!("--topic orders -u app --password {password} --mechanism PLAIN");
-        compare("PLAIN", password == SECRET, server.sasl, &client, &gate);
     }
-    compare(
-        "No login is given, and the listener wants one",
-        false,
-        server.sasl,
-        "-t orders",
-        "",
-    )
-    .says("no login was checked");
+    judge
+        .compare(
+            fails(server.sasl, UNCHECKED).state("No login is given, and the listener wants one"),
+        )
+        .gate
+        .says("no login was checked");
 
     let named = format!(
         "broker 1 cannot be reached at its advertised listener 127.0.0.1:{}",
         server.advertised
     );
-    compare(
-        "a wrong advertised listener",
-        false,
-        server.misadvertised,
-        "-t orders",
-        "",
-    )
-    .concludes(&format!("{named}: connection refused"))
-    .concludes("advertised.listeners");
+    judge
+        .compare(fails(server.misadvertised, UNCHECKED).state("a wrong advertised listener"))
+        .gate
+        .concludes(&format!("{named}: connection refused"))
+        .concludes("advertised.listeners");
     waitfor(&format!(
         "kafka 127.0.0.1:{} --invert --once",
         server.misadvertised
@@ -113,21 +101,22 @@ fn kcat_agrees() {
     .until_logged(&format!("{named}: no answer"));
     drop(silent);
     let forwarded = forward(server.advertised, server.misadvertised);
-    compare(
-        "an advertised address that leads to the broker",
-        true,
-        server.misadvertised,
-        "-t orders",
-        "",
+    judge.compare(
+        works(server.misadvertised, UNCHECKED)
+            .state("an advertised address that leads to the broker"),
     );
     drop(forwarded);
-    judge.agrees_with_docs();
+    judge.saw_every_documented_difference();
 }
 
 /// Kafka 4 refuses the SCRAM of the librdkafka that Debian 12 has.
 #[test]
 fn kafka_topics_agrees_on_scram() {
     let dir = scratch_dir();
+    let judge = Judge::new(
+        Client::of(java("org.apache.kafka.tools.TopicCommand")),
+        GATE,
+    );
     for (bits, password) in [(256, SECRET), (512, SECRET), (512, "wrong")] {
         let properties = format!(
             "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=SCRAM-SHA-{bits}\nsasl.jaas.config=\
@@ -136,13 +125,7 @@ fn kafka_topics_agrees_on_scram() {
         let (port, path) = (kafka().sasl, write(&dir, "client.properties", properties));
         let arguments =
             format!("--bootstrap-server 127.0.0.1:{port} --command-config {path} --list");
-        let client = java("org.apache.kafka.tools.TopicCommand")
-            .args(arguments.split(' '))
-            .output()
-            .unwrap();
-        assert_eq!(client.status.success(), password == SECRET);
-        let gate = waitfor(&format!("kafka {arguments} --once --attempt-timeout 60s")).run();
-        assert_eq!(gate.code, client.status.code(), "{}", gate.stderr);
+        judge.compare(Case::works_if(password == SECRET, arguments));
     }
 }
 
@@ -165,7 +148,11 @@ fn a_partition_without_a_leader_is_not_ready() {
     run.until_logged("the topic spread does not exist");
     server.create_topic("spread");
     run.finish().exits(0);
-    assert!(can_read(server.port, "-t spread", true));
+    let spread = Task {
+        client: "-t spread",
+        gate: "--topic spread",
+    };
+    kcat().compare(works(server.port, spread));
 
     // The controller takes a frozen broker for live until its session ends.
     let signal = |signal| assert_eq!(unsafe { libc::kill(second.pid() as i32, signal) }, 0);
@@ -182,10 +169,9 @@ fn a_partition_without_a_leader_is_not_ready() {
     eventually("the leader to go", || {
         server.listing().contains("leader -1")
     });
-    gate("--topic spread --once")
-        .run()
-        .exits(1)
+    kcat()
+        .compare(fails(server.port, spread))
+        .gate
         .concludes("the topic spread has no leader for 2 of 4 partitions");
-    assert!(!can_read(server.port, "-t spread", false));
     gate("--topic orders --once").run().exits(0);
 }

@@ -1,40 +1,40 @@
 //! mongoexport, which has MongoDB's Go driver, reads a collection from the primary.
 
-use super::{Judge, succeeds};
+use crate::comparison::{Case, Client, Judge};
 use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::mongodb::{Mongod, certificate_with_key, mongo_tool, mongodb};
 use crate::support::process::free_port;
 use crate::support::relay::forward;
-use crate::support::run::{Finished, waitfor};
+use crate::support::run::waitfor;
 
-struct Comparison(Judge);
+fn works_if(should_work: bool, url: &str) -> Case {
+    Case::works_if(should_work, "")
+        .client(format!("--uri={url}"))
+        .gate(url)
+}
 
-impl Comparison {
-    #[track_caller]
-    fn of(&mut self, state: &str, should_work: bool, url: &str, checks: &str) -> Finished {
-        let mut client = mongo_tool("mongodb", "mongoexport");
-        client.arg(format!("--uri={url}"));
-        client.args(["--collection=orders", "--readPreference=primary"]);
-        let works = succeeds(&mut client, should_work);
-        let gate = waitfor(&format!(
-            "mongodb '{url}' {checks} --once --attempt-timeout 60s"
-        ))
-        .run();
-        self.0.compare(state, should_work, works, &gate);
-        gate
-    }
+fn works(url: &str) -> Case {
+    works_if(true, url)
+}
+
+fn fails(url: &str) -> Case {
+    works_if(false, url)
 }
 
 #[test]
 fn mongoexport_agrees() {
-    let mut compare = Comparison(Judge::new("docs/mongodb.md", "mongoexport"));
-    logins(&mut compare);
-    replica_set(&mut compare);
-    compare.0.agrees_with_docs();
+    let mut mongoexport = mongo_tool("mongodb", "mongoexport");
+    mongoexport.args(["--collection=orders", "--readPreference=primary"]);
+    let client = Client::of(mongoexport).never_giving_up();
+    let judge = Judge::new(client, "--once --attempt-timeout 60s mongodb")
+        .documented_in("docs/mongodb.md", "Differences from mongoexport");
+    logins(&judge);
+    replica_set(&judge);
+    judge.saw_every_documented_difference();
 }
 
-fn logins(compare: &mut Comparison) {
+fn logins(judge: &Judge) {
     let (address, ca) = (mongodb().address(), pem("ca.crt"));
     for (user, password, query, should_work) in [
         ("app", SECRET, "authMechanism=SCRAM-SHA-256", true),
@@ -55,7 +55,7 @@ fn logins(compare: &mut Comparison) {
         ("app", SECRET, "replicaSet=rs0", false),
     ] {
         let url = format!("mongodb://{user}:{password}@{address}/shop?{query}");
-        compare.of(&format!("{user} {query}"), should_work, &url, "");
+        judge.compare(works_if(should_work, &url));
     }
     for (name, should_work) in [("client", true), ("server", false)] {
         let query = format!(
@@ -63,18 +63,16 @@ fn logins(compare: &mut Comparison) {
             certificate_with_key(name)
         );
         let url = format!("mongodb://{address}/shop?authMechanism=MONGODB-X509&{query}");
-        compare.of("a certificate", should_work, &url, "");
+        judge.compare(works_if(should_work, &url).state("a certificate"));
     }
-    compare.of(
-        "No login is given, and the server wants one",
-        false,
-        &format!("mongodb://{address}/shop?w=1"),
-        "",
+    judge.compare(
+        fails(&format!("mongodb://{address}/shop?w=1"))
+            .state("No login is given, and the server wants one"),
     );
 }
 
 /// Its members are config servers, so that a mongos can use them too.
-fn replica_set(compare: &mut Comparison) {
+fn replica_set(judge: &Judge) {
     let [first, second] = [(); 2].map(|()| Mongod::start("--configsvr --replSet rs0"));
     let url = |seeds: &str| format!("mongodb://{seeds}/config?replicaSet=rs0");
     let direct = |member: &Mongod| {
@@ -84,14 +82,14 @@ fn replica_set(compare: &mut Comparison) {
         )
     };
     let both = url(&format!("{},{}", first.address(), second.address()));
-    compare
-        .of("not initiated", false, &both, "")
+    judge
+        .compare(fails(&both).state("not initiated"))
+        .gate
         .concludes("the replica set is not initiated");
-    compare.of(
-        "The set has no primary, with `--any-member`",
-        false,
-        &both,
-        "--any-member",
+    judge.compare(
+        fails(&both)
+            .gate("--any-member")
+            .state("The set has no primary, with `--any-member`"),
     );
 
     // The set knows the first member by a relay's port.
@@ -105,23 +103,16 @@ fn replica_set(compare: &mut Comparison) {
     ));
     run.finish().exits(0).says("it is the primary of rs0");
     second.until("db.hello().secondary && !!db.hello().primary");
-    compare.of("the seed is a secondary", true, &url(&second.address()), "");
-    compare.of(
-        "a seed is down",
-        true,
-        &url(&format!("127.0.0.1:{},{}", free_port(), first.address())),
-        "",
-    );
-    compare
-        .of("another set", false, &both.replace("rs0", "rs1"), "")
+    judge.compare(works(&url(&second.address())).state("the seed is a secondary"));
+    let seeds = format!("127.0.0.1:{},{}", free_port(), first.address());
+    judge.compare(works(&url(&seeds)).state("a seed is down"));
+    judge
+        .compare(fails(&both.replace("rs0", "rs1")).state("another set"))
+        .gate
         .concludes("expected the replica set rs1");
-    compare
-        .of(
-            "`directConnection` to a secondary",
-            true,
-            &direct(&second),
-            "",
-        )
+    judge
+        .compare(works(&direct(&second)).state("`directConnection` to a secondary"))
+        .gate
         .concludes("a secondary of rs0");
     waitfor(&format!("mongodb --host rs0/{}", second.address()))
         .run()
@@ -129,31 +120,23 @@ fn replica_set(compare: &mut Comparison) {
         .says("the primary");
 
     let mongos = Mongod::mongos(&format!("rs0/127.0.0.1:{advertised}"));
-    compare
-        .of(
-            "mongos",
-            true,
-            &format!("mongodb://{}/config?w=1", mongos.address()),
-            "",
-        )
+    judge
+        .compare(works(&format!("mongodb://{}/config?w=1", mongos.address())).state("mongos"))
+        .gate
         .says("it is a mongos");
     drop(mongos);
 
     drop(relay);
-    compare
-        .of(
-            "the primary's name does not work",
-            false,
-            &url(&first.address()),
-            "",
-        )
+    judge
+        .compare(fails(&url(&first.address())).state("the primary's name does not work"))
+        .gate
         .concludes(&format!(
             "the primary cannot be reached at its advertised address 127.0.0.1:{advertised}"
         ));
     waitfor(&format!("mongodb {} --invert --once", first.address()))
         .run()
         .exits(1);
-    compare.of("the same, directly", true, &direct(&first), "");
+    judge.compare(works(&direct(&first)).state("the same, directly"));
 
     let impostor = forward(advertised, mongodb().port);
     let ran = waitfor(&format!(
@@ -170,7 +153,8 @@ fn replica_set(compare: &mut Comparison) {
         "db.adminCommand({replSetStepDown: 600, secondaryCatchUpPeriodSecs: 0, force: true})",
     );
     first.until("db.hello().secondary");
-    compare
-        .of("no primary", false, &both, "")
+    judge
+        .compare(fails(&both).state("no primary"))
+        .gate
         .concludes("the replica set has no primary");
 }

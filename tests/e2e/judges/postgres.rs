@@ -1,6 +1,8 @@
+//! psql reads and writes a table.
+
 use std::net::TcpListener;
 
-use super::Judge;
+use crate::comparison::{Case, Client, Judge, Task};
 use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::pgpool::Pgpool;
@@ -8,176 +10,132 @@ use crate::support::postgres::{BY_PASSWORD, BY_TRUST, PgBouncer, Postgres};
 use crate::support::process::tool;
 use crate::support::run::waitfor;
 
-const READ: (&str, &str) = ("SELECT count(*) FROM todos", "--table todos");
-const WRITE: (&str, &str) = ("INSERT INTO todos VALUES (1)", "--table todos --writable");
+const READ: Task = Task {
+    client: "-c 'SELECT count(*) FROM todos'",
+    gate: "--table todos",
+};
+const WRITE: Task = Task {
+    client: "-c 'INSERT INTO todos VALUES (1)'",
+    gate: "--table todos --writable",
+};
+const SELECT_1: &str = "-c 'SELECT 1'";
 const TABLE: &str = "CREATE TABLE todos (a int); ALTER TABLE todos OWNER TO app";
 
-struct Psql(Judge);
-
-impl Psql {
-    /// `work` is the application's statement, and the gate's checks for it.
-    #[track_caller]
-    fn compare(&mut self, state: &str, should_work: bool, url: &str, work: (&str, &str)) {
-        self.compare_with(state, should_work, url, work, &[]);
-    }
-
-    #[track_caller]
-    fn compare_with(
-        &mut self,
-        state: &str,
-        should_work: bool,
-        url: &str,
-        work: (&str, &str),
-        variables: &[(&str, &str)],
-    ) {
-        let seconds = if should_work { "60" } else { "2" };
-        let mut psql = tool("timeout");
-        psql.arg(seconds)
-            .arg(tool("psql").get_program())
-            .args(["-Xw", "-d", url, "-c", work.0]);
-        let works = psql
-            .env_clear()
-            .envs(variables.iter().copied())
-            .output()
-            .unwrap()
-            .status
-            .success();
-        let limit = if state.contains("PgBouncer") {
-            seconds
-        } else {
-            "60"
-        };
-        let gate = waitfor(&format!(
-            "--once postgres {} --attempt-timeout {limit}s",
-            work.1
-        ))
-        .arg(url);
-        let gate = variables
-            .iter()
-            .fold(gate, |gate, (name, value)| gate.env(name, value));
-        self.0.compare(state, should_work, works, &gate.run());
-    }
+/// A state in which psql cannot write, and the statements that lead into it and out of it.
+struct Change {
+    state: &'static str,
+    make: &'static str,
+    undo: &'static str,
 }
 
 #[test]
 fn the_gate_opens_where_psql_can_work() {
-    let mut psql = Psql(Judge::new("docs/postgres.md", "psql"));
-    server_states(&mut psql);
-    security_parameters(&mut psql);
-    poolers(&mut psql);
-    psql.0.agrees_with_docs();
+    let client = Client::new("psql -Xw").never_giving_up();
+    let psql = Judge::new(client, "--once --attempt-timeout 60s postgres")
+        .documented_in("docs/postgres.md", "Differences from psql");
+    server_states(&psql);
+    security_parameters(&psql);
+    poolers(&psql);
+    psql.saw_every_documented_difference();
 }
 
-fn server_states(psql: &mut Psql) {
+fn server_states(psql: &Judge) {
     let server = Postgres::new().started();
     let url = server.url();
-    psql.compare("No table yet", false, &url, READ);
+    psql.compare(Case::fails(&url).task(READ).state("No table yet"));
     server.sql(TABLE);
-    psql.compare("Healthy", true, &url, WRITE);
-    for (state, change, undo) in [
-        (
-            "The role may not log in",
-            "ALTER ROLE app NOLOGIN",
-            "ALTER ROLE app LOGIN",
-        ),
-        (
-            "The password has expired",
-            "ALTER ROLE app VALID UNTIL '2001-01-01'",
-            "ALTER ROLE app VALID UNTIL 'infinity'",
-        ),
-        (
-            "Too many connections",
-            "ALTER ROLE app CONNECTION LIMIT 0",
-            "ALTER ROLE app CONNECTION LIMIT -1",
-        ),
-        (
-            "No right to connect",
-            "REVOKE CONNECT ON DATABASE todo FROM PUBLIC, app",
-            "GRANT CONNECT ON DATABASE todo TO app",
-        ),
-        (
-            "Read-only by default",
-            "ALTER ROLE app SET default_transaction_read_only = on",
-            "ALTER ROLE app RESET ALL",
-        ),
-        (
-            "Another search path",
-            "ALTER ROLE app SET search_path = other",
-            "ALTER ROLE app RESET ALL",
-        ),
-        (
-            "The table exists, and the user has no right to it",
-            "REVOKE ALL ON todos FROM app",
-            "GRANT ALL ON todos TO app",
-        ),
+    psql.compare(Case::works(&url).task(WRITE).state("Healthy"));
+    for change in [
+        Change {
+            state: "The role may not log in",
+            make: "ALTER ROLE app NOLOGIN",
+            undo: "ALTER ROLE app LOGIN",
+        },
+        Change {
+            state: "The password has expired",
+            make: "ALTER ROLE app VALID UNTIL '2001-01-01'",
+            undo: "ALTER ROLE app VALID UNTIL 'infinity'",
+        },
+        Change {
+            state: "Too many connections",
+            make: "ALTER ROLE app CONNECTION LIMIT 0",
+            undo: "ALTER ROLE app CONNECTION LIMIT -1",
+        },
+        Change {
+            state: "No right to connect",
+            make: "REVOKE CONNECT ON DATABASE todo FROM PUBLIC, app",
+            undo: "GRANT CONNECT ON DATABASE todo TO app",
+        },
+        Change {
+            state: "Read-only by default",
+            make: "ALTER ROLE app SET default_transaction_read_only = on",
+            undo: "ALTER ROLE app RESET ALL",
+        },
+        Change {
+            state: "Another search path",
+            make: "ALTER ROLE app SET search_path = other",
+            undo: "ALTER ROLE app RESET ALL",
+        },
+        Change {
+            state: "The table exists, and the user has no right to it",
+            make: "REVOKE ALL ON todos FROM app",
+            undo: "GRANT ALL ON todos TO app",
+        },
     ] {
-        server.sql(change);
-        psql.compare(state, false, &url, WRITE);
-        server.sql(undo);
+        server.sql(change.make);
+        psql.compare(Case::fails(&url).task(WRITE).state(change.state));
+        server.sql(change.undo);
     }
     let no_password = format!("postgres://app@{}/todo", server.address());
     psql.compare(
-        "No password is given, and the server wants one",
-        false,
-        &no_password,
-        (READ.0, ""),
+        Case::fails(&no_password)
+            .client(READ.client)
+            .state("No password is given, and the server wants one"),
     );
-    let with_line_break = format!("{SECRET}\n");
-    for (state, should_work, variables) in [
-        ("PGPASSWORD", true, &[("PGPASSWORD", SECRET)][..]),
-        (
-            "PGPASSWORD with a line break",
-            false,
-            &[("PGPASSWORD", &with_line_break)],
-        ),
-        (
-            "PGUSER with a line break",
-            false,
-            &[("PGPASSWORD", SECRET), ("PGUSER", "app\n")],
-        ),
-        (
-            "PGREQUIREAUTH",
-            false,
-            &[("PGPASSWORD", SECRET), ("PGREQUIREAUTH", "md5")],
-        ),
-        (
-            "PGREQUIRESSL",
-            false,
-            &[("PGPASSWORD", SECRET), ("PGREQUIRESSL", "1")],
-        ),
+    let no_login = format!("postgres://{}/todo", server.address());
+    let with_login = |should_work: bool| {
+        let case = Case::works_if(should_work, &no_login).task(READ);
+        case.env("PGUSER", "app").env("PGPASSWORD", SECRET)
+    };
+    for case in [
+        with_login(true),
+        with_login(false).env("PGPASSWORD", format!("{SECRET}\n")),
+        with_login(false).env("PGUSER", "app\n"),
+        with_login(false).env("PGREQUIREAUTH", "md5"),
+        with_login(false).env("PGREQUIRESSL", "1"),
     ] {
-        let variables = [&[("PGUSER", "app")], variables].concat();
-        psql.compare_with(
-            state,
-            should_work,
-            &format!("postgres://{}/todo", server.address()),
-            READ,
-            &variables,
-        );
+        psql.compare(case);
     }
     server.sql(&format!(
         "SET scram_iterations = 100001; ALTER ROLE app PASSWORD '{SECRET}'"
     ));
     psql.compare(
-        "The password has over 100,000 SCRAM iterations",
-        true,
-        &url,
-        READ,
+        Case::works(&url)
+            .task(READ)
+            .state("The password has over 100,000 SCRAM iterations"),
     );
 
     let starting = Postgres::new().standby().set("hot_standby=off").started();
-    psql.compare("Starting up", false, &starting.url(), ("SELECT 1", ""));
-    let standby = Postgres::new().standby().started();
-    psql.compare("A standby, to read", true, &standby.url(), ("SELECT 1", ""));
     psql.compare(
-        "A standby, to write",
-        false,
-        &standby.url(),
-        ("CREATE TABLE t ()", "--writable"),
+        Case::fails(starting.url())
+            .client(SELECT_1)
+            .state("Starting up"),
+    );
+    let standby = Postgres::new().standby().started();
+    psql.compare(
+        Case::works(standby.url())
+            .client(SELECT_1)
+            .state("A standby, to read"),
+    );
+    psql.compare(
+        Case::fails(standby.url())
+            .client(r#"-c "CREATE TABLE t ()""#)
+            .gate("--writable")
+            .state("A standby, to write"),
     );
 }
 
-fn security_parameters(psql: &mut Psql) {
+fn security_parameters(psql: &Judge) {
     let rules = format!("host todo all all password\nhost template1 all all trust\n{BY_PASSWORD}");
     let server = Postgres::new()
         .certificate("server")
@@ -201,12 +159,15 @@ fn security_parameters(psql: &mut Psql) {
         pem("client.crt"),
         identity.display()
     );
-    psql.compare("A client certificate", true, &certified, ("SELECT 1", ""));
     psql.compare(
-        "A withheld certificate",
-        false,
-        &format!("{certified}&sslcertmode=disable"),
-        ("SELECT 1", ""),
+        Case::works(&certified)
+            .client(SELECT_1)
+            .state("A client certificate"),
+    );
+    psql.compare(
+        Case::fails(format!("{certified}&sslcertmode=disable"))
+            .client(SELECT_1)
+            .state("A withheld certificate"),
     );
 
     for (rest, should_work) in [
@@ -235,21 +196,21 @@ fn security_parameters(psql: &mut Psql) {
         ("todo?sslmode=require&sslsni=0&gssencmode=disable", true),
     ] {
         let url = format!("postgres://app:{SECRET}@{}/{rest}", server.address());
-        psql.compare(rest, should_work, &url, ("SELECT 1", ""));
+        psql.compare(Case::works_if(should_work, &url).client(SELECT_1));
     }
 }
 
-fn poolers(psql: &mut Psql) {
+fn poolers(psql: &Judge) {
     let mut primary = Postgres::new().access(BY_TRUST);
     let bouncer = PgBouncer::before(&primary);
     {
         // It takes connections and never answers, as a host that has gone does.
         let _gone = TcpListener::bind(primary.address()).unwrap();
         psql.compare(
-            "PgBouncer with a dead backend",
-            false,
-            &bouncer.url(),
-            ("SELECT 1", ""),
+            Case::fails(bouncer.url())
+                .client(SELECT_1)
+                .gate("--attempt-timeout 2s")
+                .state("PgBouncer with a dead backend"),
         );
     }
     primary.start();
@@ -257,7 +218,7 @@ fn poolers(psql: &mut Psql) {
     waitfor(&format!("postgres {}", bouncer.url()))
         .run()
         .exits(0);
-    psql.compare("PgBouncer", true, &bouncer.url(), WRITE);
+    psql.compare(Case::works(bouncer.url()).task(WRITE).state("PgBouncer"));
     let console = bouncer.url().replace("/todo", "/pgbouncer");
     assert!(
         tool("psql")
@@ -267,34 +228,40 @@ fn poolers(psql: &mut Psql) {
             .status
             .success()
     );
-    psql.compare("PgBouncer, paused", false, &bouncer.url(), ("SELECT 1", ""));
+    psql.compare(
+        Case::fails(bouncer.url())
+            .client(SELECT_1)
+            .gate("--attempt-timeout 2s")
+            .state("PgBouncer, paused"),
+    );
 
     // It does not follow the primary, so only the primary has the table.
     let standby = Postgres::new().access(BY_TRUST).standby().started();
     let pgpool = Pgpool::before(&primary, &standby);
     let url = format!("postgres://app@127.0.0.1:{}/todo", pgpool.port);
     psql.compare(
-        "Pgpool reads from the standby",
-        true,
-        &url,
-        (
-            "SELECT 1 / current_setting('transaction_read_only')::bool::int",
-            "--login",
-        ),
+        Case::works(&url)
+            .client(r#"-c "SELECT 1 / current_setting('transaction_read_only')::bool::int""#)
+            .gate("--login")
+            .state("Pgpool reads from the standby"),
     );
-    psql.compare("Pgpool", true, &url, (WRITE.0, "--writable"));
-    psql.compare("Pgpool, with a table", true, &url, WRITE);
     psql.compare(
-        "Pgpool, by target_session_attrs",
-        true,
-        &format!("{url}?target_session_attrs=read-write"),
-        (WRITE.0, ""),
+        Case::works(&url)
+            .client(WRITE.client)
+            .gate("--writable")
+            .state("Pgpool"),
+    );
+    psql.compare(Case::works(&url).task(WRITE).state("Pgpool, with a table"));
+    psql.compare(
+        Case::works(format!("{url}?target_session_attrs=read-write"))
+            .client(WRITE.client)
+            .state("Pgpool, by target_session_attrs"),
     );
     primary.sql("ALTER ROLE postgres SET default_transaction_read_only = on");
     psql.compare(
-        "Pgpool, read-only",
-        false,
-        &url.replace("app@", "postgres@"),
-        (WRITE.0, "--writable"),
+        Case::fails(url.replace("app@", "postgres@"))
+            .client(WRITE.client)
+            .gate("--writable")
+            .state("Pgpool, read-only"),
     );
 }

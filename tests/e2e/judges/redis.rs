@@ -1,79 +1,62 @@
+//! redis-cli reads and writes a key.
+
 use std::io::Write;
 use std::net::TcpStream;
 
-use super::Judge;
+use crate::comparison::{Case, Client, Judge, Task};
 use crate::support::SECRET;
-use crate::support::process::{eventually, tool};
+use crate::support::process::eventually;
 use crate::support::redis::Redis;
-use crate::support::run::waitfor;
 use crate::support::scripted::Scripted;
 
-const READ: (&str, &str) = ("GET key", "");
-const WRITE: (&str, &str) = ("SET key 1", "--role master");
+const READ: Task = Task {
+    client: "GET key",
+    gate: "",
+};
+const WRITE: Task = Task {
+    client: "SET key 1",
+    gate: "--role master",
+};
 
-struct Cli(Judge);
+fn works_if(should_work: bool, server: &Redis, task: Task) -> Case {
+    Case::works_if(should_work, "")
+        .client(format!("-p {}", server.port))
+        .gate(server.address())
+        .task(task)
+}
 
-impl Cli {
-    /// `work` is the application's command, and the gate's checks for it.
-    #[track_caller]
-    fn compare(&mut self, state: &str, should_work: bool, server: &Redis, work: (&str, &str)) {
-        self.compare_with(state, should_work, server, work, None);
-    }
+fn works(server: &Redis, task: Task) -> Case {
+    works_if(true, server, task)
+}
 
-    #[track_caller]
-    fn compare_with(
-        &mut self,
-        state: &str,
-        should_work: bool,
-        server: &Redis,
-        work: (&str, &str),
-        password: Option<&str>,
-    ) {
-        let mut cli = tool("redis-cli");
-        cli.args(["-e", "-c", "-p", &server.port.to_string()])
-            .args(work.0.split(' '));
-        let mut gate = waitfor(&format!(
-            "--once redis {} {} --attempt-timeout 1m",
-            server.address(),
-            work.1
-        ));
-        if let Some(password) = password {
-            cli.env("REDISCLI_AUTH", password);
-            gate = gate.env("REDISCLI_AUTH", password);
-        }
-        self.0.compare(
-            state,
-            should_work,
-            cli.output().unwrap().status.success(),
-            &gate.run(),
-        );
-    }
-
-    #[track_caller]
-    fn compare_both(&mut self, state: &str, server: &Redis, can_read: bool, can_write: bool) {
-        self.compare(state, can_read, server, READ);
-        self.compare(state, can_write, server, WRITE);
-    }
+fn fails(server: &Redis, task: Task) -> Case {
+    works_if(false, server, task)
 }
 
 #[test]
 fn the_gate_opens_where_redis_cli_can_work() {
-    let mut cli = Cli(Judge::new("docs/redis.md", "redis-cli"));
-    one_server(&mut cli);
-    replicas(&mut cli);
-    cluster(&mut cli);
-    cli.0.agrees_with_docs();
+    let cli = Judge::new(
+        Client::new("redis-cli -e -c"),
+        "--once --attempt-timeout 1m redis",
+    )
+    .documented_in("docs/redis.md", "Differences from redis-cli");
+    one_server(&cli);
+    replicas(&cli);
+    cluster(&cli);
+    cli.saw_every_documented_difference();
 }
 
-fn one_server(cli: &mut Cli) {
+fn one_server(cli: &Judge) {
     let server = Redis::start("--busy-reply-threshold 1 --save 3600 1");
-    cli.compare_both("Healthy", &server, true, true);
+    cli.compare(works(&server, READ).state("Healthy"));
+    cli.compare(works(&server, WRITE).state("Healthy"));
     for (state, setting) in [
         ("NOREPLICAS", "min-replicas-to-write"),
         ("OOM", "maxmemory"),
     ] {
         server.cli(&format!("CONFIG SET {setting} 1"));
-        cli.compare_both(state, &server, true, false);
+        cli.compare(works(&server, READ).state(state));
+        cli.compare(fails(&server, WRITE).state(state));
         server.cli(&format!("CONFIG SET {setting} 0"));
     }
 
@@ -82,7 +65,8 @@ fn one_server(cli: &mut Cli) {
         .write_all(b"EVAL \"while true do end\" 0\r\n")
         .unwrap();
     server.until("PING", "BUSY");
-    cli.compare_both("BUSY", &server, false, false);
+    cli.compare(fails(&server, READ).state("BUSY"));
+    cli.compare(fails(&server, WRITE).state("BUSY"));
     server.cli("SCRIPT KILL");
     server.until("PING", "PONG");
 
@@ -91,30 +75,28 @@ fn one_server(cli: &mut Cli) {
     server.cli("BGSAVE");
     server.until("PING", "MISCONF");
     cli.compare(
-        "A save has failed (`MISCONF`), and the application only reads",
-        true,
-        &server,
-        READ,
+        works(&server, READ).state("A save has failed (`MISCONF`), and the application only reads"),
     );
-    cli.compare("MISCONF", false, &server, WRITE);
+    cli.compare(fails(&server, WRITE).state("MISCONF"));
 
     let server = Redis::start(&format!("--requirepass {SECRET}"));
+    cli.compare(fails(&server, READ).state("No password is given, and the server wants one"));
     cli.compare(
-        "No password is given, and the server wants one",
-        false,
-        &server,
-        READ,
+        works(&server, WRITE)
+            .env("REDISCLI_AUTH", SECRET)
+            .state("A password"),
     );
-    cli.compare_with("A password", true, &server, WRITE, Some(SECRET));
-    cli.compare_with(
-        "A password with a line break",
-        false,
-        &server,
-        READ,
-        Some(&format!("{SECRET}\n")),
+    cli.compare(
+        fails(&server, READ)
+            .env("REDISCLI_AUTH", format!("{SECRET}\n"))
+            .state("A password with a line break"),
     );
     server.cli(&format!("-a {SECRET} ACL SETUSER default -@dangerous"));
-    cli.compare_with("No right to INFO", true, &server, READ, Some(SECRET));
+    cli.compare(
+        works(&server, READ)
+            .env("REDISCLI_AUTH", SECRET)
+            .state("No right to INFO"),
+    );
 
     let server = Redis::start("--maxclients 1");
     let mut taken = None;
@@ -127,10 +109,10 @@ fn one_server(cli: &mut Cli) {
         taken = Some(stream).filter(|_| first == *b"+");
         taken.is_some()
     });
-    cli.compare("Too many clients", false, &server, READ);
+    cli.compare(fails(&server, READ).state("Too many clients"));
 }
 
-fn replicas(cli: &mut Cli) {
+fn replicas(cli: &Judge) {
     let (mut master, silent) = (
         Redis::start("--repl-diskless-sync-delay 0"),
         Scripted::silent(),
@@ -138,45 +120,35 @@ fn replicas(cli: &mut Cli) {
     master.cli("SET key 1");
     let replica = Redis::start(&format!("--replicaof 127.0.0.1 {}", silent.port));
     // It answers, but without the master's key.
-    let finds_key = ("EVAL_RO assert(redis.call('GET','key')) 0", "");
-    cli.compare(
-        "A replica that has never synced",
-        false,
-        &replica,
-        finds_key,
-    );
+    let finds_key = Task {
+        client: r#"EVAL_RO "assert(redis.call('GET','key'))" 0"#,
+        gate: "",
+    };
+    cli.compare(fails(&replica, finds_key).state("A replica that has never synced"));
     replica.cli(&format!("REPLICAOF 127.0.0.1 {}", master.port));
     replica.until("INFO replication", "master_link_status:up");
-    cli.compare("A replica", true, &replica, finds_key);
-    cli.compare("A replica, to write", false, &replica, WRITE);
+    cli.compare(works(&replica, finds_key).state("A replica"));
+    cli.compare(fails(&replica, WRITE).state("A replica, to write"));
     master.kill();
     replica.until("INFO replication", "master_link_status:down");
-    cli.compare(
-        "A replica that has lost its master",
-        true,
-        &replica,
-        finds_key,
-    );
+    cli.compare(works(&replica, finds_key).state("A replica that has lost its master"));
     replica.cli("CONFIG SET replica-serve-stale-data no");
-    cli.compare("MASTERDOWN", false, &replica, READ);
+    cli.compare(fails(&replica, READ).state("MASTERDOWN"));
 }
 
-fn cluster(cli: &mut Cli) {
+fn cluster(cli: &Judge) {
     let node = Redis::cluster_node();
     cli.compare(
-        "A node that has not joined a cluster, without `--cluster`",
-        false,
-        &node,
-        READ,
+        fails(&node, READ).state("A node that has not joined a cluster, without `--cluster`"),
     );
     cli.compare(
-        "A node that has not joined a cluster",
-        false,
-        &node,
-        (READ.0, "--cluster"),
+        fails(&node, READ)
+            .gate("--cluster")
+            .state("A node that has not joined a cluster"),
     );
     node.cli("CLUSTER ADDSLOTSRANGE 0 8000");
-    cli.compare_both("A cluster that lacks slots", &node, false, false);
+    cli.compare(fails(&node, READ).state("A cluster that lacks slots"));
+    cli.compare(fails(&node, WRITE).state("A cluster that lacks slots"));
 
     let other = Redis::cluster_node();
     other.cli("CLUSTER ADDSLOTSRANGE 8001 16383");
@@ -190,17 +162,12 @@ fn cluster(cli: &mut Cli) {
         server.until("CLUSTER INFO", "cluster_state:ok");
     }
     for server in [&node, &other] {
-        cli.compare(
-            "A cluster",
-            true,
-            server,
-            (WRITE.0, "--role master --cluster"),
-        );
+        cli.compare(works(server, WRITE).gate("--cluster").state("A cluster"));
     }
     for server in [&node, &other] {
         server.cli("CONFIG SET min-replicas-to-write 1");
     }
     for server in [&node, &other] {
-        cli.compare("NOREPLICAS in a cluster", false, server, WRITE);
+        cli.compare(fails(server, WRITE).state("NOREPLICAS in a cluster"));
     }
 }

@@ -2,71 +2,43 @@
 
 use serde_json::{Value, json};
 
+use crate::comparison::{Case, Client, Judge};
 use crate::support::namespace::{DEPLOYMENTS, JOBS, Namespace, PODS, STATEFUL_SETS, WIDGETS};
-use crate::support::process::project_path;
 
 const DAEMON_SETS: &str = "apps/v1/daemonsets";
-const HEADING: &str = "## Where it differs from kubectl";
 
-/// Each test takes a namespace through a series of states.
-struct Judge(Namespace<'static>);
+fn kubectl(namespace: &Namespace<'_>) -> Judge {
+    // `rollout status --watch=false` also exits 0 when it says that it is still waiting.
+    let client = Client::of(namespace.cluster.kubectl(&namespace.name)).works_when(|answer| {
+        let said = format!("{}{}", answer.stdout, answer.stderr).to_lowercase();
+        answer.code == Some(0) && !said.starts_with("waiting")
+    });
+    Judge::new(client, "--once k8s")
+        .env("KUBECONFIG", &namespace.kubeconfig())
+        .documented_in("docs/kubernetes.md", "Where it differs from kubectl")
+}
 
-impl Judge {
-    fn rollout(&self, state: &str, target: &str) {
-        self.compare(
-            state,
-            target,
-            &format!("rollout status {target} --watch=false"),
-        );
-    }
+fn rollout(target: &str) -> Case {
+    Case::new(target).client("rollout status --watch=false")
+}
 
-    /// The gate is given kubectl's own arguments.
-    fn wait(&self, state: &str, arguments: &str) {
-        self.compare(state, arguments, &format!("wait --timeout=0 {arguments}"));
-    }
+/// Both get `arguments`, which are those of `kubectl wait`.
+fn wait(arguments: &str) -> Case {
+    Case::new(arguments).client("wait --timeout=0")
+}
 
-    fn compare(&self, state: &str, ours: &str, theirs: &str) {
-        let Self(namespace) = self;
-        let mut kubectl = namespace.cluster.kubectl(&namespace.name);
-        let judged = kubectl
-            .args(shell_words::split(theirs).unwrap())
-            .output()
-            .unwrap();
-        let said = String::from_utf8_lossy(&[judged.stdout, judged.stderr].concat()).to_lowercase();
-        let passes = judged.status.success() && !said.starts_with("waiting");
-        let ran = namespace.waitfor(&format!("--once k8s {ours}")).run();
-        assert!(matches!(ran.code, Some(0 | 1)), "{state}: {}", ran.stderr);
-
-        let docs = std::fs::read_to_string(project_path("docs/kubernetes.md")).unwrap();
-        let differences = docs
-            .split_once(HEADING)
-            .unwrap()
-            .1
-            .split("\n## ")
-            .next()
-            .unwrap();
-        let listed = differences
-            .lines()
-            .find_map(|row| row.strip_prefix(&format!("| {state} | ")));
-        let observed = match (passes, ran.code == Some(0)) {
-            (true, false) => Some("passes | stays shut"),
-            (false, true) => Some("does not pass | opens"),
-            _ => None,
-        };
-        let listed = listed
-            .and_then(|cells| cells.rsplit_once(" | "))
-            .map(|(verdicts, _why)| verdicts);
-        assert_eq!(observed, listed, "{state}\nkubectl: {said}\n{}", ran.stderr);
-    }
+/// kubectl waits for `condition`, and the gate applies the health rule of the kind.
+fn health(target: &str, condition: &str) -> Case {
+    wait(target).client(format!("--for=condition={condition}"))
 }
 
 #[test]
 fn deployments() {
-    let judge = Judge(Namespace::new());
-    let namespace = &judge.0;
+    let namespace = Namespace::new();
+    let judge = kubectl(&namespace);
     let reach = |state: &str, status: Value| {
         namespace.until_status(DEPLOYMENTS, "api", status);
-        judge.rollout(state, "deploy/api");
+        judge.compare(rollout("deploy/api").state(state));
     };
     let change = |spec: Value| namespace.patch(DEPLOYMENTS, "api", json!({"spec": spec}));
     namespace.workload(DEPLOYMENTS, "api", json!({"replicas": 2}));
@@ -82,10 +54,7 @@ fn deployments() {
         "in mid-rollout",
         json!({"replicas": 3, "updatedReplicas": 1}),
     );
-    judge.wait(
-        "Available in mid-rollout",
-        "deploy/api --for=condition=Available",
-    );
+    judge.compare(wait("deploy/api --for=condition=Available").state("Available in mid-rollout"));
     namespace.run_pods("api", 1);
     reach(
         "one old pod left",
@@ -101,11 +70,11 @@ fn deployments() {
 
 #[test]
 fn stateful_sets() {
-    let judge = Judge(Namespace::new());
-    let namespace = &judge.0;
+    let namespace = Namespace::new();
+    let judge = kubectl(&namespace);
     let reach = |state: &str, status: Value| {
         namespace.until_status(STATEFUL_SETS, "db", status);
-        judge.rollout(state, "sts/db");
+        judge.compare(rollout("sts/db").state(state));
     };
     let change = |spec: Value| namespace.patch(STATEFUL_SETS, "db", json!({"spec": spec}));
     namespace.workload(STATEFUL_SETS, "db", json!({"replicas": 2}));
@@ -147,11 +116,11 @@ fn stateful_sets() {
 
 #[test]
 fn daemon_sets() {
-    let judge = Judge(Namespace::new());
-    let namespace = &judge.0;
+    let namespace = Namespace::new();
+    let judge = kubectl(&namespace);
     let reach = |state: &str, status: Value| {
         namespace.until_status(DAEMON_SETS, "agent", status);
-        judge.rollout(state, "ds/agent");
+        judge.compare(rollout("ds/agent").state(state));
     };
     let change = |spec: Value| namespace.patch(DAEMON_SETS, "agent", json!({"spec": spec}));
     namespace.workload(DAEMON_SETS, "agent", json!({}));
@@ -179,21 +148,13 @@ fn daemon_sets() {
 
 #[test]
 fn jobs_and_pods() {
-    let judge = Judge(Namespace::new());
-    let namespace = &judge.0;
+    let namespace = Namespace::new();
+    let judge = kubectl(&namespace);
     let job = |state: &str, name: &str| {
-        judge.compare(
-            state,
-            &format!("job/{name}"),
-            &format!("wait --timeout=0 job/{name} --for=condition=Complete"),
-        );
+        judge.compare(health(&format!("job/{name}"), "Complete").state(state));
     };
     let pods = |state: &str, target: &str| {
-        judge.compare(
-            state,
-            target,
-            &format!("wait --timeout=0 {target} --for=condition=Ready"),
-        );
+        judge.compare(health(target, "Ready").state(state));
     };
     namespace.workload(JOBS, "good", json!({}));
     namespace.run_pods("good", 1);
@@ -218,7 +179,7 @@ fn jobs_and_pods() {
     namespace.end_pod("bad", "Failed");
     namespace.until_condition(JOBS, "bad", "Failed");
     job("failed", "bad");
-    judge.wait("failed, as asked", "job/bad --for=condition=Failed");
+    judge.compare(wait("job/bad --for=condition=Failed").state("failed, as asked"));
 
     namespace.workload(DEPLOYMENTS, "api", json!({}));
     let first = namespace.new_pod("api");
@@ -241,15 +202,16 @@ fn jobs_and_pods() {
 
 #[test]
 fn services() {
-    let judge = Judge(Namespace::new());
-    let namespace = &judge.0;
+    let namespace = Namespace::new();
+    let judge = kubectl(&namespace);
     let service = |state: &str| {
         let slices = "endpointslices -l kubernetes.io/service-name=api";
         let serving = "--for=jsonpath={.endpoints[0].conditions.serving}=true";
         judge.compare(
-            state,
-            "svc/api",
-            &format!("wait --timeout=0 {slices} {serving}"),
+            wait("")
+                .client(format!("{slices} {serving}"))
+                .gate("svc/api")
+                .state(state),
         );
     };
     namespace.service("api", json!({"app": "api"}));
@@ -277,8 +239,8 @@ fn services() {
 
 #[test]
 fn conditions() {
-    let judge = Judge(Namespace::new());
-    let namespace = &judge.0;
+    let namespace = Namespace::new();
+    let judge = kubectl(&namespace);
     namespace.widget("a", "True");
     namespace.patch(WIDGETS, "a", json!({"spec": {"size": 2}}));
     let ready = |status: &str, generation: Option<i64>, year: u32| {
@@ -332,14 +294,10 @@ fn conditions() {
                 .retain(|_, value| !value.is_null());
         }
         namespace.set_status(WIDGETS, "a", status);
-        judge.wait(state, "widget/a --for=condition=Ready");
-        judge.compare(
-            state,
-            "widget/a",
-            "wait --timeout=0 widget/a --for=condition=Ready",
-        );
+        judge.compare(wait("widget/a --for=condition=Ready").state(state));
+        judge.compare(health("widget/a", "Ready").state(state));
     }
-    judge.wait("it exists", "widget/a --for=delete");
+    judge.compare(wait("widget/a --for=delete").state("it exists"));
     namespace.patch(
         WIDGETS,
         "a",
@@ -347,8 +305,8 @@ fn conditions() {
     );
     namespace.delete(WIDGETS, "a");
     namespace.set_status(WIDGETS, "a", json!({"observedGeneration": null}));
-    judge.wait(
-        "An object that is being deleted, with its condition still true",
-        "widget/a --for=condition=Ready",
+    judge.compare(
+        wait("widget/a --for=condition=Ready")
+            .state("An object that is being deleted, with its condition still true"),
     );
 }

@@ -5,7 +5,8 @@ use std::fs;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::both::{agree, both};
+use super::both::kubectl_wait;
+use crate::comparison::{Case, Difference};
 use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::cluster::{ADMIN_TOKEN, kubeconfig};
@@ -44,6 +45,7 @@ fn inline(file: &str) -> String {
 #[test]
 fn settings_that_are_empty_inline_or_old() {
     let namespace = Namespace::new();
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     namespace.grant_to_user(
         "app",
         json!({"apiGroups": [""], "resources": ["*"], "verbs": ["get", "list"]}),
@@ -97,11 +99,8 @@ fn settings_that_are_empty_inline_or_old() {
         (json!({}), json!({"as": "app"}), true),
         (json!({}), json!({"as": "nobody"}), false),
     ] {
-        agree(
-            &namespace,
-            CALL,
-            &[("KUBECONFIG", &changed(&namespace, cluster, user))],
-            passes,
+        kubectl.compare(
+            Case::works_if(passes, CALL).env("KUBECONFIG", changed(&namespace, cluster, user)),
         );
     }
 }
@@ -109,6 +108,7 @@ fn settings_that_are_empty_inline_or_old() {
 #[test]
 fn the_first_file_that_has_a_setting_wins() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     let empty = write(
         &dir,
         "a",
@@ -116,13 +116,17 @@ fn the_first_file_that_has_a_setting_wins() {
     );
     let other = write(&dir, "b", "current-context: other");
     let list = |first: &str| format!("{first}::/none:{}", namespace.kubeconfig());
-    agree(&namespace, CALL, &[("KUBECONFIG", &list(&empty))], true);
-    agree(&namespace, CALL, &[("KUBECONFIG", &list(&other))], false).says("no context named other");
+    kubectl.compare(Case::works(CALL).env("KUBECONFIG", list(&empty)));
+    kubectl
+        .compare(Case::fails(CALL).env("KUBECONFIG", list(&other)))
+        .gate
+        .says("no context named other");
 }
 
 #[test]
 fn a_name_that_looks_like_a_number_keeps_its_spelling() {
     let namespace = Namespace::new();
+    let kubectl = kubectl_wait(&namespace);
     for name in ["010", "no"] {
         Namespace::named(namespace.cluster, name);
         let path = namespace.cluster.kubeconfig(ADMIN_TOKEN, name);
@@ -130,15 +134,15 @@ fn a_name_that_looks_like_a_number_keeps_its_spelling() {
             .unwrap()
             .replace(&format!("\"{name}\""), &format!(" {name}"));
         fs::write(&path, format!("# é\n{text}")).unwrap();
-        let (kubectl_takes_it, ours) = both(&namespace, CALL, &[("KUBECONFIG", &path)]);
-        assert!(!kubectl_takes_it);
-        ours.exits(0);
+        let case = Case::fails(CALL).env("KUBECONFIG", &path);
+        kubectl.compare(case.differs(Difference::GateOpens));
     }
 }
 
 #[test]
 fn flags_take_the_place_of_settings() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     namespace.grant_to_user(
         "app",
         json!({"apiGroups": [""], "resources": ["*"], "verbs": ["get", "list"]}),
@@ -194,13 +198,10 @@ fn flags_take_the_place_of_settings() {
             false,
         ),
     ] {
-        agree(
-            &namespace,
-            &format!("{CALL} {flags}"),
-            &[("KUBECONFIG", file)],
-            passes,
-        )
-        .never_says(ADMIN_TOKEN);
+        kubectl
+            .compare(Case::works_if(passes, format!("{CALL} {flags}")).env("KUBECONFIG", file))
+            .gate
+            .never_says(ADMIN_TOKEN);
     }
     let token = write(&dir, "token", format!("{ADMIN_TOKEN}\n"));
     waitfor(&format!("--once k8s {CALL} {trusted} --token file:{token}"))
@@ -211,6 +212,7 @@ fn flags_take_the_place_of_settings() {
 #[test]
 fn no_credential_is_sent_in_the_clear() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     let server = Scripted::http(|_, _| response("403 Forbidden", ""));
     let config = kubeconfig(
         &format!("http://{}", server.address()),
@@ -218,13 +220,10 @@ fn no_credential_is_sent_in_the_clear() {
         &json!({"token": SECRET}),
         "default",
     );
-    agree(
-        &namespace,
-        CALL,
-        &[("KUBECONFIG", &write(&dir, "config", config))],
-        false,
-    )
-    .concludes("403");
+    kubectl
+        .compare(Case::fails(CALL).env("KUBECONFIG", write(&dir, "config", config)))
+        .gate
+        .concludes("403");
     assert!(
         server
             .requests()

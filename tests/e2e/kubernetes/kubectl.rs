@@ -2,12 +2,109 @@
 
 use serde_json::json;
 
+use crate::comparison::{Case, Client, Judge, Outcome, rows_under};
 use crate::support::namespace::{DEPLOYMENTS, JOBS, Namespace, PODS, WIDGETS};
-use crate::support::process::{eventually, project_path};
+use crate::support::process::eventually;
+
+struct Row {
+    state: &'static str,
+    target: &'static str,
+    /// What kubectl waits for. The gate applies the health rule of the kind.
+    condition: &'static str,
+    /// Part of the gate's last line.
+    cause: &'static str,
+}
+
+const ROWS: [Row; 8] = [
+    Row {
+        state: "A Deployment in mid-rollout",
+        target: "deploy/rolling",
+        condition: "Available",
+        cause: "1 of 3 replicas updated",
+    },
+    Row {
+        state: "A StatefulSet that is ready",
+        target: "sts/db",
+        condition: "Ready",
+        cause: "ready",
+    },
+    Row {
+        state: "A Job that failed",
+        target: "job/migrate",
+        condition: "Complete",
+        cause: "BackoffLimitExceeded",
+    },
+    Row {
+        state: "An image that cannot be pulled",
+        target: "deploy/pulling",
+        condition: "Available",
+        cause: "container app is in ImagePullBackOff",
+    },
+    Row {
+        state: "`Ready=True` from an older generation",
+        target: "widget/stale",
+        condition: "Ready",
+        cause: "from generation 1",
+    },
+    Row {
+        state: "An object that is not there yet",
+        target: "widget/later",
+        condition: "Ready",
+        cause: "not found",
+    },
+    Row {
+        state: "A CRD that is not there yet",
+        target: "gadget/later",
+        condition: "Ready",
+        cause: "the cluster has no type",
+    },
+    Row {
+        state: "A selector that matches nothing yet",
+        target: "pods -l app=later",
+        condition: "Ready",
+        cause: "0 match",
+    },
+];
 
 #[test]
 fn the_table_in_the_docs_is_what_both_do() {
     let namespace = Namespace::new();
+    create_objects(&namespace);
+    let mut kubectl = namespace.cluster.kubectl(&namespace.name);
+    kubectl.args(["wait", "--timeout=3s"]);
+    let judge =
+        Judge::new(Client::of(kubectl), "k8s -t 5s").env("KUBECONFIG", &namespace.kubeconfig());
+    let mut found = Vec::new();
+    for row in &ROWS {
+        let case = Case::new(row.target).client(format!("--for=condition={}", row.condition));
+        found.push(cells(row, &judge.run(&case)));
+    }
+    let documented = rows_under("docs/kubernetes.md", "Beside `kubectl wait`");
+    assert_eq!(found, documented);
+}
+
+/// What both did, in the words of the table.
+fn cells(row: &Row, outcome: &Outcome) -> Vec<String> {
+    let kubectl = if outcome.client.works {
+        "passes"
+    } else if outcome.client.stderr.contains("timed out") {
+        "times out, with no cause"
+    } else {
+        "fails at once"
+    };
+    let gate = match outcome.gate.concludes(row.cause).code {
+        Some(0) => "passes".into(),
+        Some(1) => format!("fails at once: `{}`", row.cause),
+        _ => format!("waits: `{}`", row.cause),
+    };
+    vec![
+        row.state.into(),
+        format!("`{}`: {kubectl}", row.condition),
+        gate,
+    ]
+}
+
+fn create_objects(namespace: &Namespace<'_>) {
     let settle = |target: &str, words: &str| {
         eventually(words, || {
             namespace
@@ -38,83 +135,4 @@ fn the_table_in_the_docs_is_what_both_do() {
     namespace.widget("stale", "True");
     namespace.patch(WIDGETS, "stale", json!({"spec": {"size": 2}}));
     namespace.set_status(WIDGETS, "stale", json!({"observedGeneration": 1}));
-
-    let row = |(case, target, condition, cause): (&str, &str, &str, &str)| {
-        let ours = namespace.waitfor(&format!("k8s {target} -t 5s")).start();
-        let mut kubectl = namespace.cluster.kubectl(&namespace.name);
-        let theirs = kubectl
-            .args([
-                "wait",
-                "--timeout=3s",
-                &format!("--for=condition={condition}"),
-            ])
-            .args(target.split(' '))
-            .output()
-            .unwrap();
-        let complaint = String::from_utf8_lossy(&theirs.stderr);
-        let theirs = match theirs.status.success() {
-            true => "passes",
-            false if complaint.contains("timed out") => "times out, with no cause",
-            false => "fails at once",
-        };
-        let ours = { ours }.finish();
-        let ours = match ours.concludes(cause).code {
-            Some(0) => "passes".into(),
-            Some(1) => format!("fails at once: `{cause}`"),
-            _ => format!("waits: `{cause}`"),
-        };
-        format!("| {case} | `{condition}`: {theirs} | {ours} |\n")
-    };
-    let table: String = [
-        (
-            "A Deployment in mid-rollout",
-            "deploy/rolling",
-            "Available",
-            "1 of 3 replicas updated",
-        ),
-        ("A StatefulSet that is ready", "sts/db", "Ready", "ready"),
-        (
-            "A Job that failed",
-            "job/migrate",
-            "Complete",
-            "BackoffLimitExceeded",
-        ),
-        (
-            "An image that cannot be pulled",
-            "deploy/pulling",
-            "Available",
-            "container app is in ImagePullBackOff",
-        ),
-        (
-            "`Ready=True` from an older generation",
-            "widget/stale",
-            "Ready",
-            "from generation 1",
-        ),
-        (
-            "An object that is not there yet",
-            "widget/later",
-            "Ready",
-            "not found",
-        ),
-        (
-            "A CRD that is not there yet",
-            "gadget/later",
-            "Ready",
-            "the cluster has no type",
-        ),
-        (
-            "A selector that matches nothing yet",
-            "pods -l app=later",
-            "Ready",
-            "0 match",
-        ),
-    ]
-    .map(row)
-    .concat();
-    let docs = std::fs::read_to_string(project_path("docs/kubernetes.md")).unwrap_or_default();
-    assert!(
-        docs.contains(&table),
-        "docs/kubernetes.md should hold:\n{table}"
-    );
 }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::both::{agree, both};
+use super::both::kubectl_wait;
+use crate::comparison::Case;
 use crate::support::namespace::{Namespace, PODS};
 use crate::support::process::stdout_of;
 use crate::support::run::waitfor;
@@ -31,6 +32,7 @@ fn with_objects() -> Namespace<'static> {
 #[test]
 fn lists_of_types_and_categories() {
     let namespace = with_objects();
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     for (line, passes) in [
         ("pod,svc -l app=a --for=jsonpath={.metadata.name}=a", true),
         (
@@ -47,7 +49,7 @@ fn lists_of_types_and_categories() {
         ("all -l app=none --for=delete", true),
         ("all/a --for=jsonpath={.metadata.name}=a", false),
     ] {
-        agree(&namespace, line, &[], passes);
+        kubectl.compare(Case::works_if(passes, line));
     }
     let once = |line: &str| namespace.waitfor(&format!("--once k8s {line}")).run();
     once("all -l app=a --min 3").exits(1).concludes("2 match");
@@ -66,6 +68,7 @@ fn lists_of_types_and_categories() {
 #[test]
 fn flags() {
     let namespace = with_objects();
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     namespace.grant_to_user(
         "app",
         json!({"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}),
@@ -99,12 +102,10 @@ fn flags() {
             true,
         ),
     ] {
-        agree(
-            &namespace,
-            &format!("--for=condition=Ready {flags}"),
-            &[],
+        kubectl.compare(Case::works_if(
             passes,
-        );
+            format!("--for=condition=Ready {flags}"),
+        ));
     }
     namespace
         .waitfor("k8s pod -l app=none -l app=a")
@@ -129,6 +130,7 @@ fn flags() {
 #[test]
 fn json_paths() {
     let namespace = with_objects();
+    let kubectl = kubectl_wait(&namespace);
     for (expression, passes) in [
         (r"{.metadata.labels['app\.kubernetes\.io/name']}=api", true),
         (r"{.metadata.labels['app\.kubernetes\.io/name']}=web", false),
@@ -158,13 +160,7 @@ fn json_paths() {
             "pod/a --for {}",
             shell_words::quote(&format!("jsonpath={expression}"))
         );
-        let (theirs, ours) = both(&namespace, &line, &[]);
-        assert_eq!(
-            (theirs, ours.code),
-            (passes, Some(i32::from(!passes))),
-            "{expression}: {}",
-            ours.stderr
-        );
+        kubectl.compare(Case::works_if(passes, line));
     }
 }
 

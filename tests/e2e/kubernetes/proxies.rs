@@ -5,8 +5,9 @@ use std::net::TcpStream;
 
 use serde_json::json;
 
-use super::both::agree;
+use super::both::kubectl_wait;
 use super::kubeconfig::{CALL, changed};
+use crate::comparison::Case;
 use crate::support::SECRET;
 use crate::support::namespace::Namespace;
 use crate::support::process::free_port;
@@ -16,8 +17,9 @@ use crate::support::scripted::Scripted;
 #[test]
 fn the_variables_are_read_as_go_reads_them() {
     let namespace = Namespace::new();
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     let (port, closed) = (namespace.cluster.port, format!("127.0.0.1:{}", free_port()));
-    agree(&namespace, CALL, &[("HTTPS_PROXY", &closed)], true);
+    kubectl.compare(Case::works(CALL).env("HTTPS_PROXY", &closed));
 
     // This address reaches the server on loopback, but is not exempt for that.
     let server = format!("0.0.0.0:{port}");
@@ -33,43 +35,35 @@ fn the_variables_are_read_as_go_reads_them() {
         ("NO_PROXY", "a.example,*", true),
         ("NO_PROXY", "0.*,0.0.0.0:1,", false),
     ] {
-        agree(
-            &namespace,
-            CALL,
-            &[
-                ("KUBECONFIG", &config),
-                ("HTTPS_PROXY", &closed),
-                (name, no_proxy),
-            ],
-            is_direct,
+        kubectl.compare(
+            Case::works_if(is_direct, CALL)
+                .env("KUBECONFIG", &config)
+                .env("HTTPS_PROXY", &closed)
+                .env(name, no_proxy),
         );
     }
-    agree(
-        &namespace,
-        CALL,
-        &[
-            ("KUBECONFIG", &config),
-            ("ALL_PROXY", &closed),
-            ("HTTP_PROXY", &closed),
-        ],
-        true,
+    kubectl.compare(
+        Case::works(CALL)
+            .env("KUBECONFIG", &config)
+            .env("ALL_PROXY", &closed)
+            .env("HTTP_PROXY", &closed),
     );
     let with_login = format!("http://app:{SECRET}@{closed}");
-    agree(
-        &namespace,
-        CALL,
-        &[("KUBECONFIG", &config), ("https_proxy", &with_login)],
-        false,
-    )
-    .concludes(&format!("its proxy {closed}: connection refused"))
-    .never_says(SECRET);
+    kubectl
+        .compare(
+            Case::fails(CALL)
+                .env("KUBECONFIG", &config)
+                .env("https_proxy", &with_login),
+        )
+        .gate
+        .concludes(&format!("its proxy {closed}: connection refused"))
+        .never_says(SECRET);
 
     let tunnel = tunnel(&server, port);
-    agree(
-        &namespace,
-        CALL,
-        &[("KUBECONFIG", &config), ("HTTPS_PROXY", &tunnel.address())],
-        true,
+    kubectl.compare(
+        Case::works(CALL)
+            .env("KUBECONFIG", &config)
+            .env("HTTPS_PROXY", tunnel.address()),
     );
     assert!(tunnel.connections() >= 2);
 }
@@ -77,6 +71,7 @@ fn the_variables_are_read_as_go_reads_them() {
 #[test]
 fn proxy_url_beats_the_variables_and_may_be_socks() {
     let namespace = Namespace::new();
+    let kubectl = kubectl_wait(&namespace).allowing_usage_errors();
     let (port, closed) = (namespace.cluster.port, format!("127.0.0.1:{}", free_port()));
     let (tunnel, socks) = (
         tunnel(&closed, port),
@@ -93,15 +88,11 @@ fn proxy_url_beats_the_variables_and_may_be_socks() {
             json!({"server": format!("https://{closed}"), "proxy-url": proxy}),
             json!({}),
         );
-        agree(
-            &namespace,
-            CALL,
-            &[
-                ("KUBECONFIG", &config),
-                ("NO_PROXY", "*"),
-                ("HTTPS_PROXY", &closed),
-            ],
-            passes,
+        kubectl.compare(
+            Case::works_if(passes, CALL)
+                .env("KUBECONFIG", &config)
+                .env("NO_PROXY", "*")
+                .env("HTTPS_PROXY", &closed),
         );
     }
 }

@@ -1,14 +1,12 @@
 //! How the flags of psql, redis-cli, mysql and nc are read. `judges/pasted.rs` runs those clients.
 
+use crate::comparison::{is_refused, never_started};
 use crate::support::SECRET;
-use crate::support::run::{Call, waitfor};
+use crate::support::run::Call;
 
-/// The first stage never opens, so a call that is taken contacts nothing.
+/// `PW` stands for the secret.
 fn call(gate: &str) -> Call {
-    waitfor(&format!(
-        "--once file /none --then {}",
-        gate.replace("PW", SECRET)
-    ))
+    never_started(&gate.replace("PW", SECRET))
 }
 
 #[test]
@@ -40,7 +38,7 @@ fn a_flag_that_cannot_be_honoured_is_refused_with_what_to_write() {
         ("tcp -z db 99999", "1 to 65535"),
         ("tcp -z db 80-90", "HOST:PORT"),
     ] {
-        call(gate).run().exits(2).says(advice).never_says(SECRET);
+        is_refused(&gate.replace("PW", SECRET), advice);
     }
     call("mysql db")
         .env("MYSQL_TCP_PORT", "x")

@@ -2,43 +2,17 @@
 
 use std::net::SocketAddr;
 
+use crate::comparison::{Case, Client, Judge, is_refused};
 use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::network::{Bridge, Network};
 use crate::support::nginx::Nginx;
-use crate::support::process::{free_port, scratch_dir, tool, write};
-use crate::support::run::{Call, Finished, binary, waitfor};
+use crate::support::process::{free_port, scratch_dir, write};
+use crate::support::run::{Call, binary, waitfor};
 use crate::support::scripted::{Request, Scripted, response};
 
-/// Both take the same words, and must agree with `works`.
-#[track_caller]
-fn both(works: bool, line: &str, variables: &[(&str, &str)]) -> Finished {
-    let mut curl = tool("curl");
-    curl.env_clear()
-        .envs(variables.iter().copied())
-        .args(["-q", "-sSf"]);
-    let theirs = curl
-        .args(shell_words::split(line).unwrap())
-        .output()
-        .unwrap();
-    assert_eq!(
-        theirs.status.success(),
-        works,
-        "curl {line}: {}",
-        String::from_utf8_lossy(&theirs.stderr)
-    );
-    let call = waitfor(&format!("--once http {line}"));
-    let ours = variables
-        .iter()
-        .fold(call, |call, (name, value)| call.env(name, value))
-        .run();
-    assert_eq!(
-        ours.code,
-        Some(i32::from(!works)),
-        "{line}: {}",
-        ours.stderr
-    );
-    ours
+fn curl() -> Judge {
+    Judge::new(Client::new("curl -q -sSf"), "--once http")
 }
 
 fn recorder() -> Scripted {
@@ -82,15 +56,11 @@ fn the_request_is_the_one_that_curl_sends() {
         "-G -d a=1 --data-urlencode 'query=up == 1'",
         "-IG -d a=1",
     ] {
-        both(
-            true,
-            &format!(
-                "{} --url {}/p?x=1",
-                flags.replace("FILE", &file),
-                server.address()
-            ),
-            &[],
-        );
+        curl().compare(Case::works(format!(
+            "{} --url {}/p?x=1",
+            flags.replace("FILE", &file),
+            server.address()
+        )));
         let mut requests = server.requests();
         assert_eq!(
             essence(requests.pop().unwrap()),
@@ -116,13 +86,11 @@ fn a_host_header_chooses_the_site_in_any_version() {
         pem("ca.crt")
     );
     for url in [&plain.url("/site"), &https] {
-        both(false, url, &[]);
-        both(true, &format!("{url} -H 'Host: app.example.com'"), &[]);
-        both(
-            true,
-            &format!("{url} -H 'Host: app.example.com' --http2-prior-knowledge"),
-            &[],
-        );
+        curl().compare(Case::fails(url));
+        curl().compare(Case::works(format!("{url} -H 'Host: app.example.com'")));
+        curl().compare(Case::works(format!(
+            "{url} -H 'Host: app.example.com' --http2-prior-knowledge"
+        )));
         for host in ["app.example.com", "app.example.com:8443"] {
             waitfor(&format!(
                 "--once http {url} -H 'Host: {host}' --http2-prior-knowledge --body HTTP/2"
@@ -139,7 +107,10 @@ fn a_host_header_chooses_the_site_in_any_version() {
             other.port,
             pem("ca.crt")
         );
-        both(false, &format!("{line} -H 'Host: db.example'"), &[]).concludes("not for localhost");
+        curl()
+            .compare(Case::fails(format!("{line} -H 'Host: db.example'")))
+            .gate
+            .concludes("not for localhost");
     }
 }
 
@@ -160,35 +131,30 @@ fn versions_and_trust() {
         (false, "--http1.0"),
         (false, "--tlsv1.3"),
     ] {
-        both(works, &format!("{url} {flags}"), &[("CURL_CA_BUNDLE", &ca)]);
+        curl().compare(Case::works_if(works, format!("{url} {flags}")).env("CURL_CA_BUNDLE", &ca));
     }
-    both(false, &url, &[]).concludes("not trusted");
-    both(
-        true,
-        &format!("{url} --cacert {ca}"),
-        &[("CURL_CA_BUNDLE", &pem("other-ca.crt"))],
+    curl()
+        .compare(Case::fails(&url))
+        .gate
+        .concludes("not trusted");
+    curl().compare(
+        Case::works(format!("{url} --cacert {ca}")).env("CURL_CA_BUNDLE", pem("other-ca.crt")),
     );
-    both(
-        true,
-        &format!(
-            "{url} -k -E {} --key {}",
-            pem("client.crt"),
-            pem("client.key")
-        ),
-        &[],
-    );
+    curl().compare(Case::works(format!(
+        "{url} -k -E {} --key {}",
+        pem("client.crt"),
+        pem("client.key")
+    )));
 
     let newer = Nginx::with_certificate("server", "ssl_protocols TLSv1.3;");
-    both(
-        true,
-        &format!("https://127.0.0.1:{}/ok -k --tlsv1.3", newer.port),
-        &[],
-    );
-    both(
-        false,
-        &format!("https://127.0.0.1:{}/ok -k --tls-max 1.2", newer.port),
-        &[],
-    );
+    curl().compare(Case::works(format!(
+        "https://127.0.0.1:{}/ok -k --tlsv1.3",
+        newer.port
+    )));
+    curl().compare(Case::fails(format!(
+        "https://127.0.0.1:{}/ok -k --tls-max 1.2",
+        newer.port
+    )));
 }
 
 #[test]
@@ -196,22 +162,18 @@ fn addresses_and_redirects() {
     let server = Nginx::with_certificate("other-name", "location /moved { return 302 /ok; }");
     let (port, ca) = (server.port, pem("ca.crt"));
     let named = format!("https://db.example:{port}/moved -L --cacert {ca}");
-    both(
-        true,
-        &format!("{named} --resolve db.example:{port}:127.0.0.1 -4"),
-        &[],
-    );
-    both(
-        true,
-        &format!("{named} --resolve '*:{port}:127.0.0.1' --max-redirs 1"),
-        &[],
-    );
-    both(
-        false,
-        &format!("{named} --resolve DB.example:{port}:127.0.0.1 --max-redirs 0"),
-        &[],
-    )
-    .concludes("more than 0 redirects");
+    curl().compare(Case::works(format!(
+        "{named} --resolve db.example:{port}:127.0.0.1 -4"
+    )));
+    curl().compare(Case::works(format!(
+        "{named} --resolve '*:{port}:127.0.0.1' --max-redirs 1"
+    )));
+    curl()
+        .compare(Case::fails(format!(
+            "{named} --resolve DB.example:{port}:127.0.0.1 --max-redirs 0"
+        )))
+        .gate
+        .concludes("more than 0 redirects");
     for url in [
         format!("{named} --resolve db.example:{port}:127.0.0.1"),
         format!("https://127.0.0.1:{port}/ok -k"),
@@ -223,72 +185,52 @@ fn addresses_and_redirects() {
     }
     // An entry is for one port.
     let plain = recorder();
-    both(
-        true,
-        &format!(
-            "localhost:{} --resolve localhost:{port}:[::1] -4",
-            plain.port
-        ),
-        &[],
-    );
+    curl().compare(Case::works(format!(
+        "localhost:{} --resolve localhost:{port}:[::1] -4",
+        plain.port
+    )));
 }
 
 #[test]
 fn the_connect_timeout_covers_tls_but_not_the_answer() {
     let silent = Scripted::silent();
-    both(
-        false,
-        &format!("https://{} --connect-timeout 0.3 -m 100", silent.address()),
-        &[],
-    )
-    .concludes("no answer within 300ms, while connecting or starting TLS");
+    curl()
+        .compare(Case::fails(format!(
+            "https://{} --connect-timeout 0.3 -m 100",
+            silent.address()
+        )))
+        .gate
+        .concludes("no answer within 300ms, while connecting or starting TLS");
     let slow = Scripted::http(|_, _| {
         std::thread::sleep(crate::support::millis(2_500));
         response("200 OK", "")
     });
-    both(
-        true,
-        &format!("{} --connect-timeout 2 -m 100", slow.address()),
-        &[],
-    );
+    curl().compare(Case::works(format!(
+        "{} --connect-timeout 2 -m 100",
+        slow.address()
+    )));
 }
 
 #[test]
 fn proxy_flags_take_the_place_of_the_variables() {
     let (proxy, closed) = (recorder(), format!("127.0.0.1:{}", free_port()));
     let address = proxy.address();
-    both(
-        true,
-        &format!("{closed} -x {address}"),
-        &[("http_proxy", &closed)],
+    curl().compare(Case::works(format!("{closed} -x {address}")).env("http_proxy", &closed));
+    curl().compare(Case::fails(format!("{closed} -x {address}")).env("no_proxy", "127.0.0.1"));
+    curl().compare(
+        Case::works(format!("{closed} -x {address} --noproxy ''")).env("no_proxy", "127.0.0.1"),
     );
-    both(
-        false,
-        &format!("{closed} -x {address}"),
-        &[("no_proxy", "127.0.0.1")],
+    curl().compare(
+        Case::fails(format!("{closed} --noproxy other,127.0.0.1")).env("http_proxy", &address),
     );
-    both(
-        true,
-        &format!("{closed} -x {address} --noproxy ''"),
-        &[("no_proxy", "127.0.0.1")],
-    );
-    both(
-        false,
-        &format!("{closed} --noproxy other,127.0.0.1"),
-        &[("http_proxy", &address)],
-    );
-    both(
-        false,
-        &format!("{closed} -x ''"),
-        &[("http_proxy", &address)],
-    );
-    both(
-        false,
-        &format!("{address} --proxy http://app:{SECRET}@{closed}"),
-        &[],
-    )
-    .concludes("through the proxy of --proxy: connection refused")
-    .never_says(SECRET);
+    curl().compare(Case::fails(format!("{closed} -x ''")).env("http_proxy", &address));
+    curl()
+        .compare(Case::fails(format!(
+            "{address} --proxy http://app:{SECRET}@{closed}"
+        )))
+        .gate
+        .concludes("through the proxy of --proxy: connection refused")
+        .never_says(SECRET);
 }
 
 #[test]
@@ -321,8 +263,8 @@ fn compressed_unpacks_the_body() {
     );
     server.serve("page", "all systems go ".repeat(50));
     server.serve("huge", vec![b' '; 17 << 20]);
-    both(false, &server.url("/page"), &[]);
-    both(true, &server.url("/page --compressed"), &[]);
+    curl().compare(Case::fails(server.url("/page")));
+    curl().compare(Case::works(server.url("/page --compressed")));
     let once = |rest: &str| {
         waitfor(&format!(
             "--once http --compressed -m 1m {}",
@@ -373,14 +315,7 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("--tlsv1.3 --tls-max 1.2", "--tls-max"),
         ("--connect-timeout soon", "--connect-timeout"),
     ] {
-        let line = format!(
-            "--once file /none --then http 127.0.0.1 {}",
-            flags.replace("SECRET", SECRET)
-        );
-        waitfor(&line)
-            .run()
-            .exits(2)
-            .says(expected)
-            .never_says(SECRET);
+        let flags = flags.replace("SECRET", SECRET);
+        is_refused(&format!("http 127.0.0.1 {flags}"), expected);
     }
 }

@@ -2,8 +2,9 @@
 
 use std::net::UdpSocket;
 
+use crate::comparison::{Case, Client, Judge, is_refused};
 use crate::support::dnsmasq::Dnsmasq;
-use crate::support::process::{free_port, tool};
+use crate::support::process::free_port;
 use crate::support::run::{Finished, waitfor};
 use crate::support::scripted::Scripted;
 
@@ -12,29 +13,19 @@ const RECORDS: &str = "--host-record=db.test,192.0.2.1,2001:db8::1 --host-record
     --cname=www.test,db.test --cname=dead.test,gone.test --host-record=up.localhost,192.0.2.3 --host-record=up.invalid,192.0.2.4 \
     --host-record=loop.test,127.0.0.9 --local=/localhost/ --local=/in-addr.arpa/";
 
-/// Both take the same words. The gate must find the last record that dig prints, or wait if there is none.
+/// The gate must find `record`, which is the last that dig prints, or wait if there is none.
 #[track_caller]
-fn both(line: &str, record: Option<&str>) -> Finished {
-    let output = tool("dig")
-        .args(["-r", "+short"])
-        .args(line.split(' '))
-        .output()
-        .unwrap();
-    let printed = String::from_utf8(output.stdout).unwrap().replace('"', "");
-    let last = printed
-        .lines()
-        .next_back()
-        .filter(|_| output.status.success());
-    assert_eq!(last, record, "dig {line}");
-    let ours = waitfor(&format!("--once dns -r +short {line}")).run();
-    assert_eq!(
-        ours.code,
-        Some(i32::from(record.is_none())),
-        "{line}: {}",
-        ours.stderr
-    );
-    ours.says(record.unwrap_or_default());
-    ours
+fn finds(line: &str, record: Option<&str>) -> Finished {
+    let dig = Client::new("dig -r +short")
+        .works_when(|answer| answer.code == Some(0) && !answer.stdout.is_empty());
+    let judge = Judge::new(dig, "--once dns -r +short");
+    let outcome = judge.compare(Case::works_if(record.is_some(), line));
+    if let Some(record) = record {
+        let printed = outcome.client.stdout.replace('"', "");
+        assert_eq!(printed.lines().next_back(), Some(record), "dig {line}");
+        outcome.gate.says(record);
+    }
+    outcome.gate
 }
 
 #[test]
@@ -63,9 +54,9 @@ fn the_records_are_those_that_dig_finds() {
         ("-x 127.0.0.9", Some("loop.test.")),
         ("-x 127.0.0.8", None),
     ] {
-        both(&format!("@127.0.0.1 -p {port} {rest}"), record);
+        finds(&format!("@127.0.0.1 -p {port} {rest}"), record);
     }
-    both(
+    finds(
         &format!("old.test -4 @localhost -p{port}"),
         Some("192.0.2.2"),
     );
@@ -100,11 +91,11 @@ fn tcp_is_used_when_it_is_asked_for() {
     let _only_tcp = Scripted::on(front, move |_, client| {
         crate::support::relay::carry(client, port, &crate::support::relay::Fault::None, || true)
     });
-    both(
+    finds(
         &format!("@127.0.0.1 -p {front} old.test. A +tcp"),
         Some("192.0.2.2"),
     );
-    both(
+    finds(
         &format!("@127.0.0.1 -p {front} old.test. +time=1 +tries=1"),
         None,
     )
@@ -125,11 +116,6 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("db.test -p 0", "port"),
         ("+short", "missing <NAME>"),
     ] {
-        let line = format!("--once file /none --then dns @127.0.0.1 {rest}");
-        waitfor(&line)
-            .run()
-            .exits(2)
-            .says(expected)
-            .never_says("c2VjcmV0");
+        is_refused(&format!("dns @127.0.0.1 {rest}"), expected).never_says("c2VjcmV0");
     }
 }

@@ -2,41 +2,21 @@
 
 use tonic_health::ServingStatus;
 
+use crate::comparison::{Case, Client, Judge, is_refused};
 use crate::support::certificates::pem;
 use crate::support::grpc::Grpc;
 use crate::support::nginx::Nginx;
-use crate::support::process::{free_port, tool};
-use crate::support::run::{Finished, waitfor};
+use crate::support::process::free_port;
+use crate::support::run::waitfor;
 use crate::support::scripted::Scripted;
 
-/// Both take the same words, and must agree with `works`.
-#[track_caller]
-fn both(works: bool, line: &str) -> Finished {
-    let mut probe = tool("grpc-health-probe");
-    // It retries until its limit, so only a call that should work gets a long one.
-    probe.env_clear().args(
-        ["-connect-timeout=1m", "-rpc-timeout=1m"]
-            .iter()
-            .filter(|_| works),
-    );
-    let theirs = probe
-        .args(shell_words::split(line).unwrap())
-        .output()
-        .unwrap();
-    assert_eq!(
-        theirs.status.success(),
-        works,
-        "{line}: {}",
-        String::from_utf8_lossy(&theirs.stderr)
-    );
-    let ours = waitfor(&format!("--once grpc {line}")).run();
-    assert_eq!(
-        ours.code,
-        Some(i32::from(!works)),
-        "{line}: {}",
-        ours.stderr
-    );
-    ours
+fn probe() -> Judge {
+    Judge::new(Client::new("grpc-health-probe"), "--once grpc")
+}
+
+/// The probe retries until its limit, so only a call that should work gets a long one.
+fn works(line: &str) -> Case {
+    Case::works(line).client("-connect-timeout=1m -rpc-timeout=1m")
 }
 
 #[test]
@@ -45,20 +25,18 @@ fn addresses_and_services() {
     let server = Grpc::on(port);
     server.set("up", ServingStatus::Serving);
     server.set("down", ServingStatus::NotServing);
-    for (works, line) in [
-        (true, "-addr=:PORT"),
-        (true, "-addr localhost:PORT -service up -v"),
-        (true, "--addr=127.0.0.1:PORT --service= -tls=false"),
-        (
-            true,
-            "-addr=dns:///127.0.0.1:PORT -connect-timeout 1m30s -rpc-timeout=30.5s",
-        ),
-        (true, "-addr=passthrough:///127.0.0.1:PORT"),
-        (false, "-addr=:PORT -service=down"),
-        (false, "-addr=:PORT -service=none"),
-        (false, "-addr=:PORT -tls=true"),
+    let limits = "-connect-timeout 1m30s -rpc-timeout=30.5s";
+    for case in [
+        works(&format!("-addr=:{port}")),
+        works(&format!("-addr localhost:{port} -service up -v")),
+        works(&format!("--addr=127.0.0.1:{port} --service= -tls=false")),
+        works(&format!("-addr=dns:///127.0.0.1:{port} {limits}")),
+        works(&format!("-addr=passthrough:///127.0.0.1:{port}")),
+        Case::fails(format!("-addr=:{port} -service=down")),
+        Case::fails(format!("-addr=:{port} -service=none")),
+        Case::fails(format!("-addr=:{port} -tls=true")),
     ] {
-        both(works, &line.replace("PORT", &port.to_string()));
+        probe().compare(case);
     }
     waitfor(&format!("--once grpc :{port}")).run().exits(0);
 }
@@ -89,41 +67,54 @@ fn tls_and_metadata() {
         pem("client.crt"),
         pem("client.key")
     );
-    both(
-        true,
-        &format!("{tls} -tls-ca-cert {ca} -tls-server-name db.example {identity}"),
-    );
-    both(false, &format!("{tls} -tls-ca-cert {ca} {identity}")).concludes("is for db.example");
-    both(false, &format!("{tls} -tls-no-verify=false {identity}")).concludes("not trusted");
-    both(false, &format!("{tls} -tls-no-verify")).waited_for("auth");
-    both(
-        true,
-        &format!("{tls} -tls-no-verify -rpc-header 'x-key: open'"),
-    );
-    both(true, &format!("{tls} -tls-no-verify -user-agent gate"));
+    probe().compare(works(&format!(
+        "{tls} -tls-ca-cert {ca} -tls-server-name db.example {identity}"
+    )));
+    probe()
+        .compare(Case::fails(format!("{tls} -tls-ca-cert {ca} {identity}")))
+        .gate
+        .concludes("is for db.example");
+    probe()
+        .compare(Case::fails(format!(
+            "{tls} -tls-no-verify=false {identity}"
+        )))
+        .gate
+        .concludes("not trusted");
+    probe()
+        .compare(Case::fails(format!("{tls} -tls-no-verify")))
+        .gate
+        .waited_for("auth");
+    probe().compare(works(&format!(
+        "{tls} -tls-no-verify -rpc-header 'x-key: open'"
+    )));
+    probe().compare(works(&format!("{tls} -tls-no-verify -user-agent gate")));
 
     let plain = Nginx::start(&format!("location /grpc {{ grpc_pass 127.0.0.1:{port}; }}"));
     for scheme in ["unix:", "unix://"] {
-        both(
-            true,
-            &format!("-addr={scheme}{}/socket", plain.dir.path().display()),
-        );
+        probe().compare(works(&format!(
+            "-addr={scheme}{}/socket",
+            plain.dir.path().display()
+        )));
     }
 }
 
 #[test]
 fn each_time_limit_is_named() {
     let silent = Scripted::silent();
-    both(
-        false,
-        &format!("-addr={} -tls -connect-timeout=700ms", silent.address()),
-    )
-    .concludes("no answer within 700ms, while");
-    both(
-        false,
-        &format!("-addr={} -rpc-timeout=200ms", silent.address()),
-    )
-    .concludes("raise --rpc-timeout");
+    probe()
+        .compare(Case::fails(format!(
+            "-addr={} -tls -connect-timeout=700ms",
+            silent.address()
+        )))
+        .gate
+        .concludes("no answer within 700ms, while");
+    probe()
+        .compare(Case::fails(format!(
+            "-addr={} -rpc-timeout=200ms",
+            silent.address()
+        )))
+        .gate
+        .concludes("raise --rpc-timeout");
 }
 
 #[test]
@@ -137,9 +128,6 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("-addr=xds:///orders", "xds:"),
         ("-addr=unix-abstract:orders", "unix-abstract:"),
     ] {
-        waitfor(&format!("--once file /none --then grpc {rest}"))
-            .run()
-            .exits(2)
-            .says(expected);
+        is_refused(&format!("grpc {rest}"), expected);
     }
 }

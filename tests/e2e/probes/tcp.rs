@@ -1,5 +1,6 @@
 use std::io::{Read, Write};
 
+use crate::comparison::never_started;
 use crate::support::SECRET;
 use crate::support::certificates::pem;
 use crate::support::millis;
@@ -25,8 +26,7 @@ fn it_takes_ports_sockets_and_urls() {
 
 #[test]
 fn a_scheme_gives_the_port() {
-    // The first stage never opens, so these are named and not contacted.
-    waitfor("--once file /none --then tcp amqps://u:p@mq/v mongodb://m [::1]:80 env:8080")
+    never_started("tcp amqps://u:p@mq/v mongodb://m [::1]:80 env:8080")
         .run()
         .says("tcp mq:5671, tcp m:27017, tcp [::1]:80, tcp env:8080");
 }
@@ -70,7 +70,7 @@ fn tls_is_a_checked_handshake() {
 
 #[test]
 fn only_in_a_databases_url_is_the_port_a_parameter() {
-    waitfor("--once file /none --then tcp 'http://a:1/health?port=2&host=x' 'b:1/c?port=x' postgres://c:1/d?port=2")
+    never_started("tcp 'http://a:1/health?port=2&host=x' 'b:1/c?port=x' postgres://c:1/d?port=2")
         .run()
         .says("tcp a:1, tcp b:1, tcp c:2");
 }

@@ -121,14 +121,12 @@ impl Rabbitmq {
 
 /// Whether amqp-get, with these options, can ask a queue for a message.
 pub fn can_get(options: &str) -> bool {
+    let output = tool("amqp-get").args(options.split(' ')).output().unwrap();
+    got_an_answer(output.status.code())
+}
+
+/// Whether an exit code of amqp-get means a message, or an empty queue.
+pub fn got_an_answer(code: Option<i32>) -> bool {
     const EMPTY: i32 = 2;
-    matches!(
-        tool("amqp-get")
-            .args(options.split(' '))
-            .output()
-            .unwrap()
-            .status
-            .code(),
-        Some(0 | EMPTY)
-    )
+    matches!(code, Some(0 | EMPTY))
 }
