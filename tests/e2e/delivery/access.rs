@@ -1,10 +1,12 @@
 //! The RBAC that the chart derives is enough for its gates, and no more.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use super::helm::{Manifests, Release, call, pod_spec, restricted_namespace};
 use super::pod::{Pod, SECRETS};
-use crate::support::cluster::{self, NODE};
+use crate::support::cluster::{Cluster, NODE};
 use crate::support::namespace::{DEPLOYMENTS, Namespace, PODS};
 use crate::support::process::{project_path, stdout_of};
 
@@ -167,25 +169,21 @@ impl ServedKind {
 }
 
 /// The kinds that a new API server can list, but for the second Event, whose names are taken.
-fn served_kinds() -> Vec<ServedKind> {
-    let cluster = cluster::shared();
+/// Other tests add types to the shared server, so this starts one of its own.
+static SERVED_KINDS: LazyLock<Vec<ServedKind>> = LazyLock::new(|| {
+    let cluster = Cluster::without_controllers();
     let mut kubectl = cluster.kubectl("default");
     let lines = stdout_of(kubectl.args(["api-resources", "--verbs=list", "--no-headers"]));
-    let mut kinds: Vec<ServedKind> = lines.lines().map(ServedKind::parse).collect();
-    // Other tests add CRDs to this server.
-    let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-    let definitions = cluster.must("GET", definitions, &Value::Null);
-    for definition in definitions["items"].as_array().unwrap() {
-        kinds.retain(|kind| definition["metadata"]["name"] != kind.role_name());
-    }
-    kinds.retain(|kind| kind.role_name() != "events.events.k8s.io");
+    let kinds = lines.lines().map(ServedKind::parse);
     kinds
-}
+        .filter(|kind| kind.role_name() != "events.events.k8s.io")
+        .collect()
+});
 
 #[test]
 fn the_built_in_kinds_are_those_of_the_api_server() {
     let mut served = json!({});
-    for kind in served_kinds() {
+    for kind in SERVED_KINDS.iter() {
         let scope = if kind.is_namespaced {
             "namespaced"
         } else {
@@ -203,7 +201,7 @@ fn the_built_in_kinds_are_those_of_the_api_server() {
 fn a_built_in_kind_may_be_written_as_for_kubectl() {
     let mut targets = Vec::new();
     let mut expected = Vec::new();
-    for kind in served_kinds() {
+    for kind in SERVED_KINDS.iter() {
         let qualified_kind = format!("{}{}", kind.kind, kind.group_suffix);
         let full_names = [&kind.plural, &kind.kind, &qualified_kind, &kind.role_name()];
         for name in kind.short_names.iter().chain(full_names) {
