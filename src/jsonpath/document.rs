@@ -6,13 +6,19 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+/// The most memory that a branch may take, together with a path's matches in it.
 const TREE_LIMIT: usize = 20 << 20;
-/// serde_json's own limit.
+/// The deepest nesting that serde_json accepts.
 const MAX_DEPTH: usize = 127;
-/// Bytes in the tree and in the list of matches, as upper bounds.
+/// The most bytes that an object takes, in the tree and in the list of matches.
 const OBJECT_COST: usize = 700;
+/// The same for any other value.
 const VALUE_COST: usize = 160;
+/// What a level adds to the path of a match besides its name: brackets, and quotes or an index.
+const PATH_SEGMENT_COST: usize = 8;
 
+/// The reason why a body could not be examined.
 #[derive(Debug, PartialEq)]
 pub enum DocumentError {
     NotJson,
@@ -20,14 +26,13 @@ pub enum DocumentError {
     TooLarge(String),
 }
 
-/// The value that `names` lead to.
+/// Builds the value that `names` lead to, if there is one, and no other part of the document.
 pub fn branch(json: &[u8], names: &[String]) -> Result<Option<Value>, DocumentError> {
     let not_json = |_| DocumentError::NotJson;
-    let mut raw: &RawValue =
-        serde_json::from_slice(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json))
-            .map_err(not_json)?;
+    let json = json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json);
+    let mut raw: &RawValue = serde_json::from_slice(json).map_err(not_json)?;
     for name in names {
-        match raw.deserialize_map(Member(name)) {
+        match raw.deserialize_map(NamedMember(name)) {
             Ok(Some(member)) => raw = member,
             _ => return Ok(None),
         }
@@ -36,9 +41,16 @@ pub fn branch(json: &[u8], names: &[String]) -> Result<Option<Value>, DocumentEr
     serde_json::from_str(raw.get()).map(Some).map_err(not_json)
 }
 
-struct Member<'a>(&'a str);
+/// The most memory that [`branch`] may take for a document of this length.
+pub fn max_tree_bytes(length: usize) -> usize {
+    // The shortest object, `{}`, has two bytes.
+    length.saturating_mul(OBJECT_COST / 2).min(TREE_LIMIT)
+}
 
-impl<'de> Visitor<'de> for Member<'_> {
+/// Picks the member with this name out of a JSON object, as text.
+struct NamedMember<'a>(&'a str);
+
+impl<'de> Visitor<'de> for NamedMember<'_> {
     type Value = Option<&'de RawValue>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -56,30 +68,32 @@ impl<'de> Visitor<'de> for Member<'_> {
     }
 }
 
+/// Estimates the memory that the JSON would take, without building it. The library keeps the whole
+/// path of each match as a string, so a value costs more the deeper it is.
 fn check_size(json: &str) -> Result<(), String> {
-    // Each match carries its whole path as a string.
+    let mut cost = 2 * json.len();
+    // The length of the path to each list and object that is open.
     let mut path_lengths = vec![0];
-    let (mut cost, mut string_length) = (2 * json.len(), 0);
+    // The length of the last string, which names the list or object that follows it.
+    let mut name_length = 0;
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         let path_length = path_lengths.last().copied().unwrap_or_default();
         match byte {
-            b'"' => {
-                string_length = 0;
-                while let Some(byte) = bytes.next().filter(|byte| *byte != b'"') {
-                    string_length += 1 + usize::from(byte == b'\\' && bytes.next().is_some());
-                }
-            }
+            b'"' => name_length = skip_string(&mut bytes),
             b'{' | b'[' => {
-                path_lengths.push(path_length + std::mem::take(&mut string_length) + 8);
-                cost += path_length
-                    + if byte == b'{' {
-                        OBJECT_COST
-                    } else {
-                        VALUE_COST
-                    };
+                let own_cost = if byte == b'{' {
+                    OBJECT_COST
+                } else {
+                    VALUE_COST
+                };
+                cost += path_length + own_cost;
+                path_lengths.push(path_length + name_length + PATH_SEGMENT_COST);
+                name_length = 0;
             }
-            b'}' | b']' => drop(path_lengths.pop()),
+            b'}' | b']' => {
+                path_lengths.pop();
+            }
             b',' => cost += path_length + VALUE_COST,
             _ => {}
         }
@@ -88,16 +102,22 @@ fn check_size(json: &str) -> Result<(), String> {
         }
     }
     if cost > TREE_LIMIT {
-        Err(format!(
-            "would take over {} MiB to examine",
-            TREE_LIMIT >> 20
-        ))
-    } else {
-        Ok(())
+        let mebibytes = TREE_LIMIT >> 20;
+        return Err(format!("would take over {mebibytes} MiB to examine"));
     }
+    Ok(())
 }
 
-/// The most that [`branch`] may build from a document of this length.
-pub fn max_tree_bytes(length: usize) -> usize {
-    length.saturating_mul(OBJECT_COST / 2).min(TREE_LIMIT)
+/// Reads up to and including a string's closing quote, and returns the length before that.
+fn skip_string(bytes: &mut impl Iterator<Item = u8>) -> usize {
+    let mut length = 0;
+    let mut is_escaped = false;
+    for byte in bytes {
+        if byte == b'"' && !is_escaped {
+            break;
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+        length += 1;
+    }
+    length
 }

@@ -1,11 +1,13 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::*;
+use super::path::JsonPath;
+use super::{DocumentError, Expression};
 
 fn passes(expression: &str) -> bool {
     let document = json!({
-        "status": "green", "count": 3, "big": 9_007_199_254_740_993_u64, "version": "1.10", "off": false, "none": null, "empty": "",
+        "status": "green", "count": 3, "big": 9_007_199_254_740_993_u64, "version": "1.10",
+        "off": false, "none": null, "empty": "",
         "labels": {"app.kubernetes.io/name": "api", "x-y": "a=b"},
         "checks": [{"type": "db", "up": true, "ms": 5}, {"type": "a=b", "up": false, "ms": 50}],
     });
@@ -138,7 +140,7 @@ fn a_value_is_matched_once_however_many_ways_lead_to_it() {
         "$..*..*..*..*..*..status",
         &format!("${}.status", "[*,*]".repeat(100)),
     ] {
-        assert_eq!(Path::parse(text).unwrap().matches_in(&deep), ["green"]);
+        assert_eq!(JsonPath::parse(text).unwrap().matches_in(&deep), ["green"]);
     }
 }
 
@@ -155,19 +157,10 @@ proptest! {
 
 #[test]
 fn a_failure_needs_only_one_match() {
-    let document = serde_json::json!({"items": [{"state": "done"}, {"state": "failed"}]});
-    let parse = |text: &str| text.parse::<Expression>().unwrap();
-    assert!(parse("items[*].state=failed").check(&document).is_err());
-    assert!(
-        parse("items[*].state=failed")
-            .for_any_match()
-            .check(&document)
-            .is_ok()
-    );
-    assert!(
-        parse("items[*].state=lost")
-            .for_any_match()
-            .check(&document)
-            .is_err()
-    );
+    let document = json!({"items": [{"state": "done"}, {"state": "failed"}]});
+    let failed: Expression = "items[*].state=failed".parse().unwrap();
+    let lost: Expression = "items[*].state=lost".parse().unwrap();
+    assert!(failed.check(&document).is_err());
+    assert!(failed.for_any_match().check(&document).is_ok());
+    assert!(lost.for_any_match().check(&document).is_err());
 }
