@@ -2,72 +2,90 @@
 
 use serde_json::Value;
 
-use super::State::{self, Degraded, Healthy, Progressing};
-use super::{Health, pod, workloads};
-use crate::manifest::{Condition, Object};
+use super::state::Health;
+use super::state::State::{self, Degraded, Healthy, Progressing};
+use super::{pod, workloads};
+use crate::base::text::non_empty;
+use crate::manifest::{Condition, Kind, Object, kinds};
 
+/// An object of these kinds works as soon as it exists.
+const KINDS_WITHOUT_READINESS: [Kind; 13] = [
+    kinds::CONFIG_MAP,
+    kinds::CONTROLLER_REVISION,
+    kinds::CRON_JOB,
+    kinds::ENDPOINTS,
+    kinds::EVENT,
+    kinds::INGRESS_CLASS,
+    kinds::IP_ADDRESS,
+    kinds::LIMIT_RANGE,
+    kinds::NETWORK_POLICY,
+    kinds::POD_TEMPLATE,
+    kinds::RESOURCE_QUOTA,
+    kinds::SECRET,
+    kinds::SERVICE_ACCOUNT,
+];
+/// So does an object of any kind in these groups, except a VolumeAttachment.
+const GROUPS_WITHOUT_READINESS: [&str; 10] = [
+    "admissionregistration.k8s.io",
+    "coordination.k8s.io",
+    "discovery.k8s.io",
+    "events.k8s.io",
+    "flowcontrol.apiserver.k8s.io",
+    "node.k8s.io",
+    "policy",
+    "rbac.authorization.k8s.io",
+    "scheduling.k8s.io",
+    "storage.k8s.io",
+];
+/// Where an autoscaler of `autoscaling/v1` has its conditions, as JSON.
+const AUTOSCALER_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
+
+/// `None` for a kind that has no rule here.
 pub fn assess(object: Object<'_>) -> Option<Health> {
-    Some(match (object.group(), object.kind()) {
-        ("apps", "Deployment") => workloads::deployment(object),
-        ("apps", "StatefulSet") => workloads::stateful_set(object),
-        ("apps", "DaemonSet") => workloads::daemon_set(object),
-        ("apps", "ReplicaSet") | ("", "ReplicationController") => workloads::replica_set(object),
-        ("batch", "Job") => workloads::job(object),
-        ("", "Pod") => pod::assess(object),
-        ("", "PersistentVolumeClaim") => claim(object),
-        ("", "PersistentVolume") => by_phase(object, &["Available", "Bound"], &["Failed"]),
-        ("", "Namespace") => by_phase(object, &["Active"], &[]),
-        ("", "Service") if object.text("spec.type") != "LoadBalancer" => {
-            Healthy.because("it exists")
-        }
-        ("", "Service") | ("networking.k8s.io" | "extensions", "Ingress") => load_balancer(object),
-        ("autoscaling", "HorizontalPodAutoscaler") => autoscaler(object),
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => definition(object),
-        ("apiregistration.k8s.io", "APIService") => by_condition(object, "Available"),
-        ("argoproj.io", "Workflow") => workflow(object),
-        ("argoproj.io", "Application") => application(object),
-        (group, kind) if has_no_readiness(group, kind) => Healthy.because("it exists"),
+    Some(match object.group_kind() {
+        kinds::DEPLOYMENT => workloads::deployment(object),
+        kinds::STATEFUL_SET => workloads::stateful_set(object),
+        kinds::DAEMON_SET => workloads::daemon_set(object),
+        kinds::REPLICA_SET | kinds::REPLICATION_CONTROLLER => workloads::replica_set(object),
+        kinds::JOB => workloads::job(object),
+        kinds::POD => pod::assess(object),
+        kinds::CLAIM => claim(object),
+        kinds::VOLUME => by_phase(object, &["Available", "Bound"], &["Failed"]),
+        kinds::NAMESPACE => by_phase(object, &["Active"], &[]),
+        kinds::SERVICE if object.text("spec.type") != "LoadBalancer" => exists(),
+        kinds::SERVICE | kinds::INGRESS | kinds::OLD_INGRESS => load_balancer(object),
+        kinds::AUTOSCALER => autoscaler(object),
+        kinds::CRD => definition(object),
+        kinds::API_SERVICE => by_condition(object, "Available"),
+        kinds::WORKFLOW => workflow(object),
+        kinds::APPLICATION => application(object),
+        kind if has_no_readiness(kind) => exists(),
         _ => return None,
     })
 }
 
-fn has_no_readiness(group: &str, kind: &str) -> bool {
-    match group {
-        "" => matches!(
-            kind,
-            "ConfigMap"
-                | "Secret"
-                | "ServiceAccount"
-                | "Endpoints"
-                | "Event"
-                | "LimitRange"
-                | "PodTemplate"
-                | "ResourceQuota"
-        ),
-        "apps" => kind == "ControllerRevision",
-        "batch" => kind == "CronJob",
-        "networking.k8s.io" => matches!(kind, "NetworkPolicy" | "IngressClass" | "IPAddress"),
-        "storage.k8s.io" => kind != "VolumeAttachment",
-        "admissionregistration.k8s.io"
-        | "coordination.k8s.io"
-        | "discovery.k8s.io"
-        | "events.k8s.io" => true,
-        "flowcontrol.apiserver.k8s.io"
-        | "node.k8s.io"
-        | "policy"
-        | "rbac.authorization.k8s.io"
-        | "scheduling.k8s.io" => true,
-        _ => false,
-    }
+fn has_no_readiness(kind: Kind<'_>) -> bool {
+    KINDS_WITHOUT_READINESS.contains(&kind)
+        || (GROUPS_WITHOUT_READINESS.contains(&kind.group) && kind != kinds::VOLUME_ATTACHMENT)
+}
+
+fn exists() -> Health {
+    Healthy.because("it exists")
 }
 
 fn by_phase(object: Object<'_>, healthy: &[&str], degraded: &[&str]) -> Health {
-    match object.text("status.phase") {
-        "" => Progressing.because("it has no phase yet"),
-        phase if healthy.contains(&phase) => Healthy.because(format!("its phase is {phase}")),
-        phase if degraded.contains(&phase) => Degraded.because(format!("its phase is {phase}")),
-        phase => Progressing.because(format!("its phase is {phase}")),
+    let phase = object.text("status.phase");
+    if phase.is_empty() {
+        return Progressing.because("it has no phase yet");
     }
+    let state = if healthy.contains(&phase) {
+        Healthy
+    } else if degraded.contains(&phase) {
+        Degraded
+    } else {
+        Progressing
+    };
+    state.because(format!("its phase is {phase}"))
 }
 
 fn by_condition(object: Object<'_>, name: &str) -> Health {
@@ -78,24 +96,26 @@ fn by_condition(object: Object<'_>, name: &str) -> Health {
     }
 }
 
-fn definition(object: Object<'_>) -> Health {
-    let health = by_condition(object, "Established");
-    match object
-        .condition("NamesAccepted")
-        .filter(|names| names.has_status("False"))
+fn definition(crd: Object<'_>) -> Health {
+    let health = by_condition(crd, "Established");
+    if health.state != Healthy
+        && let Some(names) = crd.condition("NamesAccepted")
+        && names.has_status("False")
     {
-        Some(conflict) if health.state != Healthy => Degraded.because(conflict.to_string()),
-        _ => health,
+        return Degraded.because(names.to_string());
     }
+    health
 }
 
-fn claim(object: Object<'_>) -> Health {
-    match by_phase(object, &["Bound"], &["Lost"]) {
-        pending @ Health { state: Progressing, .. } => {
-            pending.hint("a WaitForFirstConsumer claim stays Pending until a pod uses it, so do not hold that pod back for it")
-        }
-        health => health,
+fn claim(claim: Object<'_>) -> Health {
+    let health = by_phase(claim, &["Bound"], &["Lost"]);
+    if health.state != Progressing {
+        return health;
     }
+    health.hint(
+        "a WaitForFirstConsumer claim stays Pending until a pod uses it, \
+         so do not hold that pod back for it",
+    )
 }
 
 fn load_balancer(object: Object<'_>) -> Health {
@@ -105,54 +125,50 @@ fn load_balancer(object: Object<'_>) -> Health {
     }
 }
 
+/// The health of an Ingress or a Service whose load balancer has no address.
 pub fn no_address() -> Health {
     Progressing.because("its load balancer has no address yet")
 }
 
-fn autoscaler(object: Object<'_>) -> Health {
-    let annotation =
-        object.field("metadata.annotations")["autoscaling.alpha.kubernetes.io/conditions"].as_str();
+fn autoscaler(autoscaler: Object<'_>) -> Health {
+    let annotation = autoscaler.annotation(AUTOSCALER_CONDITIONS);
     let in_annotation: Vec<Value> = annotation
-        .and_then(|json| serde_json::from_str(json).ok())
+        .and_then(|json| serde_json::from_str(&json).ok())
         .unwrap_or_default();
-    let conditions: Vec<Condition<'_>> = object
-        .conditions()
-        .chain(in_annotation.iter().map(Condition))
-        .collect();
-    let is_broken = |condition: &&Condition<'_>| {
-        matches!(condition.name(), "AbleToScale" | "ScalingActive")
-            && (condition.reason().starts_with("Failed") || condition.reason() == "InvalidSelector")
+    let conditions = || {
+        let in_annotation = in_annotation.iter().map(Condition);
+        autoscaler.conditions().chain(in_annotation)
     };
-    let works = |condition: &&Condition<'_>| {
-        matches!(condition.name(), "AbleToScale" | "ScalingLimited") && condition.has_status("True")
-    };
-    match (
-        conditions.iter().find(is_broken),
-        conditions.iter().find(works),
-    ) {
-        (Some(broken), _) => Degraded.because(broken.to_string()),
-        (None, Some(working)) => Healthy.because(working.to_string()),
-        (None, None) => Progressing.because("it is not yet able to scale"),
+    if let Some(broken) = conditions().find(says_cannot_scale) {
+        Degraded.because(broken.to_string())
+    } else if let Some(working) = conditions().find(says_can_scale) {
+        Healthy.because(working.to_string())
+    } else {
+        Progressing.because("it is not yet able to scale")
     }
 }
 
-fn workflow(object: Object<'_>) -> Health {
-    let mut health = by_phase(object, &["Succeeded"], &["Failed", "Error"]);
-    if !object.text("status.message").is_empty() {
-        health.message += &format!(": {}", object.text("status.message"));
-    }
-    Health {
-        is_terminal: health.state == Degraded,
-        ..health
-    }
+fn says_cannot_scale(condition: &Condition<'_>) -> bool {
+    matches!(condition.name(), "AbleToScale" | "ScalingActive")
+        && (condition.reason().starts_with("Failed") || condition.reason() == "InvalidSelector")
 }
 
-fn application(object: Object<'_>) -> Health {
-    let own: Option<State> =
-        serde_json::from_value(object.field("status.health.status").clone()).ok();
-    let sync =
-        crate::base::text::non_empty(object.text("status.sync.status")).unwrap_or("not synced");
-    match own {
+fn says_can_scale(condition: &Condition<'_>) -> bool {
+    matches!(condition.name(), "AbleToScale" | "ScalingLimited") && condition.has_status("True")
+}
+
+fn workflow(workflow: Object<'_>) -> Health {
+    let mut health = by_phase(workflow, &["Succeeded"], &["Failed", "Error"]);
+    if let Some(detail) = non_empty(workflow.text("status.message")) {
+        health.message += &format!(": {detail}");
+    }
+    health.is_terminal = health.state == Degraded;
+    health
+}
+
+fn application(application: Object<'_>) -> Health {
+    let sync = non_empty(application.text("status.sync.status")).unwrap_or("not synced");
+    match State::named(application.field("status.health.status")) {
         None => Progressing.because("it has no health yet"),
         Some(Healthy) if sync != "Synced" => {
             Progressing.because(format!("it is Healthy, but {sync}"))

@@ -1,34 +1,54 @@
 //! Any other kind: by its `Ready` condition, and never by a guess from other fields.
 
-use super::Health;
-use super::State::{Degraded, Healthy, Progressing, Suspended, Unknown};
-use crate::manifest::Object;
+use serde_json::Value;
+
+use super::state::Health;
+use super::state::State::{Degraded, Healthy, Progressing, Suspended, Unknown};
+use crate::manifest::{Condition, Object};
+
+const PAUSE_FIELDS: [&str; 3] = ["spec.paused", "spec.suspend", "spec.suspended"];
+const PAUSE_CONDITIONS: [&str; 2] = ["Paused", "Suspended"];
+const TROUBLE_CONDITIONS: [&str; 4] = ["Stalled", "Degraded", "Failed", "Error"];
+
+/// What a hint suggests in place of `Ready`, the likeliest first.
+const OTHER_CONDITIONS: [&str; 7] = [
+    "Available",
+    "Healthy",
+    "Established",
+    "Succeeded",
+    "Complete",
+    "Programmed",
+    "Synced",
+];
+/// What a hint suggests for an object with no conditions.
+const PHASE_FIELDS: [&str; 3] = ["status.phase", "status.state", "status.status"];
 
 pub fn assess(object: Object<'_>) -> Health {
-    let first_true = |names: &[&str]| names.iter().find_map(|name| object.true_condition(name));
-    if is_paused(object) || first_true(&["Paused", "Suspended"]).is_some() {
+    if is_paused(object) {
         return Suspended.because("it is paused or suspended");
+    }
+    // Trouble at this generation counts even if `Ready` is stale.
+    let trouble = first_true(object, &TROUBLE_CONDITIONS);
+    if let Some(trouble) = trouble
+        && object.staleness_of(trouble).is_none()
+    {
+        return Degraded.because(trouble.to_string());
     }
     let ready = object
         .condition("Ready")
         .filter(|ready| ready.name() == "Ready");
-    let trouble = first_true(&["Stalled", "Degraded", "Failed", "Error"]);
-    // Trouble at this generation is worth more than a stale `Ready`.
-    let newest = trouble
-        .filter(|trouble| object.staleness_of(*trouble).is_none())
-        .or(ready);
-    if let Some(stale) =
-        newest.map_or_else(|| object.staleness(), |newest| object.staleness_of(newest))
-    {
+    let staleness = match ready {
+        Some(ready) => object.staleness_of(ready),
+        None => object.staleness(),
+    };
+    if let Some(stale) = staleness {
         return Progressing.because(stale);
     }
+    // Older trouble counts too, since the controller has kept it in a status that is current.
     if let Some(trouble) = trouble {
         return Degraded.because(trouble.to_string());
     }
-    let unsettled = first_true(&["Reconciling"]).or(object
-        .condition("Synced")
-        .filter(|synced| synced.has_status("False")));
-    match (ready, unsettled) {
+    match (ready, unsettled(object)) {
         (Some(ready), _) if !ready.has_status("True") => Progressing.because(ready.to_string()),
         (_, Some(unsettled)) => Progressing.because(unsettled.to_string()),
         (Some(ready), None) => Healthy.because(ready.to_string()),
@@ -36,59 +56,48 @@ pub fn assess(object: Object<'_>) -> Health {
     }
 }
 
+fn first_true<'a>(object: Object<'a>, names: &[&str]) -> Option<Condition<'a>> {
+    names.iter().find_map(|name| object.true_condition(name))
+}
+
+/// The condition that says that the controller is still at work.
+fn unsettled(object: Object<'_>) -> Option<Condition<'_>> {
+    let synced = object.condition("Synced");
+    let not_synced = synced.filter(|synced| synced.has_status("False"));
+    object.true_condition("Reconciling").or(not_synced)
+}
+
 fn is_paused(object: Object<'_>) -> bool {
-    let is_set = |value: &serde_json::Value| *value == true || *value == "true";
-    let mut annotations = object
-        .field("metadata.annotations")
-        .as_object()
-        .into_iter()
-        .flatten();
-    ["spec.paused", "spec.suspend", "spec.suspended"]
-        .iter()
-        .any(|path| is_set(object.field(path)))
+    let is_set = |value: &Value| *value == true || *value == "true";
+    let annotations = object.field("metadata.annotations").as_object();
+    let mut annotations = annotations.into_iter().flatten();
+    PAUSE_FIELDS.iter().any(|path| is_set(object.field(path)))
         || annotations.any(|(name, value)| name.ends_with("/paused") && is_set(value))
+        || first_true(object, &PAUSE_CONDITIONS).is_some()
 }
 
 /// Says what the object does have, and which `--for` would fit.
 fn without_ready(object: Object<'_>) -> Health {
-    let field = ["phase", "state", "status"]
-        .into_iter()
-        .find(|field| !object.text(&format!("status.{field}")).is_empty());
-    match (object.conditions().next(), field) {
-        (Some(first), _) => {
-            let common = [
-                "Available",
-                "Healthy",
-                "Established",
-                "Succeeded",
-                "Complete",
-                "Programmed",
-                "Synced",
-            ];
-            let fitting = common
-                .iter()
-                .find_map(|name| object.condition(name))
-                .unwrap_or(first);
-            Unknown
-                .because(format!(
-                    "it has no Ready condition; {}",
-                    object.conditions_present()
-                ))
-                .hint(format!(
-                    "if it never gets one, try --for condition={}",
-                    fitting.name()
-                ))
-        }
-        (None, Some(field)) => Unknown
-            .because(format!(
-                "it has no Ready condition; its status.{field} is {}",
-                object.text(&format!("status.{field}"))
-            ))
-            .hint(format!(
-                "if it never gets one, try --for jsonpath={{.status.{field}}}=VALUE"
-            )),
-        (None, None) => Progressing
-            .because("it has no Ready condition yet")
-            .hint("if this kind never gets one, try --for create or --for jsonpath=EXPR"),
+    if let Some(first) = object.conditions().next() {
+        let likeliest = OTHER_CONDITIONS
+            .iter()
+            .find_map(|name| object.condition(name));
+        let name = likeliest.unwrap_or(first).name();
+        let present = object.conditions_present();
+        return Unknown
+            .because(format!("it has no Ready condition; {present}"))
+            .hint(format!("if it never gets one, try --for condition={name}"));
     }
+    for path in PHASE_FIELDS {
+        let value = object.text(path);
+        if !value.is_empty() {
+            let hint = format!("if it never gets one, try --for jsonpath={{.{path}}}=VALUE");
+            return Unknown
+                .because(format!("it has no Ready condition; its {path} is {value}"))
+                .hint(hint);
+        }
+    }
+    Progressing
+        .because("it has no Ready condition yet")
+        .hint("if this kind never gets one, try --for create or --for jsonpath=EXPR")
 }

@@ -1,59 +1,37 @@
 //! Running one of Argo CD's Lua health checks, with no files, processes or network.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use mlua::{HookTriggers, Lua, LuaOptions, StdLib, VmState};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
-use super::{Health, State};
+use super::state::{Health, State};
+use crate::base::text::duration;
 use crate::manifest::Object;
 
+const PRELUDE: &str = include_str!("prelude.lua");
+
 const TIME_LIMIT: Duration = Duration::from_secs(1);
+/// How long a script that is out of time has to stop by itself, before it counts as stuck.
+const TIME_TO_STOP: Duration = Duration::from_millis(100);
+const INSTRUCTIONS_BETWEEN_TIME_CHECKS: u32 = 1_000;
 const MEMORY_LIMIT: usize = 32 << 20;
-/// What one call may take, with the allocator's overhead.
+/// The most memory that one run of a script takes, with the allocator's overhead.
 pub const SCRIPT_MEMORY: usize = MEMORY_LIMIT + MEMORY_LIMIT / 4;
-/// A pattern match cannot be interrupted, so its thread is left behind with its memory: one for each script,
-/// and this many in all.
+/// A pattern match cannot be interrupted, so its thread is left behind with its memory. A script
+/// that is stuck so is not run again, and with this many stuck, no script is.
 const MAX_STUCK: usize = 2;
 
-/// Argo CD's dialect is Lua 5.1 with `goto`; this is what 5.4 needs to run the same scripts.
-const PRELUDE: &str = r#"
-local overdue = ...
-os = { time = os.time, date = os.date, difftime = os.difftime }
-local modules = { os = os, string = string, table = table, math = math }
-function require(name) return modules[name] or error("module '" .. tostring(name) .. "' not found", 2) end
-function table.getn(list) return #list end
-function table.maxn(list)
-    local max = 0
-    for key in next, list do if math.type(key) == "integer" and key > max then max = key end end
-    return max
-end
-local function whole(number) return math.tointeger(number) or number end
-function math.mod(a, b) return a % b end
-function math.pow(a, b) return whole(a ^ b) end
-function math.log10(a) return whole(math.log(a, 10)) end
-function math.ldexp(a, b) return whole(a * 2 ^ b) end
-function math.sinh(a) return (math.exp(a) - math.exp(-a)) / 2 end
-function math.cosh(a) return (math.exp(a) + math.exp(-a)) / 2 end
-function math.tanh(a) return 1 - 2 / (math.exp(2 * a) + 1) end
-math.atan2, string.gfind = math.atan, string.gmatch
-function print() end
-unpack, dofile, loadfile, load, warn, string.dump = table.unpack
-local protected = pcall
-local function unless_overdue(...) if overdue() then error("overdue", 0) end return ... end
-function pcall(...) return unless_overdue(protected(...)) end
-local function handled(handler, ok, ...) if ok then return ok, ... end return false, handler(...) end
-function xpcall(work, handler, ...) return handled(handler, pcall(work, ...)) end
-"#;
-
+/// A Lua health check, with the name that its errors give it.
 #[derive(Clone, PartialEq)]
-pub struct Script {
+pub struct HealthScript {
     name: String,
     source: Arc<str>,
 }
 
-impl Script {
+impl HealthScript {
     pub fn new(name: impl Into<String>, source: &str) -> Self {
         Self {
             name: name.into(),
@@ -67,90 +45,55 @@ impl Script {
             .map_err(|error| format!("the health script does not compile: {}", describe(&error)))
     }
 
+    /// Runs the script on a thread of its own. If it fails or passes a limit, the state is Unknown.
     pub fn run(&self, object: &Value) -> Health {
-        let too_slow = || {
-            failure(&format!(
-                "it ran for more than {}",
-                crate::base::text::duration(TIME_LIMIT)
-            ))
-        };
-        if stuck().contains(self) {
+        if stuck_scripts().contains(self) {
             return too_slow();
-        } else if stuck().len() >= MAX_STUCK {
+        }
+        if stuck_scripts().len() >= MAX_STUCK {
             return failure("it was not run, because other scripts are stuck");
         }
-        let (script, object) = (self.clone(), object.clone());
-        let (sender, answer) = mpsc::channel();
-        let ends = Instant::now() + TIME_LIMIT;
-        let spawned = std::thread::Builder::new().spawn(move || {
-            drop(
-                sender.send(
-                    script
-                        .evaluate(object, ends)
-                        .map_err(|error| describe(&error)),
-                ),
-            )
+        let script = self.clone();
+        let object = object.clone();
+        let (sender, receiver) = mpsc::channel();
+        let deadline = Instant::now() + TIME_LIMIT;
+        let spawned = thread::Builder::new().spawn(move || {
+            let result = script.evaluate(object, deadline);
+            // Nobody listens if the script was too slow.
+            let _ = sender.send(result.map_err(|error| describe(&error)));
         });
-        match (answer.recv_timeout(TIME_LIMIT + TIME_LIMIT / 10), spawned) {
-            (Ok(Ok(health)), _) => health,
-            (Ok(Err(_)), _) if Instant::now() >= ends => too_slow(),
-            (Ok(Err(error)), _) => failure(&error),
-            (Err(_), Err(error)) => failure(&error.to_string()),
-            (Err(_), Ok(thread)) => {
-                let script = self.clone();
-                stuck().push(script.clone());
-                let _ = std::thread::Builder::new().spawn(move || {
-                    let _ = thread.join();
-                    stuck().retain(|other| *other != script);
-                });
+        let thread = match spawned {
+            Ok(thread) => thread,
+            Err(error) => return failure(&error.to_string()),
+        };
+        match receiver.recv_timeout(TIME_LIMIT + TIME_TO_STOP) {
+            Ok(Ok(health)) => health,
+            Ok(Err(_)) if Instant::now() >= deadline => too_slow(),
+            Ok(Err(error)) => failure(&error),
+            Err(_) => {
+                self.mark_stuck_until_end_of(thread);
                 too_slow()
             }
         }
     }
 
-    fn evaluate(&self, object: Value, ends: Instant) -> mlua::Result<Health> {
-        let lua = Lua::new_with(
-            StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::OS,
-            LuaOptions::default(),
-        )?;
-        lua.load(PRELUDE)
-            .call::<()>(lua.create_function(move |_, ()| Ok(Instant::now() >= ends))?)?;
-        lua.globals().set("obj", to_lua(&lua, &object)?)?;
-        let is_going_away = Object::new(&object).is_going_away();
-        drop(object);
-        lua.set_memory_limit(lua.used_memory() + MEMORY_LIMIT)?;
-        lua.set_hook(
-            HookTriggers::new().every_nth_instruction(1_000),
-            move |_, _| {
-                if Instant::now() < ends {
-                    Ok(VmState::Continue)
-                } else {
-                    Err(mlua::Error::runtime("overdue"))
-                }
-            },
-        )?;
+    fn mark_stuck_until_end_of(&self, thread: JoinHandle<()>) {
+        let script = self.clone();
+        stuck_scripts().push(script.clone());
+        // If this thread cannot be started, the script stays marked, which is safe.
+        let _ = thread::Builder::new().spawn(move || {
+            let _ = thread.join();
+            stuck_scripts().retain(|other| *other != script);
+        });
+    }
 
-        let mlua::Value::Table(result) = self.compile(&lua)?.call(())? else {
-            return Ok(failure("it did not return a table"));
-        };
-        let text = |field| {
-            result
-                .raw_get::<Option<mlua::LuaString>>(field)
-                .map(|text| text.map(|text| text.to_string_lossy()).unwrap_or_default())
-        };
-        // Argo CD has no `deletionMessage`. It stays for the scripts that use it.
-        let (status, deletion_message) = (text("status")?, text("deletionMessage")?);
-        if is_going_away && !deletion_message.is_empty() {
-            return Ok(State::Progressing.because(deletion_message));
+    fn evaluate(&self, object: Value, deadline: Instant) -> mlua::Result<Health> {
+        let is_going_away = Object::new(&object).is_going_away();
+        let lua = sandbox(object, deadline)?;
+        match self.compile(&lua)?.call(())? {
+            mlua::Value::Table(result) => health_from(&result, is_going_away),
+            _ => Ok(failure("it did not return a table")),
         }
-        Ok(
-            match serde_json::from_value::<State>(status.as_str().into()) {
-                Ok(state) => state.because(text("message")?),
-                Err(_) => failure(&format!(
-                    "it returned the status \"{status}\", which is not one of Argo CD's"
-                )),
-            },
-        )
     }
 
     fn compile(&self, lua: &Lua) -> mlua::Result<mlua::Function> {
@@ -161,9 +104,57 @@ impl Script {
     }
 }
 
-fn stuck() -> MutexGuard<'static, Vec<Script>> {
-    static STUCK: Mutex<Vec<Script>> = Mutex::new(Vec::new());
+/// An interpreter that has the object as `obj`, and the limits on time and memory.
+fn sandbox(object: Value, deadline: Instant) -> mlua::Result<Lua> {
+    let libraries = StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::OS;
+    let lua = Lua::new_with(libraries, LuaOptions::default())?;
+    let is_overdue = move || Instant::now() >= deadline;
+    let is_overdue_in_lua = lua.create_function(move |_, ()| Ok(is_overdue()))?;
+    lua.load(PRELUDE).call::<()>(is_overdue_in_lua)?;
+
+    lua.globals().set("obj", to_lua(&lua, &object)?)?;
+    // The object does not count toward the script's limit.
+    lua.set_memory_limit(lua.used_memory() + MEMORY_LIMIT)?;
+
+    let triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_BETWEEN_TIME_CHECKS);
+    lua.set_hook(triggers, move |_, _| {
+        if is_overdue() {
+            Err(mlua::Error::runtime("overdue"))
+        } else {
+            Ok(VmState::Continue)
+        }
+    })?;
+    Ok(lua)
+}
+
+/// Reads the table that a script returned.
+fn health_from(result: &mlua::Table, is_going_away: bool) -> mlua::Result<Health> {
+    let text = |field: &str| -> mlua::Result<String> {
+        let text: Option<mlua::LuaString> = result.raw_get(field)?;
+        Ok(text.map(|text| text.to_string_lossy()).unwrap_or_default())
+    };
+    let status = text("status")?;
+    // Argo CD has no `deletionMessage`. It stays for the scripts that use it.
+    let deletion_message = text("deletionMessage")?;
+    if is_going_away && !deletion_message.is_empty() {
+        return Ok(State::Progressing.because(deletion_message));
+    }
+    Ok(match State::named(&status.as_str().into()) {
+        Some(state) => state.because(text("message")?),
+        None => failure(&format!(
+            "it returned the status \"{status}\", which is not one of Argo CD's"
+        )),
+    })
+}
+
+/// The scripts whose threads are still running past their time.
+fn stuck_scripts() -> MutexGuard<'static, Vec<HealthScript>> {
+    static STUCK: Mutex<Vec<HealthScript>> = Mutex::new(Vec::new());
     STUCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn too_slow() -> Health {
+    failure(&format!("it ran for more than {}", duration(TIME_LIMIT)))
 }
 
 fn failure(cause: &str) -> Health {
@@ -176,11 +167,10 @@ fn describe(error: &mlua::Error) -> String {
             format!("it used more than {} MiB of memory", MEMORY_LIMIT >> 20)
         }
         mlua::Error::SyntaxError { message, .. } => message.clone(),
-        mlua::Error::RuntimeError(message) => message
-            .split("\nstack traceback")
-            .next()
-            .unwrap_or_default()
-            .into(),
+        mlua::Error::RuntimeError(message) => match message.split_once("\nstack traceback") {
+            Some((before_traceback, _)) => before_traceback.into(),
+            None => message.clone(),
+        },
         other => other.to_string().lines().next().unwrap_or_default().into(),
     }
 }
@@ -189,25 +179,36 @@ fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<mlua::Value> {
     Ok(match value {
         Value::Null => mlua::Value::Nil,
         Value::Bool(flag) => mlua::Value::Boolean(*flag),
-        // 5.1 prints a whole number without `.0`; 5.4 does so only for an integer.
-        Value::Number(number) => match (number.as_i64(), number.as_f64().unwrap_or_default()) {
-            (Some(whole), _) => mlua::Value::Integer(whole),
-            (None, real) if real == real as i64 as f64 => mlua::Value::Integer(real as i64),
-            (None, real) => mlua::Value::Number(real),
-        },
+        Value::Number(number) => number_to_lua(number),
         Value::String(text) => mlua::Value::String(lua.create_string(text)?),
         Value::Array(items) => {
-            let items = items
-                .iter()
-                .filter(|item| !item.is_null())
-                .map(|item| to_lua(lua, item));
-            mlua::Value::Table(lua.create_sequence_from(items.collect::<mlua::Result<Vec<_>>>()?)?)
+            let list = lua.create_table_with_capacity(items.len(), 0)?;
+            // A nil would end the list.
+            for item in items.iter().filter(|item| !item.is_null()) {
+                list.raw_push(to_lua(lua, item)?)?;
+            }
+            mlua::Value::Table(list)
         }
         Value::Object(members) => {
-            let members = members
-                .iter()
-                .map(|(name, member)| Ok((name.as_str(), to_lua(lua, member)?)));
-            mlua::Value::Table(lua.create_table_from(members.collect::<mlua::Result<Vec<_>>>()?)?)
+            let table = lua.create_table_with_capacity(0, members.len())?;
+            for (name, member) in members {
+                table.raw_set(name.as_str(), to_lua(lua, member)?)?;
+            }
+            mlua::Value::Table(table)
         }
     })
+}
+
+/// Lua 5.1 prints a whole number without `.0`; 5.4 does so only for an integer.
+fn number_to_lua(number: &Number) -> mlua::Value {
+    if let Some(integer) = number.as_i64() {
+        return mlua::Value::Integer(integer);
+    }
+    let real = number.as_f64().unwrap_or_default();
+    let truncated = real as i64;
+    if truncated as f64 == real {
+        mlua::Value::Integer(truncated)
+    } else {
+        mlua::Value::Number(real)
+    }
 }

@@ -2,116 +2,125 @@
 
 use serde_json::Value;
 
-use super::Health;
-use super::State::{Degraded, Healthy, Progressing};
+use super::state::State::{Degraded, Healthy, Progressing};
+use super::state::{Health, with_detail};
+use crate::base::text::non_empty;
 use crate::manifest::Object;
+use crate::manifest::hooks::ARGOCD_HOOK;
+use crate::manifest::kinds::POD;
+
+/// Tells Argo CD to judge a Pod that is no hook as a server, whatever its restart policy.
+const IGNORE_RESTART_POLICY: &str = "argocd.argoproj.io/ignore-restart-policy";
 
 pub fn assess(pod: Object<'_>) -> Health {
     let phase = pod.text("status.phase");
-    let annotations = pod.field("metadata.annotations");
-    let counts_as_server = annotations["argocd.argoproj.io/ignore-restart-policy"] == "true"
-        && annotations["argocd.argoproj.io/hook"].is_null();
-    let restarts = matches!(pod.text("spec.restartPolicy"), "Always" | "") || counts_as_server;
-    let trouble = container_trouble(pod);
-    match (phase, trouble) {
-        ("Succeeded", _) => Healthy.because("the pod succeeded"),
-        ("Failed", trouble) => {
-            let own =
-                Some(pod.text("status.message").to_owned()).filter(|message| !message.is_empty());
-            let cause = own
-                .or(trouble)
-                .map(|cause| format!(": {cause}"))
-                .unwrap_or_default();
-            Degraded
-                .because(format!("the pod failed{cause}"))
-                .terminal()
-        }
-        (_, Some(trouble))
-            if restarts
-                && containers(pod)
-                    .any(|container| is_error(container.text("state.waiting.reason"))) =>
-        {
-            Degraded.because(trouble)
-        }
-        ("Running", _) if !restarts => {
-            Progressing.because("the pod is running, and has not finished")
-        }
-        ("Running", _) if pod.true_condition("Ready").is_some() => {
-            Healthy.because("the pod is running and ready")
-        }
-        ("Running", trouble)
-            if pod
-                .list("status.containerStatuses")
-                .iter()
-                .any(|status| status["lastState"]["terminated"].is_object()) =>
-        {
-            Degraded
-                .because(trouble.unwrap_or_else(|| "the pod is not ready after a restart".into()))
-        }
-        ("Running", _) => Progressing.because("the pod is running, but not ready"),
-        ("", _) => Progressing.because("the pod has no status yet"),
+    if phase == "Succeeded" {
+        return Healthy.because("the pod succeeded");
+    }
+    if phase == "Failed" {
+        return failed(pod);
+    }
+    let is_server = is_server(pod);
+    if is_server && let Some(trouble) = first_trouble(pod, why_stuck) {
+        return Degraded.because(trouble);
+    }
+    match phase {
+        "Running" if is_server => running_server(pod),
+        "Running" => Progressing.because("the pod is running, and has not finished"),
+        "" => Progressing.because("the pod has no status yet"),
         _ => Progressing.because(format!("the pod is {phase}")),
     }
 }
 
-/// A Pod that was meant to run for ever. Even Succeeded means only that it shut down cleanly.
+/// A server is Healthy while it is ready. Any other Pod is Healthy only once it has succeeded.
+fn is_server(pod: Object<'_>) -> bool {
+    let annotations = pod.field("metadata.annotations");
+    let ignores_policy =
+        annotations[IGNORE_RESTART_POLICY] == "true" && annotations[ARGOCD_HOOK].is_null();
+    ignores_policy || matches!(pod.text("spec.restartPolicy"), "Always" | "")
+}
+
+fn failed(pod: Object<'_>) -> Health {
+    let own_message = non_empty(pod.text("status.message")).map(String::from);
+    let message = match own_message.or_else(|| container_trouble(pod)) {
+        Some(cause) => format!("the pod failed: {cause}"),
+        None => "the pod failed".into(),
+    };
+    Degraded.because(message).terminal()
+}
+
+fn running_server(pod: Object<'_>) -> Health {
+    if pod.true_condition("Ready").is_some() {
+        return Healthy.because("the pod is running and ready");
+    }
+    let has_restarted = |status: &Value| status["lastState"]["terminated"].is_object();
+    if !pod
+        .list("status.containerStatuses")
+        .iter()
+        .any(has_restarted)
+    {
+        return Progressing.because("the pod is running, but not ready");
+    }
+    match container_trouble(pod) {
+        Some(trouble) => Degraded.because(trouble),
+        None => Degraded.because("the pod is not ready after a restart"),
+    }
+}
+
+/// Whether it is a Pod that was meant to run for ever, and has ended. For such a Pod, even
+/// Succeeded means only that it shut down cleanly.
 pub fn is_stopped_server(object: Object<'_>) -> bool {
-    object.is("", "Pod") && object.text("spec.restartPolicy") == "Always" && object.has_finished()
+    object.group_kind() == POD
+        && object.text("spec.restartPolicy") == "Always"
+        && object.has_finished()
 }
 
 /// What is wrong with the first container that is stuck or has crashed. A termination message is
 /// left out: it can be the end of the container's log.
 pub fn container_trouble(pod: Object<'_>) -> Option<String> {
-    let stuck = |container: Object<'_>| {
-        let reason =
-            Some(container.text("state.waiting.reason")).filter(|reason| is_error(reason))?;
-        Some(match exit(container.field("lastState.terminated")) {
-            Some(exit) if reason == "CrashLoopBackOff" => format!("is in {reason}, last {exit}"),
-            _ => format!(
-                "is in {reason}: {}",
-                container.text("state.waiting.message")
-            )
-            .trim_end_matches([':', ' '])
-            .to_owned(),
-        })
-    };
-    let crashed = |container: Object<'_>| {
-        let ended = Some(container.field("state.terminated"))
-            .filter(|state| state["exitCode"] != 0)
-            .and_then(exit);
-        let restarted = || {
-            if container.field("ready") == true {
-                None
-            } else {
-                exit(container.field("lastState.terminated"))
-            }
-        };
-        ended.map(|exit| format!("ended with {exit}")).or_else(|| {
-            Some(format!(
-                "is not ready after a restart, last {}",
-                restarted()?
-            ))
-        })
-    };
-    let first = |trouble: &dyn Fn(Object<'_>) -> Option<String>| {
-        containers(pod).find_map(|container| {
-            Some(format!(
-                "container {} {}",
-                container.text("name"),
-                trouble(container)?
-            ))
-        })
-    };
-    first(&stuck).or_else(|| first(&crashed))
+    first_trouble(pod, why_stuck).or_else(|| first_trouble(pod, how_crashed))
 }
 
-fn containers(pod: Object<'_>) -> impl Iterator<Item = Object<'_>> {
-    pod.list("status.initContainerStatuses")
-        .iter()
-        .chain(pod.list("status.containerStatuses"))
-        .map(Object::new)
+fn first_trouble(pod: Object<'_>, trouble_of: fn(Object<'_>) -> Option<String>) -> Option<String> {
+    let init_containers = pod.list("status.initContainerStatuses");
+    let containers = pod.list("status.containerStatuses");
+    for container in init_containers.iter().chain(containers).map(Object::new) {
+        if let Some(trouble) = trouble_of(container) {
+            return Some(format!("container {} {trouble}", container.text("name")));
+        }
+    }
+    None
 }
 
+fn why_stuck(container: Object<'_>) -> Option<String> {
+    let reason = container.text("state.waiting.reason");
+    if !is_error(reason) {
+        return None;
+    }
+    if reason == "CrashLoopBackOff"
+        && let Some(exit) = describe_exit(container.field("lastState.terminated"))
+    {
+        return Some(format!("is in {reason}, last {exit}"));
+    }
+    let detail = container.text("state.waiting.message");
+    Some(with_detail(&format!("is in {reason}"), detail))
+}
+
+fn how_crashed(container: Object<'_>) -> Option<String> {
+    let terminated = container.field("state.terminated");
+    if terminated["exitCode"] != 0
+        && let Some(exit) = describe_exit(terminated)
+    {
+        return Some(format!("ended with {exit}"));
+    }
+    if container.field("ready") == true {
+        return None;
+    }
+    let exit = describe_exit(container.field("lastState.terminated"))?;
+    Some(format!("is not ready after a restart, last {exit}"))
+}
+
+/// Whether a container that waits for this reason is in trouble, and not merely starting.
 fn is_error(reason: &str) -> bool {
     reason.starts_with("Err")
         || reason.ends_with("Error")
@@ -119,15 +128,11 @@ fn is_error(reason: &str) -> bool {
         || reason == "InvalidImageName"
 }
 
-fn exit(terminated: &Value) -> Option<String> {
-    let reason = terminated["reason"]
-        .as_str()
-        .filter(|reason| !["Error", "Completed"].contains(reason));
-    Some(format!(
-        "exit code {}{}",
-        terminated["exitCode"].as_i64()?,
-        reason
-            .map(|reason| format!(" ({reason})"))
-            .unwrap_or_default()
-    ))
+/// `exit code 137 (OOMKilled)`. A reason that only repeats the code is left out.
+fn describe_exit(terminated: &Value) -> Option<String> {
+    let code = terminated["exitCode"].as_i64()?;
+    Some(match terminated["reason"].as_str() {
+        None | Some("Error" | "Completed") => format!("exit code {code}"),
+        Some(reason) => format!("exit code {code} ({reason})"),
+    })
 }

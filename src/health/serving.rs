@@ -2,76 +2,82 @@
 
 use serde_json::Value;
 
-use super::Health;
-use super::State::{Degraded, Healthy, Progressing};
 use super::built_in::no_address;
-use super::workloads::{enough, wanted};
-use crate::manifest::Object;
+use super::pod::is_stopped_server;
+use super::state::State::{Degraded, Healthy, Progressing};
+use super::state::{Health, with_detail};
+use super::workloads::{enough, job_failed, wanted_replicas};
+use crate::manifest::{Object, kinds};
 
-/// `health` is by the built-in rule.
+/// Turns the `health` that the built-in rule gave into that for a gate.
 pub fn tighten(object: Object<'_>, health: Health) -> Health {
-    match (object.group(), object.kind()) {
-        // It fails once its last pod has stopped.
-        ("batch", "Job") if !health.is_terminal => match object.true_condition("FailureTarget") {
-            Some(failing) => Degraded
-                .because(format!("the Job failed: {failing}"))
-                .terminal(),
-            None => health,
-        },
-        ("argoproj.io", "Application") if health.state != Healthy => {
-            with_application_error(object, health)
-        }
-        _ if health.state != Healthy => health,
-        ("apps", "Deployment" | "StatefulSet" | "ReplicaSet") | ("", "ReplicationController") => {
-            replicas(object, health)
-        }
-        ("apps", "DaemonSet") if object.count("status.desiredNumberScheduled") == 0 => {
+    match object.group_kind() {
+        kinds::JOB => job(object, health),
+        kinds::APPLICATION if health.state != Healthy => with_application_error(object, health),
+        _ if health.state == Healthy => tighten_healthy(object, health),
+        _ => health,
+    }
+}
+
+fn tighten_healthy(object: Object<'_>, health: Health) -> Health {
+    match object.group_kind() {
+        kinds::DEPLOYMENT
+        | kinds::STATEFUL_SET
+        | kinds::REPLICA_SET
+        | kinds::REPLICATION_CONTROLLER => replicas(object, health),
+        kinds::DAEMON_SET if object.count("status.desiredNumberScheduled") == 0 => {
             health.hint("no node is to run it, so nothing serves")
         }
-        ("", "Pod") if super::pod::is_stopped_server(object) => Degraded
+        kinds::POD if is_stopped_server(object) => Degraded
             .because("the pod was stopped, and will not run again")
             .terminal(),
-        ("", "Service") if object.text("spec.type") == "LoadBalancer" && !has_address(object) => {
-            no_address()
-        }
-        ("networking.k8s.io" | "extensions", "Ingress") if !has_address(object) => no_address(),
-        ("", "Service")
-            if object.text("spec.type") != "ExternalName" && !needs_endpoint(object) =>
-        {
-            health.hint("it has no selector, so its endpoints were not checked")
-        }
-        ("", "Endpoints") => by_address(
-            object
-                .list("subsets")
-                .iter()
-                .any(|subset| !Object::new(subset).list("addresses").is_empty()),
-        ),
-        ("discovery.k8s.io", "EndpointSlice") => by_address(slice_serves(object)),
-        ("argoproj.io", "Application") => operation(object, health),
+        kinds::SERVICE => service(object, health),
+        kinds::INGRESS | kinds::OLD_INGRESS if !has_address(object) => no_address(),
+        kinds::ENDPOINTS => by_ready_address(endpoints_serve(object)),
+        kinds::ENDPOINT_SLICE => by_ready_address(slice_serves(object)),
+        kinds::APPLICATION => sync_operation(object, health),
         _ => health,
+    }
+}
+
+/// A Job gets `FailureTarget` at once, but `Failed` only when its last Pod has stopped.
+fn job(job: Object<'_>, health: Health) -> Health {
+    match job.true_condition("FailureTarget") {
+        Some(failing) if !health.is_terminal => job_failed(failing),
+        _ => health,
+    }
+}
+
+fn service(service: Object<'_>, health: Health) -> Health {
+    let service_type = service.text("spec.type");
+    if service_type == "LoadBalancer" && !has_address(service) {
+        no_address()
+    } else if service_type != "ExternalName" && !needs_endpoint(service) {
+        health.hint("it has no selector, so its endpoints were not checked")
+    } else {
+        health
     }
 }
 
 /// Whether it is a Service that serves only if one of its EndpointSlices does.
 pub fn needs_endpoint(object: Object<'_>) -> bool {
-    let selects = object
-        .field("spec.selector")
-        .as_object()
-        .is_some_and(|labels| !labels.is_empty());
-    object.is("", "Service") && selects && object.text("spec.type") != "ExternalName"
+    let selector = object.field("spec.selector").as_object();
+    object.group_kind() == kinds::SERVICE
+        && selector.is_some_and(|labels| !labels.is_empty())
+        && object.text("spec.type") != "ExternalName"
 }
 
-/// Whether its load balancer has one. Argo CD takes even an empty entry for an address.
+/// Whether its load balancer has an IP or a hostname. Argo CD is content with an empty entry.
 pub fn has_address(object: Object<'_>) -> bool {
-    let mut entries = object
-        .list("status.loadBalancer.ingress")
-        .iter()
-        .map(Object::new);
+    let entries = object.list("status.loadBalancer.ingress");
+    let mut entries = entries.iter().map(Object::new);
     entries.any(|entry| !entry.text("ip").is_empty() || !entry.text("hostname").is_empty())
 }
 
+/// Whether an EndpointSlice has an endpoint that takes traffic.
 pub fn slice_serves(slice: Object<'_>) -> bool {
-    // Under `publishNotReadyAddresses` every endpoint is `ready`. The API says how to read a missing condition.
+    // `ready` alone is not enough: under `publishNotReadyAddresses`, every endpoint has it. The API
+    // defines a missing condition as ready, serving and not terminating.
     let serves = |endpoint: &Value| {
         let conditions = &endpoint["conditions"];
         conditions["ready"] != false
@@ -81,7 +87,12 @@ pub fn slice_serves(slice: Object<'_>) -> bool {
     slice.list("endpoints").iter().any(serves)
 }
 
-fn by_address(has_one: bool) -> Health {
+fn endpoints_serve(endpoints: Object<'_>) -> bool {
+    let mut subsets = endpoints.list("subsets").iter().map(Object::new);
+    subsets.any(|subset| !subset.list("addresses").is_empty())
+}
+
+fn by_ready_address(has_one: bool) -> Health {
     if has_one {
         Healthy.because("it has a ready address")
     } else {
@@ -90,7 +101,8 @@ fn by_address(has_one: bool) -> Health {
 }
 
 fn replicas(workload: Object<'_>, health: Health) -> Health {
-    let (wanted, all) = (wanted(workload), workload.count("status.replicas"));
+    let wanted = wanted_replicas(workload);
+    let all = workload.count("status.replicas");
     let available = workload.count("status.availableReplicas");
     if all > wanted {
         // The replicas that are counted as ready may be the ones that are about to go.
@@ -104,40 +116,36 @@ fn replicas(workload: Object<'_>, health: Health) -> Health {
     }
 }
 
-/// Its health and sync status do not say why it cannot sync.
+/// Adds why an Application cannot sync, which its health and sync status do not say.
 fn with_application_error(application: Object<'_>, mut health: Health) -> Health {
-    let error = application
-        .conditions()
-        .find(|condition| condition.name().ends_with("Error"));
-    let cause = match (error, application.text("status.operationState.phase")) {
-        (Some(error), _) => format!("{}: {}", error.name(), Object::new(error.0).text("message")),
-        (None, "Failed" | "Error") => {
-            format!(
-                "its sync failed: {}",
-                application.text("status.operationState.message")
-            )
-        }
-        _ => return health,
-    };
-    health.message += &format!("; {}", cause.trim_end_matches([':', ' ']));
+    if let Some(error) = application_error(application) {
+        health.message += &format!("; {error}");
+    }
     health
 }
 
-/// An Application is Synced and Healthy while its hooks run, and after one has failed.
-fn operation(application: Object<'_>, health: Health) -> Health {
-    let (state, phase) = match application.text("status.operationState.phase") {
-        phase @ ("Running" | "Terminating") => (Progressing, phase),
-        _ if application.field("operation.sync").is_object() => {
-            return Progressing
-                .because(format!("{}, but a sync is about to start", health.message));
-        }
-        phase @ ("Failed" | "Error") => (Degraded, phase),
-        _ => return health,
-    };
+fn application_error(application: Object<'_>) -> Option<String> {
+    let mut conditions = application.conditions();
+    if let Some(error) = conditions.find(|condition| condition.name().ends_with("Error")) {
+        return Some(with_detail(error.name(), error.message()));
+    }
+    let phase = application.text("status.operationState.phase");
     let detail = application.text("status.operationState.message");
-    let message = format!(
-        "{}, but its sync operation is {phase}: {detail}",
-        health.message
-    );
-    state.because(message.trim_end_matches([':', ' ']))
+    matches!(phase, "Failed" | "Error").then(|| with_detail("its sync failed", detail))
+}
+
+/// An Application is Synced and Healthy while its hooks run, and after one has failed.
+fn sync_operation(application: Object<'_>, health: Health) -> Health {
+    let phase = application.text("status.operationState.phase");
+    let summary = format!("{}, but its sync operation is {phase}", health.message);
+    let message = with_detail(&summary, application.text("status.operationState.message"));
+    if matches!(phase, "Running" | "Terminating") {
+        Progressing.because(message)
+    } else if application.field("operation.sync").is_object() {
+        Progressing.because(format!("{}, but a sync is about to start", health.message))
+    } else if matches!(phase, "Failed" | "Error") {
+        Degraded.because(message)
+    } else {
+        health
+    }
 }

@@ -1,79 +1,61 @@
-//! Scripts by `group/Kind`, or `Kind` alone for the core group. So `*/*` does not match the core group, as in
-//! Argo CD.
+//! Finding a kind's script by an exact key or by a glob, as Argo CD does.
 
 use std::collections::BTreeMap;
 
-use regex::Regex;
+use globset::GlobBuilder;
+use regex::bytes::Regex;
 
-use super::lua::Script;
+use super::lua::HealthScript;
 
+/// Scripts by `group/Kind`, or by `Kind` alone for the core group, which `*/*` therefore leaves
+/// out.
 #[derive(Clone, Default)]
-pub struct Table {
-    scripts: BTreeMap<String, Script>,
+pub struct ScriptTable {
+    scripts: BTreeMap<String, HealthScript>,
     /// The keys that are globs.
     globs: BTreeMap<String, Regex>,
 }
 
-impl Table {
+impl ScriptTable {
     /// A glob that is not valid matches nothing, as in Argo CD.
-    pub fn insert(&mut self, key: String, script: Script) {
-        if key.contains(['*', '?', '[', '{']) {
-            self.globs
-                .extend(Regex::new(&glob_as_regex(&key)).map(|glob| (key.clone(), glob)));
+    pub fn insert(&mut self, key: String, script: HealthScript) {
+        if key.contains(['*', '?', '[', '{'])
+            && let Some(glob) = compile_glob(&key)
+        {
+            self.globs.insert(key.clone(), glob);
         }
         self.scripts.insert(key, script);
     }
 
     /// An exact key beats a glob, and a longer glob a shorter one.
-    pub fn find(&self, key: &str) -> Option<&Script> {
-        let globs = self
-            .globs
-            .iter()
-            .filter(|(_, glob)| glob.is_match(key))
-            .map(|(text, _)| text);
-        self.scripts
-            .get(key)
-            .or_else(|| self.scripts.get(globs.max_by_key(|text| text.len())?))
+    pub fn find(&self, key: &str) -> Option<&HealthScript> {
+        if let Some(exact) = self.scripts.get(key) {
+            return Some(exact);
+        }
+        let globs = self.globs.iter();
+        let matching = globs.filter(|(_, glob)| glob.is_match(key.as_bytes()));
+        let (longest, _) = matching.max_by_key(|(text, _)| text.len())?;
+        self.scripts.get(longest)
     }
 
-    pub fn scripts(&self) -> impl Iterator<Item = &Script> {
+    pub fn scripts(&self) -> impl Iterator<Item = &HealthScript> {
         self.scripts.values()
     }
 }
 
-impl PartialEq for Table {
+impl PartialEq for ScriptTable {
     fn eq(&self, other: &Self) -> bool {
         self.scripts == other.scripts
     }
 }
 
-/// The glob crate has no `{a,b}`.
-fn glob_as_regex(glob: &str) -> String {
-    let (mut regex, mut braces, mut characters) = (String::new(), 0, glob.chars());
-    let literal = |character: char| regex::escape(&character.to_string());
-    while let Some(character) = characters.next() {
-        braces += i32::from(character == '{') - i32::from(character == '}');
-        match character {
-            '*' => regex += ".*",
-            '?' => regex += ".",
-            '{' => regex += "(?:",
-            ',' if braces > 0 => regex += "|",
-            '}' => regex += ")",
-            '[' => {
-                let class: String = characters
-                    .by_ref()
-                    .take_while(|character| *character != ']')
-                    .collect();
-                regex += &format!(
-                    "[{}]",
-                    class
-                        .strip_prefix('!')
-                        .map_or(class.clone(), |rest| format!("^{rest}"))
-                );
-            }
-            '\\' => regex.extend(characters.next().map(literal)),
-            _ => regex += &literal(character),
-        }
+fn compile_glob(key: &str) -> Option<Regex> {
+    // To Argo CD, `**` is the same as `*`. To globset, `**/` may also match nothing at all.
+    let mut key = key.to_owned();
+    while key.contains("**") {
+        key = key.replace("**", "*");
     }
-    format!("^(?:{regex})$")
+    let glob = GlobBuilder::new(&key).empty_alternates(true).build().ok()?;
+    // globset's own matcher panics if the expression is too large.
+    Regex::new(glob.regex()).ok()
 }

@@ -1,9 +1,11 @@
 //! The kinds that run pods.
 
-use super::Health;
-use super::State::{Degraded, Healthy, Progressing, Suspended};
+use super::state::Health;
+use super::state::State::{Degraded, Healthy, Progressing, Suspended};
+use crate::manifest::kinds::DEPLOYMENT;
 use crate::manifest::{Condition, Object};
 
+/// Judged by its counts. `Available=True` proves nothing, since it holds throughout a rollout.
 pub fn deployment(object: Object<'_>) -> Health {
     if object.field("spec.paused") == true {
         return Suspended.because("the rollout is paused");
@@ -12,111 +14,112 @@ pub fn deployment(object: Object<'_>) -> Health {
         return Progressing.because(stale);
     }
     if let Some(stuck) = missed_deadline(object) {
-        return Degraded
-            .because(format!(
-                "the rollout is past its progress deadline: {stuck}"
-            ))
-            .terminal();
+        let message = format!("the rollout is past its progress deadline: {stuck}");
+        return Degraded.because(message).terminal();
     }
-    // `Available=True` proves nothing: it holds throughout a rollout.
-    let (wanted, updated) = (wanted(object), object.count("status.updatedReplicas"));
-    let (all, available) = (
-        object.count("status.replicas"),
-        object.count("status.availableReplicas"),
-    );
+    let wanted = wanted_replicas(object);
+    let updated = object.count("status.updatedReplicas");
+    let old = object.count("status.replicas").saturating_sub(updated);
+    let available = object.count("status.availableReplicas");
     if updated < wanted {
         Progressing.because(format!("{updated} of {wanted} replicas updated"))
-    } else if all > updated {
+    } else if old > 0 {
         Progressing.because(format!(
-            "{updated} of {wanted} replicas updated, and {} old still running",
-            all.saturating_sub(updated)
+            "{updated} of {wanted} replicas updated, and {old} old still running"
         ))
     } else {
         enough(available, updated, "replicas available")
     }
 }
 
+/// The condition that says so, if the object is a Deployment that is past its progress deadline.
 pub fn missed_deadline(object: Object<'_>) -> Option<Condition<'_>> {
-    let progress = object.condition("Progressing")?;
-    (object.is("apps", "Deployment") && progress.reason() == "ProgressDeadlineExceeded")
-        .then_some(progress)
+    if object.group_kind() != DEPLOYMENT {
+        return None;
+    }
+    let progress = object.condition("Progressing");
+    progress.filter(|progress| progress.reason() == "ProgressDeadlineExceeded")
 }
 
 pub fn stateful_set(object: Object<'_>) -> Health {
     if let Some(stale) = object.staleness() {
         return Progressing.because(stale);
     }
-    let (wanted, updated) = (wanted(object), object.count("status.updatedReplicas"));
-    let ready = enough(
-        object.count("status.readyReplicas"),
-        wanted,
-        "replicas ready",
-    );
-    let to_update = object
-        .number("spec.updateStrategy.rollingUpdate.partition")
-        .map(|partition| wanted.saturating_sub(partition));
-    let revisions_differ =
-        object.text("status.currentRevision") != object.text("status.updateRevision");
-    match to_update {
-        _ if ready.state != Healthy || updates_on_delete(object) => ready,
-        Some(to_update) if updated < to_update => enough(updated, to_update, "replicas updated"),
-        None if revisions_differ => Progressing.because(format!(
-            "a rolling update is under way, {updated} of {wanted} replicas updated"
-        )),
-        _ => ready,
+    let ready = object.count("status.readyReplicas");
+    let readiness = enough(ready, wanted_replicas(object), "replicas ready");
+    if readiness.state != Healthy || updates_on_delete(object) {
+        return readiness;
     }
+    unfinished_update(object).unwrap_or(readiness)
+}
+
+/// With a partition, a StatefulSet updates only the replicas from that ordinal up.
+fn unfinished_update(stateful_set: Object<'_>) -> Option<Health> {
+    let wanted = wanted_replicas(stateful_set);
+    let updated = stateful_set.count("status.updatedReplicas");
+    if let Some(partition) = stateful_set.number("spec.updateStrategy.rollingUpdate.partition") {
+        let to_update = wanted.saturating_sub(partition);
+        return (updated < to_update).then(|| enough(updated, to_update, "replicas updated"));
+    }
+    if stateful_set.text("status.currentRevision") == stateful_set.text("status.updateRevision") {
+        return None;
+    }
+    Some(Progressing.because(format!(
+        "a rolling update is under way, {updated} of {wanted} replicas updated"
+    )))
 }
 
 pub fn daemon_set(object: Object<'_>) -> Health {
-    let (desired, updated) = (
-        object.count("status.desiredNumberScheduled"),
-        object.count("status.updatedNumberScheduled"),
-    );
-    match object.staleness() {
-        Some(stale) => Progressing.because(stale),
-        None if updated < desired && !updates_on_delete(object) => {
-            enough(updated, desired, "pods updated")
-        }
-        None => enough(
-            object.count("status.numberAvailable"),
-            desired,
-            "pods available",
-        ),
+    if let Some(stale) = object.staleness() {
+        return Progressing.because(stale);
+    }
+    let desired = object.count("status.desiredNumberScheduled");
+    let updated = object.count("status.updatedNumberScheduled");
+    let available = object.count("status.numberAvailable");
+    if updated < desired && !updates_on_delete(object) {
+        enough(updated, desired, "pods updated")
+    } else {
+        enough(available, desired, "pods available")
     }
 }
 
 pub fn replica_set(object: Object<'_>) -> Health {
-    match (object.staleness(), object.true_condition("ReplicaFailure")) {
-        (Some(stale), _) => Progressing.because(stale),
-        (None, Some(failure)) => Degraded.because(failure.to_string()),
-        (None, None) => enough(
-            object.count("status.availableReplicas"),
-            wanted(object),
-            "replicas available",
-        ),
+    if let Some(stale) = object.staleness() {
+        return Progressing.because(stale);
     }
+    if let Some(failure) = object.true_condition("ReplicaFailure") {
+        return Degraded.because(failure.to_string());
+    }
+    let available = object.count("status.availableReplicas");
+    enough(available, wanted_replicas(object), "replicas available")
 }
 
-/// By its conditions, since a Job with failed Pods may still complete.
+/// Judged by its conditions, since a Job with failed Pods may still complete.
 pub fn job(object: Object<'_>) -> Health {
     if let Some(failed) = object.true_condition("Failed") {
-        Degraded
-            .because(format!("the Job failed: {failed}"))
-            .terminal()
+        job_failed(failed)
     } else if object.true_condition("Complete").is_some() {
         Healthy.because("the Job is complete")
     } else if object.true_condition("Suspended").is_some() {
         Suspended.because("the Job is suspended")
     } else {
-        let [active, succeeded, failed] =
-            ["status.active", "status.succeeded", "status.failed"].map(|path| object.count(path));
+        let active = object.count("status.active");
+        let succeeded = object.count("status.succeeded");
+        let failed = object.count("status.failed");
         Progressing.because(format!(
             "the Job is not complete: {active} active, {succeeded} succeeded, {failed} failed"
         ))
     }
 }
 
-pub fn wanted(object: Object<'_>) -> i64 {
+/// The health of a Job that this condition says has failed.
+pub fn job_failed(condition: Condition<'_>) -> Health {
+    let message = format!("the Job failed: {condition}");
+    Degraded.because(message).terminal()
+}
+
+/// `spec.replicas`, or the API's default of one.
+pub fn wanted_replicas(object: Object<'_>) -> i64 {
     object.number("spec.replicas").unwrap_or(1)
 }
 
@@ -124,6 +127,8 @@ fn updates_on_delete(object: Object<'_>) -> bool {
     object.text("spec.updateStrategy.type") == "OnDelete"
 }
 
+/// Healthy if `have` reaches `need`, with a message such as `2 of 3 replicas ready`.
 pub fn enough(have: i64, need: i64, what: &str) -> Health {
-    if have < need { Progressing } else { Healthy }.because(format!("{have} of {need} {what}"))
+    let state = if have < need { Progressing } else { Healthy };
+    state.because(format!("{have} of {need} {what}"))
 }

@@ -25,7 +25,6 @@ pub const CLOSED_GROUPS: [&str; 3] = ["", "apps", "batch"];
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io";
-const NETWORKING: &str = "networking.k8s.io";
 const RESOURCE: &str = "resource.k8s.io";
 const STORAGE: &str = "storage.k8s.io";
 
@@ -33,24 +32,21 @@ const STORAGE: &str = "storage.k8s.io";
 pub const BUILT_IN_KINDS: &[BuiltInKind] = &[
     cluster(Kind::new("", "ComponentStatus"), "componentstatuses").short(&["cs"]),
     namespaced(kinds::CONFIG_MAP, "configmaps").short(&["cm"]),
-    namespaced(Kind::new("", "Endpoints"), "endpoints").short(&["ep"]),
+    namespaced(kinds::ENDPOINTS, "endpoints").short(&["ep"]),
     namespaced(kinds::EVENT, "events").short(&["ev"]),
-    namespaced(Kind::new("", "LimitRange"), "limitranges").short(&["limits"]),
+    namespaced(kinds::LIMIT_RANGE, "limitranges").short(&["limits"]),
     cluster(kinds::NAMESPACE, "namespaces").short(&["ns"]),
     cluster(kinds::NODE, "nodes").short(&["no"]),
     namespaced(kinds::CLAIM, "persistentvolumeclaims").short(&["pvc"]),
     cluster(kinds::VOLUME, "persistentvolumes").short(&["pv"]),
     namespaced(kinds::POD, "pods").short(&["po"]),
-    namespaced(Kind::new("", "PodTemplate"), "podtemplates"),
+    namespaced(kinds::POD_TEMPLATE, "podtemplates"),
     namespaced(kinds::REPLICATION_CONTROLLER, "replicationcontrollers").short(&["rc"]),
-    namespaced(Kind::new("", "ResourceQuota"), "resourcequotas").short(&["quota"]),
+    namespaced(kinds::RESOURCE_QUOTA, "resourcequotas").short(&["quota"]),
     namespaced(kinds::SECRET, "secrets"),
     namespaced(kinds::SERVICE_ACCOUNT, "serviceaccounts").short(&["sa"]),
     namespaced(kinds::SERVICE, "services").short(&["svc"]),
-    namespaced(
-        Kind::new("apps", "ControllerRevision"),
-        "controllerrevisions",
-    ),
+    namespaced(kinds::CONTROLLER_REVISION, "controllerrevisions"),
     namespaced(kinds::DAEMON_SET, "daemonsets").short(&["ds"]),
     namespaced(kinds::DEPLOYMENT, "deployments").short(&["deploy"]),
     namespaced(kinds::REPLICA_SET, "replicasets").short(&["rs"]),
@@ -89,11 +85,14 @@ pub const BUILT_IN_KINDS: &[BuiltInKind] = &[
         Kind::new(FLOW_CONTROL, "PriorityLevelConfiguration"),
         "prioritylevelconfigurations",
     ),
-    cluster(Kind::new(NETWORKING, "IngressClass"), "ingressclasses"),
+    cluster(kinds::INGRESS_CLASS, "ingressclasses"),
     namespaced(kinds::INGRESS, "ingresses").short(&["ing"]),
-    cluster(Kind::new(NETWORKING, "IPAddress"), "ipaddresses").short(&["ip"]),
-    namespaced(Kind::new(NETWORKING, "NetworkPolicy"), "networkpolicies").short(&["netpol"]),
-    cluster(Kind::new(NETWORKING, "ServiceCIDR"), "servicecidrs"),
+    cluster(kinds::IP_ADDRESS, "ipaddresses").short(&["ip"]),
+    namespaced(kinds::NETWORK_POLICY, "networkpolicies").short(&["netpol"]),
+    cluster(
+        Kind::new("networking.k8s.io", "ServiceCIDR"),
+        "servicecidrs",
+    ),
     cluster(Kind::new("node.k8s.io", "RuntimeClass"), "runtimeclasses"),
     namespaced(kinds::DISRUPTION_BUDGET, "poddisruptionbudgets").short(&["pdb"]),
     cluster(kinds::CLUSTER_ROLE_BINDING, "clusterrolebindings"),
@@ -115,7 +114,7 @@ pub const BUILT_IN_KINDS: &[BuiltInKind] = &[
         "csistoragecapacities",
     ),
     cluster(kinds::STORAGE_CLASS, "storageclasses").short(&["sc"]),
-    cluster(Kind::new(STORAGE, "VolumeAttachment"), "volumeattachments"),
+    cluster(kinds::VOLUME_ATTACHMENT, "volumeattachments"),
     cluster(
         Kind::new(STORAGE, "VolumeAttributesClass"),
         "volumeattributesclasses",

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::built_in::{BUILT_IN_KINDS, BuiltInKind, ResourceScope};
 use super::identity::ObjectId;
 use super::kinds::{CRD, Kind};
-use super::object::{Object, scalar};
+use super::object::Object;
 use super::resource_type::ResourceType;
+use super::scalars::scalar;
 use crate::base::text::non_empty;
 
 /// The built-in types, and those that a set of objects defines or uses. The default catalogue has

@@ -1,4 +1,5 @@
-//! Building only the parts of an object that a check reads. As a tree, JSON can take a hundred times its length.
+//! Building only the parts of an object that a check reads. As a tree, JSON can take a hundred
+//! times its length.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,19 +8,29 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::documents::MAX_DEPTH;
+
+/// The most memory that the tree of one object may take.
 const TREE_LIMIT: usize = 32 << 20;
-/// Bytes in the tree: the first node of a map, and a value with its name and its share of a node or list.
+/// The bytes that the first node of a map takes in the tree.
 const OBJECT_COST: usize = 640;
+/// The bytes that a value takes in the tree, with its name and its share of a node or a list.
 const VALUE_COST: usize = 96;
-/// Reached by `{"":{"":…`.
+/// The bytes that a list takes in the tree, with its first item.
+const LIST_COST: usize = VALUE_COST * 3 / 2;
+/// The costliest JSON, `{"":{"":…`, takes this many bytes in the tree for each byte of its text.
 const MAX_COST_PER_BYTE: usize = 160;
 
+/// A choice of the fields of a JSON value.
 #[derive(Clone)]
 pub enum Fields {
+    /// The whole value.
     All,
+    /// These members of an object, each with the choice of its own fields.
     Only(BTreeMap<String, Fields>),
 }
 
+/// The reason why the chosen fields could not be built.
 #[derive(Debug, PartialEq)]
 pub enum FieldsError {
     NotJson,
@@ -28,12 +39,12 @@ pub enum FieldsError {
 }
 
 impl Fields {
-    /// Each path is dotted, as in `status.phase`.
+    /// Chooses all that is under these paths. Each is dotted, as in `status.phase`.
     pub fn of<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
         let mut fields = Self::Only(BTreeMap::new());
-        paths
-            .into_iter()
-            .for_each(|path| fields.add(path.split('.')));
+        for path in paths {
+            fields.add(path.split('.'));
+        }
         fields
     }
 
@@ -57,49 +68,51 @@ impl Fields {
         length.saturating_mul(MAX_COST_PER_BYTE).min(TREE_LIMIT)
     }
 
+    /// Builds the chosen fields of the JSON, and skips the rest.
     pub fn parse(&self, json: &RawValue) -> Result<Value, FieldsError> {
         self.build(json, &mut 0)
     }
 
+    /// `cost` is the memory that the tree has taken so far.
     fn build(&self, json: &RawValue, cost: &mut usize) -> Result<Value, FieldsError> {
-        match self {
-            Self::Only(wanted) if json.get().starts_with('{') => {
-                let found = json
-                    .deserialize_map(Members(wanted))
-                    .map_err(|_| FieldsError::NotJson)?;
-                let member = |(name, json): (String, _)| {
-                    Ok((name.clone(), wanted[&name].build(json, cost)?))
-                };
-                found
-                    .into_iter()
-                    .map(member)
-                    .collect::<Result<Map<_, _>, _>>()
-                    .map(Value::Object)
-            }
-            Self::Only(_) => Ok(Value::Null),
-            Self::All => {
-                *cost += tree_cost(json.get());
-                if *cost > TREE_LIMIT {
-                    let limit = TREE_LIMIT >> 20;
-                    return Err(FieldsError::TooLarge(format!(
-                        "would take over {limit} MiB to examine"
-                    )));
-                }
-                serde_json::from_str(json.get()).map_err(|error| {
-                    if error.to_string().starts_with("recursion limit") {
-                        FieldsError::TooLarge("is nested more than 127 deep".into())
-                    } else {
-                        FieldsError::NotJson
-                    }
-                })
-            }
+        let Self::Only(wanted) = self else {
+            return build_whole(json, cost);
+        };
+        if !json.get().starts_with('{') {
+            return Ok(Value::Null);
         }
+        let found = json
+            .deserialize_map(WantedMembers(wanted))
+            .map_err(|_| FieldsError::NotJson)?;
+        let mut members = Map::new();
+        for (name, json) in found {
+            let member = wanted[&name].build(json, cost)?;
+            members.insert(name, member);
+        }
+        Ok(Value::Object(members))
     }
 }
 
-struct Members<'a>(&'a BTreeMap<String, Fields>);
+fn build_whole(json: &RawValue, cost: &mut usize) -> Result<Value, FieldsError> {
+    *cost += tree_cost(json.get());
+    if *cost > TREE_LIMIT {
+        let limit = format!("would take over {} MiB to examine", TREE_LIMIT >> 20);
+        return Err(FieldsError::TooLarge(limit));
+    }
+    serde_json::from_str(json.get()).map_err(|error| {
+        // serde_json tells this error from others only by its text.
+        if error.to_string().starts_with("recursion limit") {
+            FieldsError::TooLarge(format!("is nested more than {MAX_DEPTH} deep"))
+        } else {
+            FieldsError::NotJson
+        }
+    })
+}
 
-impl<'de> Visitor<'de> for Members<'_> {
+/// Picks the members with these names out of a JSON object, as text.
+struct WantedMembers<'a>(&'a BTreeMap<String, Fields>);
+
+impl<'de> Visitor<'de> for WantedMembers<'_> {
     type Value = BTreeMap<String, &'de RawValue>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -117,29 +130,33 @@ impl<'de> Visitor<'de> for Members<'_> {
     }
 }
 
+/// Estimates the memory that the JSON would take as a tree, without building that.
 fn tree_cost(json: &str) -> usize {
-    let (mut cost, mut rest) = (json.len(), json.as_bytes());
+    let mut cost = json.len();
+    let mut rest = json.as_bytes();
     while let Some((byte, after)) = rest.split_first() {
         rest = after;
         match byte {
-            b'"' => {
-                while let Some(at) = memchr::memchr2(b'"', b'\\', rest) {
-                    let is_end = rest[at] == b'"';
-                    rest = rest
-                        .get(at + if is_end { 1 } else { 2 }..)
-                        .unwrap_or_default();
-                    if is_end {
-                        break;
-                    }
-                }
-            }
+            b'"' => rest = after_string(rest),
             b'{' if !rest.starts_with(b"}") => cost += OBJECT_COST + VALUE_COST,
-            b'[' => cost += VALUE_COST * 3 / 2,
+            b'[' => cost += LIST_COST,
             b',' => cost += VALUE_COST,
             _ => {}
         }
     }
     cost
+}
+
+/// What follows the closing quote of the string that `rest` is inside.
+fn after_string(mut rest: &[u8]) -> &[u8] {
+    while let Some(at) = memchr::memchr2(b'"', b'\\', rest) {
+        if rest[at] == b'"' {
+            return &rest[at + 1..];
+        }
+        // Skips the backslash and the byte that it escapes.
+        rest = rest.get(at + 2..).unwrap_or_default();
+    }
+    rest
 }
 
 #[cfg(test)]
@@ -164,10 +181,8 @@ mod tests {
 
     #[test]
     fn a_limit_applies_only_to_what_is_built() {
-        let (dense, deep) = (
-            r#"{"a":1},"#.repeat(50_000),
-            "[".repeat(200) + &"]".repeat(200),
-        );
+        let dense = r#"{"a":1},"#.repeat(50_000);
+        let deep = "[".repeat(200) + &"]".repeat(200);
         let json = format!(
             r#"{{"dense": [{dense}0], "deep": {deep}, "text": {}}}"#,
             json!(dense)

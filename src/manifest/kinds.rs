@@ -19,16 +19,21 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub const CLAIM: Kind = Kind::new("", "PersistentVolumeClaim");
 pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap");
+pub const ENDPOINTS: Kind = Kind::new("", "Endpoints");
 pub const EVENT: Kind = Kind::new("", "Event");
+pub const LIMIT_RANGE: Kind = Kind::new("", "LimitRange");
 pub const NAMESPACE: Kind = Kind::new("", "Namespace");
 pub const NODE: Kind = Kind::new("", "Node");
 pub const POD: Kind = Kind::new("", "Pod");
+pub const POD_TEMPLATE: Kind = Kind::new("", "PodTemplate");
 pub const REPLICATION_CONTROLLER: Kind = Kind::new("", "ReplicationController");
+pub const RESOURCE_QUOTA: Kind = Kind::new("", "ResourceQuota");
 pub const SECRET: Kind = Kind::new("", "Secret");
 pub const SERVICE: Kind = Kind::new("", "Service");
 pub const SERVICE_ACCOUNT: Kind = Kind::new("", "ServiceAccount");
 pub const VOLUME: Kind = Kind::new("", "PersistentVolume");
 
+pub const CONTROLLER_REVISION: Kind = Kind::new("apps", "ControllerRevision");
 pub const DAEMON_SET: Kind = Kind::new("apps", "DaemonSet");
 pub const DEPLOYMENT: Kind = Kind::new("apps", "Deployment");
 pub const REPLICA_SET: Kind = Kind::new("apps", "ReplicaSet");
@@ -48,8 +53,15 @@ pub const CRD: Kind = Kind::new("apiextensions.k8s.io", "CustomResourceDefinitio
 pub const DISRUPTION_BUDGET: Kind = Kind::new("policy", "PodDisruptionBudget");
 pub const ENDPOINT_SLICE: Kind = Kind::new("discovery.k8s.io", "EndpointSlice");
 pub const INGRESS: Kind = Kind::new("networking.k8s.io", "Ingress");
+pub const INGRESS_CLASS: Kind = Kind::new("networking.k8s.io", "IngressClass");
+pub const IP_ADDRESS: Kind = Kind::new("networking.k8s.io", "IPAddress");
+pub const NETWORK_POLICY: Kind = Kind::new("networking.k8s.io", "NetworkPolicy");
 pub const PRIORITY_CLASS: Kind = Kind::new("scheduling.k8s.io", "PriorityClass");
 pub const STORAGE_CLASS: Kind = Kind::new("storage.k8s.io", "StorageClass");
+pub const VOLUME_ATTACHMENT: Kind = Kind::new("storage.k8s.io", "VolumeAttachment");
+
+/// The Ingress of clusters before 1.22, which old manifests still hold.
+pub const OLD_INGRESS: Kind = Kind::new("extensions", "Ingress");
 
 pub const APPLICATION: Kind = Kind::new("argoproj.io", "Application");
 pub const SUBSCRIPTION: Kind = Kind::new("operators.coreos.com", "Subscription");

@@ -5,6 +5,7 @@
 mod built_in;
 #[allow(dead_code)]
 mod catalogue;
+mod condition;
 mod documents;
 #[allow(dead_code)]
 mod field_path;
@@ -28,16 +29,18 @@ mod read;
 mod resource_type;
 #[allow(dead_code)]
 pub mod rights;
+mod scalars;
 #[allow(dead_code)]
 mod step;
 #[cfg(test)]
 mod tests;
 
+pub use self::condition::Condition;
 pub use self::documents::{SIZE_LIMIT, documents, with_words_quoted};
 pub use self::fields::{Fields, FieldsError};
 pub use self::identity::Key;
 pub use self::name::{check_name, namespace};
-pub use self::object::{Condition, Object};
+pub use self::object::Object;
 pub use self::parse::parse;
 #[cfg(any(fuzzing, test))]
 pub use self::read::read_from_text;
@@ -51,7 +54,7 @@ pub use self::{
     installer::Installer,
     kinds::Kind,
     name::MAX_NAME_BYTES,
-    object::scalar,
     resource_type::ResourceType,
+    scalars::scalar,
     step::{Placement, Step},
 };

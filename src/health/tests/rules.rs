@@ -1,11 +1,10 @@
-use proptest::prelude::*;
-use serde_json::{Value, json};
+use crate::health::state::Health;
+use crate::health::state::State::{self, Degraded, Healthy, Progressing, Suspended, Unknown};
+use crate::health::{Scripts, assess, assess_for_gate, fields};
+use crate::manifest::{Object, parse};
 
-use super::State::{Degraded, Healthy, Progressing, Suspended, Unknown};
-use super::lua::Script;
-use super::*;
-
-/// `rest` is the rest of the object, in YAML's flow style. `fields` must have all that the rule reads.
+/// Judges an object, and checks that [`fields`] has all that the rule reads of it. `rest` is the
+/// rest of the object in YAML's flow style, where `SEEN` makes the status current.
 fn judged(
     rule: fn(Object<'_>, &Scripts) -> Health,
     api_version: &str,
@@ -16,16 +15,13 @@ fn judged(
         "status: {SEEN",
         "metadata: {generation: 2}, status: {observedGeneration: 2",
     );
-    let whole = crate::manifest::parse(&format!(
-        "{{apiVersion: {api_version}, kind: {kind}, {rest}}}"
-    ))
-    .unwrap()
-    .remove(0);
+    let yaml = format!("{{apiVersion: {api_version}, kind: {kind}, {rest}}}");
+    let whole = parse(&yaml).unwrap().remove(0);
     let part = fields()
         .parse(&serde_json::value::to_raw_value(&whole).unwrap())
         .unwrap();
-    let [health, of_part] =
-        [&whole, &part].map(|json| rule(Object::new(json), &Scripts::default()));
+    let health = rule(Object::new(&whole), &Scripts::default());
+    let of_part = rule(Object::new(&part), &Scripts::default());
     assert_eq!(health, of_part, "{kind} {rest}");
     health
 }
@@ -150,14 +146,10 @@ fn a_gate_is_stricter_than_argo_cd() {
 fn the_newest_of_a_condition_counts() {
     let with =
         |first: &str, second: &str| format!("status: {{conditions: [{{{first}}}, {{{second}}}]}}");
-    let (old, new) = (
-        "lastTransitionTime: '2020-01-01T03:00:00+05:00'",
-        "lastTransitionTime: '2020-01-01T00:00:00Z'",
-    );
-    let (ready, unready) = (
-        "type: Ready, status: 'True'",
-        "type: Ready, status: 'False'",
-    );
+    let old = "lastTransitionTime: '2020-01-01T03:00:00+05:00'";
+    let new = "lastTransitionTime: '2020-01-01T00:00:00Z'";
+    let ready = "type: Ready, status: 'True'";
+    let unready = "type: Ready, status: 'False'";
     let recovered =
         format!("type: Failed, status: 'True', {old}}}, {{type: Failed, status: 'False', {new}");
     check(
@@ -200,15 +192,18 @@ fn deployments() {
             ("spec: {replicas: 0}", Progressing),
             ("spec: {paused: true}", Suspended),
             (
-                "metadata: {generation: 3}, status: {observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}",
+                "metadata: {generation: 3}, status: {observedGeneration: 2, \
+                 conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}",
                 Progressing,
             ),
             (
-                "status: {SEEN, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}",
+                "status: {SEEN, conditions: [{type: Progressing, \
+                 reason: ProgressDeadlineExceeded}]}",
                 Degraded,
             ),
             (
-                "spec: {replicas: 3}, status: {SEEN, replicas: 3, updatedReplicas: 1, availableReplicas: 3}",
+                "spec: {replicas: 3}, status: {SEEN, replicas: 3, updatedReplicas: 1, \
+                 availableReplicas: 3}",
                 Progressing,
             ),
             (
@@ -220,7 +215,8 @@ fn deployments() {
                 Progressing,
             ),
             (
-                "spec: {replicas: 0}, metadata: {deletionTimestamp: now}, status: {observedGeneration: 1}",
+                "spec: {replicas: 0}, metadata: {deletionTimestamp: now}, \
+                 status: {observedGeneration: 1}",
                 Progressing,
             ),
         ],
@@ -244,15 +240,18 @@ fn other_workloads() {
                 Progressing,
             ),
             (
-                "spec: {updateStrategy: {type: OnDelete}}, status: {SEEN, readyReplicas: 1, currentRevision: a, updateRevision: b}",
+                "spec: {updateStrategy: {type: OnDelete}}, status: {SEEN, readyReplicas: 1, \
+                 currentRevision: a, updateRevision: b}",
                 Healthy,
             ),
             (
-                "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {SEEN, readyReplicas: 3}",
+                "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, \
+                 status: {SEEN, readyReplicas: 3}",
                 Progressing,
             ),
             (
-                "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, status: {SEEN, readyReplicas: 3, updatedReplicas: 1, updateRevision: b}",
+                "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}}, \
+                 status: {SEEN, readyReplicas: 3, updatedReplicas: 1, updateRevision: b}",
                 Healthy,
             ),
         ],
@@ -262,20 +261,24 @@ fn other_workloads() {
         "DaemonSet",
         &[
             (
-                "status: {SEEN, desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2}",
+                "status: {SEEN, desiredNumberScheduled: 2, updatedNumberScheduled: 2, \
+                 numberAvailable: 2}",
                 Healthy,
             ),
             ("status: {desiredNumberScheduled: 0}", Progressing),
             (
-                "status: {SEEN, desiredNumberScheduled: 2, updatedNumberScheduled: 1, numberAvailable: 2}",
+                "status: {SEEN, desiredNumberScheduled: 2, updatedNumberScheduled: 1, \
+                 numberAvailable: 2}",
                 Progressing,
             ),
             (
-                "spec: {updateStrategy: {type: OnDelete}}, status: {SEEN, desiredNumberScheduled: 2, numberAvailable: 2}",
+                "spec: {updateStrategy: {type: OnDelete}}, status: {SEEN, \
+                 desiredNumberScheduled: 2, numberAvailable: 2}",
                 Healthy,
             ),
             (
-                "status: {SEEN, desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 1}",
+                "status: {SEEN, desiredNumberScheduled: 2, updatedNumberScheduled: 2, \
+                 numberAvailable: 1}",
                 Progressing,
             ),
         ],
@@ -332,28 +335,35 @@ fn pods() {
                 Healthy,
             ),
             (
-                "spec: {restartPolicy: Never}, status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}",
+                "spec: {restartPolicy: Never}, status: {phase: Running, \
+                 conditions: [{type: Ready, status: 'True'}]}",
                 Progressing,
             ),
             ("status: {phase: Running}", Progressing),
             (
-                "metadata: {annotations: {argocd.argoproj.io/ignore-restart-policy: 'true'}}, spec: {restartPolicy: Never}, status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}",
+                "metadata: {annotations: {argocd.argoproj.io/ignore-restart-policy: 'true'}}, \
+                 spec: {restartPolicy: Never}, status: {phase: Running, \
+                 conditions: [{type: Ready, status: 'True'}]}",
                 Healthy,
             ),
             (
-                "status: {phase: Running, containerStatuses: [{lastState: {terminated: {exitCode: 1}}}]}",
+                "status: {phase: Running, \
+                 containerStatuses: [{lastState: {terminated: {exitCode: 1}}}]}",
                 Degraded,
             ),
             (
-                "status: {phase: Pending, containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]}",
+                "status: {phase: Pending, \
+                 containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]}",
                 Degraded,
             ),
             (
-                "status: {phase: Pending, initContainerStatuses: [{state: {waiting: {reason: CreateContainerConfigError}}}]}",
+                "status: {phase: Pending, \
+                 initContainerStatuses: [{state: {waiting: {reason: CreateContainerConfigError}}}]}",
                 Degraded,
             ),
             (
-                "spec: {restartPolicy: OnFailure}, status: {phase: Running, containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}",
+                "spec: {restartPolicy: OnFailure}, status: {phase: Running, \
+                 containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}",
                 Progressing,
             ),
         ],
@@ -436,7 +446,8 @@ fn other_built_in_kinds() {
                 Healthy,
             ),
             (
-                "status: {conditions: [{type: AbleToScale, status: 'True'}, {type: ScalingActive, reason: FailedGetResourceMetric}]}",
+                "status: {conditions: [{type: AbleToScale, status: 'True'}, {type: ScalingActive, \
+                 reason: FailedGetResourceMetric}]}",
                 Degraded,
             ),
             (
@@ -492,15 +503,18 @@ fn any_other_kind() {
                 Progressing,
             ),
             (
-                "metadata: {generation: 1}, status: {observedGeneration: -1, conditions: [{type: Ready, status: 'True'}]}",
+                "metadata: {generation: 1}, status: {observedGeneration: -1, \
+                 conditions: [{type: Ready, status: 'True'}]}",
                 Progressing,
             ),
             (
-                "metadata: {generation: 5}, status: {observedGeneration: '4', conditions: [{type: Ready, status: 'True'}]}",
+                "metadata: {generation: 5}, status: {observedGeneration: '4', \
+                 conditions: [{type: Ready, status: 'True'}]}",
                 Progressing,
             ),
             (
-                "metadata: {generation: 5}, status: {conditions: [{type: Ready, status: 'True', observedGeneration: 4}]}",
+                "metadata: {generation: 5}, status: {conditions: [{type: Ready, status: 'True', \
+                 observedGeneration: 4}]}",
                 Progressing,
             ),
             (
@@ -550,90 +564,4 @@ fn only_some_failures_are_final() {
         )
         .is_terminal
     );
-}
-
-fn run(source: &str) -> Health {
-    Script::new("health.lua", source)
-        .run(&json!({"n": 2.0, "none": null, "list": ["a", null, "b"]}))
-}
-
-#[test]
-fn scripts_have_argo_cds_dialect() {
-    let source = r#"
-        local os = require("os")
-        assert(obj.none == nil and os.time() > 0 and os.date("!%Y", 0) == "1970" and math.floor(1.5) == 1)
-        for _ = 1, 2 do goto continue ::continue:: end
-        assert(not pcall(error) and select(2, xpcall(error, function() return 7 end)) == 7)
-        return {status = "Suspended", message = obj.n .. table.getn(obj.list) .. string.upper(unpack(obj.list))}"#;
-    assert_eq!(run(source), Suspended.because("22A"));
-}
-
-#[test]
-fn a_script_that_misbehaves_is_unknown() {
-    for (source, message) in [
-        ("error('boom')", "health.lua:1: boom"),
-        ("return {status = 'Fine'}", "\"Fine\""),
-        ("return 1", "did not return a table"),
-        ("io.open('/etc/passwd')", "global 'io'"),
-        ("os.execute('true')", "field 'execute'"),
-        ("dofile('/etc/passwd')", "global 'dofile'"),
-        ("require('io')", "module 'io' not found"),
-        ("return string.rep('x', 1 << 30)", "32 MiB"),
-        ("local function f() return 1 + f() end f()", "failed"),
-        (
-            "while true do pcall(function() while true do end end) end",
-            "more than 1s",
-        ),
-    ] {
-        let health = run(source);
-        assert!(
-            health.state == Unknown && health.message.contains(message),
-            "{source}: {health:?}"
-        );
-    }
-}
-
-fn odd_json() -> impl Strategy<Value = Value> {
-    let leaves = vec![
-        json!(null),
-        json!(true),
-        json!(i64::MIN),
-        json!(i64::MAX),
-        json!(1e300),
-        json!("Ready"),
-        json!("True"),
-    ];
-    let names = vec![
-        "conditions",
-        "type",
-        "status",
-        "replicas",
-        "updatedReplicas",
-        "observedGeneration",
-        "containerStatuses",
-        "state",
-        "phase",
-    ];
-    proptest::sample::select(leaves).prop_recursive(3, 20, 5, move |inner| {
-        let members = proptest::collection::vec(
-            (proptest::sample::select(names.clone()), inner.clone()),
-            0..5,
-        );
-        prop_oneof![
-            proptest::collection::vec(inner, 0..3).prop_map(Value::from),
-            members.prop_map(Value::from_iter)
-        ]
-    })
-}
-
-proptest! {
-    #![proptest_config(crate::seeded())]
-
-    #[test]
-    fn no_shape_of_object_panics(spec in odd_json(), status in odd_json()) {
-        for (version, kind) in [("apps/v1", "Deployment"), ("apps/v1", "StatefulSet"), ("batch/v1", "Job"), ("v1", "Pod"), ("a/v1", "B")] {
-            let object = json!({"apiVersion": version, "kind": kind, "spec": spec, "status": status});
-            prop_assert!(!assess_for_gate(Object::new(&object), &Scripts::default()).message.is_empty());
-        }
-    }
 }

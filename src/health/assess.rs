@@ -1,0 +1,46 @@
+//! Choosing the rule that judges an object.
+
+use super::lua::HealthScript;
+use super::scripts::Scripts;
+use super::state::{Health, State};
+use super::{built_in, custom, serving};
+use crate::manifest::Object;
+use crate::manifest::kinds::SECRET;
+
+/// The health that Argo CD would show. It may take up to a second if a script matches.
+pub fn assess(object: Object<'_>, scripts: &Scripts) -> Health {
+    match scripts.find(object.group(), object.kind()) {
+        Some(script) => by_script(object, script),
+        None if object.is_going_away() => being_deleted(),
+        None => built_in::assess(object).unwrap_or_else(|| custom::assess(object)),
+    }
+}
+
+/// As [`assess`], but stricter where no script decides.
+pub fn assess_for_gate(object: Object<'_>, scripts: &Scripts) -> Health {
+    let health = assess(object, scripts);
+    let has_script = scripts.find(object.group(), object.kind()).is_some();
+    if has_script || object.is_going_away() {
+        return health;
+    }
+    serving::tighten(object, health)
+}
+
+fn by_script(object: Object<'_>, script: &HealthScript) -> Health {
+    let health = script.run(object.json);
+    let state = health.state;
+    // A script may say what a deletion waits for, but cannot overrule the deletion.
+    let explains_wait = state == State::Progressing && !health.message.is_empty();
+    if object.is_going_away() && !explains_wait {
+        return being_deleted();
+    }
+    // The script's message or its error could spell out the Secret's data.
+    if object.group_kind() == SECRET {
+        return state.because(format!("the health script says {state:?}"));
+    }
+    health
+}
+
+fn being_deleted() -> Health {
+    State::Progressing.because("Pending deletion")
+}

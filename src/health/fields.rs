@@ -1,0 +1,59 @@
+//! The fields that the rules read. A gate builds no more of an object than these, to save memory.
+
+use crate::manifest::Fields;
+
+/// A rule sees any other field as missing. The tests judge each case with and without the rest.
+const PATHS: &[&str] = &[
+    "apiVersion",
+    "endpoints",
+    "kind",
+    "metadata.annotations",
+    "metadata.deletionTimestamp",
+    "metadata.finalizers",
+    "metadata.generation",
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.ownerReferences",
+    "metadata.uid",
+    "operation.sync",
+    "spec.minReadySeconds",
+    "spec.paused",
+    "spec.replicas",
+    "spec.restartPolicy",
+    "spec.selector",
+    "spec.suspend",
+    "spec.suspended",
+    "spec.type",
+    "spec.updateStrategy",
+    "status.active",
+    "status.availableReplicas",
+    "status.conditions",
+    "status.containerStatuses",
+    "status.currentRevision",
+    "status.desiredNumberScheduled",
+    "status.failed",
+    "status.health.status",
+    "status.initContainerStatuses",
+    "status.loadBalancer",
+    "status.message",
+    "status.numberAvailable",
+    "status.observedGeneration",
+    "status.operationState.message",
+    "status.operationState.phase",
+    "status.phase",
+    "status.readyReplicas",
+    "status.replicas",
+    "status.state",
+    "status.status",
+    "status.succeeded",
+    "status.sync.status",
+    "status.updateRevision",
+    "status.updatedNumberScheduled",
+    "status.updatedReplicas",
+    "subsets",
+];
+
+/// What is read of an object that no script matches.
+pub fn fields() -> Fields {
+    Fields::of(PATHS.iter().copied())
+}

@@ -1,0 +1,3 @@
+mod odd_objects;
+mod rules;
+mod scripts;
