@@ -11,29 +11,37 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use crate::system::children;
 use crate::system::memory::{self, Reservation};
 
+/// How much of the start of stdout, and of stderr, is kept.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
-/// Output beyond this waits for its turn at the process's memory.
+/// How much of the end is kept too, when there is more than that.
+const END_BYTES: usize = 8 << 10;
+/// Output that grows beyond this must first reserve its share of the process's memory.
 const SMALL_OUTPUT: usize = 16 << 10;
-const CHUNK: usize = 8 << 10;
-/// How long a daemon that left the process group may keep the pipes open.
-const LAST_OUTPUT: Duration = Duration::from_millis(100);
+const READ_BYTES: usize = 8 << 10;
+/// How long the pipes are read after the program has exited. A daemon that has left the process
+/// group may keep them open for good.
+const PIPE_GRACE: Duration = Duration::from_millis(100);
 
+/// How a program ended, and what it wrote.
 #[derive(Default)]
 pub struct Output {
-    /// `None` if it was still running, and has been killed.
+    /// This is `None` if the program was still running, and has been killed.
     pub status: Option<ExitStatus>,
-    pub stdout: Stream,
-    pub stderr: Stream,
-    room: Option<Reservation>,
+    pub stdout: PipeOutput,
+    pub stderr: PipeOutput,
+    reservation: Option<Reservation>,
 }
 
+/// What a program wrote to one pipe. The middle of a long output is dropped.
 #[derive(Default)]
-pub struct Stream {
+pub struct PipeOutput {
+    /// The first bytes, up to `OUTPUT_LIMIT`.
     pub start: Vec<u8>,
     /// The last bytes of what did not fit.
     end: Vec<u8>,
 }
 
+/// Runs a program until it exits, or kills it at `ends`.
 pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Result<Output> {
     let mut command = Command::new(program);
     command
@@ -42,29 +50,36 @@ pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Resu
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     let mut output = Output::default();
-    timeout_at(ends, output.collect(&mut command))
-        .await
-        .unwrap_or(Ok(()))?;
+    // If the time runs out, the output so far is kept, without a status.
+    if let Ok(collected) = timeout_at(ends, output.collect(&mut command)).await {
+        collected?;
+    }
     Ok(output)
 }
 
 impl Output {
     async fn collect(&mut self, command: &mut Command) -> io::Result<()> {
         let (mut child, group) = children::spawn(command)?;
-        let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
-        let (mut group, mut closes_at) = (Some(group), Instant::now());
-        while out.is_some() || err.is_some() {
+        let mut stdout = child.stdout.take();
+        let mut stderr = child.stderr.take();
+        let mut running_group = Some(group);
+        let mut grace_ends = Instant::now();
+        while stdout.is_some() || stderr.is_some() {
             tokio::select! {
-                () = self.stdout.read_some(&mut out), if out.is_some() => {}
-                () = self.stderr.read_some(&mut err), if err.is_some() => {}
-                _ = child.wait(), if group.is_some() => (group, closes_at) = (None, Instant::now() + LAST_OUTPUT),
-                () = sleep_until(closes_at), if group.is_none() => break,
+                () = self.stdout.read_some(&mut stdout), if stdout.is_some() => {}
+                () = self.stderr.read_some(&mut stderr), if stderr.is_some() => {}
+                _ = child.wait(), if running_group.is_some() => {
+                    // Dropping the group kills whatever the program has left running in it.
+                    running_group = None;
+                    grace_ends = Instant::now() + PIPE_GRACE;
+                }
+                () = sleep_until(grace_ends), if running_group.is_none() => break,
             }
-            if self.room.is_none()
-                && self.stdout.start.len() + self.stderr.start.len() > SMALL_OUTPUT
-            {
-                self.room = Some(memory::reserve(2 * OUTPUT_LIMIT).await);
-                closes_at = Instant::now() + LAST_OUTPUT;
+            let kept_bytes = self.stdout.start.len() + self.stderr.start.len();
+            if kept_bytes > SMALL_OUTPUT && self.reservation.is_none() {
+                self.reservation = Some(memory::reserve(2 * OUTPUT_LIMIT).await);
+                // The wait for memory must not use up the time for reading.
+                grace_ends = Instant::now() + PIPE_GRACE;
             }
         }
         self.status = Some(child.wait().await?);
@@ -72,34 +87,48 @@ impl Output {
     }
 }
 
-impl Stream {
+impl PipeOutput {
+    /// Whether there was more than `start` holds.
     pub fn is_cut(&self) -> bool {
         !self.end.is_empty()
     }
 
-    /// Only one whose start is there: a secret is not recognised by its end.
+    /// The last line that is not blank, unless its start was dropped: a secret could then not be
+    /// recognised and masked.
     pub fn last_line(&self) -> Option<&[u8]> {
-        let text = if self.is_cut() {
+        let kept = if self.is_cut() {
             &self.end
         } else {
             &self.start
-        }
-        .trim_ascii_end();
+        };
+        let text = kept.trim_ascii_end();
         let line = text.rsplit(|byte| *byte == b'\n').next()?;
-        (!line.is_empty() && (!self.is_cut() || line.len() < text.len())).then_some(line)
+        let may_lack_start = self.is_cut() && line.len() == text.len();
+        if line.is_empty() || may_lack_start {
+            return None;
+        }
+        Some(line)
     }
 
-    /// Drops the middle, so that the program does not block. At the end it takes the pipe.
+    /// Reads once from `pipe`, and sets it to `None` when it has ended.
     async fn read_some(&mut self, pipe: &mut Option<impl AsyncRead + Unpin>) {
-        let (Some(open), mut chunk) = (pipe.as_mut(), [0; CHUNK]) else {
+        let Some(open_pipe) = pipe.as_mut() else {
             return;
         };
-        let Ok(length @ 1..) = open.read(&mut chunk).await else {
-            return *pipe = None;
-        };
-        let (fits, rest) = chunk[..length].split_at(length.min(OUTPUT_LIMIT - self.start.len()));
-        self.start.extend_from_slice(fits);
-        self.end.extend_from_slice(rest);
-        self.end.drain(..self.end.len().saturating_sub(CHUNK));
+        let mut buffer = [0; READ_BYTES];
+        match open_pipe.read(&mut buffer).await {
+            Ok(0) | Err(_) => *pipe = None,
+            Ok(length) => self.keep(&buffer[..length]),
+        }
+    }
+
+    /// Takes any amount, so that the program never blocks on a full pipe.
+    fn keep(&mut self, bytes: &[u8]) {
+        let room = OUTPUT_LIMIT - self.start.len();
+        let (fitting, overflow) = bytes.split_at(bytes.len().min(room));
+        self.start.extend_from_slice(fitting);
+        self.end.extend_from_slice(overflow);
+        let excess = self.end.len().saturating_sub(END_BYTES);
+        self.end.drain(..excess);
     }
 }

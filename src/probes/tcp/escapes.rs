@@ -1,39 +1,49 @@
-//! With no shell, there is no other way to type a line end or a byte.
+//! Backslash escapes in the text that is sent and expected. With no shell, there is no other way to
+//! type a line end or an arbitrary byte.
 
-/// Any other backslash stands for itself.
+/// Resolves `\r`, `\n`, `\t`, `\\` and `\xNN`. Any other backslash stands for itself.
 pub fn unescape(text: &str) -> Vec<u8> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
-    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
-    loop {
-        let (byte, length) = match *rest {
-            [] => return bytes,
-            [b'\\', b'r', ..] => (b'\r', 2),
-            [b'\\', b'n', ..] => (b'\n', 2),
-            [b'\\', b't', ..] => (b'\t', 2),
-            [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', b'x', high, low, ..] => digit(high)
-                .zip(digit(low))
-                .map_or((b'\\', 1), |(high, low)| (high << 4 | low, 4)),
-            [byte, ..] => (byte, 1),
-        };
+    let mut bytes = Vec::new();
+    let mut rest = text.as_bytes();
+    while let Some((&first, after_first)) = rest.split_first() {
+        let (byte, after) = split_escape(rest).unwrap_or((first, after_first));
         bytes.push(byte);
-        rest = &rest[length..];
+        rest = after;
+    }
+    bytes
+}
+
+/// If `text` starts with an escape, gives the byte that it stands for and the text after it.
+fn split_escape(text: &[u8]) -> Option<(u8, &[u8])> {
+    match text.strip_prefix(b"\\")? {
+        [b'r', after @ ..] => Some((b'\r', after)),
+        [b'n', after @ ..] => Some((b'\n', after)),
+        [b't', after @ ..] => Some((b'\t', after)),
+        [b'\\', after @ ..] => Some((b'\\', after)),
+        [b'x', high, low, after @ ..] => Some((hex_digit(*high)? * 16 + hex_digit(*low)?, after)),
+        _ => None,
     }
 }
 
-/// Writes what is neither text nor white space as `\xNN`.
+fn hex_digit(byte: u8) -> Option<u8> {
+    char::from(byte).to_digit(16).map(|digit| digit as u8)
+}
+
+/// Writes each byte that is neither text nor white space as `\xNN`.
 pub fn escape(bytes: &[u8]) -> String {
-    let hex = |byte: u8| format!(r"\x{byte:02x}");
+    let hex_escape = |byte: u8| format!(r"\x{byte:02x}");
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
             if character.is_ascii_control() && !character.is_ascii_whitespace() {
-                text += &hex(character as u8);
+                text += &hex_escape(character as u8);
             } else {
                 text.push(character);
             }
         }
-        text.extend(chunk.invalid().iter().copied().map(hex));
+        for &byte in chunk.invalid() {
+            text += &hex_escape(byte);
+        }
     }
     text
 }
