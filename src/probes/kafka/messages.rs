@@ -1,28 +1,45 @@
-//! The four requests that the probe makes, and their answers. Each has one version, which every Kafka since
-//! 1.0 takes. No length in an answer is trusted: an array is read item by item, until the bytes run out.
+//! The four requests that the probe makes, and their responses.
+//!
+//! Each has one version, which every Kafka since 1.0 takes. No length in a response is trusted: an
+//! array is read item by item, until the bytes run out.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use bytes::{Buf, BufMut};
 
 use crate::net::Endpoint;
 
-/// Far more than any cluster has.
+// These limits are far more than any cluster has.
 const MAX_BROKERS: usize = 10_000;
+const MAX_TOPICS: usize = u16::MAX as usize;
 const MAX_MECHANISMS: usize = 100;
 
-pub struct Request {
-    pub key: i16,
-    pub version: i16,
-    pub body: Vec<u8>,
+// The API key of each request.
+const METADATA_KEY: i16 = 3;
+const SASL_HANDSHAKE_KEY: i16 = 17;
+const API_VERSIONS_KEY: i16 = 18;
+const SASL_AUTHENTICATE_KEY: i16 = 36;
+
+/// The version of the metadata request that the probe sends.
+pub const METADATA_VERSION: i16 = 4;
+/// The error code of a response that reports no error.
+pub const NO_ERROR: i16 = 0;
+/// The length of a string or of bytes that are null.
+const NULL_LENGTH: i32 = -1;
+const CLIENT_ID: &str = "waitfor";
+
+/// A request, without the header that numbers it.
+pub struct KafkaRequest {
+    key: i16,
+    version: i16,
+    body: Vec<u8>,
 }
 
-pub const METADATA: (i16, i16) = (3, 4);
-
-impl Request {
+impl KafkaRequest {
     pub fn api_versions() -> Self {
         Self {
-            key: 18,
+            key: API_VERSIONS_KEY,
             version: 0,
             body: Vec::new(),
         }
@@ -30,7 +47,7 @@ impl Request {
 
     pub fn sasl_handshake(mechanism: &str) -> Self {
         Self {
-            key: 17,
+            key: SASL_HANDSHAKE_KEY,
             version: 1,
             body: string(mechanism),
         }
@@ -38,142 +55,178 @@ impl Request {
 
     pub fn sasl_authenticate(message: &[u8]) -> Self {
         Self {
-            key: 36,
+            key: SASL_AUTHENTICATE_KEY,
             version: 0,
             body: with_length(message),
         }
     }
 
+    /// Asks for the brokers, and for `topics`. A topic that is missing is not created.
     pub fn metadata(topics: &[String]) -> Self {
-        let mut body = (topics.len() as i32).to_be_bytes().to_vec();
-        body.extend(topics.iter().flat_map(|topic| string(topic)));
+        let mut body = Vec::new();
+        body.put_i32(topics.len() as i32);
+        for topic in topics {
+            body.extend(string(topic));
+        }
         let allow_auto_topic_creation = false;
         body.put_u8(allow_auto_topic_creation.into());
         Self {
-            key: METADATA.0,
-            version: METADATA.1,
+            key: METADATA_KEY,
+            version: METADATA_VERSION,
             body,
         }
     }
 
+    /// The bytes to send. The response will repeat `correlation_id`.
     pub fn encode(&self, correlation_id: i32) -> Vec<u8> {
         let mut message = Vec::new();
         message.put_i16(self.key);
         message.put_i16(self.version);
         message.put_i32(correlation_id);
-        message.extend(string("waitfor"));
+        message.extend(string(CLIENT_ID));
         message.extend(&self.body);
         with_length(&message)
     }
 }
 
+/// A string as Kafka writes it, after a length of two bytes.
 fn string(text: &str) -> Vec<u8> {
     [&(text.len() as i16).to_be_bytes(), text.as_bytes()].concat()
 }
 
+/// Bytes as Kafka writes them, after a length of four bytes.
 fn with_length(bytes: &[u8]) -> Vec<u8> {
     [&(bytes.len() as i32).to_be_bytes(), bytes].concat()
 }
 
-/// The rest of an answer. Each method gives `None` if it is malformed.
-pub struct Reader<'a>(&'a [u8]);
-
+/// The body of a response from a broker.
 pub trait Answer: Sized {
-    fn read(reader: &mut Reader<'_>) -> Option<Self>;
+    fn read(reader: &mut ResponseReader<'_>) -> Option<Self>;
 
+    /// Reads all of `bytes`. The result is `None` if they are malformed, or if any are left over.
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let mut reader = Reader(bytes);
-        Self::read(&mut reader).filter(|_| reader.0.is_empty())
+        let mut reader = ResponseReader { rest: bytes };
+        let response = Self::read(&mut reader)?;
+        reader.rest.is_empty().then_some(response)
     }
 }
 
-impl<'a> Reader<'a> {
+/// The part of a response that has not been read. Each method gives `None` if it is malformed.
+pub struct ResponseReader<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> ResponseReader<'a> {
     fn i16(&mut self) -> Option<i16> {
-        self.0.try_get_i16().ok()
+        self.rest.try_get_i16().ok()
     }
 
     fn i32(&mut self) -> Option<i32> {
-        self.0.try_get_i32().ok()
+        self.rest.try_get_i32().ok()
     }
 
-    /// A length of -1 is null, which is read as empty.
+    /// Reads `length` bytes. Null is read as empty.
     fn bytes(&mut self, length: i32) -> Option<&'a [u8]> {
-        self.0.split_off(
-            ..if length == -1 {
-                0
-            } else {
-                length.try_into().ok()?
-            },
-        )
+        if length == NULL_LENGTH {
+            return Some(&[]);
+        }
+        let length = usize::try_from(length).ok()?;
+        self.rest.split_off(..length)
     }
 
     fn string(&mut self) -> Option<String> {
         let length = self.i16()?;
-        String::from_utf8(self.bytes(length.into())?.into()).ok()
+        let bytes = self.bytes(length.into())?;
+        String::from_utf8(bytes.into()).ok()
     }
 
-    fn each(&mut self, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        (0..u32::try_from(self.i32()?).ok()?).try_for_each(|_| item(self))
+    /// Reads the number of items that an array claims to have.
+    fn array_length(&mut self) -> Option<u32> {
+        u32::try_from(self.i32()?).ok()
     }
 
-    fn skip_numbers(&mut self) -> Option<()> {
-        self.each(|reader| reader.i32().map(drop))
+    /// Reads an array, and refuses one of more than `limit` items.
+    fn array<T>(&mut self, limit: usize, item: fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let mut items = Vec::new();
+        for _ in 0..self.array_length()? {
+            items.push(item(self)?);
+            if items.len() > limit {
+                return None;
+            }
+        }
+        Some(items)
+    }
+
+    fn skip_broker_ids(&mut self) -> Option<()> {
+        for _ in 0..self.array_length()? {
+            self.i32()?;
+        }
+        Some(())
     }
 }
 
+/// A server's list of the requests that it takes.
 pub struct ApiVersions {
     pub error: i16,
-    /// The oldest and the newest version of the metadata request. A controller has none.
-    pub metadata: Option<(i16, i16)>,
+    /// The versions of the metadata request that the server takes. A controller takes none.
+    pub metadata: Option<RangeInclusive<i16>>,
 }
 
 impl Answer for ApiVersions {
-    fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        let (error, mut metadata) = (reader.i16()?, None);
-        reader.each(|reader| {
-            let (key, versions) = (reader.i16()?, (reader.i16()?, reader.i16()?));
-            if key == METADATA.0 {
-                metadata = Some(versions);
+    fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
+        let error = reader.i16()?;
+        let mut metadata = None;
+        for _ in 0..reader.array_length()? {
+            let key = reader.i16()?;
+            let oldest = reader.i16()?;
+            let newest = reader.i16()?;
+            if key == METADATA_KEY {
+                metadata = Some(oldest..=newest);
             }
-            Some(())
-        })?;
+        }
         Some(Self { error, metadata })
     }
 }
 
+/// A broker's response to the choice of a SASL mechanism.
 pub struct SaslHandshake {
     pub error: i16,
+    /// The mechanisms that the listener offers.
     pub mechanisms: Vec<String>,
 }
 
 impl Answer for SaslHandshake {
-    fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        let (error, mut mechanisms) = (reader.i16()?, Vec::new());
-        reader.each(|reader| {
-            mechanisms.push(reader.string()?);
-            (mechanisms.len() <= MAX_MECHANISMS).then_some(())
-        })?;
+    fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
+        let error = reader.i16()?;
+        let mechanisms = reader.array(MAX_MECHANISMS, ResponseReader::string)?;
         Some(Self { error, mechanisms })
     }
 }
 
+/// A broker's response to one step of a SASL login.
 pub struct SaslAuthenticate {
     pub error: i16,
+    /// The broker's own words for the error.
     pub explanation: String,
+    /// The mechanism's next message.
     pub message: Vec<u8>,
 }
 
 impl Answer for SaslAuthenticate {
-    fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        let (error, explanation, length) = (reader.i16()?, reader.string()?, reader.i32()?);
+    fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
+        let error = reader.i16()?;
+        let explanation = reader.string()?;
+        let length = reader.i32()?;
+        let message = reader.bytes(length)?.into();
         Some(Self {
             error,
             explanation,
-            message: reader.bytes(length)?.into(),
+            message,
         })
     }
 }
 
+/// What a broker knows of its cluster, and of the topics that were asked for.
 pub struct Metadata {
     pub cluster_id: String,
     /// The advertised `HOST:PORT` of each live broker, by its id.
@@ -181,39 +234,27 @@ pub struct Metadata {
     pub topics: Vec<Topic>,
 }
 
+/// A topic that was asked for, which may not exist.
 pub struct Topic {
     pub name: String,
     pub error: i16,
-    /// Each partition's number and its leader, which is -1 for none.
-    pub partitions: Vec<(i32, i32)>,
+    pub partitions: Vec<Partition>,
+}
+
+/// One partition of a topic.
+pub struct Partition {
+    pub number: i32,
+    /// The id of the broker that leads the partition, or -1 for none.
+    pub leader: i32,
 }
 
 impl Answer for Metadata {
-    fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        let (_throttle_time, mut brokers, mut topics) =
-            (reader.i32()?, BTreeMap::new(), Vec::new());
-        reader.each(|reader| {
-            let (id, host, port, _rack) = (
-                reader.i32()?,
-                reader.string()?,
-                reader.i32()?,
-                reader.string()?,
-            );
-            brokers.insert(
-                id,
-                Endpoint::Tcp {
-                    host,
-                    port: port.try_into().ok()?,
-                }
-                .to_string(),
-            );
-            (brokers.len() <= MAX_BROKERS).then_some(())
-        })?;
-        let (cluster_id, _controller) = (reader.string()?, reader.i32()?);
-        reader.each(|reader| {
-            topics.push(Topic::read(reader)?);
-            (topics.len() <= u16::MAX.into()).then_some(())
-        })?;
+    fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
+        let _throttle_time = reader.i32()?;
+        let brokers = read_brokers(reader)?;
+        let cluster_id = reader.string()?;
+        let _controller = reader.i32()?;
+        let topics = reader.array(MAX_TOPICS, read_topic)?;
         Some(Self {
             cluster_id,
             brokers,
@@ -222,22 +263,44 @@ impl Answer for Metadata {
     }
 }
 
-impl Answer for Topic {
-    fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        let (error, name, _is_internal) = (reader.i16()?, reader.string()?, reader.bytes(1)?);
-        let mut partitions = Vec::new();
-        reader.each(|reader| {
-            let (_error, number, leader) = (reader.i16()?, reader.i32()?, reader.i32()?);
-            partitions.push((number, leader));
-            // The replicas, and those that are in sync.
-            reader.skip_numbers().and(reader.skip_numbers())
-        })?;
-        Some(Self {
-            name,
-            error,
-            partitions,
-        })
+fn read_brokers(reader: &mut ResponseReader<'_>) -> Option<BTreeMap<i32, String>> {
+    let mut brokers = BTreeMap::new();
+    for _ in 0..reader.array_length()? {
+        let id = reader.i32()?;
+        let host = reader.string()?;
+        let port = u16::try_from(reader.i32()?).ok()?;
+        let _rack = reader.string()?;
+        brokers.insert(id, Endpoint::Tcp { host, port }.to_string());
+        if brokers.len() > MAX_BROKERS {
+            return None;
+        }
     }
+    Some(brokers)
+}
+
+fn read_topic(reader: &mut ResponseReader<'_>) -> Option<Topic> {
+    let error = reader.i16()?;
+    let name = reader.string()?;
+    let _is_internal = reader.bytes(1)?;
+    let mut partitions = Vec::new();
+    for _ in 0..reader.array_length()? {
+        partitions.push(read_partition(reader)?);
+    }
+    Some(Topic {
+        name,
+        error,
+        partitions,
+    })
+}
+
+fn read_partition(reader: &mut ResponseReader<'_>) -> Option<Partition> {
+    let _error = reader.i16()?;
+    let number = reader.i32()?;
+    let leader = reader.i32()?;
+    // The replicas come next, and then those of them that are in sync.
+    reader.skip_broker_ids()?;
+    reader.skip_broker_ids()?;
+    Some(Partition { number, leader })
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
-//! The two syntaxes of a client's configuration: Java's properties, and the JAAS entry inside them.
+//! The two syntaxes of a client's configuration: Java's properties, and the JAAS entry in them.
 
 use std::collections::BTreeMap;
+use std::str::Chars;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,125 +10,157 @@ use crate::base::invalid::Invalid;
 use crate::base::secret;
 use crate::base::text::non_empty;
 
-const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
+const FORM_FEED: char = '\x0c';
+const BLANKS: [char; 3] = [' ', '\t', FORM_FEED];
+const SEPARATORS: [char; 2] = ['=', ':'];
+const COMMENT_STARTS: [char; 2] = ['#', '!'];
+const UNICODE_ESCAPE_DIGITS: usize = 4;
 
-pub struct Properties(BTreeMap<String, String>);
+/// The keys and values of a client's properties file.
+pub struct Properties {
+    values: BTreeMap<String, String>,
+}
 
 impl Properties {
-    /// As `java.util.Properties.load` does.
+    /// Reads `text` as `java.util.Properties.load` does. Each password is remembered for masking.
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        let text = text.replace("\r\n", "\n");
-        let mut lines = text
-            .split(['\n', '\r'])
-            .map(|line| line.trim_start_matches(BLANKS));
-        let mut entries = BTreeMap::new();
-        while let Some(first) = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '!']))
-        {
-            let (mut line, mut last) = (String::new(), first);
-            while (last.len() - last.trim_end_matches('\\').len()) % 2 == 1 {
-                line += &last[..last.len() - 1];
-                last = lines.next().unwrap_or_default();
-            }
-            line += last;
-            let (key, rest) = line.split_at(
-                line.find(['=', ':', ' ', '\t', '\x0c'])
-                    .unwrap_or(line.len()),
-            );
-            let rest = rest.trim_start_matches(BLANKS);
+        let mut values = BTreeMap::new();
+        for line in logical_lines(text) {
+            let (key, escaped_value) = split_entry(&line);
             // Kafka trims each value.
-            let value = unescape(rest.strip_prefix(['=', ':']).unwrap_or(rest))?
-                .trim()
-                .to_owned();
+            let value = unescape(escaped_value)?.trim().to_owned();
             if key.ends_with("password") {
                 secret::remember(&value);
             }
-            entries.insert(key.to_owned(), value);
+            values.insert(key.to_owned(), value);
         }
-        Ok(Self(entries))
+        Ok(Self { values })
     }
 
-    /// `None` also if it is empty.
+    /// The value of `key`, unless it is missing or empty.
     pub fn get(&self, key: &str) -> Result<Option<&str>, Invalid> {
-        let value = self.0.get(key).and_then(|value| non_empty(value));
-        if self.0.contains_key("config.providers")
-            && value.is_some_and(|value| value.contains("${"))
-        {
-            return Err(Invalid::new(format!(
-                "{key} refers to a config provider, which is not supported"
-            ))
-            .hint("write the value itself, or give it by an option such as --password env:NAME"));
+        let Some(value) = self.values.get(key).and_then(|value| non_empty(value)) else {
+            return Ok(None);
+        };
+        if self.has("config.providers") && value.contains("${") {
+            let message = format!("{key} refers to a config provider, which is not supported");
+            let hint =
+                "write the value itself, or give it by an option such as --password env:NAME";
+            return Err(Invalid::new(message).hint(hint));
         }
-        Ok(value)
+        Ok(Some(value))
     }
 
+    /// Whether `key` is there, even with an empty value.
     pub fn has(&self, key: &str) -> bool {
-        self.0.contains_key(key)
+        self.values.contains_key(key)
     }
 }
 
+/// The lines that hold entries, each joined with the lines that continue it.
+fn logical_lines(text: &str) -> Vec<String> {
+    let text = text.replace("\r\n", "\n");
+    let mut lines = text
+        .split(['\n', '\r'])
+        .map(|line| line.trim_start_matches(BLANKS));
+    let mut joined_lines = Vec::new();
+    while let Some(mut line) = lines.next() {
+        if line.is_empty() || line.starts_with(COMMENT_STARTS) {
+            continue;
+        }
+        let mut joined = String::new();
+        while let Some(start) = without_continuation(line) {
+            joined += start;
+            line = lines.next().unwrap_or_default();
+        }
+        joined += line;
+        joined_lines.push(joined);
+    }
+    joined_lines
+}
+
+/// If `line` ends in a backslash that is not itself escaped, gives the line without it.
+fn without_continuation(line: &str) -> Option<&str> {
+    let backslashes = line.len() - line.trim_end_matches('\\').len();
+    line.strip_suffix('\\').filter(|_| backslashes % 2 == 1)
+}
+
+/// Splits `KEY=VALUE`, `KEY:VALUE` or `KEY VALUE`.
+fn split_entry(line: &str) -> (&str, &str) {
+    let key_end = line.find(|c| SEPARATORS.contains(&c) || BLANKS.contains(&c));
+    let (key, rest) = line.split_at(key_end.unwrap_or(line.len()));
+    let rest = rest.trim_start_matches(BLANKS);
+    (key, rest.strip_prefix(SEPARATORS).unwrap_or(rest))
+}
+
+/// Resolves Java's escapes. It works in UTF-16, where two `\uXXXX` may make one character.
 fn unescape(text: &str) -> Result<String, Invalid> {
-    let (mut units, mut characters) = (Vec::new(), text.chars());
-    while let Some(character) = characters.next() {
-        let character = match (character == '\\').then(|| characters.next()).flatten() {
-            None => character,
-            Some('n') => '\n',
-            Some('r') => '\r',
-            Some('t') => '\t',
-            Some('f') => '\x0c',
-            Some('u') => {
-                let digits: String = characters.by_ref().take(4).collect();
-                let unit = u16::from_str_radix(&digits, 16)
-                    .ok()
-                    .filter(|_| digits.len() == 4);
-                units.push(unit.ok_or_else(|| {
-                    Invalid::new(r"a \u is not followed by four hex digits")
-                        .hint(r"write a backslash as \\")
-                })?);
-                continue;
-            }
-            Some(other) => other,
-        };
+    let mut units = Vec::new();
+    let mut characters = text.chars();
+    while let Some(mut character) = characters.next() {
+        if character == '\\' {
+            character = match characters.next() {
+                Some('u') => {
+                    units.push(take_code_unit(&mut characters)?);
+                    continue;
+                }
+                Some('n') => '\n',
+                Some('r') => '\r',
+                Some('t') => '\t',
+                Some('f') => FORM_FEED,
+                Some(other) => other,
+                None => '\\',
+            };
+        }
         units.extend_from_slice(character.encode_utf16(&mut [0; 2]));
     }
     Ok(String::from_utf16_lossy(&units))
 }
 
-/// `MODULE required NAME=VALUE …;`, with a value bare, or in either kind of quotes.
+/// Takes the digits that follow `\u`.
+fn take_code_unit(characters: &mut Chars<'_>) -> Result<u16, Invalid> {
+    let digits: String = characters.take(UNICODE_ESCAPE_DIGITS).collect();
+    match u16::from_str_radix(&digits, 16) {
+        Ok(unit) if digits.len() == UNICODE_ESCAPE_DIGITS => Ok(unit),
+        _ => Err(Invalid::new(r"a \u is not followed by four hex digits")
+            .hint(r"write a backslash as \\")),
+    }
+}
+
+/// `NAME=VALUE`. The groups are the name, and the value in double quotes, in single quotes or bare.
+const OPTION_PATTERN: &str =
+    r#"([\w.$-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s"';=]+))"#;
+static JAAS_OPTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(OPTION_PATTERN).expect("a fixed pattern"));
+/// The first two groups are the module, and all the options.
+static JAAS_ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(r"^([\w.$]+)\s+[A-Za-z]+\b((?:\s*{OPTION_PATTERN})*)\s*;$");
+    Regex::new(&pattern).expect("a fixed pattern")
+});
+
+/// The value of `sasl.jaas.config`, which is written `MODULE required NAME=VALUE …;`.
 pub struct Jaas {
+    /// The Java class that logs in.
     pub module: String,
     pub options: BTreeMap<String, String>,
 }
 
 impl Jaas {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        const OPTION: &str =
-            r#"([\w.$-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s"';=]+))"#;
-        static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            let entry = format!(r"^([\w.$]+)\s+[A-Za-z]+\b((?:\s*{OPTION})*)\s*;$");
-            [&entry, OPTION].map(|pattern| Regex::new(pattern).expect("a fixed pattern"))
-        });
-        let [entry, option] = &*PATTERNS;
-        let entry = entry.captures(text).ok_or_else(|| {
-            Invalid::new("sasl.jaas.config is malformed").hint(
-                r#"expected MODULE required username="…" password="…"; with \ at the end of a broken line"#,
-            )
-        })?;
-        let pair = |found: regex::Captures<'_>| {
-            let value = found
-                .iter()
-                .skip(2)
-                .flatten()
-                .next()
-                .map_or("", |value| value.as_str());
-            Ok((
-                found[1].to_owned(),
-                unescape(&value.replace(r"\\", r"\u005c"))?,
-            ))
+        let Some(entry) = JAAS_ENTRY.captures(text) else {
+            let hint = concat!(
+                r#"expected MODULE required username="…" password="…"; "#,
+                r"with \ at the end of a broken line"
+            );
+            return Err(Invalid::new("sasl.jaas.config is malformed").hint(hint));
         };
-        let options = option
-            .captures_iter(&entry[2])
-            .map(pair)
-            .collect::<Result<_, Invalid>>()?;
+        let mut options = BTreeMap::new();
+        for option in JAAS_OPTION.captures_iter(&entry[2]) {
+            // Exactly one of the three groups for the value takes part in a match.
+            let value = option.get(2).or(option.get(3)).or(option.get(4));
+            let value = value.map_or("", |value| value.as_str());
+            options.insert(option[1].to_owned(), unescape(value)?);
+        }
         Ok(Self {
             module: entry[1].to_owned(),
             options,
@@ -141,7 +174,8 @@ mod tests {
 
     #[test]
     fn reads_properties_as_java_does() {
-        let text = "# a=comment \\\n  a = 1 \r\n!b=2\nc:x\\\n   y\\\\\nd e=f\rf=\\u00e9\\ud83d\\ude00\\t\\=\\q\ng=\na=2\nh=#\\";
+        let text = "# a=comment \\\n  a = 1 \r\n!b=2\nc:x\\\n   y\\\\\nd e=f\r\
+                    f=\\u00e9\\ud83d\\ude00\\t\\=\\q\ng=\na=2\nh=#\\";
         let properties = Properties::parse(text).unwrap();
         let values = ["a", "b", "c", "d", "f", "g", "h"].map(|key| properties.get(key).unwrap());
         assert_eq!(

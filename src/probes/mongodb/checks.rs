@@ -1,17 +1,28 @@
 //! One attempt: find the server, log in, and look for the collections.
 
-use bson::rawdoc;
+use bson::{RawBsonRef, rawdoc};
 
 use super::client::{MongodbClient, malformed};
 use super::login::{self, AuthMechanism};
 use super::settings::{MongodbSettings, Seeds};
-use super::topology::Search;
+use super::topology::{FoundServer, Hello, ServerSearch};
 use super::{MongodbArgs, srv};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Ready};
 use crate::probes::shared::cluster::ServerDeadline;
 use crate::probes::shared::login::NOT_CHECKED;
-use crate::probes::shared::scram::Hash;
+use crate::probes::shared::scram::ScramHash;
+
+/// The database that holds a user when the call names none.
+const DEFAULT_AUTH_SOURCE: &str = "admin";
+
+/// Which collections `listCollections` is asked for.
+#[derive(Clone, Copy, PartialEq)]
+enum CollectionScope {
+    All,
+    /// Only those on which the user has a right. Asking for these takes no right of its own.
+    Authorized,
+}
 
 pub async fn run(
     settings: &MongodbSettings,
@@ -19,70 +30,80 @@ pub async fn run(
     attempt: Attempt,
 ) -> Result<Ready, Verdict> {
     let deadline = ServerDeadline::within(attempt);
-    let (seeds, options) = match &settings.seeds {
-        Seeds::Listed(seeds) => (seeds.clone(), settings.options.clone()),
+    let mut options = settings.options.clone();
+    let seeds = match &settings.seeds {
+        Seeds::Listed(seeds) => seeds.clone(),
         Seeds::InDns { service, host } => {
-            let (seeds, options) = srv::look_up(service, host, attempt).await?;
-            (seeds, settings.options.clone().or(options))
+            let records = srv::look_up(service, host, attempt).await?;
+            options = options.or(records.options);
+            records.seeds
         }
     };
-    let source = options
+    let auth_source = options
         .auth_source
         .as_deref()
         .or(settings.database.as_deref())
-        .unwrap_or("admin");
-    let user = settings
-        .login
-        .as_ref()
-        .map(|login| format!("{source}.{}", login.user));
-    let search = Search {
+        .unwrap_or(DEFAULT_AUTH_SOURCE);
+    let user = settings.login.as_ref().map(|login| &login.user);
+    let search = ServerSearch {
         settings,
         seeds: &seeds,
         options: &options,
-        user,
+        qualified_user: user.map(|user| format!("{auth_source}.{user}")),
         takes_any_member: args.any_member,
     };
-    let (mut client, hello) = search.run(deadline).await?;
+    let FoundServer { mut client, hello } = search.run(deadline).await?;
 
+    log_in(&mut client, settings, auth_source, &hello).await?;
     let has_login = settings.login.is_some() || settings.mechanism == Some(AuthMechanism::X509);
-    let best = AuthMechanism::Scram(if hello.user_has_sha_256 {
-        Hash::Sha256
-    } else {
-        Hash::Sha1
-    });
-    match (settings.mechanism.unwrap_or(best), &settings.login) {
-        (AuthMechanism::X509, _) => login::by_certificate(&mut client).await?,
-        (AuthMechanism::Scram(hash), Some(login)) => {
-            login::by_password(&mut client, login, source, hash).await?
-        }
-        (AuthMechanism::Scram(_), None) => {}
-    }
+    let database = settings.database.as_deref().unwrap_or_default();
     for name in &args.collection {
-        let database = settings.database.as_deref().unwrap_or_default();
         check_collection(&mut client, database, name)
             .await
-            .map_err(|verdict| match verdict.reason {
-                Some(Reason::Forbidden) if has_login => {
-                    verdict.hint("give the user a role in that database")
-                }
-                Some(Reason::Forbidden) => Verdict {
-                    reason: Some(Reason::Auth),
-                    ..verdict
-                }
-                .hint("give --user and --password"),
-                _ => verdict,
-            })?;
+            .map_err(|verdict| explain_forbidden(verdict, has_login))?;
     }
+
     let login = if has_login { "logged in" } else { NOT_CHECKED };
-    let checks = if args.collection.is_empty() {
-        ""
-    } else {
-        "; each collection exists"
+    let mut message = format!("it is {}; {login}", hello.description());
+    if !args.collection.is_empty() {
+        message += "; each collection exists";
+    }
+    Ok(Ready::new(message))
+}
+
+/// Logs in, if the settings have a user or ask for the client certificate.
+async fn log_in(
+    client: &mut MongodbClient,
+    settings: &MongodbSettings,
+    auth_source: &str,
+    hello: &Hello,
+) -> Result<(), Verdict> {
+    let hash = match settings.mechanism {
+        Some(AuthMechanism::X509) => return login::by_certificate(client).await,
+        Some(AuthMechanism::Scram(hash)) => hash,
+        None if hello.user_has_sha_256 => ScramHash::Sha256,
+        None => ScramHash::Sha1,
     };
-    Ok(Ready::new(format!(
-        "it is {}; {login}{checks}",
-        hello.description()
-    )))
+    match &settings.login {
+        Some(login) => login::by_password(client, login, auth_source, hash).await,
+        None => Ok(()),
+    }
+}
+
+/// Says what to do about a missing right. Without a login, what is missing is the login.
+fn explain_forbidden(mut verdict: Verdict, has_login: bool) -> Verdict {
+    if !is_forbidden(&verdict) {
+        verdict
+    } else if has_login {
+        verdict.hint("give the user a role in that database")
+    } else {
+        verdict.reason = Some(Reason::Auth);
+        verdict.hint("give --user and --password")
+    }
+}
+
+fn is_forbidden(verdict: &Verdict) -> bool {
+    verdict.reason == Some(Reason::Forbidden)
 }
 
 async fn check_collection(
@@ -90,51 +111,63 @@ async fn check_collection(
     database: &str,
     name: &str,
 ) -> Result<(), Verdict> {
-    let mut exists = async |among_own: bool| {
-        let command = rawdoc! {
-            "listCollections": 1,
-            "filter": {"name": name},
-            "nameOnly": true,
-            "authorizedCollections": among_own,
-            "$readPreference": {"mode": "primaryPreferred"},
-        };
-        let answer = client.run(database, command).await?;
-        let found = answer
-            .get_document("cursor")
-            .and_then(|cursor| cursor.get_array("firstBatch"));
-        let is_it = |found: bson::RawBsonRef<'_>| {
-            found
-                .as_document()
-                .is_some_and(|found| found.get_str("name").is_ok_and(|own| own == name))
-        };
-        Ok::<_, Verdict>(
-            found
-                .map_err(|_| malformed())?
-                .into_iter()
-                .flatten()
-                .any(is_it),
-        )
-    };
-    match exists(false).await {
+    match is_listed(client, database, name, CollectionScope::All).await {
         Ok(true) => Ok(()),
-        Ok(false) => Err(Verdict::absent(
-            Reason::NotFound,
-            format!("the collection {name} does not exist"),
-        )),
-        // A user with rights on single collections may list only those, which proves no absence.
-        Err(refusal) if refusal.reason == Some(Reason::Forbidden) => match exists(true).await {
-            Ok(true) => Ok(()),
-            Ok(false) => {
-                let message =
-                    format!("the collection {name} does not exist, or the user may not see it");
-                Err(Verdict::not_yet(Reason::NotFound, message))
-            }
-            Err(refusal) if refusal.reason == Some(Reason::Forbidden) => Err(Verdict {
-                message: format!("no permission to list the collections of {database}"),
-                ..refusal
-            }),
-            Err(verdict) => Err(verdict),
-        },
+        Ok(false) => {
+            let message = format!("the collection {name} does not exist");
+            Err(Verdict::absent(Reason::NotFound, message))
+        }
+        Err(verdict) if is_forbidden(&verdict) => {
+            check_among_authorized(client, database, name).await
+        }
         Err(verdict) => Err(verdict),
     }
+}
+
+/// A user with rights on single collections may list only those, which proves no absence.
+async fn check_among_authorized(
+    client: &mut MongodbClient,
+    database: &str,
+    name: &str,
+) -> Result<(), Verdict> {
+    match is_listed(client, database, name, CollectionScope::Authorized).await {
+        Ok(true) => Ok(()),
+        Ok(false) => {
+            let message =
+                format!("the collection {name} does not exist, or the user may not see it");
+            Err(Verdict::not_yet(Reason::NotFound, message))
+        }
+        Err(verdict) if is_forbidden(&verdict) => Err(Verdict {
+            message: format!("no permission to list the collections of {database}"),
+            ..verdict
+        }),
+        Err(verdict) => Err(verdict),
+    }
+}
+
+async fn is_listed(
+    client: &mut MongodbClient,
+    database: &str,
+    name: &str,
+    scope: CollectionScope,
+) -> Result<bool, Verdict> {
+    let only_authorized = scope == CollectionScope::Authorized;
+    let command = rawdoc! {
+        "listCollections": 1,
+        "filter": {"name": name},
+        "nameOnly": true,
+        "authorizedCollections": only_authorized,
+        "$readPreference": {"mode": "primaryPreferred"},
+    };
+    let answer = client.run(database, command).await?;
+    let collections = answer
+        .get_document("cursor")
+        .and_then(|cursor| cursor.get_array("firstBatch"))
+        .map_err(|_| malformed())?;
+    let mut names = collections.into_iter().flatten().filter_map(name_of);
+    Ok(names.any(|listed| listed == name))
+}
+
+fn name_of(collection: RawBsonRef<'_>) -> Option<&str> {
+    collection.as_document()?.get_str("name").ok()
 }

@@ -1,11 +1,11 @@
 //! Finding the server that a driver would write to.
 //!
-//! Every seed is asked what it is. A lone server or a mongos ends the search. A member of a replica set
-//! names the others, which are asked too. A primary counts only at the address that its set has for it,
-//! since drivers forget the seeds once they know the set.
+//! Every seed is asked what it is. A standalone server or a mongos ends the search. A member of a
+//! replica set names the others, which are asked too. A primary counts only at the address that its
+//! set has for it, since drivers forget the seeds once they know the set.
 
 use bson::raw::cstr;
-use bson::{RawDocument, rawdoc};
+use bson::{RawDocument, RawDocumentBuf, rawdoc};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
 use super::client::{MongodbClient, malformed, strings};
@@ -13,149 +13,213 @@ use super::settings::{MongodbSettings, Options};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::Endpoint;
-use crate::probes::shared::cluster::{self, ServerDeadline};
+use crate::probes::shared::cluster::{self, ServerDeadline, ServerFailure};
 use crate::probes::shared::wire;
 
-/// The most that a replica set can have.
+/// The most members that a replica set can have.
 const MAX_MEMBERS: usize = 50;
+/// The `msg` by which a mongos makes itself known.
+const MONGOS_MESSAGE: &str = "isdbgrid";
 
 /// What a server says of itself.
 pub struct Hello {
-    pub role: Role,
+    role: ServerRole,
     replica_set: Option<String>,
+    /// The members of the server's replica set, at the addresses that the set has for them.
     members: Vec<Endpoint>,
+    /// The member that this server takes for the primary.
     primary: Option<Endpoint>,
+    /// The user who was asked about can log in by SCRAM-SHA-256.
     pub user_has_sha_256: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Lone,
+enum ServerRole {
+    Standalone,
     Mongos,
     Primary,
     Secondary,
     Arbiter,
-    /// Starting, recovering or rolling back.
+    /// The server is starting, recovering or rolling back.
     Recovering,
-    /// Started with `--replSet`, and in no set.
+    /// The server was started with `--replSet`, and is in no set yet.
     NotInitiated,
+}
+
+impl ServerRole {
+    fn parse(answer: &RawDocument) -> Result<Self, Verdict> {
+        let is_set = |key| answer.get_bool(key).unwrap_or(false);
+        let takes_writes = answer.get_bool("ismaster").map_err(|_| malformed())?;
+        let is_member = answer.get_str("setName").is_ok();
+        let is_mongos = answer
+            .get_str("msg")
+            .is_ok_and(|text| text == MONGOS_MESSAGE);
+        let role = if is_member && takes_writes {
+            Self::Primary
+        } else if is_member && is_set("secondary") {
+            Self::Secondary
+        } else if is_member && is_set("arbiterOnly") {
+            Self::Arbiter
+        } else if !is_member && is_set("isreplicaset") {
+            Self::NotInitiated
+        } else if !takes_writes {
+            Self::Recovering
+        } else if is_mongos {
+            Self::Mongos
+        } else {
+            Self::Standalone
+        };
+        Ok(role)
+    }
 }
 
 impl Hello {
     pub fn parse(answer: &RawDocument) -> Result<Self, Verdict> {
-        let is = |key| answer.get_bool(key).unwrap_or(false);
-        let replica_set = answer.get_str("setName").ok().map(String::from);
-        let role = match (
-            &replica_set,
-            answer.get_bool("ismaster").map_err(|_| malformed())?,
-        ) {
-            (Some(_), true) => Role::Primary,
-            (Some(_), _) if is("secondary") => Role::Secondary,
-            (Some(_), _) if is("arbiterOnly") => Role::Arbiter,
-            (None, _) if is("isreplicaset") => Role::NotInitiated,
-            (None, true) if answer.get_str("msg").is_ok_and(|kind| kind == "isdbgrid") => {
-                Role::Mongos
-            }
-            (None, true) => Role::Lone,
-            (_, false) => Role::Recovering,
+        let role = ServerRole::parse(answer)?;
+        let mut members = Vec::new();
+        for address in strings(answer, "hosts").take(MAX_MEMBERS) {
+            members.push(cluster::parse_advertised(address)?);
+        }
+        let primary = match answer.get_str("primary") {
+            Ok(address) => Some(cluster::parse_advertised(address)?),
+            Err(_) => None,
         };
+        let mut mechanisms = strings(answer, "saslSupportedMechs");
         Ok(Self {
             role,
-            replica_set,
-            members: strings(answer, "hosts")
-                .take(MAX_MEMBERS)
-                .map(cluster::advertised)
-                .collect::<Result<_, _>>()?,
-            primary: answer
-                .get_str("primary")
-                .ok()
-                .map(cluster::advertised)
-                .transpose()?,
-            user_has_sha_256: strings(answer, "saslSupportedMechs")
-                .any(|name| name == "SCRAM-SHA-256"),
+            replica_set: answer.get_str("setName").ok().map(String::from),
+            members,
+            primary,
+            user_has_sha_256: mechanisms.any(|name| name == "SCRAM-SHA-256"),
         })
     }
 
-    /// Completes "it is …".
+    /// A phrase that completes "it is …".
     pub fn description(&self) -> String {
         let set = quote(self.replica_set.as_deref().unwrap_or("its set"));
         match self.role {
-            Role::Lone => "a standalone server".into(),
-            Role::Mongos => "a mongos".into(),
-            Role::Primary => format!("the primary of {set}"),
-            Role::Secondary => format!("a secondary of {set}"),
-            Role::Arbiter => format!("an arbiter of {set}"),
-            Role::Recovering => format!("a member of {set} that is starting or recovering"),
-            Role::NotInitiated => "in no replica set yet".into(),
+            ServerRole::Standalone => "a standalone server".into(),
+            ServerRole::Mongos => "a mongos".into(),
+            ServerRole::Primary => format!("the primary of {set}"),
+            ServerRole::Secondary => format!("a secondary of {set}"),
+            ServerRole::Arbiter => format!("an arbiter of {set}"),
+            ServerRole::Recovering => format!("a member of {set} that is starting or recovering"),
+            ServerRole::NotInitiated => "in no replica set yet".into(),
         }
     }
 }
 
-pub struct Search<'a> {
+/// An open connection to a server, and what that server has said of itself.
+pub struct FoundServer {
+    pub client: MongodbClient,
+    pub hello: Hello,
+}
+
+/// The search for a server that will do, starting from the seeds.
+pub struct ServerSearch<'a> {
     pub settings: &'a MongodbSettings,
     pub seeds: &'a [Endpoint],
     pub options: &'a Options,
     /// `DATABASE.USER`, to learn which mechanisms that user has.
-    pub user: Option<String>,
+    pub qualified_user: Option<String>,
+    /// `--any-member` is given, so the server need not be a primary.
     pub takes_any_member: bool,
 }
 
-impl Search<'_> {
-    pub async fn run(&self, deadline: ServerDeadline) -> Result<(MongodbClient, Hello), Verdict> {
-        let greet =
-            async |endpoint: Endpoint| (deadline.bound(self.greet(&endpoint)).await, endpoint);
-        let mut known = self.seeds.to_vec();
+/// What a search has learnt from the servers that did not end it.
+#[derive(Default)]
+struct DeadEnds {
+    /// The servers that gave no hello.
+    unreachable: Vec<ServerFailure>,
+    /// The servers that did, and are not what is looked for.
+    unsuitable: Vec<ServerFailure>,
+    /// The last address that a member has given for the primary.
+    primary: Option<Endpoint>,
+}
+
+impl DeadEnds {
+    fn into_verdict(self) -> Verdict {
+        let is_primary =
+            |failure: &&ServerFailure| self.primary.as_ref() == Some(&failure.endpoint);
+        if let Some(ServerFailure { endpoint, verdict }) = self.unreachable.iter().find(is_primary)
+        {
+            let subject =
+                format!("the primary cannot be reached at its advertised address {endpoint}");
+            let advice = "the names in rs.conf() must work from here; \
+                          directConnection=true does not follow them";
+            cluster::unreachable(verdict.clone(), subject, advice)
+        } else if self.unsuitable.is_empty() {
+            cluster::worst(self.unreachable)
+        } else {
+            cluster::worst(self.unsuitable)
+        }
+    }
+}
+
+impl ServerSearch<'_> {
+    /// Greets the seeds, and the members that they name, all at once. The first that will do wins.
+    pub async fn run(&self, deadline: ServerDeadline) -> Result<FoundServer, Verdict> {
+        let greet = async |endpoint: Endpoint| {
+            let answer = deadline.bound(self.greet(&endpoint)).await;
+            (endpoint, answer)
+        };
+        let mut asked = self.seeds.to_vec();
+        let max_asked = self.seeds.len() + MAX_MEMBERS;
         let mut answers: FuturesUnordered<_> =
-            known.iter().map(|seed| greet(seed.clone())).collect();
-        let (mut failures, mut refusals, mut primary) = (Vec::new(), Vec::new(), None);
+            asked.iter().map(|seed| greet(seed.clone())).collect();
         let mut replica_set = self.options.replica_set.clone();
-        while let Some((answer, endpoint)) = answers.next().await {
-            let (client, hello) = match answer {
-                Ok(answer) => answer,
+        let mut dead_ends = DeadEnds::default();
+        while let Some((endpoint, answer)) = answers.next().await {
+            let server = match answer {
+                Ok(server) => server,
                 Err(verdict) => {
-                    failures.push((endpoint, verdict));
+                    dead_ends
+                        .unreachable
+                        .push(ServerFailure { endpoint, verdict });
                     continue;
                 }
             };
-            // Like a driver, it keeps to the first set that it meets.
-            replica_set = replica_set.or_else(|| hello.replica_set.clone());
-            let Err(verdict) = self.judge(&endpoint, &hello, &replica_set) else {
-                return Ok((client, hello));
-            };
-            if verdict.reason != Some(Reason::Mismatch) && !self.settings.is_direct {
-                for member in hello.primary.iter().chain(&hello.members) {
-                    if !known.contains(member) && known.len() < self.seeds.len() + MAX_MEMBERS {
-                        known.push(member.clone());
-                        answers.push(greet(member.clone()));
-                    }
-                }
-                primary = hello.primary.or(primary);
+            let hello = &server.hello;
+            // Like a driver, the search keeps to the first replica set that it meets.
+            if replica_set.is_none() {
+                replica_set = hello.replica_set.clone();
             }
-            refusals.push((endpoint, verdict));
+            let Err(verdict) = self.judge(&endpoint, hello, replica_set.as_deref()) else {
+                return Ok(server);
+            };
+            let is_outside_set = verdict.reason == Some(Reason::Mismatch);
+            dead_ends
+                .unsuitable
+                .push(ServerFailure { endpoint, verdict });
+            if is_outside_set || self.settings.is_direct {
+                continue;
+            }
+            for member in hello.primary.iter().chain(&hello.members) {
+                if !asked.contains(member) && asked.len() < max_asked {
+                    asked.push(member.clone());
+                    answers.push(greet(member.clone()));
+                }
+            }
+            if let Some(primary) = &hello.primary {
+                dead_ends.primary = Some(primary.clone());
+            }
         }
-        Err(
-            match failures
-                .iter()
-                .find(|(endpoint, _)| primary.as_ref() == Some(endpoint))
-            {
-                Some((endpoint, verdict)) => cluster::unreachable(
-                    verdict.clone(),
-                    format!("the primary cannot be reached at its advertised address {endpoint}"),
-                    "the names in rs.conf() must work from here; directConnection=true does not follow them",
-                ),
-                None => cluster::worst(if refusals.is_empty() {
-                    failures
-                } else {
-                    refusals
-                }),
-            },
-        )
+        Err(dead_ends.into_verdict())
     }
 
-    async fn greet(&self, endpoint: &Endpoint) -> Result<(MongodbClient, Hello), Verdict> {
+    async fn greet(&self, endpoint: &Endpoint) -> Result<FoundServer, Verdict> {
         let tls = self.settings.tls.as_ref();
         let mut client = MongodbClient::new(endpoint.connect_with(tls, &[]).await?);
-        // Its newer name, `hello`, is not known to every server that is in use.
+        let answer = client
+            .run("admin", self.hello_command())
+            .await
+            .map_err(|verdict| wire::explain_first_hang_up(verdict, tls.is_some()))?;
+        let hello = Hello::parse(&answer)?;
+        Ok(FoundServer { client, hello })
+    }
+
+    fn hello_command(&self) -> RawDocumentBuf {
+        // The command's newer name, `hello`, is not known to every server that is in use.
         let mut command = rawdoc! {
             "isMaster": 1,
             "client": {
@@ -164,54 +228,67 @@ impl Search<'_> {
                 "os": {"type": std::env::consts::OS},
             },
         };
-        if let Some(user) = &self.user {
+        if let Some(user) = &self.qualified_user {
             command.append(cstr!("saslSupportedMechs"), user.as_str());
         }
         if self.options.is_load_balanced == Some(true) {
             command.append(cstr!("loadBalanced"), true);
         }
-        let answer = client.run("admin", command).await;
-        let answer =
-            answer.map_err(|verdict| wire::explain_first_hang_up(verdict, tls.is_some()))?;
-        Ok((client, Hello::parse(&answer)?))
+        command
     }
 
-    /// Whether this server ends the search.
+    /// Gives `Ok` if the server at `endpoint` ends the search, and otherwise the reason why not.
     fn judge(
         &self,
         endpoint: &Endpoint,
         hello: &Hello,
-        replica_set: &Option<String>,
+        replica_set: Option<&str>,
     ) -> Result<(), Verdict> {
-        let (is_direct, description) = (self.settings.is_direct, hello.description());
-        if let Some(wanted) = replica_set
-            && hello.replica_set.as_ref() != Some(wanted)
-            && hello.role != Role::NotInitiated
-        {
-            let message = format!(
-                "expected the replica set {}, but it is {description}",
-                quote(wanted)
-            );
-            return Err(Verdict::misconfigured(Reason::Mismatch, message)
-                .hint("check replicaSet, and the hosts in rs.conf()"));
+        if let Some(wanted) = replica_set {
+            check_replica_set(hello, wanted)?;
         }
+        if self.takes_any_member {
+            return Ok(());
+        }
+        let is_direct = self.settings.is_direct;
         match hello.role {
-            _ if self.takes_any_member => Ok(()),
-            Role::Lone if self.seeds.len() > 1 => Err(Verdict::misconfigured(
-                Reason::Mismatch,
-                "it is a standalone server, and one of several seeds",
-            )
-            .hint("drivers skip it; give it as a target of its own")),
-            Role::Lone | Role::Mongos => Ok(()),
-            Role::Primary if is_direct || hello.members.contains(endpoint) => Ok(()),
-            Role::NotInitiated => Err(Verdict::not_yet(Reason::Starting, "the replica set is not initiated")
-                .hint("run rs.initiate(); the script that will do so waits with --any-member")),
-            _ if is_direct => Err(Verdict::not_yet(Reason::ReadOnly, format!("it is {description}"))
-                .hint("without directConnection the primary is looked for; --any-member takes this member")),
-            _ => Err(Verdict::not_yet(
-                Reason::ReadOnly,
-                format!("the replica set has no primary; this is {description}"),
-            )),
+            ServerRole::Standalone if self.seeds.len() > 1 => {
+                let message = "it is a standalone server, and one of several seeds";
+                Err(Verdict::misconfigured(Reason::Mismatch, message)
+                    .hint("drivers skip it; give it as a target of its own"))
+            }
+            ServerRole::Standalone | ServerRole::Mongos => Ok(()),
+            ServerRole::Primary if is_direct || hello.members.contains(endpoint) => Ok(()),
+            ServerRole::NotInitiated => {
+                let message = "the replica set is not initiated";
+                Err(Verdict::not_yet(Reason::Starting, message)
+                    .hint("run rs.initiate(); the script that will do so waits with --any-member"))
+            }
+            _ => Err(self.no_primary(hello)),
         }
     }
+
+    fn no_primary(&self, hello: &Hello) -> Verdict {
+        let description = hello.description();
+        if self.settings.is_direct {
+            let hint = "without directConnection the primary is looked for; \
+                        --any-member takes this member";
+            Verdict::not_yet(Reason::ReadOnly, format!("it is {description}")).hint(hint)
+        } else {
+            let message = format!("the replica set has no primary; this is {description}");
+            Verdict::not_yet(Reason::ReadOnly, message)
+        }
+    }
+}
+
+/// Checks that a server is in the replica set `wanted`, or may still join it.
+fn check_replica_set(hello: &Hello, wanted: &str) -> Result<(), Verdict> {
+    if hello.replica_set.as_deref() == Some(wanted) || hello.role == ServerRole::NotInitiated {
+        return Ok(());
+    }
+    let wanted = quote(wanted);
+    let description = hello.description();
+    let message = format!("expected the replica set {wanted}, but it is {description}");
+    Err(Verdict::misconfigured(Reason::Mismatch, message)
+        .hint("check replicaSet, and the hosts in rs.conf()"))
 }

@@ -7,159 +7,159 @@ use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, Row, Value};
 
 use super::errors::{
-    NOT_PREPARED, TABLE_DENIED, UNKNOWN_VARIABLE, classify_statement, classify_user_query,
+    GALERA_NOT_READY, TABLE_DENIED, UNKNOWN_VARIABLE, classify_statement, classify_user_query,
 };
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Attempt;
-use crate::probes::shared::sql::{self, SqlArgs, Table};
+use crate::probes::shared::sql::{self, FirstValue, SqlArgs, SqlTable};
 
-/// MySQL lets an interrupted `SLEEP()` return 1, so its limit must fall after ours.
+/// How long after the attempt the server stops a query. MySQL lets an interrupted `SLEEP()` return
+/// 1, which would read as true, so its limit must fall after ours.
 const AFTER_OUR_LIMIT: Duration = Duration::from_millis(100);
-const READ_ONLY_SETTINGS: &str = "SHOW VARIABLES WHERE Variable_name IN \
-    ('read_only', 'innodb_read_only', 'innodb_force_recovery', 'transaction_read_only', 'tx_read_only')";
-const GALERA_SETTINGS: &str = "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('wsrep_on', 'wsrep_provider', 'wsrep_reject_queries')";
+const MAX_TIMEOUT_MILLIS: u128 = i32::MAX as u128;
+const READ_ONLY_SETTINGS: &str = "\
+    SHOW VARIABLES WHERE Variable_name IN ('read_only', 'innodb_read_only', \
+    'innodb_force_recovery', 'transaction_read_only', 'tx_read_only')";
+const GALERA_SETTINGS: &str = "\
+    SHOW GLOBAL VARIABLES WHERE Variable_name IN \
+    ('wsrep_on', 'wsrep_provider', 'wsrep_reject_queries')";
+const GALERA_STATUS: &str = "SHOW GLOBAL STATUS LIKE 'wsrep_ready'";
+// The columns of SHOW VARIABLES and SHOW STATUS.
+const NAME_COLUMN: usize = 0;
+const VALUE_COLUMN: usize = 1;
 
+/// Checks that the server serves queries, and then `--writable`, `--table` and `--query`.
 pub async fn run(connection: &mut Conn, checks: &SqlArgs, attempt: Attempt) -> Result<(), Verdict> {
-    if connection
-        .query_first::<Row, _>("SELECT 1")
-        .await
-        .map_err(classify_statement)?
-        .is_none()
-    {
-        return Err(Verdict::not_yet(
-            Reason::Protocol,
-            "SELECT 1 returned no row",
-        ));
+    if first_row(connection, "SELECT 1").await?.is_none() {
+        return Err(sql::no_row_for_select_one());
     }
-    galera(connection).await?;
+    check_galera(connection).await?;
     if checks.writable {
-        let settings: Vec<Row> = connection
-            .query(READ_ONLY_SETTINGS)
-            .await
-            .map_err(classify_statement)?;
-        if settings.is_empty() {
-            return Err(Verdict::not_yet(
-                Reason::Protocol,
-                "the server did not say whether it is writable",
-            ));
-        }
-        if let Some(row) = settings
-            .iter()
-            .find(|row| !matches!(text(row, 1).as_deref(), Some("OFF" | "0")))
-        {
-            let [name, value] = [0, 1].map(|column| quote(text(row, column).unwrap_or_default()));
-            return Err(Verdict::absent(
-                Reason::ReadOnly,
-                format!("the server is read-only ({name}={value})"),
-            ));
-        }
+        check_writable(connection).await?;
     }
     for table in &checks.table {
-        let [exact, lower] = table.spellings();
-        if !exists(connection, exact).await? && !exists(connection, lower).await? {
-            return Err(missing(connection, table).await);
+        if !exists(connection, table).await? && !exists(connection, &table.lowercased()).await? {
+            return Err(explain_missing(connection, table).await);
         }
     }
     let Some(query) = &checks.query else {
         return Ok(());
     };
-    confine(connection, attempt.time_left() + AFTER_OUR_LIMIT)
+    confine_session(connection, attempt.time_left() + AFTER_OUR_LIMIT)
         .await
         .map_err(classify_statement)?;
-    // Only a single statement can be prepared. It is then run as text, to get its values as text.
+    checks.judge(&run_user_query(connection, query).await?)
+}
+
+async fn check_writable(connection: &mut Conn) -> Result<(), Verdict> {
+    let settings = rows(connection, READ_ONLY_SETTINGS).await?;
+    if settings.is_empty() {
+        return Err(sql::writability_unknown());
+    }
+    for setting in &settings {
+        let value = text(setting, VALUE_COLUMN).unwrap_or_default();
+        if value != "OFF" && value != "0" {
+            let name = quote(text(setting, NAME_COLUMN).unwrap_or_default());
+            let message = format!("the server is read-only ({name}={})", quote(value));
+            return Err(Verdict::absent(Reason::ReadOnly, message));
+        }
+    }
+    Ok(())
+}
+
+async fn run_user_query(connection: &mut Conn, query: &str) -> Result<FirstValue, Verdict> {
+    // Preparing the query proves that it is a single statement. It is then run as text, to get its
+    // values as text.
     let statement = connection
         .prep(query.as_bytes())
         .await
         .map_err(classify_user_query)?;
     if statement.num_params() > 0 {
         return Err(sql::not_a_query("it has a placeholder"));
-    } else if statement.num_columns() == 0 && !sql::starts_with(query, "show") {
+    }
+    if statement.num_columns() == 0 && !sql::starts_with_keyword(query, "show") {
         return Err(sql::not_a_query("it returns no rows"));
     }
-    let row: Option<Row> = connection
-        .query_first(query)
-        .await
-        .map_err(classify_user_query)?;
-    checks.judge(row.map(|row| text(&row, 0)).as_ref().map(Option::as_deref))
+    let row = connection.query_first::<Row, _>(query).await;
+    match row.map_err(classify_user_query)? {
+        Some(row) => Ok(FirstValue::of_column(text(&row, 0))),
+        None => Ok(FirstValue::NoRow),
+    }
 }
 
-/// A Galera node that has lost its cluster still answers `SELECT 1`, and queries of `information_schema`.
-async fn galera(connection: &mut Conn) -> Result<(), Verdict> {
+/// Checks that a Galera node serves queries. One that has lost its cluster still answers
+/// `SELECT 1`, and queries of `information_schema`.
+async fn check_galera(connection: &mut Conn) -> Result<(), Verdict> {
     let settings: Vec<Row> = match connection.query(GALERA_SETTINGS).await {
+        Ok(settings) => settings,
         // Some proxies, and other servers that speak the protocol, lack this statement.
-        Err(Error::Server(error)) if error.code != NOT_PREPARED => return Ok(()),
-        settings => settings.map_err(classify_statement)?,
+        Err(Error::Server(error)) if error.code != GALERA_NOT_READY => return Ok(()),
+        Err(error) => return Err(classify_statement(error)),
     };
-    let is = |name: &str, expected: &str| {
-        let row = settings
-            .iter()
-            .find(|row| text(row, 0).as_deref() == Some(name));
-        row.and_then(|row| text(row, 1))
-            .map(|value| value.eq_ignore_ascii_case(expected))
-    };
+    let has_provider = setting(&settings, "wsrep_provider")
+        .is_some_and(|provider| !provider.eq_ignore_ascii_case("none"));
+    let is_turned_off =
+        setting(&settings, "wsrep_on").is_some_and(|value| value.eq_ignore_ascii_case("OFF"));
     // Without Galera, MariaDB has `wsrep_ready=OFF` too.
-    if is("wsrep_provider", "none") != Some(false) || is("wsrep_on", "OFF") == Some(true) {
+    if !has_provider || is_turned_off {
         return Ok(());
     }
-    if is("wsrep_reject_queries", "NONE") == Some(false) {
-        return Err(Verdict::not_yet(
-            Reason::Starting,
-            "the Galera node rejects queries (wsrep_reject_queries)",
-        ));
+    let rejects_queries = setting(&settings, "wsrep_reject_queries")
+        .is_some_and(|which| !which.eq_ignore_ascii_case("NONE"));
+    if rejects_queries {
+        let message = "the Galera node rejects queries (wsrep_reject_queries)";
+        return Err(Verdict::not_yet(Reason::Starting, message));
     }
-    let status: Option<Row> = connection
-        .query_first("SHOW GLOBAL STATUS LIKE 'wsrep_ready'")
-        .await
-        .map_err(classify_statement)?;
-    if status.and_then(|row| text(&row, 1)).as_deref() != Some("ON") {
-        return Err(Verdict::not_yet(
-            Reason::Starting,
-            "the Galera node does not serve queries (wsrep_ready=OFF)",
-        ));
+    let status = first_row(connection, GALERA_STATUS).await?;
+    let ready = status.and_then(|row| text(&row, VALUE_COLUMN));
+    if ready.as_deref() != Some("ON") {
+        let message = "the Galera node does not serve queries (wsrep_ready=OFF)";
+        return Err(Verdict::not_yet(Reason::Starting, message));
     }
     Ok(())
 }
 
-async fn exists(connection: &mut Conn, table: Table) -> Result<bool, Verdict> {
-    // In hexadecimal a name cannot be anything but data. Parameters would bring the binary protocol,
-    // in which mysql_async panics on a column type that it does not know.
-    let literal = |name: &str| {
-        format!(
-            "_utf8mb4 X'{}'",
-            name.bytes()
-                .map(|byte| format!("{byte:02x}"))
-                .collect::<String>()
-        )
-    };
-    let (schema, name) = (
-        table.schema.as_deref().map_or("DATABASE()".into(), literal),
-        literal(&table.name),
-    );
-    let find = format!(
-        "SELECT table_name FROM information_schema.tables WHERE table_schema = {schema} AND table_name = {name}"
-    );
-    let rows: Vec<Row> = connection.query(find).await.map_err(classify_statement)?;
-    // The server's comparison may ignore case and accents.
-    Ok(rows
+/// The value of the variable `name` in the result of SHOW VARIABLES.
+fn setting(settings: &[Row], name: &str) -> Option<String> {
+    let row = settings
         .iter()
-        .any(|row| text(row, 0).as_ref() == Some(&table.name)))
+        .find(|row| text(row, NAME_COLUMN).as_deref() == Some(name))?;
+    text(row, VALUE_COLUMN)
 }
 
-/// `information_schema` also leaves out the tables that a user has no right to.
-async fn missing(connection: &mut Conn, table: &Table) -> Verdict {
-    let quoted = |part: &String| format!("`{}`", part.replace('`', "``"));
-    let name = table
-        .schema
-        .iter()
-        .chain([&table.name])
-        .map(quoted)
-        .collect::<Vec<_>>()
-        .join(".");
-    match connection
-        .query_drop(format!("SELECT 1 FROM {name} LIMIT 0"))
-        .await
-    {
+async fn exists(connection: &mut Conn, table: &SqlTable) -> Result<bool, Verdict> {
+    let schema = match &table.schema {
+        Some(schema) => hex_literal(schema),
+        None => "DATABASE()".into(),
+    };
+    let name = hex_literal(&table.name);
+    let query = format!(
+        "SELECT table_name FROM information_schema.tables \
+         WHERE table_schema = {schema} AND table_name = {name}"
+    );
+    let found = rows(connection, &query).await?;
+    // The server's comparison may ignore case and accents.
+    let is_exact = |row: &Row| text(row, 0).as_ref() == Some(&table.name);
+    Ok(found.iter().any(is_exact))
+}
+
+/// A string literal in hexadecimal, which cannot be read as anything but data. A parameter would
+/// bring the binary protocol, in which mysql_async panics on a column type that it does not know.
+fn hex_literal(text: &str) -> String {
+    let digits: String = text.bytes().map(|byte| format!("{byte:02x}")).collect();
+    format!("_utf8mb4 X'{digits}'")
+}
+
+fn identifier(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+/// The verdict on a table that `information_schema` does not list. It also leaves out the tables
+/// that the user has no right to, so those are not provably absent.
+async fn explain_missing(connection: &mut Conn, table: &SqlTable) -> Verdict {
+    let query = format!("SELECT 1 FROM {} LIMIT 0", table.to_sql(identifier));
+    match connection.query_drop(query).await {
         Err(Error::Server(error)) if error.code == TABLE_DENIED => Verdict::not_yet(
             Reason::NotFound,
             format!("table {table} does not exist, or this user has no right to it"),
@@ -169,41 +169,46 @@ async fn missing(connection: &mut Conn, table: &Table) -> Verdict {
 }
 
 /// Makes the session read-only, and bounds its statements in time and rows.
-async fn confine(connection: &mut Conn, limit: Duration) -> Result<(), Error> {
+async fn confine_session(connection: &mut Conn, limit: Duration) -> Result<(), Error> {
     connection
         .query_drop("SET SESSION TRANSACTION READ ONLY")
         .await?;
     connection
         .query_drop("SET SESSION sql_select_limit = 1")
         .await?;
-    let millis = limit.as_millis().min(i32::MAX as u128);
-    match connection
-        .query_drop(format!("SET SESSION max_execution_time = {millis}"))
-        .await
-    {
+    let millis = limit.as_millis().min(MAX_TIMEOUT_MILLIS);
+    let for_mysql = format!("SET SESSION max_execution_time = {millis}");
+    match connection.query_drop(for_mysql).await {
         Err(Error::Server(error)) if error.code == UNKNOWN_VARIABLE => {
-            connection
-                .query_drop(format!(
-                    "SET SESSION max_statement_time = {}",
-                    millis as f64 / 1000.0
-                ))
-                .await
+            let seconds = millis as f64 / 1000.0;
+            let for_mariadb = format!("SET SESSION max_statement_time = {seconds}");
+            connection.query_drop(for_mariadb).await
         }
         result => result,
     }
 }
 
+async fn rows(connection: &mut Conn, query: &str) -> Result<Vec<Row>, Verdict> {
+    connection.query(query).await.map_err(classify_statement)
+}
+
+async fn first_row(connection: &mut Conn, query: &str) -> Result<Option<Row>, Verdict> {
+    let row = connection.query_first(query).await;
+    row.map_err(classify_statement)
+}
+
+/// A column's value as text, or `None` if it is NULL or missing.
 fn text(row: &Row, column: usize) -> Option<String> {
     let Value::Bytes(bytes) = row.as_ref(column)? else {
         return None;
     };
-    if row.columns_ref().get(column)?.column_type() == ColumnType::MYSQL_TYPE_BIT {
-        return Some(
-            bytes
-                .iter()
-                .fold(0_u64, |number, byte| number << 8 | u64::from(*byte))
-                .to_string(),
-        );
+    let column_type = row.columns_ref().get(column)?.column_type();
+    if column_type == ColumnType::MYSQL_TYPE_BIT {
+        // A BIT value comes as the bytes of a big-endian number, not as digits.
+        let number = bytes
+            .iter()
+            .fold(0_u64, |number, byte| number << 8 | u64::from(*byte));
+        return Some(number.to_string());
     }
     Some(String::from_utf8_lossy(bytes).into_owned())
 }

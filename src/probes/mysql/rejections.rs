@@ -1,4 +1,5 @@
-//! A server may lock an account after a few failed logins, so a rejected password is tried again sparingly.
+//! Trying a rejected password again only sparingly, since a server may lock an account after a few
+//! failed logins.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -9,41 +10,45 @@ use tokio::time::Instant;
 use super::settings::MysqlSettings;
 use crate::base::verdict::Verdict;
 
-/// It doubles up to the longest, which bounds how late a new user is noticed.
+/// How long a rejected login is not tried again. The time doubles with each further rejection.
 const FIRST_HOLD: Duration = Duration::from_secs(10);
+/// This bounds how late a user that has just been created is noticed.
 const LONGEST_HOLD: Duration = Duration::from_secs(60);
 
+/// A target's memory of its last rejected login.
 #[derive(Default)]
-pub struct Rejections(RefCell<Option<Rejection>>);
+pub struct Rejections {
+    last: RefCell<Option<Rejection>>,
+}
 
 struct Rejection {
     settings: Arc<MysqlSettings>,
     verdict: Verdict,
-    at: Instant,
+    rejected_at: Instant,
     hold: Duration,
 }
 
 impl Rejections {
     /// The last rejection, if it is too early to try the same login again.
     pub fn standing(&self, settings: &MysqlSettings) -> Option<Verdict> {
-        let last = self.0.borrow();
-        let last = last
-            .as_ref()
-            .filter(|last| last.settings.is_same_login(settings))?;
-        (last.at.elapsed() < last.hold).then(|| last.verdict.clone())
+        let last = self.last.borrow();
+        let last = last.as_ref()?;
+        let still_stands =
+            last.settings.is_same_login(settings) && last.rejected_at.elapsed() < last.hold;
+        still_stands.then(|| last.verdict.clone())
     }
 
     pub fn record(&self, settings: &Arc<MysqlSettings>, verdict: &Verdict) {
-        let earlier = self
-            .0
-            .take()
-            .filter(|last| last.settings.is_same_login(settings));
-        let hold = earlier.map_or(FIRST_HOLD, |last| (last.hold * 2).min(LONGEST_HOLD));
-        let (settings, verdict) = (settings.clone(), verdict.clone());
-        self.0.replace(Some(Rejection {
-            settings,
-            verdict,
-            at: Instant::now(),
+        let hold = match self.last.take() {
+            Some(last) if last.settings.is_same_login(settings) => {
+                (last.hold * 2).min(LONGEST_HOLD)
+            }
+            _ => FIRST_HOLD,
+        };
+        self.last.replace(Some(Rejection {
+            settings: settings.clone(),
+            verdict: verdict.clone(),
+            rejected_at: Instant::now(),
             hold,
         }));
     }

@@ -1,4 +1,4 @@
-//! Stands between mysql_async and the server, for the length of one attempt.
+//! A relay between mysql_async and the server, for the length of one attempt.
 //!
 //! mysql_async opens its own sockets and builds its own TLS configuration, and it hangs up in the
 //! middle of a handshake when TLS is missing or untrusted, which a server answers by blocking the
@@ -11,28 +11,34 @@ use std::time::Duration;
 use futures_util::future::{Either, select};
 
 use super::knock::{self, knock};
-use super::listener::Listener;
-use super::packet::{LOGIN_HEADER, Packet};
-use super::screen::Screen;
+use super::listener::RelayListener;
+use super::packet::{LOGIN_HEADER_BYTES, Packet};
+use super::screen::{self, LoginScreen};
 use super::settings::MysqlSettings;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::tls::{Connector, Mode};
 use crate::net::{Connection, classify};
 use crate::probes::shared::sql;
 
+/// How long the relay keeps running after the session, to pass on the client's goodbye.
 const GOODBYE_LIMIT: Duration = Duration::from_millis(20);
 
-/// A server that has sent its greeting.
+/// A connection to a server that has sent its greeting.
 pub struct Greeted {
     server: Connection,
     greeting: Packet,
-    security: Security,
+    encryption: Encryption,
 }
 
-enum Security {
+/// What the TLS mode and the server's greeting come to.
+enum Encryption {
     Plain,
-    Tls(Box<Connector>, String),
-    Missing,
+    Tls {
+        connector: Box<Connector>,
+        host: String,
+    },
+    /// The mode requires TLS, and the server does not offer it.
+    Unavailable,
 }
 
 impl Greeted {
@@ -45,81 +51,91 @@ impl Greeted {
         };
         let mut server = settings.endpoint.connect().await?;
         let greeting = Packet::read(&mut server).await?;
-        let security = match (connector, greeting.offers_tls()?) {
-            (Some(connector), true) => {
-                Security::Tls(Box::new(connector), settings.endpoint.host().into())
-            }
-            (Some(_), false) if settings.mode >= Mode::Require => Security::Missing,
-            _ => Security::Plain,
+        let offers_tls = greeting.offers_tls()?;
+        let encryption = match connector {
+            Some(connector) if offers_tls => Encryption::Tls {
+                connector: Box::new(connector),
+                host: settings.endpoint.host().into(),
+            },
+            Some(_) if settings.mode >= Mode::Require => Encryption::Unavailable,
+            _ => Encryption::Plain,
         };
         Ok(Self {
             server,
             greeting,
-            security,
+            encryption,
         })
     }
 
     /// Only sees that the server answers a login.
     pub async fn knock(self) -> Result<(), Verdict> {
-        let (is_encrypted, mut login) = (self.is_encrypted(), knock::login());
-        knock(self.secure(&mut login).await?, is_encrypted).await
+        let is_encrypted = self.is_encrypted();
+        let server = self.secure(&mut knock::login()).await?;
+        knock(server, is_encrypted).await
     }
 
     fn is_encrypted(&self) -> bool {
-        matches!(self.security, Security::Tls(..))
+        matches!(self.encryption, Encryption::Tls { .. })
     }
 
     /// Starts TLS if it is to be used, and makes `login` fit to be sent next.
     async fn secure(self, login: &mut Packet) -> Result<Connection, Verdict> {
-        let (is_encrypted, mut server) = (self.is_encrypted(), self.server);
-        let checked = match self.security {
-            Security::Plain => Ok(()),
-            Security::Missing => Err(sql::no_tls()),
-            Security::Tls(connector, host) => {
-                login.ask_for_tls();
-                Packet {
-                    sequence: 1,
-                    payload: login.payload[..LOGIN_HEADER].to_vec(),
-                }
-                .write(&mut server)
-                .await?;
-                login.sequence = 2;
+        let is_encrypted = self.is_encrypted();
+        let mut server = self.server;
+        let checked = match self.encryption {
+            Encryption::Plain => Ok(()),
+            Encryption::Unavailable => Err(sql::no_tls()),
+            Encryption::Tls { connector, host } => {
+                request_tls(&mut server, login).await?;
                 let (encrypted, checked) = connector.connect_then_check(&host, server).await?;
                 server = Box::new(encrypted);
                 checked
             }
         };
-        let Err(refusal) = checked else {
-            return Ok(server);
-        };
-        let _ = knock(server, is_encrypted).await;
-        Err(refusal)
+        if let Err(refusal) = checked {
+            // The real login must not be sent, but hanging up now would count against this host.
+            let _ = knock(server, is_encrypted).await;
+            return Err(refusal);
+        }
+        Ok(server)
     }
 }
 
+/// Sends the start of `login` as the request for TLS. The login itself then comes one packet later.
+async fn request_tls(server: &mut Connection, login: &mut Packet) -> Result<(), Verdict> {
+    login.ask_for_tls();
+    let request = Packet {
+        sequence: 1,
+        payload: login.payload[..LOGIN_HEADER_BYTES].to_vec(),
+    };
+    login.sequence = request.sequence + 1;
+    request.write(server).await
+}
+
+/// A local socket for mysql_async, and the server to which its packets are passed.
 pub struct Relay {
-    pub listener: Listener,
+    pub listener: RelayListener,
     greeted: Greeted,
-    screen: Screen,
+    screen: LoginScreen,
 }
 
 impl Relay {
     pub async fn open(greeted: Greeted, settings: &MysqlSettings) -> Result<Self, Verdict> {
         let is_secure = settings.endpoint.is_socket() || greeted.is_encrypted();
-        let listener = Listener::bind(is_secure).await.map_err(|error| {
-            Verdict::not_yet(
-                Reason::Unreachable,
-                format!("cannot open a local socket: {error}"),
-            )
+        let listener = if is_secure {
+            RelayListener::unix()
+        } else {
+            RelayListener::tcp().await
+        };
+        let listener = listener.map_err(|error| {
+            let message = format!("cannot open a local socket: {error}");
+            Verdict::not_yet(Reason::Unreachable, message)
         })?;
-        let password_bytes = settings
-            .password
-            .as_ref()
-            .map_or(0, |password| password.expose().len());
-        let screen = Screen::new(
-            (!is_secure).then_some(password_bytes),
-            settings.may_fetch_key,
-        );
+        let screen = if is_secure {
+            LoginScreen::for_secure_route()
+        } else {
+            LoginScreen::for_plain_route(settings)
+        };
         Ok(Self {
             listener,
             greeted,
@@ -127,17 +143,18 @@ impl Relay {
         })
     }
 
-    /// Carries the session's traffic until it ends.
+    /// Runs `session`, and carries its traffic until it ends.
     pub async fn serve(
         self,
         session: impl Future<Output = Result<String, Verdict>>,
     ) -> Result<String, Verdict> {
         match select(Box::pin(self.carry()), pin!(session)).await {
-            // The session may hold the server's last words, or have finished its work.
+            // One side has hung up. The session may still have the server's last error to read, or
+            // may have finished its work.
             Either::Left((Ok(()), session)) => session.await,
             Either::Left((Err(verdict), _)) => Err(verdict),
             Either::Right((result, carrying)) => {
-                // Lets the goodbye through, or the server would log an aborted connection.
+                // Without the goodbye, the server would log an aborted connection.
                 let _ = tokio::time::timeout(GOODBYE_LIMIT, carrying).await;
                 result
             }
@@ -156,30 +173,31 @@ impl Relay {
         let Ok(mut login) = Packet::read(&mut client).await else {
             return Ok(());
         };
-        let skipped = u8::from(greeted.is_encrypted());
+        let sequence_offset = if greeted.is_encrypted() { 1 } else { 0 };
         let mut server = greeted.secure(&mut login).await?;
         login.write(&mut server).await?;
-        pump(client, server, screen, skipped).await
+        pass_packets(client, server, screen, sequence_offset).await
     }
 }
 
-/// A request for TLS takes a sequence number that the client knows nothing of, so until the login
-/// ends the two sides count `skipped` apart.
-async fn pump(
+/// Passes packets both ways until one side hangs up, or the server sends one that is not safe.
+///
+/// A request for TLS takes a sequence number that the client knows nothing of. So until the login
+/// ends, the server's numbers are `sequence_offset` ahead of the client's.
+async fn pass_packets(
     client: Connection,
     server: Connection,
-    mut screen: Screen,
-    skipped: u8,
+    mut login_screen: LoginScreen,
+    sequence_offset: u8,
 ) -> Result<(), Verdict> {
-    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
-        (tokio::io::split(client), tokio::io::split(server));
-    let logging_in = Cell::new(true);
+    let (mut from_client, mut to_client) = tokio::io::split(client);
+    let (mut from_server, mut to_server) = tokio::io::split(server);
+    let is_logging_in = Cell::new(true);
     let requests = async {
         while let Ok(mut packet) = Packet::read(&mut from_client).await {
-            packet.sequence =
-                packet
-                    .sequence
-                    .wrapping_add(if logging_in.get() { skipped } else { 0 });
+            if is_logging_in.get() {
+                packet.sequence = packet.sequence.wrapping_add(sequence_offset);
+            }
             let _ = packet.write(&mut to_server).await;
         }
         Ok(())
@@ -187,15 +205,16 @@ async fn pump(
     let answers = async {
         loop {
             let mut packet = match Packet::read(&mut from_server).await {
+                Ok(packet) => packet,
                 Err(verdict) if verdict.reason == Some(Reason::Closed) => return Ok(()),
-                packet => packet?,
+                Err(verdict) => return Err(verdict),
             };
-            if logging_in.get() {
-                screen.during_login(&packet)?;
-                packet.sequence = packet.sequence.wrapping_sub(skipped);
-                logging_in.set(!packet.ends_login());
+            if is_logging_in.get() {
+                login_screen.check(&packet)?;
+                packet.sequence = packet.sequence.wrapping_sub(sequence_offset);
+                is_logging_in.set(!packet.ends_login());
             } else {
-                Screen::after_login(&packet)?;
+                screen::check_after_login(&packet)?;
             }
             let _ = packet.write(&mut to_client).await;
         }

@@ -1,4 +1,4 @@
-//! Stops the packets on which mysql_async would panic, or fetch a key that it may not.
+//! Stopping the server's packets on which mysql_async would panic, or fetch a key that it may not.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use x509_cert::der::Decode;
@@ -6,94 +6,136 @@ use x509_cert::der::asn1::UintRef;
 use x509_cert::spki::SubjectPublicKeyInfoRef;
 
 use super::packet::{ERROR, Packet, SWITCH_PLUGIN, malformed};
+use super::settings::MysqlSettings;
 use crate::base::verdict::{Reason, Verdict};
 
+/// How `caching_sha2_password` asks for the password itself, when it has no hash of it cached.
 const WANTS_WHOLE_PASSWORD: [u8; 2] = [0x01, 0x04];
 const NONCE_BYTES: usize = 20;
-/// RSA-OAEP's padding, and the password's final NUL.
+/// What encryption adds to a password: RSA-OAEP's padding, and a final NUL.
 const PADDING_BYTES: usize = 43;
+const MAX_MODULUS_BYTES: usize = 2048;
+const MAX_EXPONENT_BYTES: usize = 8;
+// The first bytes of a length-encoded number that takes three more bytes, or eight.
+const THREE_BYTE_NUMBER: u8 = 0xfd;
+const EIGHT_BYTE_NUMBER: u8 = 0xfe;
 
-pub struct Screen {
-    /// Set if the password would be encrypted with the server's key.
-    password_bytes: Option<usize>,
+/// A check of each packet that the server sends during a login.
+pub struct LoginScreen {
+    /// This is `None` on a secure route, where mysql_async needs no key.
+    key_exchange: Option<KeyExchange>,
+    /// The last packet asked for the whole password. On a plain route, the server's key comes next.
+    was_asked_for_password: bool,
+}
+
+/// The terms on which a password is encrypted with the server's public key.
+struct KeyExchange {
     may_fetch_key: bool,
-    expects_key: bool,
+    password_bytes: usize,
 }
 
-impl Screen {
-    pub fn new(password_bytes: Option<usize>, may_fetch_key: bool) -> Self {
+impl LoginScreen {
+    pub fn for_secure_route() -> Self {
         Self {
-            password_bytes,
-            may_fetch_key,
-            expects_key: false,
+            key_exchange: None,
+            was_asked_for_password: false,
         }
     }
 
-    pub fn during_login(&mut self, packet: &Packet) -> Result<(), Verdict> {
-        let expects_key = std::mem::replace(
-            &mut self.expects_key,
-            packet.payload.starts_with(&WANTS_WHOLE_PASSWORD),
-        );
-        match (packet.payload.as_slice(), self.password_bytes) {
-            ([], _) => Err(malformed()),
-            ([ERROR, ..], _) => Ok(()),
-            (_, Some(_)) if self.expects_key && !self.may_fetch_key => Err(Verdict::misconfigured(
-                Reason::Auth,
-                "the server wants the password itself, and the connection string forbids fetching its public key",
-            )
-            .hint("use TLS")),
-            ([_, pem @ ..], Some(password_bytes)) if expects_key => match modulus_bytes(pem) {
-                Some(bytes) if bytes >= password_bytes + PADDING_BYTES => Ok(()),
-                Some(_) => {
-                    Err(Verdict::misconfigured(Reason::Tls, "the password is too long to send without TLS"))
-                }
-                None => Err(malformed()),
-            },
-            ([SWITCH_PLUGIN, rest @ ..], _) => {
-                match rest.iter().position(|byte| *byte == 0).map(|end| rest.split_at(end)) {
-                    Some((b"parsec", _)) => Err(Verdict::misconfigured(
-                        Reason::Auth,
-                        "cannot log in: the parsec plugin is not supported",
-                    )),
-                    Some((b"caching_sha2_password", nonce)) if nonce.len() <= NONCE_BYTES => Err(malformed()),
-                    _ => Ok(()),
-                }
+    pub fn for_plain_route(settings: &MysqlSettings) -> Self {
+        let password = settings.password.as_ref();
+        Self {
+            key_exchange: Some(KeyExchange {
+                may_fetch_key: settings.may_fetch_key,
+                password_bytes: password.map_or(0, |password| password.expose().len()),
+            }),
+            was_asked_for_password: false,
+        }
+    }
+
+    pub fn check(&mut self, packet: &Packet) -> Result<(), Verdict> {
+        let holds_key = self.was_asked_for_password;
+        let asks_for_password = packet.payload.starts_with(&WANTS_WHOLE_PASSWORD);
+        self.was_asked_for_password = asks_for_password;
+
+        let Some((&kind, rest)) = packet.payload.split_first() else {
+            return Err(malformed());
+        };
+        if kind == ERROR {
+            return Ok(());
+        }
+        if let Some(exchange) = &self.key_exchange {
+            if asks_for_password && !exchange.may_fetch_key {
+                let message = "the server wants the password itself, \
+                               and the connection string forbids fetching its public key";
+                return Err(Verdict::misconfigured(Reason::Auth, message).hint("use TLS"));
             }
-            _ => Ok(()),
+            if holds_key {
+                return exchange.check_key(rest);
+            }
         }
-    }
-
-    pub fn after_login(packet: &Packet) -> Result<(), Verdict> {
-        match packet.payload.first() {
-            None => Err(malformed()),
-            // An answer starts with its number of columns, for which room is made at once.
-            Some(0xfd | 0xfe) if packet.sequence == 1 => Err(malformed()),
-            Some(_) => Ok(()),
+        if kind == SWITCH_PLUGIN {
+            return check_plugin_switch(rest);
         }
+        Ok(())
     }
 }
 
-/// Stricter than a PEM library, which would let through keys that mysql_async panics on.
-fn modulus_bytes(pem: &[u8]) -> Option<usize> {
-    let text = str::from_utf8(pem)
-        .ok()?
-        .trim_end_matches(['\n', '\r', '\0']);
-    let base64 = text
-        .strip_prefix("-----BEGIN PUBLIC KEY-----")?
-        .strip_suffix("-----END PUBLIC KEY-----")?;
-    let der = BASE64_STANDARD
-        .decode(base64.replace(['\n', '\r'], ""))
-        .ok()?;
-    let key = SubjectPublicKeyInfoRef::from_der(&der)
-        .ok()?
-        .subject_public_key;
-    match Vec::<UintRef<'_>>::from_der(key.as_bytes()?)
-        .ok()?
-        .as_slice()
-    {
-        [modulus, exponent] if exponent.as_bytes().len() <= 8 => {
-            Some(modulus.as_bytes().len()).filter(|bytes| *bytes <= 2048)
+impl KeyExchange {
+    fn check_key(&self, pem: &[u8]) -> Result<(), Verdict> {
+        let key_bytes = modulus_bytes(pem).ok_or_else(malformed)?;
+        if key_bytes < self.password_bytes + PADDING_BYTES {
+            let message = "the password is too long to send without TLS";
+            return Err(Verdict::misconfigured(Reason::Tls, message));
         }
-        _ => None,
+        Ok(())
     }
+}
+
+/// `request` is the plugin's name, a NUL, and the plugin's nonce.
+fn check_plugin_switch(request: &[u8]) -> Result<(), Verdict> {
+    let Some(name_end) = request.iter().position(|byte| *byte == 0) else {
+        return Ok(());
+    };
+    let nonce = &request[name_end + 1..];
+    match &request[..name_end] {
+        b"parsec" => Err(Verdict::misconfigured(
+            Reason::Auth,
+            "cannot log in: the parsec plugin is not supported",
+        )),
+        b"caching_sha2_password" if nonce.len() < NONCE_BYTES => Err(malformed()),
+        _ => Ok(()),
+    }
+}
+
+/// Checks a packet of the server's answer to a command.
+pub fn check_after_login(packet: &Packet) -> Result<(), Verdict> {
+    let starts_answer = packet.sequence == 1;
+    match packet.payload.first().copied() {
+        None => Err(malformed()),
+        // An answer starts with its number of columns. mysql_async makes room for all of them at
+        // once, so a huge number would exhaust the memory.
+        Some(THREE_BYTE_NUMBER | EIGHT_BYTE_NUMBER) if starts_answer => Err(malformed()),
+        Some(_) => Ok(()),
+    }
+}
+
+/// The size of an RSA public key, if it is well-formed. This is stricter than a PEM library, which
+/// would let through keys that mysql_async panics on.
+fn modulus_bytes(pem: &[u8]) -> Option<usize> {
+    let text = str::from_utf8(pem).ok()?;
+    let base64 = text
+        .trim_end_matches(['\n', '\r', '\0'])
+        .strip_prefix("-----BEGIN PUBLIC KEY-----")?
+        .strip_suffix("-----END PUBLIC KEY-----")?
+        .replace(['\n', '\r'], "");
+    let der = BASE64_STANDARD.decode(base64).ok()?;
+    let info = SubjectPublicKeyInfoRef::from_der(&der).ok()?;
+    let numbers = Vec::<UintRef<'_>>::from_der(info.subject_public_key.as_bytes()?).ok()?;
+    let [modulus, exponent] = numbers.as_slice() else {
+        return None;
+    };
+    let size = modulus.as_bytes().len();
+    let is_sane = size <= MAX_MODULUS_BYTES && exponent.as_bytes().len() <= MAX_EXPONENT_BYTES;
+    is_sane.then_some(size)
 }

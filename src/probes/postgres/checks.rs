@@ -1,66 +1,81 @@
-//! What is asked after a login. No statement is prepared under a name, and no setting outlives its
-//! transaction, so that it all works through PgBouncer in transaction mode.
+//! What is asked after a login.
+//!
+//! No statement is prepared under a name, and no setting outlives its transaction, so that it all
+//! works through PgBouncer in transaction mode.
 
 use std::pin::pin;
 
 use futures_util::TryStreamExt;
 use tokio_postgres::types::Type;
-use tokio_postgres::{Client, SimpleQueryMessage};
+use tokio_postgres::{Client, Error, SimpleQueryMessage};
 
 use super::errors::{classify_statement, classify_user_query, is_from_console};
 use super::settings::{PostgresSettings, SessionAttrs, identifier};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Attempt;
-use crate::probes::shared::sql::{self, SqlArgs, Table};
+use crate::probes::shared::sql::{self, FirstValue, SqlArgs, SqlTable};
 
-/// From version 14, a server can notice within a query that its client is gone. Not on Windows.
-const STOP_WHEN_CLIENT_LEAVES: &str = "SELECT pg_catalog.set_config(name, '100', true) FROM pg_catalog.pg_settings \
-    WHERE name = 'client_connection_check_interval' AND pg_catalog.version() !~* 'windows|mingw|visual c'";
-/// Pgpool sends any other `SELECT` to a standby, though it sends the application's writes to the primary.
+/// Makes the server look every 100 ms during a query whether its client is gone. The setting exists
+/// from version 14, and does not work on Windows.
+const STOP_WHEN_CLIENT_LEAVES: &str = "\
+    SELECT pg_catalog.set_config(name, '100', true) FROM pg_catalog.pg_settings \
+    WHERE name = 'client_connection_check_interval' \
+    AND pg_catalog.version() !~* 'windows|mingw|visual c'";
+/// Without this comment Pgpool sends a `SELECT` to a standby, though it sends the application's
+/// writes to the primary.
 const ON_PRIMARY: &str = "/*NO LOAD BALANCE*/";
-const FIND_TABLE: &str = "SELECT 1 FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') \
+const IS_STANDBY: &str = "SELECT pg_catalog.pg_is_in_recovery()";
+const IS_READ_ONLY: &str = "SELECT pg_catalog.current_setting('transaction_read_only') = 'on'";
+const SET_SEARCH_PATH: &str = "SELECT pg_catalog.set_config('search_path', $1, true)";
+/// Finds a relation by either of two names. The kinds are a table, a partitioned table, a view, a
+/// materialized view and a foreign table.
+const FIND_TABLE: &str = "\
+    SELECT 1 FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') \
     AND oid IN (pg_catalog.to_regclass($1), pg_catalog.to_regclass($2))";
+/// Finds any schema that has such a relation, other than a temporary one, by either of two names.
+const FIND_SCHEMA: &str = "\
+    SELECT relnamespace::pg_catalog.regnamespace::text FROM pg_catalog.pg_class \
+    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't' \
+    AND relname::text IN ($1, $2) LIMIT 1";
+/// The largest `statement_timeout` that the server takes.
+const MAX_TIMEOUT_MILLIS: u128 = i32::MAX as u128;
 
-const FIND_SCHEMA: &str = "SELECT relnamespace::pg_catalog.regnamespace::text FROM pg_catalog.pg_class \
-    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't' AND relname::text IN ($1, $2) LIMIT 1";
-
-pub async fn role(client: &Client, role: SessionAttrs, writable: bool) -> Result<(), Verdict> {
-    if role == SessionAttrs::Any && !writable {
+/// Checks `target_session_attrs`, which is `wanted`, and `--writable`.
+pub async fn role(client: &Client, wanted: SessionAttrs, writable: bool) -> Result<(), Verdict> {
+    if wanted == SessionAttrs::Any && !writable {
         return Ok(());
     }
-    let is_true = async |statement| {
-        let value = first_value(client, &format!("{ON_PRIMARY} {statement}"))
-            .await
-            .map_err(classify_statement)?;
-        match value.flatten().as_deref() {
-            Some("t") => Ok(true),
-            Some("f") => Ok(false),
-            _ => Err(Verdict::not_yet(
-                Reason::Protocol,
-                "the server did not say whether it is writable",
-            )),
-        }
-    };
-    let standby = is_true("SELECT pg_catalog.pg_is_in_recovery()").await?;
-    let read_only = standby
-        || is_true("SELECT pg_catalog.current_setting('transaction_read_only') = 'on'").await?;
-    let problem = match role {
-        _ if standby
-            && (writable || matches!(role, SessionAttrs::ReadWrite | SessionAttrs::Primary)) =>
-        {
-            "the server is a standby"
-        }
-        _ if read_only && (writable || role == SessionAttrs::ReadWrite) => {
-            "the server is read-only (transaction_read_only is on)"
-        }
-        SessionAttrs::ReadOnly if !read_only => "the server is not read-only",
-        SessionAttrs::Standby if !standby => "the server is not a standby",
-        _ => return Ok(()),
+    let is_standby = ask_primary(client, IS_STANDBY).await?;
+    let is_read_only = is_standby || ask_primary(client, IS_READ_ONLY).await?;
+    let needs_writes = writable || wanted == SessionAttrs::ReadWrite;
+    let problem = if is_standby && (needs_writes || wanted == SessionAttrs::Primary) {
+        "the server is a standby"
+    } else if is_read_only && needs_writes {
+        "the server is read-only (transaction_read_only is on)"
+    } else if !is_read_only && wanted == SessionAttrs::ReadOnly {
+        "the server is not read-only"
+    } else if !is_standby && wanted == SessionAttrs::Standby {
+        "the server is not a standby"
+    } else {
+        return Ok(());
     };
     Err(Verdict::absent(Reason::ReadOnly, problem))
 }
 
+/// Runs a query that returns a boolean, on the server that would take writes.
+async fn ask_primary(client: &Client, query: &str) -> Result<bool, Verdict> {
+    let value = first_value(client, &format!("{ON_PRIMARY} {query}"))
+        .await
+        .map_err(classify_statement)?;
+    match value {
+        FirstValue::Text(text) if text == "t" => Ok(true),
+        FirstValue::Text(text) if text == "f" => Ok(false),
+        _ => Err(sql::writability_unknown()),
+    }
+}
+
+/// Checks `--table` and `--query`, or with neither that the database answers a query.
 pub async fn contents(
     client: &Client,
     settings: &PostgresSettings,
@@ -68,139 +83,132 @@ pub async fn contents(
     attempt: Attempt,
 ) -> Result<(), Verdict> {
     if checks.table.is_empty() && checks.query.is_none() {
-        // A pooler may accept the login by itself; only a query reaches the database.
-        return match first_value(client, "SELECT 1").await {
-            Ok(Some(_)) => Ok(()),
-            Ok(None) => Err(Verdict::not_yet(
-                Reason::Protocol,
-                "SELECT 1 returned no row",
-            )),
-            Err(error) if error.as_db_error().is_some_and(is_from_console) => Ok(()),
-            Err(error) => Err(classify_statement(error)),
-        };
+        return check_database_answers(client).await;
     }
-    // A lone SHOW cannot write. PgBouncer's console has no transactions, and ours would change what some show.
-    if let Some(query) = checks.query.as_ref().filter(|query| is_lone_show(query))
+    // A lone SHOW cannot write, so it runs outside a transaction. PgBouncer's console has none, and
+    // ours would change what some settings show.
+    if let Some(query) = &checks.query
+        && is_lone_show(query)
         && checks.table.is_empty()
         && settings.search_path.is_none()
     {
-        let first = first_value(client, query)
-            .await
-            .map_err(classify_user_query)?;
-        return checks.judge(first.as_ref().map(Option::as_deref));
+        let first = first_value(client, query).await;
+        return checks.judge(&first.map_err(classify_user_query)?);
     }
-    let millis = (attempt.time_left().as_millis() + 1).min(i32::MAX as u128);
+    begin_read_only(client, attempt).await?;
+    let checked = check_in_transaction(client, settings, checks).await;
+    // PgBouncer drops a server connection that is left in a transaction.
+    let rolled_back = client.batch_execute("ROLLBACK").await;
+    checked?;
+    rolled_back.map_err(classify_statement)
+}
+
+/// A pooler may accept the login by itself; only a query reaches the database.
+async fn check_database_answers(client: &Client) -> Result<(), Verdict> {
+    match first_value(client, "SELECT 1").await {
+        Ok(FirstValue::NoRow) => Err(sql::no_row_for_select_one()),
+        Ok(_) => Ok(()),
+        Err(error) if error.as_db_error().is_some_and(is_from_console) => Ok(()),
+        Err(error) => Err(classify_statement(error)),
+    }
+}
+
+/// Starts a transaction that cannot write, and whose statements end with the attempt.
+async fn begin_read_only(client: &Client, attempt: Attempt) -> Result<(), Verdict> {
+    // The time is rounded up, because a timeout of 0 means none.
+    let millis = (attempt.time_left().as_millis() + 1).min(MAX_TIMEOUT_MILLIS);
     let begin = format!(
         "BEGIN READ ONLY; SET LOCAL statement_timeout = {millis}; {STOP_WHEN_CLIENT_LEAVES}"
     );
-    client
-        .batch_execute(&begin)
-        .await
-        .map_err(classify_statement)?;
-    let result = in_transaction(client, settings, checks).await;
-    // PgBouncer drops a server connection that is left in a transaction.
-    let ended = client
-        .batch_execute("ROLLBACK")
-        .await
-        .map_err(classify_statement);
-    result.and(ended)
+    let begun = client.batch_execute(&begin).await;
+    begun.map_err(classify_statement)
 }
 
-async fn in_transaction(
+async fn check_in_transaction(
     client: &Client,
     settings: &PostgresSettings,
     checks: &SqlArgs,
 ) -> Result<(), Verdict> {
     if let Some(path) = &settings.search_path {
-        let set = "SELECT pg_catalog.set_config('search_path', $1, true)";
         client
-            .query_typed(set, &[(path, Type::TEXT)])
+            .query_typed(SET_SEARCH_PATH, &[(path, Type::TEXT)])
             .await
             .map_err(classify_statement)?;
     }
     for table in &checks.table {
-        let [exact, lower] = table.spellings().map(|table| qualified(&table));
-        let found = client
-            .query_typed(FIND_TABLE, &[(&exact, Type::TEXT), (&lower, Type::TEXT)])
-            .await;
-        if found.map_err(classify_statement)?.is_empty() {
-            return Err(missing(client, table).await);
-        }
+        check_table(client, table).await?;
     }
     let Some(query) = &checks.query else {
         return Ok(());
     };
-    let first = users_query(client, query)
-        .await
-        .map_err(classify_user_query)?;
-    checks.judge(first.as_ref().map(Option::as_deref))
+    let first = run_user_query(client, query).await;
+    checks.judge(&first.map_err(classify_user_query)?)
 }
 
 fn is_lone_show(query: &str) -> bool {
-    sql::starts_with(query, "show") && !query.trim_end().trim_end_matches(';').contains(';')
+    let has_second_statement = query.trim_end().trim_end_matches(';').contains(';');
+    sql::starts_with_keyword(query, "show") && !has_second_statement
 }
 
-/// Says so if another schema has a table of that name.
-async fn missing(client: &Client, table: &Table) -> Verdict {
-    let [exact, lower] = table.spellings().map(|table| table.name);
+async fn check_table(client: &Client, table: &SqlTable) -> Result<(), Verdict> {
+    let exact = table.to_sql(identifier);
+    let lower = table.lowercased().to_sql(identifier);
     let rows = client
-        .query_typed(FIND_SCHEMA, &[(&exact, Type::TEXT), (&lower, Type::TEXT)])
-        .await;
-    match rows
-        .ok()
-        .and_then(|rows| rows.first()?.try_get::<_, String>(0).ok())
-    {
-        Some(schema) => table.missing().hint(format!(
-            "the schema {} has one; check the search path, and the user's right to that schema",
-            quote(schema)
-        )),
-        None => table.missing(),
+        .query_typed(FIND_TABLE, &[(&exact, Type::TEXT), (&lower, Type::TEXT)])
+        .await
+        .map_err(classify_statement)?;
+    if !rows.is_empty() {
+        return Ok(());
     }
+    let Some(schema) = any_schema_with(client, &table.name).await else {
+        return Err(table.missing());
+    };
+    Err(table.missing().hint(format!(
+        "the schema {} has one; check the search path, and the user's right to that schema",
+        quote(schema)
+    )))
 }
 
-/// The extended protocol takes only one statement, and the simple one returns text. A cursor that
-/// is declared by the first and fetched by the second has both.
-async fn users_query(
-    client: &Client,
-    query: &str,
-) -> Result<Option<Option<String>>, tokio_postgres::Error> {
-    if sql::starts_with(query, "show") {
+/// A schema that has a table called `name`. This is only for a hint, so an error gives `None`.
+async fn any_schema_with(client: &Client, name: &str) -> Option<String> {
+    let lower = name.to_lowercase();
+    let rows = client
+        .query_typed(FIND_SCHEMA, &[(&name, Type::TEXT), (&lower, Type::TEXT)])
+        .await
+        .ok()?;
+    rows.first()?.try_get(0).ok()
+}
+
+/// Runs `--query` so that it can be only one statement, and gives its value as text.
+///
+/// The extended protocol takes only one statement, and the simple protocol returns text. So a
+/// cursor is declared by the first, and fetched by the second.
+async fn run_user_query(client: &Client, query: &str) -> Result<FirstValue, Error> {
+    if sql::starts_with_keyword(query, "show") {
         // No cursor can hold SHOW, whose values are text anyway.
-        return client
-            .query_typed(query, &[])
-            .await?
-            .first()
-            .map(|row| row.try_get(0))
-            .transpose();
+        let rows = client.query_typed(query, &[]).await?;
+        return match rows.first() {
+            Some(row) => Ok(FirstValue::of_column(row.try_get(0)?)),
+            None => Ok(FirstValue::NoRow),
+        };
     }
-    client
-        .query_typed(
-            &format!("DECLARE waitfor NO SCROLL CURSOR FOR {query}"),
-            &[],
-        )
-        .await?;
+    let declare = format!("DECLARE waitfor NO SCROLL CURSOR FOR {query}");
+    client.query_typed(&declare, &[]).await?;
     first_value(client, "FETCH 1 FROM waitfor").await
 }
 
-async fn first_value(
-    client: &Client,
-    statement: &str,
-) -> Result<Option<Option<String>>, tokio_postgres::Error> {
-    let (mut messages, mut first) = (pin!(client.simple_query_raw(statement).await?), None);
+/// Runs `statement` by the simple protocol. Later rows are read and dropped, since an error may
+/// still follow them.
+async fn first_value(client: &Client, statement: &str) -> Result<FirstValue, Error> {
+    let mut messages = pin!(client.simple_query_raw(statement).await?);
+    let mut first = FirstValue::NoRow;
     while let Some(message) = messages.try_next().await? {
-        if let (SimpleQueryMessage::Row(row), None) = (message, &first) {
-            first = Some(row.try_get(0).ok().flatten().map(str::to_owned));
+        if let SimpleQueryMessage::Row(row) = message
+            && matches!(first, FirstValue::NoRow)
+        {
+            let text = row.try_get(0).ok().flatten();
+            first = FirstValue::of_column(text.map(str::to_owned));
         }
     }
     Ok(first)
-}
-
-fn qualified(table: &Table) -> String {
-    table
-        .schema
-        .iter()
-        .chain([&table.name])
-        .map(|part| identifier(part))
-        .collect::<Vec<_>>()
-        .join(".")
 }

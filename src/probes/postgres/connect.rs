@@ -13,23 +13,29 @@ use tokio_postgres::{Client, Config, Error};
 use super::errors::{self, ConnectError};
 use super::servers::Server;
 use super::settings::PostgresSettings;
-use super::stream::{Settled, Stream};
+use super::stream::{LoginStream, NoHandshake};
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::tls::{Mode, end_point_digest};
 use crate::net::{Connection, classify, send};
 use crate::probes::shared::sql;
 use crate::system::blocking;
 
-/// Its length, and the code 80877103.
+/// The message `SSLRequest`: its length, and the code 80877103.
 const TLS_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
+// The server answers it with one of these bytes.
+const TLS_ACCEPTED: u8 = b'S';
+const TLS_DECLINED: u8 = b'N';
+const ERROR_RESPONSE: u8 = b'E';
 
-pub struct Session {
+/// A connection on which the server has accepted the login.
+pub struct PostgresSession {
     client: Client,
-    connection: tokio_postgres::Connection<Stream, Stream>,
+    connection: tokio_postgres::Connection<LoginStream, LoginStream>,
 }
 
-impl Session {
-    /// The connection is driven here, not spawned, so that it ends with the attempt.
+impl PostgresSession {
+    /// Runs `work`, and closes the session. The connection is driven here, not spawned, so that it
+    /// ends with the attempt.
     pub async fn run(
         self,
         work: impl AsyncFnOnce(&Client) -> Result<(), Verdict>,
@@ -41,182 +47,193 @@ impl Session {
             tokio::select! {
                 biased;
                 result = &mut work => result,
-                // The server's last words may be on their way to the query.
-                ended = &mut connection => return work.now_or_never().unwrap_or_else(|| Err(errors::classify_lost_connection(ended))),
+                ended = &mut connection => {
+                    // Poll the work once more: the server's last error may be waiting for it.
+                    return match work.now_or_never() {
+                        Some(result) => result,
+                        None => Err(errors::classify_lost_connection(ended)),
+                    };
+                }
             }
         };
-        // Says goodbye, or the server would log a broken connection.
+        // Once the client is gone, one more poll sends the goodbye. Without that, the server would
+        // log a broken connection.
         drop(client);
         let _ = connection.now_or_never();
         result
     }
 }
 
+/// Opens a session. As in libpq, `allow` and `prefer` may try a second time, with TLS the other
+/// way round.
+///
+/// Unless `logs_in` is set, no password is sent, and any answer shows that the server is up.
 pub async fn open(
     settings: &PostgresSettings,
     server: &Server,
     logs_in: bool,
-) -> Result<Session, ConnectError> {
+) -> Result<PostgresSession, ConnectError> {
     let mode = if server.endpoint.is_socket() {
         Mode::Disable
     } else {
         server.mode
     };
-    let mut opener = Opener {
+    let mut opener = SessionOpener {
         settings,
         server,
         logs_in,
         began_tls: false,
     };
-    let first = match opener
-        .open(if mode == Mode::Allow {
-            Mode::Disable
-        } else {
-            mode
-        })
-        .await
-    {
+    let first_mode = match mode {
+        Mode::Allow => Mode::Disable,
+        other => other,
+    };
+    let first_failure = match opener.open(first_mode).await {
         Ok(session) => return Ok(session),
         Err(failure) => failure,
     };
-    let second_mode = match mode {
-        Mode::Allow if first.is_about_encryption() => Mode::Prefer,
-        Mode::Prefer
-            if opener.began_tls
-                && (logs_in && first.is_about_encryption() || !first.is_answer()) =>
-        {
-            Mode::Disable
-        }
-        _ => return Err(opener.classify(first)),
+    let Some(second_mode) = opener.second_mode(mode, &first_failure) else {
+        return Err(opener.classify(first_failure));
     };
-    let second = opener.open(second_mode).await;
-    second.map_err(|later| {
-        opener.classify(if logs_in && later.is_about_encryption() {
-            first
-        } else {
-            later
-        })
-    })
+    match opener.open(second_mode).await {
+        Ok(session) => Ok(session),
+        // The server does not take a login the second way, so the first failure is the one to fix.
+        Err(failure) if logs_in && failure.is_about_encryption() => {
+            Err(opener.classify(first_failure))
+        }
+        Err(failure) => Err(opener.classify(failure)),
+    }
 }
 
-struct Opener<'a> {
+/// What the one or two tries at opening a session share.
+struct SessionOpener<'a> {
     settings: &'a PostgresSettings,
     server: &'a Server,
     logs_in: bool,
+    /// A try got as far as starting TLS.
     began_tls: bool,
 }
 
-impl Opener<'_> {
-    async fn open(&mut self, mode: Mode) -> Result<Session, Failure> {
-        let (connection, binding) = self.connect(mode).await.map_err(Failure::Transport)?;
-        let required_auth = if self.logs_in {
-            self.settings.security.required_auth.clone()
-        } else {
-            None
-        };
-        log_in(
-            self.config(),
-            Stream::new(connection, binding, required_auth),
-        )
-        .await
-        .map_err(Failure::Login)
+impl SessionOpener<'_> {
+    async fn open(&mut self, mode: Mode) -> Result<PostgresSession, OpenFailure> {
+        let mut stream = self.connect(mode).await.map_err(OpenFailure::Transport)?;
+        if self.logs_in
+            && let Some(required) = &self.settings.security.required_auth
+        {
+            stream.enforce(required.clone());
+        }
+        let session = log_in(self.config(), stream).await;
+        session.map_err(OpenFailure::Login)
     }
 
-    /// The connection, and its channel binding if one is wanted.
-    async fn connect(&mut self, mode: Mode) -> Result<(Connection, Option<Vec<u8>>), Verdict> {
-        let (server, security) = (self.server, &self.settings.security);
-        let mut connection = server.endpoint.connect().await?;
-        if mode == Mode::Disable {
-            return Ok((connection, None));
-        }
-        if !security.starts_with_tls {
-            send(&mut connection, &TLS_REQUEST).await?;
-            match connection
-                .read_u8()
-                .await
-                .map_err(|error| classify(&error))?
-            {
-                b'S' => {}
-                b'N' | b'E' if mode == Mode::Prefer => return Ok((connection, None)),
-                b'N' | b'E' => return Err(sql::no_tls()),
-                _ => {
-                    return Err(Verdict::not_yet(
-                        Reason::Protocol,
-                        "the answer is not PostgreSQL's",
-                    )
-                    .hint("check the port"));
-                }
+    /// The mode for a second try, if `mode` allows one and it could get past `failure`.
+    fn second_mode(&self, mode: Mode, failure: &OpenFailure) -> Option<Mode> {
+        match mode {
+            Mode::Allow if failure.is_about_encryption() => Some(Mode::Prefer),
+            Mode::Prefer if self.began_tls => {
+                let refuses_login_over_tls = self.logs_in && failure.is_about_encryption();
+                let has_broken_tls = !failure.is_answer();
+                (refuses_login_over_tls || has_broken_tls).then_some(Mode::Disable)
             }
+            _ => None,
         }
-        self.began_tls = true;
-        let mut connector = server.tls.load().await?;
+    }
+
+    /// Connects, and starts TLS if `mode` and the server agree on it.
+    async fn connect(&mut self, mode: Mode) -> Result<LoginStream, Verdict> {
+        let mut connection = self.server.endpoint.connect().await?;
+        if mode == Mode::Disable {
+            return Ok(LoginStream::new(connection, None));
+        }
+        let may_start_tls =
+            self.settings.security.starts_with_tls || ask_for_tls(&mut connection).await?;
+        if may_start_tls {
+            self.began_tls = true;
+            self.start_tls(connection).await
+        } else if mode == Mode::Prefer {
+            Ok(LoginStream::new(connection, None))
+        } else {
+            Err(sql::no_tls())
+        }
+    }
+
+    async fn start_tls(&self, connection: Connection) -> Result<LoginStream, Verdict> {
+        let security = &self.settings.security;
+        let mut connector = self.server.tls.load().await?;
         if security.starts_with_tls {
             connector.config.alpn_protocols = vec![b"postgresql".into()];
         }
-        let stream = connector.connect(&server.host, connection).await?;
-        let leaf = stream
-            .get_ref()
-            .1
-            .peer_certificates()
-            .and_then(<[_]>::first);
-        let binding = if security.binds_channel {
-            leaf.and_then(|leaf| end_point_digest(leaf))
-        } else {
-            None
+        let stream = connector.connect(&self.server.host, connection).await?;
+        let (_, tls) = stream.get_ref();
+        let channel_binding = match tls.peer_certificates() {
+            Some([leaf, ..]) if security.binds_channel => end_point_digest(leaf),
+            _ => None,
         };
-        Ok((Box::new(stream), binding))
+        Ok(LoginStream::new(Box::new(stream), channel_binding))
     }
 
     fn config(&self) -> Config {
-        let Self {
-            settings,
-            server,
-            logs_in,
-            ..
-        } = *self;
         let mut config = Config::new();
-        // So it sends no request for TLS of its own, and takes the stream from `Settled`.
-        config
-            .ssl_mode(SslMode::Require)
-            .ssl_negotiation(SslNegotiation::Direct);
-        config.user(&server.user).application_name("waitfor");
-        if let Some(database) = &settings.database {
+        // With these two, tokio-postgres sends no request for TLS of its own, and takes the stream
+        // from `NoHandshake`.
+        config.ssl_mode(SslMode::Require);
+        config.ssl_negotiation(SslNegotiation::Direct);
+        config.user(&self.server.user);
+        config.application_name("waitfor");
+        if let Some(database) = &self.settings.database {
             config.dbname(database);
         }
-        if let Some(options) = &settings.options {
+        if let Some(options) = &self.settings.options {
             config.options(options);
         }
-        if logs_in && let Some(password) = &server.password {
-            config.password(password.expose());
-        }
-        if logs_in && settings.security.binds_channel {
-            config.channel_binding(ChannelBinding::Require);
+        if self.logs_in {
+            if let Some(password) = &self.server.password {
+                config.password(password.expose());
+            }
+            if self.settings.security.binds_channel {
+                config.channel_binding(ChannelBinding::Require);
+            }
         }
         config
     }
 
-    fn classify(&self, failure: Failure) -> ConnectError {
+    fn classify(&self, failure: OpenFailure) -> ConnectError {
         match failure {
-            Failure::Transport(verdict) => ConnectError::Unavailable(verdict),
-            Failure::Login(error) => {
+            OpenFailure::Transport(verdict) => ConnectError::Unavailable(verdict),
+            OpenFailure::Login(error) => {
                 errors::classify_login(&error, &self.server.user, self.settings.database.as_deref())
             }
         }
     }
 }
 
-/// SCRAM hashes a password up to 100,000 times without yielding, so a login with one runs on another thread.
-async fn log_in(config: Config, stream: Stream) -> Result<Session, Error> {
+/// Asks the server to start TLS, and returns whether it agrees.
+async fn ask_for_tls(connection: &mut Connection) -> Result<bool, Verdict> {
+    send(connection, &TLS_REQUEST).await?;
+    let answer = connection.read_u8().await;
+    match answer.map_err(|error| classify(&error))? {
+        TLS_ACCEPTED => Ok(true),
+        TLS_DECLINED | ERROR_RESPONSE => Ok(false),
+        _ => {
+            let verdict = Verdict::not_yet(Reason::Protocol, "the answer is not PostgreSQL's");
+            Err(verdict.hint("check the port"))
+        }
+    }
+}
+
+/// SCRAM hashes a password up to 100,000 times without yielding, so a login with a password runs on
+/// another thread.
+async fn log_in(config: Config, stream: LoginStream) -> Result<PostgresSession, Error> {
     let has_password = config.get_password().is_some();
     let login = async move {
-        let (client, connection) = config.connect_raw(stream, Settled).await?;
-        Ok(Session { client, connection })
+        let (client, connection) = config.connect_raw(stream, NoHandshake).await?;
+        Ok(PostgresSession { client, connection })
     };
     if !has_password {
         return login.await;
     }
-    // The thread ends when this future is dropped, and the sender with it.
-    let (_wanted, abandoned) = oneshot::channel::<()>();
+    // If this future is dropped, so is the sender. That wakes `abandoned`, and ends the thread.
+    let (_sender, abandoned) = oneshot::channel::<()>();
     let runtime = Handle::current();
     let finished = blocking(move || {
         runtime.block_on(async {
@@ -230,24 +247,26 @@ async fn log_in(config: Config, stream: Stream) -> Result<Session, Error> {
     finished.await.expect("the sender is still alive")
 }
 
-enum Failure {
+/// Why one try at opening a session failed.
+enum OpenFailure {
+    /// The connection or its TLS could not be set up.
     Transport(Verdict),
     Login(Error),
 }
 
-impl Failure {
+impl OpenFailure {
     fn is_answer(&self) -> bool {
         matches!(self, Self::Login(error) if errors::is_answer(error))
     }
 
-    /// pg_hba.conf, or PgBouncer, may take the same login the other way.
+    /// Whether pg_hba.conf, or PgBouncer, may take the same login with TLS the other way round.
     fn is_about_encryption(&self) -> bool {
         let Self::Login(error) = self else {
             return false;
         };
-        error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
-            || error
-                .as_db_error()
-                .is_some_and(|error| error.message() == "SSL required")
+        error.as_db_error().is_some_and(|error| {
+            *error.code() == SqlState::INVALID_AUTHORIZATION_SPECIFICATION
+                || error.message() == "SSL required"
+        })
     }
 }

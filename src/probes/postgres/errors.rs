@@ -3,14 +3,14 @@
 use std::error::Error as _;
 
 use tokio_postgres::Error;
-use tokio_postgres::error::DbError;
+use tokio_postgres::error::{DbError, SqlState};
 
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{classify, closed};
 use crate::probes::shared::sql;
 
-/// tokio-postgres gives these no code.
+// tokio-postgres gives these errors no code, so they are known by their text.
 const PASSWORD_MISSING: &str = "password missing";
 const TOO_MANY_ITERATIONS: &str = "SCRAM iteration count exceeds the maximum allowed";
 const CANNOT_AUTHENTICATE: [&str; 3] = [
@@ -19,134 +19,180 @@ const CANNOT_AUTHENTICATE: [&str; 3] = [
     "server did not use channel binding",
 ];
 
+/// PgBouncer gives all its errors this code, so only their messages tell them apart.
+const PGBOUNCER_ERROR: SqlState = SqlState::PROTOCOL_VIOLATION;
+// The first two characters of a SQLSTATE are its class.
+const CLASS_CONNECTION_EXCEPTION: &str = "08";
+const CLASS_DATA_EXCEPTION: &str = "22";
+const CLASS_SYNTAX_OR_ACCESS_RULE: &str = "42";
+const CLASS_OPERATOR_INTERVENTION: &str = "57";
+
+/// Why no session could be opened.
 pub enum ConnectError {
-    /// pg_isready would call the server down.
+    /// The server takes no connections: pg_isready would call it down.
     Unavailable(Verdict),
-    /// pg_isready would call it up.
+    /// Only the login failed: pg_isready would call the server up.
     Login(Verdict),
 }
 
 /// Whether a PostgreSQL server was heard: an error of its own, or a demand for credentials.
 pub fn is_answer(error: &Error) -> bool {
+    let cause = cause_of(error);
     error.code().is_some()
-        || [PASSWORD_MISSING, TOO_MANY_ITERATIONS].contains(&detail(error).as_str())
+        || [PASSWORD_MISSING, TOO_MANY_ITERATIONS].contains(&cause.as_str())
         || classify(error).reason == Some(Reason::Auth)
-        || CANNOT_AUTHENTICATE.contains(&detail(error).as_str())
+        || CANNOT_AUTHENTICATE.contains(&cause.as_str())
 }
 
 pub fn classify_login(error: &Error, user: &str, database: Option<&str>) -> ConnectError {
-    let Some(error) = error.as_db_error() else {
-        return match detail(error).as_str() {
-            PASSWORD_MISSING => ConnectError::Login(sql::password_wanted(user)),
-            TOO_MANY_ITERATIONS => ConnectError::Login(
-                Verdict::misconfigured(
-                    Reason::Auth,
-                    "the password's SCRAM iterations are over the limit of 100,000",
-                )
-                .hint("lower scram_iterations, and set the password again"),
-            ),
-            other if CANNOT_AUTHENTICATE.contains(&other) => ConnectError::Login(
-                Verdict::misconfigured(Reason::Auth, format!("cannot log in: {other}")),
-            ),
-            _ if is_answer(error) => ConnectError::Login(classify(error)),
-            _ => ConnectError::Unavailable(classify(error)),
-        };
-    };
-    let (code, message) = (error.code().code(), error.message());
-    let no_database = || {
-        Verdict::absent(
-            Reason::NotFound,
-            format!(
-                "database \"{}\" does not exist ({code})",
-                database.unwrap_or(user)
-            ),
-        )
-    };
-    ConnectError::Login(match code {
-        "57P03" => return ConnectError::Unavailable(classify_server(error)),
-        "28P01" => sql::password_rejected(user, code),
-        "3D000" => no_database(),
-        // PgBouncer has one code for everything.
-        "08P01" if message.contains("authentication failed") => sql::password_rejected(user, code),
-        "08P01" if message.starts_with("no such database") => no_database(),
-        "08P01" if message.contains("no such user") || message.contains("SSL required") => {
-            Verdict::misconfigured(Reason::Auth, words(error))
+    match error.as_db_error() {
+        Some(error) if *error.code() == SqlState::CANNOT_CONNECT_NOW => {
+            ConnectError::Unavailable(classify_server(error))
         }
-        "28000" => Verdict::misconfigured(Reason::Auth, words(error))
-            .hint("check the user, sslmode and pg_hba.conf"),
-        _ => classify_server(error),
-    })
-}
-
-pub fn classify_statement(error: Error) -> Verdict {
-    error
-        .as_db_error()
-        .map_or_else(|| classify(&error), classify_server)
-}
-
-/// The user's own statement can be wrong for good.
-pub fn classify_user_query(error: Error) -> Verdict {
-    match error
-        .as_db_error()
-        .map(|error| (error.code().code(), error))
-    {
-        Some(("42601" | "25006" | "0A000" | "42P02", error)) => sql::not_a_query(words(error)),
-        Some((code, error)) if code.starts_with("22") => {
-            Verdict::misconfigured(Reason::Query, words(error))
-        }
-        _ => classify_statement(error),
+        // The default database has the user's name.
+        Some(error) => ConnectError::Login(classify_refusal(error, user, database.unwrap_or(user))),
+        None if is_answer(error) => ConnectError::Login(classify_unmet_demand(error, user)),
+        None => ConnectError::Unavailable(classify(error)),
     }
 }
 
+/// The verdict on a login that the client gave up, since it could not do what the server asked.
+fn classify_unmet_demand(error: &Error, user: &str) -> Verdict {
+    match cause_of(error).as_str() {
+        PASSWORD_MISSING => sql::password_wanted(user),
+        TOO_MANY_ITERATIONS => {
+            let message = "the password's SCRAM iterations are over the limit of 100,000";
+            Verdict::misconfigured(Reason::Auth, message)
+                .hint("lower scram_iterations, and set the password again")
+        }
+        cause if CANNOT_AUTHENTICATE.contains(&cause) => {
+            Verdict::misconfigured(Reason::Auth, format!("cannot log in: {cause}"))
+        }
+        _ => classify(error),
+    }
+}
+
+/// The verdict on a login that the server refused.
+fn classify_refusal(error: &DbError, user: &str, database: &str) -> Verdict {
+    let code = error.code().code();
+    let message = error.message();
+    let no_database = || {
+        let message = format!("database \"{database}\" does not exist ({code})");
+        Verdict::absent(Reason::NotFound, message)
+    };
+    match *error.code() {
+        SqlState::INVALID_PASSWORD => sql::password_rejected(user, code),
+        SqlState::INVALID_CATALOG_NAME => no_database(),
+        SqlState::INVALID_AUTHORIZATION_SPECIFICATION => {
+            Verdict::misconfigured(Reason::Auth, describe(error))
+                .hint("check the user, sslmode and pg_hba.conf")
+        }
+        PGBOUNCER_ERROR if message.contains("authentication failed") => {
+            sql::password_rejected(user, code)
+        }
+        PGBOUNCER_ERROR if message.starts_with("no such database") => no_database(),
+        PGBOUNCER_ERROR if message.contains("no such user") || message.contains("SSL required") => {
+            Verdict::misconfigured(Reason::Auth, describe(error))
+        }
+        _ => classify_server(error),
+    }
+}
+
+/// The verdict on an error in one of the probe's own statements.
+pub fn classify_statement(error: Error) -> Verdict {
+    match error.as_db_error() {
+        Some(error) => classify_server(error),
+        None => classify(&error),
+    }
+}
+
+/// The verdict on an error in `--query`, which may be one that no waiting can mend.
+pub fn classify_user_query(error: Error) -> Verdict {
+    let Some(error) = error.as_db_error() else {
+        return classify(&error);
+    };
+    match *error.code() {
+        SqlState::SYNTAX_ERROR
+        | SqlState::READ_ONLY_SQL_TRANSACTION
+        | SqlState::FEATURE_NOT_SUPPORTED
+        | SqlState::UNDEFINED_PARAMETER => sql::not_a_query(describe(error)),
+        _ if is_in_class(error, CLASS_DATA_EXCEPTION) => {
+            Verdict::misconfigured(Reason::Query, describe(error))
+        }
+        _ => classify_server(error),
+    }
+}
+
+/// The verdict on a connection that `ended` while a statement was running.
 pub fn classify_lost_connection(ended: Result<(), Error>) -> Verdict {
-    ended.map_or_else(classify_statement, |()| closed())
+    match ended {
+        Ok(()) => closed(),
+        Err(error) => classify_statement(error),
+    }
 }
 
 fn classify_server(error: &DbError) -> Verdict {
-    match error.code().code() {
-        // Its detail says what the server is waiting for. That of other errors may hold a table's data.
-        "57P03" => {
-            let detail = error
-                .detail()
-                .map(|detail| format!(": {}", quote(detail)))
-                .unwrap_or_default();
-            Verdict::not_yet(Reason::Starting, words(error) + &detail)
+    let mut message = describe(error);
+    if is_from_console(error) {
+        let message = format!("PgBouncer's console refuses it: {message}");
+        return Verdict::misconfigured(Reason::Query, message)
+            .hint("give the application's database, or only --query 'SHOW …'");
+    }
+    match *error.code() {
+        SqlState::CANNOT_CONNECT_NOW => {
+            // This detail says what the server is waiting for. The detail of other errors may hold
+            // a table's data, so it is never shown.
+            if let Some(detail) = error.detail() {
+                message += &format!(": {}", quote(detail));
+            }
+            Verdict::not_yet(Reason::Starting, message)
         }
-        _ if is_from_console(error) => Verdict::misconfigured(
-            Reason::Query,
-            format!("PgBouncer's console refuses it: {}", words(error)),
-        )
-        .hint("give the application's database, or only --query 'SHOW …'"),
-        "57014" | "55P03" => Verdict::not_yet(Reason::Timeout, words(error)),
-        "53300" => Verdict::not_yet(Reason::Throttled, words(error)),
-        "42501" => {
-            Verdict::misconfigured(Reason::Forbidden, words(error)).hint("grant it to this user")
+        SqlState::QUERY_CANCELED | SqlState::LOCK_NOT_AVAILABLE => {
+            Verdict::not_yet(Reason::Timeout, message)
         }
-        // A table, column, function, object or schema that a migration has yet to create.
-        "42P01" | "42703" | "42883" | "42704" | "3F000" => {
-            Verdict::absent(Reason::NotFound, words(error))
+        SqlState::TOO_MANY_CONNECTIONS => Verdict::not_yet(Reason::Throttled, message),
+        SqlState::INSUFFICIENT_PRIVILEGE => {
+            Verdict::misconfigured(Reason::Forbidden, message).hint("grant it to this user")
         }
-        code if code.starts_with("42") => Verdict::misconfigured(Reason::Query, words(error)),
-        code if code.starts_with("08") || code.starts_with("57") => {
-            Verdict::not_yet(Reason::Closed, words(error))
-        }
-        _ => Verdict::not_yet(Reason::Query, words(error)),
+        // A migration may have yet to create these.
+        SqlState::UNDEFINED_TABLE
+        | SqlState::UNDEFINED_COLUMN
+        | SqlState::UNDEFINED_FUNCTION
+        | SqlState::UNDEFINED_OBJECT
+        | SqlState::INVALID_SCHEMA_NAME => Verdict::absent(Reason::NotFound, message),
+        _ => classify_by_class(error, message),
     }
 }
 
-/// PgBouncer's own database, `pgbouncer`, refuses all SQL in this way.
+fn classify_by_class(error: &DbError, message: String) -> Verdict {
+    if is_in_class(error, CLASS_SYNTAX_OR_ACCESS_RULE) {
+        Verdict::misconfigured(Reason::Query, message)
+    } else if is_in_class(error, CLASS_CONNECTION_EXCEPTION)
+        || is_in_class(error, CLASS_OPERATOR_INTERVENTION)
+    {
+        Verdict::not_yet(Reason::Closed, message)
+    } else {
+        Verdict::not_yet(Reason::Query, message)
+    }
+}
+
+fn is_in_class(error: &DbError, class: &str) -> bool {
+    error.code().code().starts_with(class)
+}
+
+/// Whether the error comes from PgBouncer's own database, `pgbouncer`, which refuses all SQL.
 pub fn is_from_console(error: &DbError) -> bool {
-    error.code().code() == "08P01" && error.message().starts_with("invalid command")
+    *error.code() == PGBOUNCER_ERROR && error.message().starts_with("invalid command")
 }
 
-fn words(error: &DbError) -> String {
-    format!(
-        "{} ({})",
-        quote(error.message()),
-        quote(error.code().code())
-    )
+/// The server's message and code, made safe to print.
+fn describe(error: &DbError) -> String {
+    let message = quote(error.message());
+    let code = quote(error.code().code());
+    format!("{message} ({code})")
 }
 
-fn detail(error: &Error) -> String {
+/// The text of the error that tokio-postgres has wrapped.
+fn cause_of(error: &Error) -> String {
     error.source().map(ToString::to_string).unwrap_or_default()
 }

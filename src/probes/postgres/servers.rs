@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::passfile;
+use super::passfile::{self, PassfileKey};
 use super::settings::{DEFAULT_CERTIFICATE, HostEntry, PostgresSettings, SYSTEM_ROOTS};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
@@ -10,12 +10,12 @@ use crate::base::source::read_file;
 use crate::base::variable::variable;
 use crate::base::verdict::Verdict;
 use crate::net::Endpoint;
-use crate::net::tls::{Mode, Tls};
+use crate::net::tls::{Mode, Tls, TlsParams};
 
 /// One host, and all that it takes to log in there.
 pub struct Server {
     pub endpoint: Endpoint,
-    /// The name in its certificate.
+    /// The name that the server's certificate must have.
     pub host: String,
     pub user: String,
     pub password: Option<Secret>,
@@ -23,77 +23,91 @@ pub struct Server {
     pub tls: Tls,
 }
 
-/// Blocks. A password file that was named must be there; `~/.pgpass` need not.
+/// A server for each host of `settings`. This reads files, and so blocks.
 pub fn load(settings: &PostgresSettings) -> Result<Vec<Server>, Verdict> {
-    let mut params = settings.tls_params.clone();
-    params.ca = params
-        .ca
-        .or_else(|| in_home(".postgresql/root.crt"))
-        .filter(|ca| ca != SYSTEM_ROOTS);
-    params.cert = params.cert.or_else(|| in_home(DEFAULT_CERTIFICATE));
-    params.key = params.key.or_else(|| in_home(".postgresql/postgresql.key"));
-    if settings.security.withholds_certificate {
-        (params.cert, params.key) = (None, None);
-    }
+    let params = tls_params_with_defaults(settings);
     let (mode, tls) = settings.tls_flags.over(params, Mode::Prefer)?;
-    if mode != Mode::Disable
-        && tls.checks_certificate()
-        && in_home(".postgresql/root.crl").is_some()
-    {
-        return Err(
-            Invalid::new("the revocation list ~/.postgresql/root.crl is not supported")
-                .hint("give the gate another HOME")
-                .into(),
-        );
+    let checks_certificate = mode != Mode::Disable && tls.checks_certificate();
+    if checks_certificate && file_in_home(".postgresql/root.crl").is_some() {
+        let problem = Invalid::new("the revocation list ~/.postgresql/root.crl is not supported");
+        return Err(problem.hint("give the gate another HOME").into());
     }
 
-    // With no user, tokio-postgres would fail for a uid that has no passwd entry.
-    let user = settings
-        .user
-        .clone()
-        .or_else(|| whoami::username().ok())
-        .unwrap_or_else(|| "postgres".into());
-    let entries = match settings
-        .password_file
-        .clone()
-        .or_else(|| in_home(".pgpass"))
-    {
-        Some(path) if settings.password.is_none() => read_file(&path)?,
-        _ => String::new(),
-    };
-    let server = |HostEntry {
-                      endpoint,
-                      name,
-                      port,
-                  }: &HostEntry| {
-        let database = settings.database.as_deref().unwrap_or(&user);
-        let find =
-            |host: &str| passfile::find(&entries, [host, &port.to_string(), database, &user]);
-        let from_file = || {
-            find(name).or_else(|| {
-                if endpoint.is_socket() {
-                    find("localhost")
-                } else {
-                    None
-                }
-            })
+    let user = settings.user.clone().unwrap_or_else(default_user);
+    let database = settings.database.as_deref().unwrap_or(&user);
+    let passfile = read_passfile(settings)?;
+    let mut servers = Vec::new();
+    for host in &settings.hosts {
+        let password = match &settings.password {
+            Some(password) => Some(password.clone()),
+            None => password_in(&passfile, host, database, &user),
         };
-        let password = settings.password.clone().or_else(from_file);
-        Server {
-            endpoint: endpoint.clone(),
-            host: name.clone(),
+        servers.push(Server {
+            endpoint: host.endpoint.clone(),
+            host: host.name.clone(),
             user: user.clone(),
             password,
             mode,
             tls: tls.clone(),
-        }
-    };
-    Ok(settings.hosts.iter().map(server).collect())
+        });
+    }
+    Ok(servers)
 }
 
-fn in_home(name: &str) -> Option<PathBuf> {
+/// The TLS parameters, with the files in `~/.postgresql` for those that are not set.
+fn tls_params_with_defaults(settings: &PostgresSettings) -> TlsParams {
+    let mut params = settings.tls_params.clone();
+    params.ca = params
+        .ca
+        .or_else(|| file_in_home(".postgresql/root.crt"))
+        .filter(|ca| ca != SYSTEM_ROOTS);
+    if settings.security.withholds_certificate {
+        params.cert = None;
+        params.key = None;
+    } else {
+        params.cert = params.cert.or_else(|| file_in_home(DEFAULT_CERTIFICATE));
+        params.key = params
+            .key
+            .or_else(|| file_in_home(".postgresql/postgresql.key"));
+    }
+    params
+}
+
+/// The system's name for this user, as in libpq. Left to itself, tokio-postgres would fail for a
+/// uid that has no passwd entry.
+fn default_user() -> String {
+    whoami::username().unwrap_or_else(|_| "postgres".into())
+}
+
+/// The text of the password file, if it is needed. One that was named must be there, while
+/// `~/.pgpass` need not.
+fn read_passfile(settings: &PostgresSettings) -> Result<String, Verdict> {
+    let named = settings.password_file.clone();
+    match named.or_else(|| file_in_home(".pgpass")) {
+        Some(path) if settings.password.is_none() => Ok(read_file(&path)?),
+        _ => Ok(String::new()),
+    }
+}
+
+fn password_in(passfile: &str, host: &HostEntry, database: &str, user: &str) -> Option<Secret> {
+    let mut key = PassfileKey {
+        host: &host.name,
+        port: host.port,
+        database,
+        user,
+    };
+    let password = passfile::find(passfile, key);
+    if password.is_some() || !host.endpoint.is_socket() {
+        return password;
+    }
+    // A socket also matches the lines for localhost.
+    key.host = "localhost";
+    passfile::find(passfile, key)
+}
+
+/// The path of `name` in the home folder, if that file is there and not empty.
+fn file_in_home(name: &str) -> Option<PathBuf> {
     let path = PathBuf::from(variable("HOME")?).join(name);
-    path.metadata()
-        .is_ok_and(|file| file.len() > 0)
-        .then_some(path)
+    let has_content = path.metadata().is_ok_and(|file| file.len() > 0);
+    has_content.then_some(path)
 }

@@ -1,5 +1,7 @@
-//! The stream that tokio-postgres logs in over. TLS is already settled, and `require_auth` is enforced here,
-//! before the library can answer a request for a password.
+//! The stream that tokio-postgres logs in over.
+//!
+//! TLS is already settled. `require_auth` is enforced here, before the library can answer a request
+//! for a password.
 
 use std::convert::Infallible;
 use std::future::{Ready, ready};
@@ -13,71 +15,78 @@ use tokio_postgres::tls::{ChannelBinding, TlsConnect, TlsStream};
 use super::security::RequiredAuth;
 use crate::net::Connection;
 
-/// A request to authenticate starts with `R`, its length, and the method's code.
-const REQUEST_BYTES: usize = 9;
+/// A request to authenticate starts with this tag, then its length and the method's code.
+const AUTH_REQUEST_TAG: u8 = b'R';
+const AUTH_REQUEST_BYTES: usize = 9;
 
-pub struct Stream {
+/// A connection, with or without TLS, that can check the server's first message as it is read.
+pub struct LoginStream {
     connection: Connection,
-    binding: Option<Vec<u8>>,
-    /// Until the first message is judged. tokio-postgres answers no later request.
+    /// The digest of the server's certificate, if SCRAM must be bound to it.
+    channel_binding: Option<Vec<u8>>,
+    /// This is cleared once the first message has passed. tokio-postgres answers no later request.
     required_auth: Option<RequiredAuth>,
+    /// As much of the first message as has arrived, up to `AUTH_REQUEST_BYTES`.
     first_bytes: Vec<u8>,
 }
 
-impl Stream {
-    pub fn new(
-        connection: Connection,
-        binding: Option<Vec<u8>>,
-        required_auth: Option<RequiredAuth>,
-    ) -> Self {
+impl LoginStream {
+    pub fn new(connection: Connection, channel_binding: Option<Vec<u8>>) -> Self {
         Self {
             connection,
-            binding,
-            required_auth,
+            channel_binding,
+            required_auth: None,
             first_bytes: Vec::new(),
         }
     }
 
-    fn inspect(&mut self, bytes: &[u8]) -> io::Result<()> {
+    /// Makes reading fail if the server asks for a login method that `required` does not allow.
+    pub fn enforce(&mut self, required: RequiredAuth) {
+        self.required_auth = Some(required);
+    }
+
+    fn check_login_method(&mut self, received: &[u8]) -> io::Result<()> {
         let Some(required) = &self.required_auth else {
             return Ok(());
         };
-        self.first_bytes
-            .extend(bytes.iter().take(REQUEST_BYTES - self.first_bytes.len()));
-        if let [tag, _, _, _, _, a, b, c, d] = self.first_bytes[..] {
-            if tag == b'R' {
-                required
-                    .check(u32::from_be_bytes([a, b, c, d]))
-                    .map_err(io::Error::other)?;
-            }
-            self.required_auth = None;
+        let missing = AUTH_REQUEST_BYTES - self.first_bytes.len();
+        self.first_bytes.extend(received.iter().take(missing));
+        let Some(&request) = self.first_bytes.first_chunk::<AUTH_REQUEST_BYTES>() else {
+            return Ok(());
+        };
+        if let [AUTH_REQUEST_TAG, _, _, _, _, code @ ..] = request {
+            let code = u32::from_be_bytes(code);
+            required.check(code).map_err(io::Error::other)?;
         }
+        self.required_auth = None;
         Ok(())
     }
 }
 
-/// Stands in for the handshake, since only a "TLS" stream can give tokio-postgres a channel binding.
-pub struct Settled;
+/// A TLS connector that hands its stream back as it is. tokio-postgres takes a channel binding only
+/// from a stream that has come through a connector.
+pub struct NoHandshake;
 
-impl TlsConnect<Stream> for Settled {
-    type Stream = Stream;
+impl TlsConnect<LoginStream> for NoHandshake {
+    type Stream = LoginStream;
     type Error = Infallible;
-    type Future = Ready<Result<Stream, Infallible>>;
+    type Future = Ready<Result<LoginStream, Infallible>>;
 
-    fn connect(self, stream: Stream) -> Self::Future {
+    fn connect(self, stream: LoginStream) -> Self::Future {
         ready(Ok(stream))
     }
 }
 
-impl TlsStream for Stream {
+impl TlsStream for LoginStream {
     fn channel_binding(&self) -> ChannelBinding {
-        self.binding
-            .clone()
-            .map_or_else(ChannelBinding::none, ChannelBinding::tls_server_end_point)
+        match &self.channel_binding {
+            Some(digest) => ChannelBinding::tls_server_end_point(digest.clone()),
+            None => ChannelBinding::none(),
+        }
     }
 }
 
-impl AsyncRead for Stream {
+impl AsyncRead for LoginStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -85,14 +94,16 @@ impl AsyncRead for Stream {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.connection).poll_read(context, buffer))?;
-        Poll::Ready(
-            self.inspect(&buffer.filled()[before..])
-                .inspect_err(|_| buffer.set_filled(before)),
-        )
+        let checked = self.check_login_method(&buffer.filled()[before..]);
+        if checked.is_err() {
+            // The library must not see the request, or it might answer it.
+            buffer.set_filled(before);
+        }
+        Poll::Ready(checked)
     }
 }
 
-impl AsyncWrite for Stream {
+impl AsyncWrite for LoginStream {
     fn poll_write(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,

@@ -1,13 +1,15 @@
-//! The login, the virtual host, and the queues and exchanges. A passive declaration creates nothing.
+//! Checking the login, the virtual host, and the queues and exchanges.
+//!
+//! A queue or an exchange is looked up by a passive declaration, which creates nothing.
 
 use amq_protocol::auth::{Credentials, SASLMechanism};
 use amq_protocol::protocol::AMQPClass::{Channel, Connection, Exchange, Queue};
-use amq_protocol::protocol::connection::AMQPMethod as Method;
+use amq_protocol::protocol::connection::AMQPMethod as ConnectionMethod;
 use amq_protocol::protocol::{channel, connection, exchange, queue};
 use amq_protocol::types::{AMQPValue, FieldTable, ShortString};
 
 use super::RabbitmqArgs;
-use super::client::{Answer, RabbitmqClient, out_of_turn};
+use super::client::{AmqpReply, RabbitmqClient, out_of_turn};
 use super::settings::RabbitmqSettings;
 use crate::base::quote::quote;
 use crate::base::text::count;
@@ -15,241 +17,275 @@ use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Ready;
 use crate::probes::shared::login::NOT_CHECKED;
 
+// The reply codes of a refusal.
 const ACCESS_REFUSED: u16 = 403;
 const NOT_FOUND: u16 = 404;
 const RESOURCE_LOCKED: u16 = 405;
 const NOT_ALLOWED: u16 = 530;
+/// The user that a new broker has, and also its password.
+const GUEST: &str = "guest";
 
 pub async fn run(settings: &RabbitmqSettings, args: &RabbitmqArgs) -> Result<Ready, Verdict> {
     let (mut client, greeting) = RabbitmqClient::connect(settings).await?;
     let offered = greeting.mechanisms.to_string();
     let has_checks = !args.queue.is_empty() || !args.exchange.is_empty();
-    let wanted = match settings.mechanisms.as_slice() {
-        [] if settings.login.is_none()
-            && settings.has_certificate
-            && offers(&offered, SASLMechanism::External) =>
-        {
-            &[SASLMechanism::External]
-        }
-        [] if settings.login.is_none() && !has_checks && args.vhost.is_none() => {
-            return Ok(Ready::new(format!(
-                "it speaks AMQP; {NOT_CHECKED}, nor the virtual host"
-            )));
-        }
-        [] => [SASLMechanism::Plain, SASLMechanism::AMQPlain].as_slice(),
-        named => named,
+    let needs_login = has_checks || args.vhost.is_some();
+    let Some(candidates) = candidate_mechanisms(settings, &offered, needs_login) else {
+        let message = format!("it speaks AMQP; {NOT_CHECKED}, nor the virtual host");
+        return Ok(Ready::new(message));
     };
-    let Some(&mechanism) = wanted
-        .iter()
-        .find(|&&mechanism| offers(&offered, mechanism))
-    else {
-        let message = format!(
-            "the broker asks for a login by {}, not {}",
-            quote(offered.replace(' ', " or ")),
-            wanted[0]
-        );
-        return Err(Verdict::misconfigured(Reason::Auth, message));
-    };
+    let mechanism = first_offered(candidates, &offered)?;
     let limits = log_in(&mut client, settings, mechanism).await?;
-    open_vhost(&mut client, &settings.vhost, limits).await?;
-    let checked = if has_checks {
-        check_names(&mut client, args).await
-    } else {
-        Ok(())
-    };
+    accept_limits(&mut client, limits).await?;
+    open_vhost(&mut client, &settings.vhost).await?;
+
+    let mut message = String::from("logged in, and the virtual host opens");
+    let mut checked = Ok(());
+    if has_checks {
+        checked = check_exchanges_and_queues(&mut client, args).await;
+        message += "; the checks passed";
+    }
     client.close().await;
     checked?;
-    let message = "logged in, and the virtual host opens";
-    Ok(Ready::new(if has_checks {
-        format!("{message}; the checks passed")
-    } else {
-        message.into()
-    }))
+    Ok(Ready::new(message))
 }
 
+/// The mechanisms by which to log in, best first, or `None` if there is to be no login.
+fn candidate_mechanisms<'a>(
+    settings: &'a RabbitmqSettings,
+    offered: &str,
+    needs_login: bool,
+) -> Option<&'a [SASLMechanism]> {
+    let has_user = settings.login.is_some();
+    if !settings.mechanisms.is_empty() {
+        Some(&settings.mechanisms)
+    } else if !has_user && settings.has_certificate && offers(offered, SASLMechanism::External) {
+        Some(&[SASLMechanism::External])
+    } else if has_user || needs_login {
+        Some(&[SASLMechanism::Plain, SASLMechanism::AMQPlain])
+    } else {
+        None
+    }
+}
+
+fn first_offered(candidates: &[SASLMechanism], offered: &str) -> Result<SASLMechanism, Verdict> {
+    for &mechanism in candidates {
+        if offers(offered, mechanism) {
+            return Ok(mechanism);
+        }
+    }
+    let offered = quote(offered.replace(' ', " or "));
+    let best = candidates[0];
+    let message = format!("the broker asks for a login by {offered}, not {best}");
+    Err(Verdict::misconfigured(Reason::Auth, message))
+}
+
+/// `offered` is the greeting's list of mechanisms, with spaces between them.
 fn offers(offered: &str, mechanism: SASLMechanism) -> bool {
     offered.split(' ').any(|name| name == mechanism.name())
 }
 
+/// Logs in, and returns the limits that the broker proposes for the connection.
 async fn log_in(
     client: &mut RabbitmqClient,
     settings: &RabbitmqSettings,
     mechanism: SASLMechanism,
 ) -> Result<connection::Tune, Verdict> {
-    let (user, password, hint) = match &settings.login {
-        _ if mechanism == SASLMechanism::External => {
-            ("", "", "the name in the certificate must be a user's")
+    let login = ConnectionMethod::StartOk(connection::StartOk {
+        client_properties: client_properties(),
+        mechanism: mechanism.name().into(),
+        response: credentials(settings, mechanism).sasl_auth_string(mechanism),
+        locale: "en_US".into(),
+    });
+    let reply = client.ask(Connection(login)).await;
+    match reply.map_err(|lost| lost.about("the login"))? {
+        AmqpReply::Method(Connection(ConnectionMethod::Tune(limits))) => Ok(limits),
+        AmqpReply::Refusal {
+            code: ACCESS_REFUSED,
+            ..
+        } => {
+            let message = format!("the login by {mechanism} was refused");
+            let hint = refused_login_hint(settings, mechanism);
+            Err(Verdict::misconfigured(Reason::Auth, message).hint(hint))
         }
-        Some(login) => (
-            login.user.as_str(),
-            login.password.expose(),
-            "check the user and the password",
-        ),
-        None => (
-            "guest",
-            "guest",
-            "no login is given, so guest was tried; give --user and --password",
-        ),
-    };
-    let hint = match user {
-        "guest" if settings.login.is_some() => {
-            "check the password; by default, guest may log in only from localhost"
-        }
-        _ => hint,
-    };
-    // Without this the broker hangs up on a wrong password, and does not say why.
-    let (mut capabilities, mut properties) = (FieldTable::default(), FieldTable::default());
+        reply => Err(classify(reply)),
+    }
+}
+
+fn client_properties() -> FieldTable {
+    // Without this capability the broker hangs up on a wrong password, and does not say why.
+    let mut capabilities = FieldTable::default();
     capabilities.insert(
         "authentication_failure_close".into(),
         AMQPValue::Boolean(true),
     );
+    let mut properties = FieldTable::default();
     properties.insert("capabilities".into(), AMQPValue::FieldTable(capabilities));
     properties.insert("product".into(), AMQPValue::LongString("waitfor".into()));
-    let login = connection::StartOk {
-        client_properties: properties,
-        mechanism: mechanism.name().into(),
-        response: Credentials::new(user.into(), password.into()).sasl_auth_string(mechanism),
-        locale: "en_US".into(),
-    };
-    match client
-        .ask(Connection(Method::StartOk(login)))
-        .await
-        .map_err(|lost| lost.about("the login"))?
-    {
-        Answer::Method(Connection(Method::Tune(limits))) => Ok(limits),
-        Answer::Refusal(ACCESS_REFUSED, _) => Err(Verdict::misconfigured(
-            Reason::Auth,
-            format!("the login by {mechanism} was refused"),
-        )
-        .hint(hint)),
-        answer => Err(classify(answer)),
+    properties
+}
+
+fn credentials(settings: &RabbitmqSettings, mechanism: SASLMechanism) -> Credentials {
+    if mechanism == SASLMechanism::External {
+        // The client certificate says who the user is.
+        return Credentials::new("".into(), "".into());
+    }
+    match &settings.login {
+        Some(login) => Credentials::new(login.user.as_str().into(), login.password.expose().into()),
+        None => Credentials::new(GUEST.into(), GUEST.into()),
     }
 }
 
-async fn open_vhost(
+fn refused_login_hint(settings: &RabbitmqSettings, mechanism: SASLMechanism) -> &'static str {
+    if mechanism == SASLMechanism::External {
+        return "the name in the certificate must be a user's";
+    }
+    match &settings.login {
+        Some(login) if login.user == GUEST => {
+            "check the password; by default, guest may log in only from localhost"
+        }
+        Some(_) => "check the user and the password",
+        None => "no login is given, so guest was tried; give --user and --password",
+    }
+}
+
+/// Agrees to the broker's limits, and turns heartbeats off.
+async fn accept_limits(
     client: &mut RabbitmqClient,
-    vhost: &ShortString,
     limits: connection::Tune,
 ) -> Result<(), Verdict> {
-    let connection::Tune {
-        channel_max,
-        frame_max,
-        ..
-    } = limits;
-    client
-        .send(Connection(Method::TuneOk(connection::TuneOk {
-            channel_max,
-            frame_max,
-            heartbeat: 0,
-        })))
-        .await?;
-    match client
-        .ask(Connection(Method::Open(connection::Open {
-            virtual_host: vhost.clone(),
-        })))
-        .await?
-    {
-        Answer::Method(Connection(Method::OpenOk(_))) => Ok(()),
-        Answer::Refusal(NOT_ALLOWED, text) if text.ends_with("not found") => Err(Verdict::absent(
-            Reason::NotFound,
-            format!("the virtual host {vhost} does not exist"),
-        )),
-        Answer::Refusal(NOT_ALLOWED, text) if text.contains("connection limit") => {
-            Err(Verdict::not_yet(Reason::Throttled, quote(text)))
-        }
-        Answer::Refusal(NOT_ALLOWED | ACCESS_REFUSED, text) => {
-            Err(Verdict::misconfigured(Reason::Forbidden, quote(text))
-                .hint("give the user permissions in the virtual host"))
-        }
-        answer => Err(classify(answer)),
+    let agreement = ConnectionMethod::TuneOk(connection::TuneOk {
+        channel_max: limits.channel_max,
+        frame_max: limits.frame_max,
+        heartbeat: 0,
+    });
+    client.send(Connection(agreement)).await
+}
+
+async fn open_vhost(client: &mut RabbitmqClient, vhost: &ShortString) -> Result<(), Verdict> {
+    let open = ConnectionMethod::Open(connection::Open {
+        virtual_host: vhost.clone(),
+    });
+    match client.ask(Connection(open)).await? {
+        AmqpReply::Method(Connection(ConnectionMethod::OpenOk(_))) => Ok(()),
+        AmqpReply::Method(_) => Err(out_of_turn()),
+        AmqpReply::Refusal { code, text } => Err(classify_vhost_refusal(vhost, code, &text)),
     }
 }
 
-async fn check_names(client: &mut RabbitmqClient, args: &RabbitmqArgs) -> Result<(), Verdict> {
+fn classify_vhost_refusal(vhost: &ShortString, code: u16, text: &str) -> Verdict {
+    match code {
+        NOT_ALLOWED if text.ends_with("not found") => {
+            let message = format!("the virtual host {vhost} does not exist");
+            Verdict::absent(Reason::NotFound, message)
+        }
+        NOT_ALLOWED if text.contains("connection limit") => {
+            Verdict::not_yet(Reason::Throttled, quote(text))
+        }
+        NOT_ALLOWED | ACCESS_REFUSED => Verdict::misconfigured(Reason::Forbidden, quote(text))
+            .hint("give the user permissions in the virtual host"),
+        _ => other_refusal(code, text),
+    }
+}
+
+async fn check_exchanges_and_queues(
+    client: &mut RabbitmqClient,
+    args: &RabbitmqArgs,
+) -> Result<(), Verdict> {
     open_channel(client).await?;
     for name in &args.exchange {
-        let declare = exchange::Declare {
-            exchange: name.clone(),
-            passive: true,
-            ..Default::default()
-        };
-        match client
-            .ask(Exchange(exchange::AMQPMethod::Declare(declare)))
-            .await?
-        {
-            Answer::Method(Exchange(exchange::AMQPMethod::DeclareOk(_))) => {}
-            answer => return Err(classify_for("exchange", name, answer)),
-        }
+        check_exchange(client, name).await?;
     }
-    let wanted = args.consumers.map_or(0, u32::from);
+    let consumers = args.consumers.map_or(0, u32::from);
     for name in &args.queue {
-        let declare = queue::Declare {
-            queue: name.clone(),
-            passive: true,
-            ..Default::default()
-        };
-        match client
-            .ask(Queue(queue::AMQPMethod::Declare(declare)))
-            .await?
-        {
-            Answer::Method(Queue(queue::AMQPMethod::DeclareOk(found)))
-                if found.consumer_count < wanted =>
-            {
-                let (wanted, found) = (count(wanted as usize, "consumer"), found.consumer_count);
-                let message =
-                    format!("expected at least {wanted} of the queue {name}, found {found}");
-                return Err(Verdict::absent(Reason::Mismatch, message));
-            }
-            Answer::Method(Queue(queue::AMQPMethod::DeclareOk(_))) => {}
-            // It exists, and is exclusive to another connection. The refusal has closed the channel.
-            Answer::Refusal(RESOURCE_LOCKED, _) if wanted == 0 => open_channel(client).await?,
-            Answer::Refusal(RESOURCE_LOCKED, _) => {
-                let message =
-                    format!("the queue {name} is exclusive, so its consumers cannot be counted");
-                return Err(Verdict::misconfigured(Reason::Forbidden, message)
-                    .hint("leave out --consumers"));
-            }
-            answer => return Err(classify_for("queue", name, answer)),
-        }
+        check_queue(client, name, consumers).await?;
     }
     Ok(())
 }
 
+async fn check_exchange(client: &mut RabbitmqClient, name: &ShortString) -> Result<(), Verdict> {
+    let declare = exchange::AMQPMethod::Declare(exchange::Declare {
+        exchange: name.clone(),
+        passive: true,
+        ..Default::default()
+    });
+    match client.ask(Exchange(declare)).await? {
+        AmqpReply::Method(Exchange(exchange::AMQPMethod::DeclareOk(_))) => Ok(()),
+        reply => Err(classify_lookup("exchange", name, reply)),
+    }
+}
+
+async fn check_queue(
+    client: &mut RabbitmqClient,
+    name: &ShortString,
+    wanted_consumers: u32,
+) -> Result<(), Verdict> {
+    let declare = queue::AMQPMethod::Declare(queue::Declare {
+        queue: name.clone(),
+        passive: true,
+        ..Default::default()
+    });
+    match client.ask(Queue(declare)).await? {
+        AmqpReply::Method(Queue(queue::AMQPMethod::DeclareOk(declared))) => {
+            let found = declared.consumer_count;
+            if found >= wanted_consumers {
+                return Ok(());
+            }
+            let wanted = count(wanted_consumers as usize, "consumer");
+            let message = format!("expected at least {wanted} of the queue {name}, found {found}");
+            Err(Verdict::absent(Reason::Mismatch, message))
+        }
+        // The queue exists, and is exclusive to another connection.
+        AmqpReply::Refusal {
+            code: RESOURCE_LOCKED,
+            ..
+        } => {
+            if wanted_consumers == 0 {
+                // The refusal has closed the channel, which the next queue needs.
+                return open_channel(client).await;
+            }
+            let message =
+                format!("the queue {name} is exclusive, so its consumers cannot be counted");
+            Err(Verdict::misconfigured(Reason::Forbidden, message).hint("leave out --consumers"))
+        }
+        reply => Err(classify_lookup("queue", name, reply)),
+    }
+}
+
 async fn open_channel(client: &mut RabbitmqClient) -> Result<(), Verdict> {
-    match client
-        .ask(Channel(channel::AMQPMethod::Open(channel::Open {})))
-        .await?
-    {
-        Answer::Method(Channel(channel::AMQPMethod::OpenOk(_))) => Ok(()),
-        answer => Err(classify(answer)),
+    let open = channel::AMQPMethod::Open(channel::Open {});
+    match client.ask(Channel(open)).await? {
+        AmqpReply::Method(Channel(channel::AMQPMethod::OpenOk(_))) => Ok(()),
+        reply => Err(classify(reply)),
     }
 }
 
-fn classify_for(kind: &str, name: &ShortString, answer: Answer) -> Verdict {
-    match answer {
+/// The verdict on a passive declaration that did not pass. `kind` is "queue" or "exchange".
+fn classify_lookup(kind: &str, name: &ShortString, reply: AmqpReply) -> Verdict {
+    let AmqpReply::Refusal { code, text } = reply else {
+        return out_of_turn();
+    };
+    match code {
+        NOT_FOUND if text.starts_with(&format!("NOT_FOUND - no {kind} ")) => {
+            let message = format!("the {kind} {name} does not exist");
+            Verdict::absent(Reason::NotFound, message)
+        }
         // A queue on a node that is down has the same code, and other words.
-        Answer::Refusal(NOT_FOUND, text)
-            if text.starts_with(&format!("NOT_FOUND - no {kind} ")) =>
-        {
-            Verdict::absent(
-                Reason::NotFound,
-                format!("the {kind} {name} does not exist"),
-            )
-        }
-        Answer::Refusal(NOT_FOUND, text) => Verdict::not_yet(Reason::NotFound, quote(text)),
-        Answer::Refusal(ACCESS_REFUSED, text) => {
-            Verdict::misconfigured(Reason::Forbidden, quote(text))
-                .hint(format!("give the user a permission on the {kind}"))
-        }
-        answer => classify(answer),
+        NOT_FOUND => Verdict::not_yet(Reason::NotFound, quote(text)),
+        ACCESS_REFUSED => Verdict::misconfigured(Reason::Forbidden, quote(text))
+            .hint(format!("give the user a permission on the {kind}")),
+        _ => other_refusal(code, &text),
     }
 }
 
-fn classify(answer: Answer) -> Verdict {
-    match answer {
-        Answer::Refusal(code, text) => {
-            Verdict::not_yet(Reason::Status, format!("{code} {}", quote(text)))
-        }
-        Answer::Method(_) => out_of_turn(),
+/// The verdict on a reply that the step has no words of its own for.
+fn classify(reply: AmqpReply) -> Verdict {
+    match reply {
+        AmqpReply::Refusal { code, text } => other_refusal(code, &text),
+        AmqpReply::Method(_) => out_of_turn(),
     }
+}
+
+fn other_refusal(code: u16, text: &str) -> Verdict {
+    Verdict::not_yet(Reason::Status, format!("{code} {}", quote(text)))
 }

@@ -2,112 +2,91 @@
 
 use redis::cmd;
 
-use super::client::RedisClient;
+use super::client::{ErrorReply, RedisClient};
 use super::{RedisArgs, RedisSettings, ReplicationRole};
 use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::Ready;
 
-/// A cluster's node judges a write only for a key in its own slots, so this many keys are offered.
+/// How many keys are offered in the check for writes. A cluster's node judges a write only for a
+/// key in its own slots.
 const MAX_KEYS: usize = 64;
+const MAX_LISTED_MODULES: usize = 10;
 
 /// What a check that passed could not make sure of.
-type Warning = Option<String>;
+type Caveat = Option<String>;
 
-/// `None` if it answers `PING` and hangs up on `INFO`, as some proxies do with any command that they lack.
+/// How a server that is up has answered `PING`.
+enum PingAnswer {
+    Pong,
+    /// The server wants a password, which the call neither has nor needs.
+    WantsPassword,
+    /// The user may not run `PING`, and a read has shown that the server serves.
+    Forbidden(Caveat),
+}
+
+/// Runs every check. The result is `None` if the server answers `PING` and hangs up on `INFO`, as
+/// some proxies do with any command that they lack.
 pub async fn run(
     client: &mut RedisClient,
     settings: &RedisSettings,
     args: &RedisArgs,
 ) -> Result<Option<Ready>, Verdict> {
-    let RedisArgs {
-        exists,
-        role,
-        module,
-        cluster,
-        ping_only,
-        ..
-    } = args;
-    let mut warnings = Vec::from_iter(log_in(client, settings).await?);
-    let asserts_nothing = exists.is_empty() && role.is_none() && module.is_empty() && !cluster;
-    let mut answers = "answers PING";
-    match client.ask(&cmd("PING")).await? {
-        Ok(answer) if answer == "PONG" => {}
-        Ok(answer) => {
-            return Err(Verdict::not_yet(
-                Reason::Protocol,
-                format!("expected PONG, found \"{}\"", quote(answer)),
-            ));
+    let has_checks = has_checks(args);
+    let mut caveats = Vec::new();
+    caveats.extend(log_in(client, settings).await?);
+    let needs_login = settings.password.is_some() || has_checks;
+    let mut message = match ping(client, needs_login).await? {
+        PingAnswer::Pong => String::from("answers PING"),
+        PingAnswer::WantsPassword => {
+            let message = "it asks for a password, so it is up; no login was checked";
+            return Ok(Some(Ready::new(message)));
         }
-        Err(refusal)
-            if refusal.code() == "NOAUTH" && settings.password.is_none() && asserts_nothing =>
-        {
-            return Ok(Some(Ready::new(
-                "it asks for a password, so it is up; no login was checked",
-            )));
+        PingAnswer::Forbidden(caveat) => {
+            caveats.extend(caveat);
+            String::from("answers, though this user may not PING")
         }
-        Err(refusal) if refusal.code() == "NOPERM" => {
-            warnings.extend(check_reads(client, refusal.verdict()).await?);
-            answers = "answers, though this user may not PING";
-        }
-        Err(refusal) => return Err(refusal.verdict()),
-    }
+    };
     if settings.database != 0 {
         client.require(cmd("SELECT").arg(settings.database)).await?;
     }
-    if let Some(role) = role {
-        check_role(
-            *role,
-            &client.require(cmd("INFO").arg("replication")).await?,
-        )?;
+    if let Some(role) = args.role {
+        let info = client.require(cmd("INFO").arg("replication")).await?;
+        check_role(role, &info)?;
     }
-    if !ping_only {
-        // `INFO` comes first because an error would show in the server's statistics at each attempt.
-        let info = match client.ask(cmd("INFO").arg("cluster")).await {
-            Err(lost) if lost.reason == Some(Reason::Closed) && asserts_nothing => return Ok(None),
-            answer => answer
-                .map_err(|lost| lost.hint("behind a proxy that lacks INFO, give --ping-only"))?,
+    if !args.ping_only {
+        let may_be_in_cluster = match may_be_in_cluster(client).await {
+            Ok(answer) => answer,
+            Err(lost) if lost.reason == Some(Reason::Closed) && !has_checks => return Ok(None),
+            Err(lost) => return Err(lost.hint("behind a proxy that lacks INFO, give --ping-only")),
         };
-        if *cluster || !info.is_ok_and(|info| field(&info, "cluster_enabled") != Some("1")) {
-            warnings.extend(check_cluster(client, *cluster).await?);
+        if args.cluster || may_be_in_cluster {
+            caveats.extend(check_cluster(client, args.cluster).await?);
         }
-        match role {
-            None => warnings.extend(check_synced(client).await?),
-            Some(ReplicationRole::Master) => warnings.extend(check_takes_writes(client).await?),
+        match args.role {
+            None => caveats.extend(check_synced(client).await?),
+            Some(ReplicationRole::Master) => caveats.extend(check_takes_writes(client).await?),
             Some(ReplicationRole::Replica) => {}
         }
     }
-    if !module.is_empty() {
-        check_modules(module, &client.require(cmd("INFO").arg("modules")).await?)?;
+    if !args.module.is_empty() {
+        let info = client.require(cmd("INFO").arg("modules")).await?;
+        check_modules(&args.module, &info)?;
     }
-    for key in exists {
-        match client.require(cmd("EXISTS").arg(key)).await?.as_str() {
-            "1" => {}
-            "0" => {
-                let message = format!(
-                    "the key {key} does not exist in database {}",
-                    settings.database
-                );
-                return Err(Verdict::absent(Reason::NotFound, message));
-            }
-            _ => {
-                return Err(Verdict::not_yet(
-                    Reason::Protocol,
-                    "unexpected answer to EXISTS",
-                ));
-            }
-        }
+    for key in &args.exists {
+        check_key(client, key, settings.database).await?;
     }
-    let message = if asserts_nothing {
-        answers.into()
-    } else {
-        format!("{answers}, and the checks passed")
-    };
-    Ok(Some(Ready {
-        message,
-        warning: (!warnings.is_empty()).then(|| warnings.join("; ")),
-    }))
+    if has_checks {
+        message += ", and the checks passed";
+    }
+    let warning = (!caveats.is_empty()).then(|| caveats.join("; "));
+    Ok(Some(Ready { message, warning }))
+}
+
+/// Whether the call asks for more than that the server serves.
+fn has_checks(args: &RedisArgs) -> bool {
+    !args.exists.is_empty() || args.role.is_some() || !args.module.is_empty() || args.cluster
 }
 
 pub async fn is_sentinel(client: &mut RedisClient) -> bool {
@@ -119,177 +98,196 @@ pub async fn is_sentinel(client: &mut RedisClient) -> bool {
         .any(|name| field(&info, name) == Some("sentinel"))
 }
 
-async fn log_in(client: &mut RedisClient, settings: &RedisSettings) -> Result<Warning, Verdict> {
+async fn log_in(client: &mut RedisClient, settings: &RedisSettings) -> Result<Caveat, Verdict> {
     let Some(password) = &settings.password else {
         return Ok(None);
     };
-    match client
-        .ask(cmd("AUTH").arg(&settings.user).arg(password.expose()))
-        .await?
-    {
+    let mut auth = cmd("AUTH");
+    auth.arg(&settings.user).arg(password.expose());
+    match client.ask(&auth).await? {
         Ok(_) => Ok(None),
         // redis-cli carries on too.
-        Err(refusal) if refusal.has_no_password() => Ok(Some(
-            "the server has no password, and some clients fail if they send one".into(),
-        )),
-        Err(refusal) => Err(settings.variables.explain(refusal.verdict())),
+        Err(error) if error.has_no_password() => {
+            passes_with("the server has no password, and some clients fail if they send one")
+        }
+        Err(error) => Err(settings.variables.explain(error.verdict())),
     }
 }
 
-/// In place of `PING`. A server checks a user's rights before its own state, so only a command that the user
-/// may run shows whether it is loading.
-async fn check_reads(client: &mut RedisClient, no_ping: Verdict) -> Result<Warning, Verdict> {
+async fn ping(client: &mut RedisClient, needs_login: bool) -> Result<PingAnswer, Verdict> {
+    match client.ask(&cmd("PING")).await? {
+        Ok(answer) if answer == "PONG" => Ok(PingAnswer::Pong),
+        Ok(answer) => {
+            let message = format!("expected PONG, found \"{}\"", quote(answer));
+            Err(Verdict::not_yet(Reason::Protocol, message))
+        }
+        Err(error) if error.code() == "NOAUTH" && !needs_login => Ok(PingAnswer::WantsPassword),
+        Err(error) if error.code() == "NOPERM" => {
+            let caveat = check_reads(client, &error).await?;
+            Ok(PingAnswer::Forbidden(caveat))
+        }
+        Err(error) => Err(error.verdict()),
+    }
+}
+
+/// Tries reads in place of a `PING` that is forbidden. A server checks a user's rights before its
+/// own state, so only a command that the user may run shows whether it is loading.
+async fn check_reads(client: &mut RedisClient, ping_error: &ErrorReply) -> Result<Caveat, Verdict> {
     for read in [&cmd("DBSIZE"), cmd("GET").arg("waitfor:0")] {
         match client.ask(read).await? {
             Ok(_) => return Ok(None),
-            Err(refusal) if refusal.is_about_key() || refusal.code() == "MOVED" => {
-                return Ok(Some(
-                    "it may still be loading; grant this user +ping to check that".into(),
-                ));
+            Err(error) if error.is_about_key() || error.code() == "MOVED" => {
+                return passes_with("it may still be loading; grant this user +ping to check that");
             }
-            Err(refusal) if refusal.is_unavailable() => {}
-            Err(refusal) => return Err(refusal.verdict()),
+            Err(error) if error.is_command_unavailable() => {}
+            Err(error) => return Err(error.verdict()),
         }
     }
-    Err(no_ping.hint("grant this user +ping"))
+    Err(ping_error.verdict().hint("grant this user +ping"))
 }
 
-/// A line of the answer to `INFO` or `CLUSTER INFO`.
-fn field<'a>(info: &'a str, name: &str) -> Option<&'a str> {
-    info.lines()
-        .find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
+/// Whether `CLUSTER INFO` is worth asking. Outside a cluster it is an error, which would show in
+/// the server's statistics at each attempt.
+async fn may_be_in_cluster(client: &mut RedisClient) -> Result<bool, Verdict> {
+    match client.ask(cmd("INFO").arg("cluster")).await? {
+        Ok(info) => Ok(field(&info, "cluster_enabled") == Some("1")),
+        Err(_) => Ok(true),
+    }
 }
 
-async fn check_cluster(client: &mut RedisClient, is_required: bool) -> Result<Warning, Verdict> {
+/// Checks the cluster's state. Unless `is_required`, a server that is in no cluster passes.
+async fn check_cluster(client: &mut RedisClient, is_required: bool) -> Result<Caveat, Verdict> {
     let info = match client.ask(cmd("CLUSTER").arg("INFO")).await? {
         Ok(info) => info,
-        Err(refusal) if is_required || !refusal.is_unavailable() => return Err(refusal.verdict()),
-        Err(refusal) if refusal.code() != "NOPERM" => return Ok(None),
-        Err(_) => {
-            return Ok(Some(
-                "this user may not run CLUSTER INFO, so no cluster's state was checked".into(),
-            ));
+        Err(error) if is_required || !error.is_command_unavailable() => return Err(error.verdict()),
+        Err(error) if error.code() == "NOPERM" => {
+            return passes_with(
+                "this user may not run CLUSTER INFO, so no cluster's state was checked",
+            );
         }
+        Err(_) => return Ok(None),
     };
     let is_alone = field(&info, "cluster_known_nodes") == Some("1")
         && field(&info, "cluster_slots_assigned") == Some("0");
-    match field(&info, "cluster_state") {
-        // Scripts wait for this before they create the cluster.
-        _ if is_alone && !is_required => Ok(Some(
-            "the node has not joined a cluster, so it serves no key; --cluster waits for that"
-                .into(),
-        )),
-        _ if is_alone => Err(Verdict::not_yet(
-            Reason::Starting,
-            "the node has not joined a cluster",
-        )),
-        Some("ok") => Ok(None),
-        state => {
-            let state = quote(state.unwrap_or_default());
-            let served = quote(field(&info, "cluster_slots_ok").unwrap_or("0"));
-            let message = format!(
-                "the cluster is down (cluster_state:{state}), with {served} of 16384 slots ok"
-            );
+    if is_alone && is_required {
+        let message = "the node has not joined a cluster";
+        return Err(Verdict::not_yet(Reason::Starting, message));
+    }
+    if is_alone {
+        // A script that creates the cluster first waits for its nodes, which are alone until then.
+        return passes_with(
+            "the node has not joined a cluster, so it serves no key; --cluster waits for that",
+        );
+    }
+    let state = field(&info, "cluster_state").unwrap_or_default();
+    if state == "ok" {
+        return Ok(None);
+    }
+    let state = quote(state);
+    let served = quote(field(&info, "cluster_slots_ok").unwrap_or("0"));
+    let message =
+        format!("the cluster is down (cluster_state:{state}), with {served} of 16384 slots ok");
+    Err(Verdict::not_yet(Reason::Starting, message))
+}
+
+/// Checks that a replica has its master's data. A master passes.
+async fn check_synced(client: &mut RedisClient) -> Result<Caveat, Verdict> {
+    let info = match client.ask(cmd("INFO").arg("replication")).await? {
+        Ok(info) => info,
+        Err(error) if error.is_command_unavailable() => {
+            return passes_with("INFO was refused, so it may be a replica that has not synced");
+        }
+        Err(error) => return Err(error.verdict()),
+    };
+    let is_link_down = field(&info, "master_link_status").is_some_and(|status| status != "up");
+    if !is_link_down {
+        return Ok(None);
+    }
+    let was_never_up =
+        field(&info, "master_link_down_since_seconds").is_none_or(|seconds| seconds == "-1");
+    if was_never_up {
+        let message = format!(
+            "the replica has never synced with {}",
+            describe_master(&info)
+        );
+        return Err(Verdict::not_yet(Reason::Starting, message));
+    }
+    passes_with("the replica has lost its master, so its data may be old")
+}
+
+/// Checks that a master takes writes, without making one. A server refuses a write as it is queued
+/// in a transaction, so one that is then discarded shows whether it would be taken.
+async fn check_takes_writes(client: &mut RedisClient) -> Result<Caveat, Verdict> {
+    const UNCHECKED: &str = "could not check that it takes writes";
+    match client.ask(&cmd("MULTI")).await? {
+        Ok(_) => {}
+        Err(error) if error.is_command_unavailable() => return passes_with(UNCHECKED),
+        Err(error) => return Err(error.verdict()),
+    }
+    let queued = queue_write(client).await?;
+    let _ = client.ask(&cmd("DISCARD")).await?;
+    match queued {
+        Ok(_) => Ok(None),
+        // The state of a cluster has been judged already.
+        Err(error) if matches!(error.code(), "MOVED" | "CLUSTERDOWN") => passes_with(UNCHECKED),
+        Err(error) if error.is_command_unavailable() => passes_with(UNCHECKED),
+        Err(error) => Err(error.verdict().about("the master refuses writes")),
+    }
+}
+
+/// Queues a write that would change nothing even if it ran. While the key belongs to another node,
+/// it tries the next, up to `MAX_KEYS`.
+async fn queue_write(client: &mut RedisClient) -> Result<Result<String, ErrorReply>, Verdict> {
+    let mut keys_tried = 0;
+    loop {
+        let key = format!("waitfor:{keys_tried}");
+        let reply = client.ask(cmd("SETRANGE").arg(key).arg(0).arg("")).await?;
+        keys_tried += 1;
+        let is_elsewhere = reply.as_ref().is_err_and(|error| error.code() == "MOVED");
+        if !is_elsewhere || keys_tried == MAX_KEYS {
+            return Ok(reply);
+        }
+    }
+}
+
+fn check_role(wanted: ReplicationRole, info: &str) -> Result<(), Verdict> {
+    let Some(role) = field(info, "role") else {
+        let message = "the server does not say its role";
+        return Err(Verdict::misconfigured(Reason::Config, message));
+    };
+    let is_master = role == "master";
+    let is_linked = field(info, "master_link_status") == Some("up");
+    match wanted {
+        ReplicationRole::Master if is_master => Ok(()),
+        ReplicationRole::Master => {
+            let master = describe_master(info);
+            let message = format!("the server is a replica, and follows {master}");
+            Err(Verdict::absent(Reason::ReadOnly, message))
+        }
+        ReplicationRole::Replica if is_master => {
+            let message = "the server is a master, not a replica";
+            Err(Verdict::absent(Reason::Mismatch, message))
+        }
+        ReplicationRole::Replica if is_linked => Ok(()),
+        ReplicationRole::Replica => {
+            let message = format!("the replica is not linked to {}", describe_master(info));
             Err(Verdict::not_yet(Reason::Starting, message))
         }
     }
 }
 
-async fn check_synced(client: &mut RedisClient) -> Result<Warning, Verdict> {
-    let info = match client.ask(cmd("INFO").arg("replication")).await? {
-        Ok(info) => info,
-        Err(refusal) if refusal.is_unavailable() => {
-            return Ok(Some(
-                "INFO was refused, so it may be a replica that has not synced".into(),
-            ));
-        }
-        Err(refusal) => return Err(refusal.verdict()),
-    };
-    match (
-        field(&info, "master_link_status"),
-        field(&info, "master_link_down_since_seconds"),
-    ) {
-        (None | Some("up"), _) => Ok(None),
-        (_, None | Some("-1")) => Err(Verdict::not_yet(
-            Reason::Starting,
-            format!("the replica has never synced with {}", master(&info)),
-        )),
-        _ => Ok(Some(
-            "the replica has lost its master, so its data may be old".into(),
-        )),
+/// A phrase such as `its master db:6379`, from a replica's `INFO`.
+fn describe_master(info: &str) -> String {
+    let mut text = String::from("its master");
+    if let Some(host) = field(info, "master_host")
+        && let Some(port) = field(info, "master_port")
+    {
+        text += &format!(" {host}:{port}");
     }
-}
-
-/// A server refuses a write as it is queued, so one that is then discarded shows whether it would be taken.
-/// Even if it ran, this `SETRANGE` would change nothing.
-async fn check_takes_writes(client: &mut RedisClient) -> Result<Warning, Verdict> {
-    let unchecked = Some("could not check that it takes writes".to_owned());
-    match client.ask(&cmd("MULTI")).await? {
-        Ok(_) => {}
-        Err(refusal) if refusal.is_unavailable() => return Ok(unchecked),
-        Err(refusal) => return Err(refusal.verdict()),
+    if field(info, "master_sync_in_progress") == Some("1") {
+        text += "; a sync is under way";
     }
-    let mut result = Ok(unchecked);
-    for number in 0..MAX_KEYS {
-        match client
-            .ask(
-                cmd("SETRANGE")
-                    .arg(format!("waitfor:{number}"))
-                    .arg(0)
-                    .arg(""),
-            )
-            .await?
-        {
-            Ok(_) => result = Ok(None),
-            Err(refusal) if refusal.code() == "MOVED" => continue,
-            // A cluster's state has been judged already.
-            Err(refusal) if refusal.is_unavailable() || refusal.code() == "CLUSTERDOWN" => {}
-            Err(refusal) => result = Err(refusal.verdict().about("the master refuses writes")),
-        }
-        break;
-    }
-    let _ = client.ask(&cmd("DISCARD")).await?;
-    result
-}
-
-fn check_role(wanted: ReplicationRole, info: &str) -> Result<(), Verdict> {
-    match (wanted, field(info, "role")) {
-        (_, None) => Err(Verdict::misconfigured(
-            Reason::Config,
-            "the server does not say its role",
-        )),
-        (ReplicationRole::Master, Some("master")) => Ok(()),
-        (ReplicationRole::Master, _) => Err(Verdict::absent(
-            Reason::ReadOnly,
-            format!("the server is a replica, and follows {}", master(info)),
-        )),
-        (ReplicationRole::Replica, Some("master")) => Err(Verdict::absent(
-            Reason::Mismatch,
-            "the server is a master, not a replica",
-        )),
-        (ReplicationRole::Replica, _) if field(info, "master_link_status") == Some("up") => Ok(()),
-        (ReplicationRole::Replica, _) => Err(Verdict::not_yet(
-            Reason::Starting,
-            format!("the replica is not linked to {}", master(info)),
-        )),
-    }
-}
-
-/// `its master db:6379`, from a replica's `INFO`.
-fn master(info: &str) -> String {
-    let address = field(info, "master_host").zip(field(info, "master_port"));
-    let address = address
-        .map(|(host, port)| format!(" {host}:{port}"))
-        .unwrap_or_default();
-    let is_syncing = field(info, "master_sync_in_progress") == Some("1");
-    quote(format!(
-        "its master{address}{}",
-        if is_syncing {
-            "; a sync is under way"
-        } else {
-            ""
-        }
-    ))
+    quote(text)
 }
 
 fn check_modules(wanted: &[String], info: &str) -> Result<(), Verdict> {
@@ -297,19 +295,44 @@ fn check_modules(wanted: &[String], info: &str) -> Result<(), Verdict> {
         .lines()
         .filter_map(|line| line.strip_prefix("module:name=")?.split(',').next())
         .collect();
-    let Some(missing) = wanted
-        .iter()
-        .find(|name| !loaded.iter().any(|own| own.eq_ignore_ascii_case(name)))
-    else {
+    let is_loaded = |name: &str| {
+        loaded
+            .iter()
+            .any(|module| module.eq_ignore_ascii_case(name))
+    };
+    let Some(missing) = wanted.iter().find(|name| !is_loaded(name)) else {
         return Ok(());
     };
     let found = if loaded.is_empty() {
         "none".into()
     } else {
-        quote(list(loaded, 10, ", "))
+        quote(list(loaded, MAX_LISTED_MODULES, ", "))
     };
-    Err(Verdict::absent(
-        Reason::NotFound,
-        format!("the module {missing} is not loaded; it has {found}"),
-    ))
+    let message = format!("the module {missing} is not loaded; it has {found}");
+    Err(Verdict::absent(Reason::NotFound, message))
+}
+
+async fn check_key(client: &mut RedisClient, key: &str, database: u32) -> Result<(), Verdict> {
+    let count = client.require(cmd("EXISTS").arg(key)).await?;
+    match count.as_str() {
+        "1" => Ok(()),
+        "0" => {
+            let message = format!("the key {key} does not exist in database {database}");
+            Err(Verdict::absent(Reason::NotFound, message))
+        }
+        _ => Err(Verdict::not_yet(
+            Reason::Protocol,
+            "unexpected answer to EXISTS",
+        )),
+    }
+}
+
+/// The value of a line `NAME:VALUE` in the answer to `INFO` or `CLUSTER INFO`.
+fn field<'a>(info: &'a str, name: &str) -> Option<&'a str> {
+    info.lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
+}
+
+fn passes_with(caveat: &str) -> Result<Caveat, Verdict> {
+    Ok(Some(caveat.into()))
 }

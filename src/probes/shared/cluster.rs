@@ -1,5 +1,6 @@
 //! Asking several servers of a cluster at once, and those that they name.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
@@ -11,7 +12,14 @@ use crate::engine::Attempt;
 use crate::net::Endpoint;
 use crate::net::progress::Progress;
 
-/// Gives up on a silent server just before the attempt ends, so that the verdict can say which it was.
+/// The share of an attempt that servers get. The rest is left for making the verdict.
+const SERVERS_SHARE: f32 = 0.9;
+/// An attempt that the gate's deadline cuts short counts as this long, so that it does not blame a
+/// server that had no time to answer.
+const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
+
+/// A time limit for the servers of a cluster. It gives up on a silent server just before the
+/// attempt ends, so that the verdict can say which server it was.
 #[derive(Clone, Copy)]
 pub struct ServerDeadline {
     started: Instant,
@@ -20,66 +28,70 @@ pub struct ServerDeadline {
 
 impl ServerDeadline {
     pub fn within(attempt: Attempt) -> Self {
-        // An attempt that the deadline cuts short must not blame a server that had no time to answer.
-        let least = attempt.limit.min(Duration::from_secs(1));
+        let shortest = attempt.limit.min(SHORTEST_ATTEMPT);
         Self {
             started: Instant::now(),
-            limit: attempt.time_left().max(least).mul_f32(0.9),
+            limit: attempt.time_left().max(shortest).mul_f32(SERVERS_SHARE),
         }
     }
 
+    /// Runs `step` until the deadline. If it is late, the verdict says what it was waiting for.
     pub async fn bound<T>(
         self,
         step: impl Future<Output = Result<T, Verdict>>,
     ) -> Result<T, Verdict> {
-        let own = Progress::default();
-        let result = timeout_at(self.started + self.limit, own.trace(step)).await;
-        result.unwrap_or_else(|_| Err(own.stuck(self.limit, "--attempt-timeout")))
+        let progress = Progress::default();
+        match timeout_at(self.started + self.limit, progress.trace(step)).await {
+            Ok(result) => result,
+            Err(_) => Err(progress.stuck(self.limit, "--attempt-timeout")),
+        }
     }
 }
 
-/// A `HOST:PORT` from a server. It cannot be a socket's path.
-pub fn advertised(address: &str) -> Result<Endpoint, Verdict> {
-    let mut dsn = Dsn::default();
-    let endpoint = dsn
-        .set_hosts(&address.to_lowercase())
-        .and_then(|()| dsn.endpoint(None));
-    endpoint
-        .ok()
-        .filter(|endpoint| !endpoint.is_socket())
-        .ok_or_else(|| {
-            Verdict::misconfigured(
-                Reason::Config,
-                format!("\"{}\" is not an address", quote(address)),
-            )
-        })
+/// Why one server of a cluster could not be used.
+#[derive(Clone)]
+pub struct ServerFailure {
+    pub endpoint: Endpoint,
+    pub verdict: Verdict,
 }
 
-/// For a server that another has named, and that cannot be used. Its absence is not the cluster's.
+/// Reads a `HOST:PORT` that a server has sent. A server may not name a local socket.
+pub fn parse_advertised(address: &str) -> Result<Endpoint, Verdict> {
+    let mut dsn = Dsn::default();
+    if dsn.set_hosts(&address.to_lowercase()).is_ok()
+        && let Ok(endpoint) = dsn.endpoint(None)
+        && !endpoint.is_socket()
+    {
+        return Ok(endpoint);
+    }
+    let message = format!("\"{}\" is not an address", quote(address));
+    Err(Verdict::misconfigured(Reason::Config, message))
+}
+
+/// Rewords the failure of a server that another has named. The result is never `Absent`: the
+/// cluster is there, even if that server is not.
 pub fn unreachable(verdict: Verdict, subject: String, advice: &str) -> Verdict {
-    let verdict = verdict.indirect().about(subject);
-    let verdict = Verdict {
-        message: quote(&verdict.message),
-        ..verdict
-    };
-    // A server that answered has a hint of its own.
+    let mut verdict = verdict.indirect().about(subject);
+    verdict.message = quote(&verdict.message);
     match verdict.reason {
+        // The server did answer, and these verdicts have better hints of their own.
         Some(Reason::Auth | Reason::Tls) => verdict,
         _ => verdict.hint(advice),
     }
 }
 
 /// The failure that says most about a list of servers. It is `Absent` only if all of them are.
-pub fn worst(mut failures: Vec<(Endpoint, Verdict)>) -> Verdict {
-    let is_alone = failures.len() == 1;
-    failures.sort_by_cached_key(|(endpoint, _)| std::cmp::Reverse(endpoint.to_string()));
-    let rank = |verdict: &Verdict| (verdict.status, verdict.reason != Some(Reason::Timeout));
-    match failures
-        .into_iter()
-        .max_by_key(|(_, verdict)| rank(verdict))
-    {
-        Some((_, verdict)) if is_alone => verdict,
-        Some((endpoint, verdict)) => verdict.about(endpoint),
+pub fn worst(mut failures: Vec<ServerFailure>) -> Verdict {
+    let is_only_server = failures.len() == 1;
+    // `max_by_key` takes the last of equals, so the first name wins, whichever answered first.
+    failures.sort_by_cached_key(|failure| Reverse(failure.endpoint.to_string()));
+    let worst = failures.into_iter().max_by_key(|failure| {
+        let says_more_than_silence = failure.verdict.reason != Some(Reason::Timeout);
+        (failure.verdict.status, says_more_than_silence)
+    });
+    match worst {
+        Some(failure) if is_only_server => failure.verdict,
+        Some(failure) => failure.verdict.about(failure.endpoint),
         None => Verdict::not_yet(Reason::NotFound, "there is no server to ask"),
     }
 }
@@ -92,10 +104,10 @@ mod tests {
     #[test]
     fn a_server_may_name_only_a_host_and_a_port() {
         assert_eq!(
-            advertised("Kafka-0:9092"),
+            parse_advertised("Kafka-0:9092"),
             Ok(Endpoint::new("kafka-0", 9092))
         );
-        assert_eq!(advertised("[::1]:1"), Ok(Endpoint::new("::1", 1)));
+        assert_eq!(parse_advertised("[::1]:1"), Ok(Endpoint::new("::1", 1)));
         for address in [
             "/run/socket",
             "/run/socket:1",
@@ -106,20 +118,20 @@ mod tests {
             "a\nb:1",
             "",
         ] {
-            assert!(advertised(address).is_err(), "{address}");
+            assert!(parse_advertised(address).is_err(), "{address}");
         }
     }
 
     #[test]
     fn a_list_is_absent_only_if_each_server_is() {
-        let refused = (
-            Endpoint::new("a", 1),
-            Verdict::absent(Reason::Refused, "refused"),
-        );
-        let silent = (
-            Endpoint::new("b", 1),
-            Verdict::not_yet(Reason::Timeout, "silent"),
-        );
+        let refused = ServerFailure {
+            endpoint: Endpoint::new("a", 1),
+            verdict: Verdict::absent(Reason::Refused, "refused"),
+        };
+        let silent = ServerFailure {
+            endpoint: Endpoint::new("b", 1),
+            verdict: Verdict::not_yet(Reason::Timeout, "silent"),
+        };
         assert_eq!(
             worst(vec![refused.clone(), refused.clone()]).status,
             Status::Absent

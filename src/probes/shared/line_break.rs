@@ -1,18 +1,22 @@
-//! A Secret that was made with `echo` ends in a line break. A database's own client sends that with the
-//! password and is refused, so the gate must not pass in silence where the application will not.
+//! Variables that end in a line break, as a Secret that was made with `echo` does.
+//!
+//! A database's own client sends the line break with the password and is refused, so the gate must
+//! not pass in silence where the application will not.
 
 use crate::base::source::Source;
 use crate::base::text::non_empty;
 use crate::base::verdict::{Reason, Verdict};
 use crate::inputs::{Inputs, Variable};
 
-/// Reads a client's own variables as that client does, and remembers one that ends in a line break.
+/// A reader of a client's own variables, such as `PGPASSWORD`. It keeps a final line break, as that
+/// client does, and remembers which variable had one.
 #[derive(Default)]
 pub struct ClientVariables {
     with_line_break: Option<&'static str>,
 }
 
 impl ClientVariables {
+    /// The variable's value, unless it is unset or empty.
     pub fn read(&mut self, inputs: &Inputs, name: &'static str) -> Option<String> {
         let Variable::Set(value) = inputs.raw_variable(name) else {
             return None;
@@ -25,16 +29,20 @@ impl ClientVariables {
 
     /// Names the line break in the hint of a failed login.
     pub fn explain(&self, verdict: Verdict) -> Verdict {
-        match (self.with_line_break, verdict.reason) {
-            (Some(name), Some(Reason::Auth | Reason::NotFound | Reason::Forbidden)) => verdict.hint(format!(
-                "{name} ends in a line break, which counts as a part of it; make the Secret with echo -n"
+        let Some(name) = self.with_line_break else {
+            return verdict;
+        };
+        match verdict.reason {
+            Some(Reason::Auth | Reason::NotFound | Reason::Forbidden) => verdict.hint(format!(
+                "{name} ends in a line break, which counts as a part of it; \
+                 make the Secret with echo -n"
             )),
             _ => verdict,
         }
     }
 }
 
-/// For `--password env:NAME`, which drops it.
+/// The [`warning`] for `--password env:NAME`, which drops a final line break.
 pub fn password_warning(inputs: &Inputs, password: &Option<Source>) -> Option<String> {
     let Some(Source::Variable(name)) = password else {
         return None;
@@ -42,7 +50,7 @@ pub fn password_warning(inputs: &Inputs, password: &Option<Source>) -> Option<St
     warning(inputs, name)
 }
 
-/// For a variable that is read without its line break.
+/// A warning if the variable `name`, which the gate reads without a final line break, has one.
 pub fn warning(inputs: &Inputs, name: &str) -> Option<String> {
     ends_in_line_break(inputs, name).then(|| {
         format!(
@@ -52,5 +60,8 @@ pub fn warning(inputs: &Inputs, name: &str) -> Option<String> {
 }
 
 fn ends_in_line_break(inputs: &Inputs, name: &str) -> bool {
-    matches!(inputs.raw_variable(name), Variable::Set(value) if value.to_string_lossy().ends_with(['\n', '\r']))
+    match inputs.raw_variable(name) {
+        Variable::Set(value) => value.to_string_lossy().ends_with(['\n', '\r']),
+        _ => false,
+    }
 }

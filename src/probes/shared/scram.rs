@@ -1,7 +1,7 @@
 //! The client's side of SCRAM (RFC 5802), without channel binding.
 //!
-//! The client sends its name and a nonce. The server answers with a salt and an iteration count, from which
-//! the client proves that it knows the password. The server then proves the same.
+//! The client sends its name and a nonce. The server answers with a salt and an iteration count,
+//! from which the client proves that it knows the password. The server then proves the same.
 
 use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
@@ -14,51 +14,58 @@ use ring::{digest, hmac, pbkdf2};
 use crate::base::verdict::{Reason, Verdict};
 use crate::system::blocking;
 
-/// Fewer would make the proof easy to crack. More would keep a thread busy long after the attempt.
+/// The iteration counts that a server may ask for. Fewer would make the proof easy to crack. More
+/// would keep a thread busy long after the attempt.
 const ITERATIONS: RangeInclusive<u32> = 4096..=1_000_000;
+const NONCE_BYTES: usize = 24;
+/// The GS2 header, which says that there is no channel binding and no other identity to act as.
+const HEADER: &str = "n,,";
 
+/// The hash function of a SCRAM mechanism.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Hash {
+pub enum ScramHash {
     Sha1,
     Sha256,
     Sha512,
 }
 
-impl Hash {
+impl ScramHash {
+    /// The mechanism's name in SASL.
     pub fn mechanism(self) -> &'static str {
-        self.parts().0
+        match self {
+            Self::Sha1 => "SCRAM-SHA-1",
+            Self::Sha256 => "SCRAM-SHA-256",
+            Self::Sha512 => "SCRAM-SHA-512",
+        }
     }
 
-    fn parts(self) -> (&'static str, hmac::Algorithm, pbkdf2::Algorithm) {
+    fn hmac(self) -> hmac::Algorithm {
         match self {
-            Self::Sha1 => (
-                "SCRAM-SHA-1",
-                hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY,
-                pbkdf2::PBKDF2_HMAC_SHA1,
-            ),
-            Self::Sha256 => (
-                "SCRAM-SHA-256",
-                hmac::HMAC_SHA256,
-                pbkdf2::PBKDF2_HMAC_SHA256,
-            ),
-            Self::Sha512 => (
-                "SCRAM-SHA-512",
-                hmac::HMAC_SHA512,
-                pbkdf2::PBKDF2_HMAC_SHA512,
-            ),
+            Self::Sha1 => hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY,
+            Self::Sha256 => hmac::HMAC_SHA256,
+            Self::Sha512 => hmac::HMAC_SHA512,
+        }
+    }
+
+    fn pbkdf2(self) -> pbkdf2::Algorithm {
+        match self {
+            Self::Sha1 => pbkdf2::PBKDF2_HMAC_SHA1,
+            Self::Sha256 => pbkdf2::PBKDF2_HMAC_SHA256,
+            Self::Sha512 => pbkdf2::PBKDF2_HMAC_SHA512,
         }
     }
 }
 
-/// `password` is hashed as it stands: each protocol prepares it in its own way. `exchange` sends a message,
-/// and returns the server's answer.
+/// Runs a whole login. `exchange` sends a message, and returns the server's answer.
+///
+/// `password` is hashed as it stands, because each protocol prepares it in its own way.
 pub async fn log_in(
-    hash: Hash,
+    hash: ScramHash,
     user: &str,
     password: &str,
     exchange: impl AsyncFnMut(&[u8]) -> Result<Vec<u8>, Verdict>,
 ) -> Result<(), Verdict> {
-    let mut nonce = [0; 24];
+    let mut nonce = [0; NONCE_BYTES];
     SystemRandom::new()
         .fill(&mut nonce)
         .map_err(|_| Verdict::not_yet(Reason::Unknown, "the system gives no random numbers"))?;
@@ -67,86 +74,102 @@ pub async fn log_in(
 
 async fn log_in_with(
     nonce: &str,
-    hash: Hash,
+    hash: ScramHash,
     user: &str,
     password: &str,
     mut exchange: impl AsyncFnMut(&[u8]) -> Result<Vec<u8>, Verdict>,
 ) -> Result<(), Verdict> {
-    let first = format!(
-        "n={},r={nonce}",
-        user.replace('=', "=3D").replace(',', "=2C")
-    );
-    let challenge =
-        String::from_utf8(exchange(format!("n,,{first}").as_bytes()).await?).unwrap_or_default();
-    let (both_nonces, salt, iterations) = parse_challenge(&challenge, nonce)?;
+    let escaped_user = user.replace('=', "=3D").replace(',', "=2C");
+    let client_first = format!("n={escaped_user},r={nonce}");
+    let server_first = exchange(format!("{HEADER}{client_first}").as_bytes()).await?;
+    let server_first = String::from_utf8(server_first).unwrap_or_default();
+    let challenge = ScramChallenge::parse(&server_first, nonce)
+        .ok_or_else(|| Verdict::not_yet(Reason::Protocol, "the SCRAM challenge is malformed"))?;
+    check_iterations(challenge.iterations)?;
 
-    let (_, mac, derivation) = hash.parts();
+    let client_final = format!("c={},r={}", BASE64.encode(HEADER), challenge.both_nonces);
+    let transcript = format!("{client_first},{server_first},{client_final}");
     let password = password.to_owned();
-    let salted = blocking(move || {
-        let mut salted = vec![0; mac.digest_algorithm().output_len()];
+    let salted_password = blocking(move || challenge.salt_password(hash, &password)).await;
+    let proof = BASE64.encode(client_proof(&salted_password, &transcript));
+    let server_final = exchange(format!("{client_final},p={proof}").as_bytes()).await?;
+
+    if !has_server_proof(&server_final, &salted_password, &transcript) {
+        let message = "the server did not prove that it knows the password";
+        return Err(Verdict::misconfigured(Reason::Auth, message));
+    }
+    Ok(())
+}
+
+/// The server's first message.
+struct ScramChallenge {
+    /// The client's nonce, followed by the server's.
+    both_nonces: String,
+    salt: Vec<u8>,
+    iterations: NonZeroU32,
+}
+
+impl ScramChallenge {
+    fn parse(message: &str, client_nonce: &str) -> Option<Self> {
+        let both_nonces = attribute(message, "r=")?;
+        if !both_nonces.starts_with(client_nonce) {
+            return None;
+        }
+        Some(Self {
+            both_nonces: both_nonces.into(),
+            salt: BASE64.decode(attribute(message, "s=")?).ok()?,
+            iterations: attribute(message, "i=")?.parse().ok()?,
+        })
+    }
+
+    /// Derives the key that both proofs come from. This is slow by design, and blocks.
+    fn salt_password(&self, hash: ScramHash, password: &str) -> hmac::Key {
+        let mut salted = vec![0; hash.hmac().digest_algorithm().output_len()];
         pbkdf2::derive(
-            derivation,
-            iterations,
-            &salt,
+            hash.pbkdf2(),
+            self.iterations,
+            &self.salt,
             password.as_bytes(),
             &mut salted,
         );
-        hmac::Key::new(mac, &salted)
-    })
-    .await;
-    let last = format!("c=biws,r={both_nonces}");
-    let transcript = format!("{first},{challenge},{last}");
-    let client_key = hmac::sign(&salted, b"Client Key");
-    let stored_key = digest::digest(mac.digest_algorithm(), client_key.as_ref());
-    let signature = hmac::sign(
-        &hmac::Key::new(mac, stored_key.as_ref()),
-        transcript.as_bytes(),
-    );
-    let proof: Vec<u8> = client_key
-        .as_ref()
-        .iter()
-        .zip(signature.as_ref())
-        .map(|(a, b)| a ^ b)
-        .collect();
-
-    let answer = exchange(format!("{last},p={}", BASE64.encode(proof)).as_bytes()).await?;
-    let server_key = hmac::Key::new(mac, hmac::sign(&salted, b"Server Key").as_ref());
-    attribute(&String::from_utf8_lossy(&answer), "v=")
-        .and_then(|proof| BASE64.decode(proof).ok())
-        .and_then(|proof| hmac::verify(&server_key, transcript.as_bytes(), &proof).ok())
-        .ok_or_else(|| {
-            Verdict::misconfigured(
-                Reason::Auth,
-                "the server did not prove that it knows the password",
-            )
-        })
-}
-
-/// The nonce of both sides, the salt and the iteration count.
-fn parse_challenge<'a>(
-    challenge: &'a str,
-    nonce: &str,
-) -> Result<(&'a str, Vec<u8>, NonZeroU32), Verdict> {
-    let parts = || {
-        let both_nonces = attribute(challenge, "r=").filter(|both| both.starts_with(nonce))?;
-        let salt = BASE64.decode(attribute(challenge, "s=")?).ok()?;
-        Some((
-            both_nonces,
-            salt,
-            attribute(challenge, "i=")?.parse::<NonZeroU32>().ok()?,
-        ))
-    };
-    let (both_nonces, salt, iterations) = parts()
-        .ok_or_else(|| Verdict::not_yet(Reason::Protocol, "the SCRAM challenge is malformed"))?;
-    if !ITERATIONS.contains(&iterations.get()) {
-        let (least, most) = ITERATIONS.into_inner();
-        let message =
-            format!("the server asks for {iterations} SCRAM iterations, not {least} to {most}");
-        return Err(Verdict::misconfigured(Reason::Auth, message));
+        hmac::Key::new(hash.hmac(), &salted)
     }
-    Ok((both_nonces, salt, iterations))
 }
 
+fn check_iterations(iterations: NonZeroU32) -> Result<(), Verdict> {
+    if ITERATIONS.contains(&iterations.get()) {
+        return Ok(());
+    }
+    let (least, most) = ITERATIONS.into_inner();
+    let message =
+        format!("the server asks for {iterations} SCRAM iterations, not {least} to {most}");
+    Err(Verdict::misconfigured(Reason::Auth, message))
+}
+
+fn client_proof(salted_password: &hmac::Key, transcript: &str) -> Vec<u8> {
+    let algorithm = salted_password.algorithm();
+    let client_key = hmac::sign(salted_password, b"Client Key");
+    let stored_key = digest::digest(algorithm.digest_algorithm(), client_key.as_ref());
+    let stored_key = hmac::Key::new(algorithm, stored_key.as_ref());
+    let signature = hmac::sign(&stored_key, transcript.as_bytes());
+    std::iter::zip(client_key.as_ref(), signature.as_ref())
+        .map(|(key_byte, signature_byte)| key_byte ^ signature_byte)
+        .collect()
+}
+
+/// Whether the server's last message has a signature that only the password's owner can make.
+fn has_server_proof(message: &[u8], salted_password: &hmac::Key, transcript: &str) -> bool {
+    let message = String::from_utf8_lossy(message);
+    let Some(signature) = attribute(&message, "v=").and_then(|text| BASE64.decode(text).ok())
+    else {
+        return false;
+    };
+    let server_key = hmac::sign(salted_password, b"Server Key");
+    let server_key = hmac::Key::new(salted_password.algorithm(), server_key.as_ref());
+    hmac::verify(&server_key, transcript.as_bytes(), &signature).is_ok()
+}
+
+/// The value of the attribute that starts with `prefix`, in a message such as `r=…,s=…,i=…`.
 fn attribute<'a>(message: &'a str, prefix: &str) -> Option<&'a str> {
     message
         .split(',')
@@ -164,7 +187,7 @@ mod tests {
 
     async fn converse(answers: [&str; 2]) -> (Result<(), Verdict>, Vec<String>) {
         let mut sent = Vec::new();
-        let result = log_in_with(NONCE, Hash::Sha1, "user", "pencil", async |message| {
+        let result = log_in_with(NONCE, ScramHash::Sha1, "user", "pencil", async |message| {
             sent.push(String::from_utf8_lossy(message).into_owned());
             Ok(answers[sent.len() - 1].into())
         })
@@ -186,14 +209,8 @@ mod tests {
     #[tokio::test]
     async fn a_server_must_prove_itself() {
         for answer in ["", "v=", "e=other-error", &SIGNATURE.replace("rmF", "rmG")] {
-            assert!(
-                converse([CHALLENGE, answer])
-                    .await
-                    .0
-                    .unwrap_err()
-                    .message
-                    .contains("did not prove")
-            );
+            let (result, _) = converse([CHALLENGE, answer]).await;
+            assert!(result.unwrap_err().message.contains("did not prove"));
         }
     }
 

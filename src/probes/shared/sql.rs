@@ -7,8 +7,10 @@ use crate::base::invalid::Invalid;
 use crate::base::quote::excerpt;
 use crate::base::verdict::{Reason, Verdict};
 
+/// The ready message of a call that does not log in.
 pub const NO_LOGIN: &str = "accepting connections; no login was checked";
 
+/// Commands of psql and mysql that show only that a login passed. The empty one is a lone `;`.
 const LOGIN_COMMANDS: [&str; 8] = [
     "",
     r"\q",
@@ -19,7 +21,9 @@ const LOGIN_COMMANDS: [&str; 8] = [
     "exit",
     "status",
 ];
+const FALSE_WORDS: [&str; 7] = ["", "f", "false", "n", "no", "off", "null"];
 
+/// The flags that say what to check in a SQL database.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Checks")]
 pub struct SqlArgs {
@@ -33,10 +37,15 @@ pub struct SqlArgs {
 
     /// This table or view exists; repeatable
     #[arg(long, value_name = "[SCHEMA.]NAME")]
-    pub table: Vec<Table>,
+    pub table: Vec<SqlTable>,
 
     /// This read-only query returns a row whose first value is not false, off, zero, empty or NULL
-    #[arg(long, value_name = "SQL", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(
+        long,
+        value_name = "SQL",
+        allow_hyphen_values = true,
+        value_parser = clap::builder::NonEmptyStringValueParser::new()
+    )]
     pub query: Option<String>,
 
     /// The query's first value is this text
@@ -53,33 +62,46 @@ pub struct SqlArgs {
     pub writable: bool,
 }
 
+/// The first value of a query's first row.
+pub enum FirstValue {
+    NoRow,
+    Null,
+    Text(String),
+}
+
+impl FirstValue {
+    /// The value of a column in a row that exists, where `None` is NULL.
+    pub fn of_column(value: Option<String>) -> Self {
+        value.map_or(Self::Null, Self::Text)
+    }
+}
+
 impl SqlArgs {
-    /// A pasted call may have a command of the client itself for its query. Some show only that a login passed.
+    /// Handles a pasted call whose query is a command of the client itself, such as `\q`. One that
+    /// shows only that a login passed becomes `--login`, and any other is an error.
     pub fn without_client_command(self) -> Result<Self, Invalid> {
         let Some(query) = &self.query else {
             return Ok(self);
         };
         let command = query.trim().to_lowercase();
-        if !command.is_empty()
-            && LOGIN_COMMANDS.contains(&command.trim_end_matches(';'))
-            && self.expect.is_none()
-        {
+        let only_logs_in =
+            !command.is_empty() && LOGIN_COMMANDS.contains(&command.trim_end_matches(';'));
+        if only_logs_in && self.expect.is_none() {
             return Ok(Self {
                 query: None,
                 login: true,
                 ..self
             });
-        } else if command.starts_with('\\') || starts_with(&command, "use") {
-            return Err(
-                Invalid::new("the query is a command of the client, not SQL").hint(
-                    "to wait for a table, give --table; for a database, name it and give --login",
-                ),
-            );
+        }
+        if command.starts_with('\\') || starts_with_keyword(&command, "use") {
+            let hint =
+                "to wait for a table, give --table; for a database, name it and give --login";
+            return Err(Invalid::new("the query is a command of the client, not SQL").hint(hint));
         }
         Ok(self)
     }
 
-    /// For a command of mysqladmin that needs a login.
+    /// Adds `--login`, for a command of mysqladmin that needs a login.
     pub fn with_login(self) -> Self {
         Self {
             login: true,
@@ -87,81 +109,86 @@ impl SqlArgs {
         }
     }
 
+    /// Whether the probe logs in, or only sees that the server answers.
     pub fn logs_in(&self, has_password: bool) -> bool {
-        !self.no_login
-            && (has_password
-                || self.login
-                || self.writable
-                || self.query.is_some()
-                || !self.table.is_empty())
+        let has_checks = self.writable || self.query.is_some() || !self.table.is_empty();
+        !self.no_login && (has_password || self.login || has_checks)
     }
 
-    /// `first` is the first value of the first row: `None` for no row, `Some(None)` for NULL.
-    pub fn judge(&self, first: Option<Option<&str>>) -> Result<(), Verdict> {
-        let passes = match (first.flatten(), self.expect.as_deref()) {
-            (None, _) => false,
-            (Some(value), None) => !is_false(value),
-            (Some(value), Some(wanted)) => {
-                value == wanted
-                    || matches!(
-                        (value, wanted.to_lowercase().as_str()),
-                        ("t", "true") | ("f", "false")
-                    )
-            }
-        };
+    /// Judges the result of `--query`, by `--expect` if that is given.
+    pub fn judge(&self, first: &FirstValue) -> Result<(), Verdict> {
         let found = match first {
-            _ if passes => return Ok(()),
-            None => "no row".into(),
-            Some(None) => "NULL".into(),
-            Some(Some(value)) => excerpt(value.as_bytes()),
+            FirstValue::Text(value) if self.accepts(value) => return Ok(()),
+            FirstValue::Text(value) => excerpt(value.as_bytes()),
+            FirstValue::Null => "NULL".into(),
+            FirstValue::NoRow => "no row".into(),
         };
-        let expected = self
-            .expect
-            .as_ref()
-            .map_or("a true value".into(), |wanted| format!("\"{wanted}\""));
-        let verdict = Verdict::absent(
-            Reason::Mismatch,
-            format!("the query returned {found}, expected {expected}"),
-        );
-        if first.is_none() && self.expect.is_none() {
+        let expected = match &self.expect {
+            Some(wanted) => format!("\"{wanted}\""),
+            None => "a true value".into(),
+        };
+        let message = format!("the query returned {found}, expected {expected}");
+        let verdict = Verdict::absent(Reason::Mismatch, message);
+        if matches!(first, FirstValue::NoRow) && self.expect.is_none() {
             return Err(verdict.hint("if it is enough that a table exists, give --table"));
         }
         Err(verdict)
     }
 
+    fn accepts(&self, value: &str) -> bool {
+        let Some(wanted) = &self.expect else {
+            return !is_false(value);
+        };
+        // PostgreSQL prints a boolean as one letter.
+        let is_same_boolean = matches!(
+            (value, wanted.to_lowercase().as_str()),
+            ("t", "true") | ("f", "false")
+        );
+        value == wanted || is_same_boolean
+    }
+
+    /// The ready message, which lists each check that passed.
     pub fn passed(&self, user: &str) -> String {
         let mut parts = vec![format!("logged in as \"{user}\"")];
-        parts.extend(self.writable.then(|| "writable".into()));
-        parts.extend(
-            self.table
-                .iter()
-                .map(|table| format!("table {table} exists")),
-        );
-        parts.extend(self.query.as_ref().map(|_| "the query passed".into()));
+        if self.writable {
+            parts.push("writable".into());
+        }
+        for table in &self.table {
+            parts.push(format!("table {table} exists"));
+        }
+        if self.query.is_some() {
+            parts.push("the query passed".into());
+        }
         parts.join(", ")
     }
 }
 
-/// The ways in which a server prints "no", or zero of some type: `$0.00`, `00:00:00`, `\x00`.
+/// Whether `value` is one of the ways in which a server prints "no" or zero.
 fn is_false(value: &str) -> bool {
     let value = value.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+    let is_false_word = FALSE_WORDS
+        .iter()
+        .any(|word| value.eq_ignore_ascii_case(word));
+    is_false_word || is_zero(value)
+}
+
+/// Whether `value` is the zero of some type, such as `0e0`, `$0.00`, `00:00:00` or `\x00`.
+fn is_zero(value: &str) -> bool {
     let digits = value.strip_prefix(r"\x").unwrap_or(value);
-    let is_zero = digits.contains('0') && digits.chars().all(|c| c == '0' || !c.is_alphanumeric());
-    is_zero
-        || value.parse() == Ok(0.0)
-        || ["", "f", "false", "n", "no", "off", "null"]
-            .iter()
-            .any(|word| value.eq_ignore_ascii_case(word))
+    let has_only_zeros =
+        digits.contains('0') && digits.chars().all(|c| c == '0' || !c.is_alphanumeric());
+    has_only_zeros || value.parse() == Ok(0.0)
 }
 
 /// Whether a statement's first word is `keyword`.
-pub fn starts_with(statement: &str, keyword: &str) -> bool {
+pub fn starts_with_keyword(statement: &str, keyword: &str) -> bool {
     statement
         .split_whitespace()
         .next()
         .is_some_and(|word| word.eq_ignore_ascii_case(keyword))
 }
 
+/// The verdict on a wrong password. `code` is the server's code for the error.
 pub fn password_rejected(user: &str, code: impl fmt::Display) -> Verdict {
     Verdict::misconfigured(
         Reason::Auth,
@@ -170,6 +197,7 @@ pub fn password_rejected(user: &str, code: impl fmt::Display) -> Verdict {
     .hint("check the password, and that the user exists")
 }
 
+/// The verdict on a server that asks for a password when the call has none.
 pub fn password_wanted(user: &str) -> Verdict {
     Verdict::misconfigured(
         Reason::Auth,
@@ -178,6 +206,7 @@ pub fn password_wanted(user: &str) -> Verdict {
     .hint("give --password env:NAME")
 }
 
+/// The verdict on a server that offers no TLS when the call requires it.
 pub fn no_tls() -> Verdict {
     Verdict::misconfigured(
         Reason::Tls,
@@ -186,60 +215,67 @@ pub fn no_tls() -> Verdict {
     .hint("turn it on in the server, or lower sslmode")
 }
 
+/// The verdict on a `--query` that can never pass, so that waiting would not help.
 pub fn not_a_query(detail: impl fmt::Display) -> Verdict {
     Verdict::failed(Reason::Query, format!("--query: {detail}"))
         .hint("it must be one statement that only reads")
 }
 
+/// The verdict on a server that answers `SELECT 1` without a row.
+pub fn no_row_for_select_one() -> Verdict {
+    Verdict::not_yet(Reason::Protocol, "SELECT 1 returned no row")
+}
+
+/// The verdict on a server that gives no usable answer when asked whether it is read-only.
+pub fn writability_unknown() -> Verdict {
+    let message = "the server did not say whether it is writable";
+    Verdict::not_yet(Reason::Protocol, message)
+}
+
+/// The name of a table or a view, as `--table` gives it, without any quotes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table {
+pub struct SqlTable {
     pub schema: Option<String>,
     pub name: String,
 }
 
-impl Table {
-    /// As typed, and as an unquoted `CREATE TABLE` would have stored it.
-    pub fn spellings(&self) -> [Self; 2] {
-        let lower = Self {
+impl SqlTable {
+    /// The name as an unquoted `CREATE TABLE` may have stored it.
+    pub fn lowercased(&self) -> Self {
+        Self {
             schema: self.schema.as_deref().map(str::to_lowercase),
             name: self.name.to_lowercase(),
-        };
-        [self.clone(), lower]
+        }
     }
 
+    /// The name for use in a statement. `identifier` quotes one part in the server's own way.
+    pub fn to_sql(&self, identifier: fn(&str) -> String) -> String {
+        let name = identifier(&self.name);
+        match &self.schema {
+            Some(schema) => format!("{}.{name}", identifier(schema)),
+            None => name,
+        }
+    }
+
+    /// The verdict that this table does not exist.
     pub fn missing(&self) -> Verdict {
         Verdict::absent(Reason::NotFound, format!("table {self} does not exist"))
     }
 }
 
-impl FromStr for Table {
+impl FromStr for SqlTable {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        fn quoted(text: &str) -> Option<(&str, &str)> {
-            ['"', '`']
-                .iter()
-                .find_map(|&quote| text.strip_prefix(quote)?.split_once(quote))
-        }
-        let unquoted = |part: &str| {
-            quoted(part)
-                .filter(|(_, rest)| rest.is_empty())
-                .map_or(part, |(inner, _)| inner)
-                .to_owned()
-        };
         let text = text.trim();
-        let first_end = quoted(text).map_or(0, |(_, rest)| text.len() - rest.len());
-        let table = match text[first_end..]
-            .find('.')
-            .map(|at| text.split_at(first_end + at))
-        {
+        let table = match split_schema(text) {
             Some((schema, name)) => Self {
-                schema: Some(unquoted(schema)),
-                name: unquoted(&name[1..]),
+                schema: Some(without_quotes(schema).into()),
+                name: without_quotes(name).into(),
             },
             None => Self {
                 schema: None,
-                name: unquoted(text),
+                name: without_quotes(text).into(),
             },
         };
         if table.name.is_empty() || table.schema.as_deref() == Some("") {
@@ -250,11 +286,33 @@ impl FromStr for Table {
     }
 }
 
-impl fmt::Display for Table {
+/// Splits `SCHEMA.NAME` at its first dot. A dot within the schema's quotes does not count.
+fn split_schema(text: &str) -> Option<(&str, &str)> {
+    let after_quotes = split_quoted(text).map_or(text, |(_, after)| after);
+    let (_, name) = after_quotes.split_once('.')?;
+    let schema = text.strip_suffix(name)?.strip_suffix('.')?;
+    Some((schema, name))
+}
+
+/// If `text` starts with a quoted identifier, gives what is inside the quotes and what is after.
+fn split_quoted(text: &str) -> Option<(&str, &str)> {
+    ['"', '`']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.split_once(quote))
+}
+
+fn without_quotes(identifier: &str) -> &str {
+    match split_quoted(identifier) {
+        Some((inside, "")) => inside,
+        _ => identifier,
+    }
+}
+
+impl fmt::Display for SqlTable {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.schema
-            .iter()
-            .try_for_each(|schema| write!(formatter, "{schema}."))?;
+        if let Some(schema) = &self.schema {
+            write!(formatter, "{schema}.")?;
+        }
         formatter.write_str(&self.name)
     }
 }
@@ -290,7 +348,7 @@ mod tests {
         ] {
             assert_eq!(
                 text.parse(),
-                Ok(Table {
+                Ok(SqlTable {
                     schema: schema.map(Into::into),
                     name: name.into()
                 })
@@ -299,7 +357,7 @@ mod tests {
         assert!(
             ["", ".", "a.", ".a"]
                 .iter()
-                .all(|text| text.parse::<Table>().is_err())
+                .all(|text| text.parse::<SqlTable>().is_err())
         );
     }
 }

@@ -5,7 +5,11 @@ use tokio::io::AsyncReadExt;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{Connection, classify, closed};
 
-/// `length` is the server's word, so memory is taken only as the bytes arrive.
+/// How the record of a TLS alert starts: its type, and the major version.
+const TLS_ALERT: &[u8] = &[0x15, 0x03];
+
+/// Reads exactly `length` bytes. The length comes from the server and may be a lie, so memory is
+/// taken only as the bytes arrive.
 pub async fn read(connection: &mut Connection, length: usize) -> Result<Vec<u8>, Verdict> {
     let mut bytes = Vec::new();
     connection
@@ -20,6 +24,7 @@ pub async fn read(connection: &mut Connection, length: usize) -> Result<Vec<u8>,
     }
 }
 
+/// Reads a field of a fixed size.
 pub async fn read_array<const N: usize>(connection: &mut Connection) -> Result<[u8; N], Verdict> {
     let mut bytes = [0; N];
     connection
@@ -29,23 +34,19 @@ pub async fn read_array<const N: usize>(connection: &mut Connection) -> Result<[
     Ok(bytes)
 }
 
-/// For an answer that starts with these bytes, and cannot be of `protocol`.
+/// The verdict on an answer that begins with `start`, and cannot be of the expected `protocol`.
 pub fn other_protocol(start: &[u8], protocol: &str) -> Verdict {
-    match start {
-        // A TLS alert.
-        [0x15, 0x03, ..] => {
-            Verdict::misconfigured(Reason::Tls, "the port speaks TLS").hint("give --tls")
-        }
-        [b'H', b'T', b'T', b'P', ..] => Verdict::misconfigured(
-            Reason::Protocol,
-            format!("the answer is not {protocol}, but HTTP"),
-        )
-        .hint("check the port"),
-        _ => Verdict::not_yet(Reason::Protocol, format!("the answer is not {protocol}")),
+    if start.starts_with(TLS_ALERT) {
+        Verdict::misconfigured(Reason::Tls, "the port speaks TLS").hint("give --tls")
+    } else if start.starts_with(b"HTTP") {
+        let message = format!("the answer is not {protocol}, but HTTP");
+        Verdict::misconfigured(Reason::Protocol, message).hint("check the port")
+    } else {
+        Verdict::not_yet(Reason::Protocol, format!("the answer is not {protocol}"))
     }
 }
 
-/// Some servers hang up on plain text where they want TLS.
+/// Suggests `--tls` if the server hung up on the first message, as some do when they expect TLS.
 pub fn explain_first_hang_up(verdict: Verdict, uses_tls: bool) -> Verdict {
     if verdict.reason == Some(Reason::Closed) && !uses_tls {
         verdict.hint("if the port speaks TLS, give --tls")
