@@ -55,14 +55,14 @@ pub fn kafka_properties(text: &str) -> bool {
 /// As each answer of Kafka, RabbitMQ and MongoDB.
 pub fn broker_answer(bytes: &[u8]) -> bool {
     use crate::probes::kafka::messages::{
-        Answer, ApiVersions, Metadata, SaslAuthenticate, SaslHandshake,
+        ApiVersions, ClusterMetadata, KafkaResponse, SaslAuthenticate, SaslHandshake,
     };
     use crate::probes::mongodb::{client::check_ok, topology::Hello};
     let is_hello = |document| check_ok(document).is_ok() & Hello::parse(document).is_ok();
     ApiVersions::decode(bytes).is_some()
         | SaslHandshake::decode(bytes).is_some()
         | SaslAuthenticate::decode(bytes).is_some()
-        | Metadata::decode(bytes).is_some()
+        | ClusterMetadata::decode(bytes).is_some()
         | amq_protocol::frame::parse_frame(bytes).is_ok()
         | bson::RawDocument::from_bytes(bytes).is_ok_and(is_hello)
 }

@@ -7,7 +7,7 @@ use futures_util::stream::{self, FuturesUnordered, StreamExt};
 
 use super::KafkaArgs;
 use super::client::{self, KafkaClient};
-use super::messages::{KafkaRequest, Metadata, NO_ERROR, Topic};
+use super::messages::{ClusterMetadata, KafkaRequest, NO_ERROR, Topic};
 use super::settings::KafkaSettings;
 use crate::base::text::{count, list};
 use crate::base::verdict::{Reason, Verdict};
@@ -33,7 +33,7 @@ enum BootstrapAnswer<'a> {
 struct KnownCluster<'a> {
     /// The server that was asked, which need not be reached again.
     bootstrap: &'a Endpoint,
-    metadata: Metadata,
+    metadata: ClusterMetadata,
 }
 
 /// Checks that enough brokers, and the leaders of each `--topic`, can be reached.
@@ -156,7 +156,7 @@ fn check_broker_count(live: usize, wanted: usize) -> Result<(), Verdict> {
 }
 
 /// The ids of the brokers that lead the topic `name`, if each of its partitions has a live one.
-fn leaders_of(name: &str, metadata: &Metadata) -> Result<BTreeSet<i32>, Verdict> {
+fn leaders_of(name: &str, metadata: &ClusterMetadata) -> Result<BTreeSet<i32>, Verdict> {
     let Some(topic) = metadata.topics.iter().find(|topic| topic.name == name) else {
         let message = format!("the broker says nothing of the topic {name}");
         return Err(Verdict::not_yet(Reason::Protocol, message));
@@ -249,7 +249,7 @@ async fn reach_broker(
         return Ok(());
     }
     let mut client = KafkaClient::open(&endpoint, settings).await?;
-    let metadata: Metadata = client.ask(KafkaRequest::metadata(&[])).await?;
+    let metadata: ClusterMetadata = client.ask(KafkaRequest::metadata(&[])).await?;
     if metadata.cluster_id != known.metadata.cluster_id {
         let message = "another cluster answers there";
         return Err(Verdict::misconfigured(Reason::Mismatch, message));
@@ -265,7 +265,7 @@ fn unreachable_broker(id: i32, address: &str, verdict: Verdict) -> Verdict {
 
 /// Checks that no leader shares its address. At a shared address, such as a Service's, a client
 /// meets a broker that is not the leader.
-fn check_own_addresses(leaders: &BTreeSet<i32>, metadata: &Metadata) -> Result<(), Verdict> {
+fn check_own_addresses(leaders: &BTreeSet<i32>, metadata: &ClusterMetadata) -> Result<(), Verdict> {
     let mut id_by_address = BTreeMap::new();
     for (id, address) in &metadata.brokers {
         let Some(other_id) = id_by_address.insert(address, id) else {
@@ -291,7 +291,7 @@ fn a_leader_needs_an_address_of_its_own() {
         (3, "kafka-3:9092".into()),
     ]
     .into();
-    let metadata = Metadata {
+    let metadata = ClusterMetadata {
         cluster_id: String::new(),
         brokers,
         topics: Vec::new(),

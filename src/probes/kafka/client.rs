@@ -1,7 +1,8 @@
 //! One connection to a broker, and its login.
 
 use super::messages::{
-    Answer, ApiVersions, KafkaRequest, METADATA_VERSION, NO_ERROR, SaslAuthenticate, SaslHandshake,
+    ApiVersions, KafkaRequest, KafkaResponse, METADATA_VERSION, NO_ERROR, SaslAuthenticate,
+    SaslHandshake,
 };
 use super::security::SaslMechanism;
 use super::settings::KafkaSettings;
@@ -54,7 +55,7 @@ impl KafkaClient {
         Ok(client)
     }
 
-    pub async fn ask<T: Answer>(&mut self, request: KafkaRequest) -> Result<T, Verdict> {
+    pub async fn ask<T: KafkaResponse>(&mut self, request: KafkaRequest) -> Result<T, Verdict> {
         self.correlation_id += 1;
         send(&mut self.connection, &request.encode(self.correlation_id)).await?;
         let body = self.read_body().await?;

@@ -100,7 +100,7 @@ fn with_length(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// The body of a response from a broker.
-pub trait Answer: Sized {
+pub trait KafkaResponse: Sized {
     fn read(reader: &mut ResponseReader<'_>) -> Option<Self>;
 
     /// Reads all of `bytes`. The result is `None` if they are malformed, or if any are left over.
@@ -172,7 +172,7 @@ pub struct ApiVersions {
     pub metadata: Option<RangeInclusive<i16>>,
 }
 
-impl Answer for ApiVersions {
+impl KafkaResponse for ApiVersions {
     fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
         let error = reader.i16()?;
         let mut metadata = None;
@@ -195,7 +195,7 @@ pub struct SaslHandshake {
     pub mechanisms: Vec<String>,
 }
 
-impl Answer for SaslHandshake {
+impl KafkaResponse for SaslHandshake {
     fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
         let error = reader.i16()?;
         let mechanisms = reader.array(MAX_MECHANISMS, ResponseReader::string)?;
@@ -212,7 +212,7 @@ pub struct SaslAuthenticate {
     pub message: Vec<u8>,
 }
 
-impl Answer for SaslAuthenticate {
+impl KafkaResponse for SaslAuthenticate {
     fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
         let error = reader.i16()?;
         let explanation = reader.string()?;
@@ -227,7 +227,7 @@ impl Answer for SaslAuthenticate {
 }
 
 /// What a broker knows of its cluster, and of the topics that were asked for.
-pub struct Metadata {
+pub struct ClusterMetadata {
     pub cluster_id: String,
     /// The advertised `HOST:PORT` of each live broker, by its id.
     pub brokers: BTreeMap<i32, String>,
@@ -248,7 +248,7 @@ pub struct Partition {
     pub leader: i32,
 }
 
-impl Answer for Metadata {
+impl KafkaResponse for ClusterMetadata {
     fn read(reader: &mut ResponseReader<'_>) -> Option<Self> {
         let _throttle_time = reader.i32()?;
         let brokers = read_brokers(reader)?;
@@ -317,14 +317,17 @@ mod tests {
         ]
         .concat();
         let answer = [&[0; 7][..], &[1], &broker, &[0; 10]].concat();
-        assert_eq!(Metadata::decode(&answer).unwrap().brokers[&0], "[::1]:9092");
+        assert_eq!(
+            ClusterMetadata::decode(&answer).unwrap().brokers[&0],
+            "[::1]:9092"
+        );
     }
 
     #[test]
     fn a_declared_length_is_not_believed() {
         for length in [i32::MAX, i32::MIN, -1, 1] {
             let array = [[0; 4], length.to_be_bytes()].concat();
-            assert!(Metadata::decode(&array).is_none());
+            assert!(ClusterMetadata::decode(&array).is_none());
             assert!(ApiVersions::decode(&array[2..]).is_none());
             assert!(SaslHandshake::decode(&array[2..]).is_none());
             assert_eq!(SaslAuthenticate::decode(&array).is_some(), length == -1);
