@@ -18,6 +18,7 @@ use crate::base::verdict::Verdict;
 /// A bundle of all public CAs is about 250 KiB.
 const BUNDLE_LIMIT: u64 = 8 << 20;
 
+/// Where certificates or a key come from: a file, or text that was given in a setting.
 #[derive(Clone)]
 pub enum Pem {
     File(PathBuf),
@@ -34,11 +35,14 @@ impl fmt::Display for Pem {
     }
 }
 
+/// The certificates that are trusted.
 #[derive(Debug)]
 pub struct Roots {
+    /// Those that may vouch for a server.
     pub authorities: RootCertStore,
-    /// A server may present one of these itself.
+    /// All of them. A server may present one of these as its own.
     pub certificates: Vec<CertificateDer<'static>>,
+    /// CAs that are out of date. They are kept only to explain a failure.
     pub expired: RootCertStore,
 }
 
@@ -53,61 +57,68 @@ impl Default for Roots {
 }
 
 impl Roots {
+    /// Blocks.
     pub fn read(pem: &Pem) -> Result<Self, Verdict> {
         certificates(pem).map(Self::new)
     }
 
-    /// rustls would let any of these vouch for others, even an expired one.
+    /// Sorts out the certificates that may vouch for others. rustls would let any of them do so,
+    /// even an expired one.
     pub fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
-        let mut roots = Self {
-            certificates,
-            ..Self::default()
-        };
-        for der in &roots.certificates {
-            match Certificate::parse(der) {
-                Ok(certificate) if !certificate.may_sign() => {}
-                Ok(certificate) if certificate.check_dates(UnixTime::now()).is_err() => {
-                    drop(roots.expired.add(der.clone()))
-                }
-                _ => drop(roots.authorities.add(der.clone())),
-            }
+        let mut roots = Self::default();
+        for der in &certificates {
+            let store = match Certificate::parse(der) {
+                Ok(parsed) if !parsed.may_sign() => continue,
+                Ok(parsed) if parsed.check_dates(UnixTime::now()).is_err() => &mut roots.expired,
+                _ => &mut roots.authorities,
+            };
+            // One certificate that rustls cannot use must not spoil the bundle.
+            let _ = store.add(der.clone());
         }
+        roots.certificates = certificates;
         roots
     }
 
-    /// `SSL_CERT_FILE`, else the system's, else the built-in ones.
+    /// Returns the CAs of `SSL_CERT_FILE`, or else the system's, or else the built-in ones. They
+    /// are loaded once. Blocks.
     pub fn of_system() -> Result<Arc<Self>, Verdict> {
         static LOADED: Mutex<Option<Arc<Roots>>> = Mutex::new(None);
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(roots) = &*loaded {
             return Ok(roots.clone());
         }
-        let mut roots = Self::default();
-        if let Some(path) = variable("SSL_CERT_FILE") {
-            roots = Self::read(&Pem::File(path.into()))
-                .map_err(|problem| problem.about("SSL_CERT_FILE"))?;
-        } else {
-            roots.certificates = rustls_native_certs::load_native_certs().certs;
-            roots
-                .authorities
-                .add_parsable_certificates(roots.certificates.iter().cloned());
-        }
-        if roots.certificates.is_empty() {
-            roots.authorities.roots = webpki_roots::TLS_SERVER_ROOTS.to_vec();
-        }
+        let roots = match variable("SSL_CERT_FILE") {
+            Some(path) => Self::read(&Pem::File(path.into()))
+                .map_err(|problem| problem.about("SSL_CERT_FILE"))?,
+            None => Self::native_or_built_in(),
+        };
         Ok(loaded.insert(Arc::new(roots)).clone())
+    }
+
+    fn native_or_built_in() -> Self {
+        let certificates = rustls_native_certs::load_native_certs().certs;
+        let mut authorities = RootCertStore::empty();
+        authorities.add_parsable_certificates(certificates.iter().cloned());
+        if certificates.is_empty() {
+            authorities.roots = webpki_roots::TLS_SERVER_ROOTS.to_vec();
+        }
+        Self {
+            authorities,
+            certificates,
+            ..Self::default()
+        }
     }
 }
 
+/// Reads a client certificate and its key. Blocks.
 pub fn identity(cert: &Pem, key: &Pem) -> Result<CertifiedKey, Verdict> {
     let chain = certificates(cert)?;
-    let der = read(key, |der| PrivateKeyDer::try_from(der).ok())?
-        .into_iter()
-        .next();
-    certified(chain, der, &key.to_string(), &cert.to_string())
+    let keys = read(key, |der| PrivateKeyDer::try_from(der).ok())?;
+    let first_key = keys.into_iter().next();
+    certified(chain, first_key, &key.to_string(), &cert.to_string())
 }
 
-/// `chain` is not empty. The names are for messages.
+/// Pairs a chain, which must not be empty, with its key. The names are for messages.
 pub fn certified(
     chain: Vec<CertificateDer<'static>>,
     der: Option<PrivateKeyDer<'static>>,
@@ -144,25 +155,24 @@ fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, Verdict> {
     Ok(found)
 }
 
-/// The items of a PEM file, which YAML may have indented, or the one item of a DER file.
+/// Returns the items of a PEM file, or the one item of a DER file, which `from_der` recognises.
 fn read<T: PemObject>(pem: &Pem, from_der: fn(Vec<u8>) -> Option<T>) -> Result<Vec<T>, Verdict> {
     let bytes = match pem {
         Pem::File(path) => read_file(path)?,
         Pem::Text(text) => text.as_bytes().into(),
     };
-    let text = encoding_rs::UTF_8
-        .decode(&bytes)
-        .0
-        .lines()
-        .map(str::trim)
-        .collect::<Vec<_>>()
-        .join("\n");
+    let text = unindented(&bytes);
     let items: Result<Vec<T>, _> = T::pem_slice_iter(text.as_bytes()).collect();
-    Ok(items
-        .unwrap_or_default()
-        .into_iter()
-        .chain(from_der(bytes))
-        .collect())
+    let mut items = items.unwrap_or_default();
+    items.extend(from_der(bytes));
+    Ok(items)
+}
+
+/// Removes a byte order mark, and the indentation that PEM gets when it is pasted into YAML.
+fn unindented(bytes: &[u8]) -> String {
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
+    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    lines.join("\n")
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, Verdict> {
