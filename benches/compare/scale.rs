@@ -10,7 +10,8 @@ use crate::support::nginx::Nginx;
 const ROUNDS: usize = 5;
 
 pub fn measure(cluster: &Cluster) -> String {
-    let (web, namespace) = (Nginx::start(""), Namespace::named(cluster, "many"));
+    let web = Nginx::start("");
+    let namespace = Namespace::named(cluster, "many");
     for number in 0..10_000 {
         let metadata = json!({"labels": {"app": "many", "tenth": (number % 10).to_string()}});
         namespace.create(
@@ -34,6 +35,10 @@ pub fn measure(cluster: &Cluster) -> String {
             "waitfor k8s pods -l {selector} --for jsonpath=status.phase=Pending --kubeconfig {kubeconfig}"
         )
     };
+    let named_pods = |count: usize| {
+        let names: String = (0..count).map(|number| format!("pod-{number} ")).collect();
+        format!("waitfor k8s pods {names} --for create --kubeconfig {kubeconfig}")
+    };
 
     let cases = [
         ("100 URLs", urls(100)),
@@ -42,6 +47,7 @@ pub fn measure(cluster: &Cluster) -> String {
         ("10,000 stages", stages(10_000)),
         ("1,000 Pods under a selector", pods("tenth=0")),
         ("10,000 Pods under a selector", pods("app=many")),
+        ("1,000 of those Pods by name", named_pods(1_000)),
     ];
     let mut rows = Vec::from(cases.map(|(case, line)| row(case, time_and_peak(&Line::new(&line)))));
 

@@ -7,7 +7,13 @@ use tokio::time::Instant;
 
 use crate::base::verdict::Verdict;
 
-pub struct Cached<T>(Mutex<Option<(Instant, Result<T, Verdict>)>>);
+/// Holds the result of the last fetch of a value.
+pub struct Cached<T>(Mutex<Option<LastFetch<T>>>);
+
+struct LastFetch<T> {
+    ended: Instant,
+    result: Result<T, Verdict>,
+}
 
 impl<T> Default for Cached<T> {
     fn default() -> Self {
@@ -16,8 +22,10 @@ impl<T> Default for Cached<T> {
 }
 
 impl<T: Clone> Cached<T> {
-    /// `is_current` gets the last value and its age. A result that came while this call waited for its
-    /// turn is used whatever it is, so a failure is not fetched again by everyone in the queue.
+    /// Returns the last value if `is_current` accepts it and its age, and otherwise runs `fetch`.
+    ///
+    /// A result that came while this call waited for its turn is always used, so that a failure is
+    /// not fetched again by everyone in the queue.
     pub async fn get(
         &self,
         is_current: impl FnOnce(&T, Duration) -> bool,
@@ -25,20 +33,22 @@ impl<T: Clone> Cached<T> {
     ) -> Result<T, Verdict> {
         let arrived = Instant::now();
         let mut last = self.0.lock().await;
-        if let Some((ended, result)) = &*last
-            && (*ended > arrived
-                || result
-                    .as_ref()
-                    .is_ok_and(|value| is_current(value, ended.elapsed())))
-        {
-            return result.clone();
+        if let Some(LastFetch { ended, result }) = &*last {
+            let came_meanwhile = *ended > arrived;
+            let age = ended.elapsed();
+            if came_meanwhile || result.as_ref().is_ok_and(|value| is_current(value, age)) {
+                return result.clone();
+            }
         }
         let result = fetch.await;
-        *last = Some((Instant::now(), result.clone()));
+        *last = Some(LastFetch {
+            ended: Instant::now(),
+            result: result.clone(),
+        });
         result
     }
 
-    /// Does nothing while a newer value is being fetched.
+    /// Drops the last value. It does nothing while a newer one is being fetched.
     pub fn forget(&self) {
         if let Ok(mut last) = self.0.try_lock() {
             *last = None;

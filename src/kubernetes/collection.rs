@@ -1,32 +1,54 @@
-//! A set of objects, and its URLs.
+//! The objects that a request is about, and their URLs.
 
 use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::resource::ApiResource;
+use crate::manifest::{Kind, ResourceType};
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-#[derive(Clone, Default)]
+/// The objects of one type that are in a namespace and match some selectors.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Collection {
-    /// `v1`, or `apps/v1`.
+    /// Such as `v1` or `apps/v1`.
     pub api_version: String,
     pub plural: String,
+    /// `None` for all namespaces, or for a type that has none.
     pub namespace: Option<String>,
+    /// A label selector.
     pub labels: Option<String>,
+    /// A field selector.
     pub fields: Option<String>,
 }
 
 impl Collection {
-    pub fn core(plural: &str, namespace: &str) -> Self {
+    /// All the objects of a type. The namespace is ignored if the type has none.
+    pub fn of(resource: &ApiResource, namespace: Option<&str>) -> Self {
         Self {
-            api_version: "v1".into(),
-            plural: plural.into(),
-            namespace: Some(namespace.into()),
+            api_version: resource.api_version(),
+            plural: resource.plural.clone(),
+            namespace: namespace.filter(|_| resource.namespaced).map(Into::into),
             ..Self::default()
         }
     }
 
-    /// Only the object of this name. A Role with `resourceNames` allows list and watch only so.
+    /// All the objects of a built-in kind whose version is `v1`. This needs no discovery.
+    pub fn built_in(kind: Kind<'_>, namespace: Option<&str>) -> Self {
+        let resource_type = ResourceType::of(kind);
+        let resource = ApiResource {
+            group: kind.group.into(),
+            version: "v1".into(),
+            plural: resource_type.plural(),
+            namespaced: !resource_type.is_cluster_scoped(),
+            ..ApiResource::default()
+        };
+        Self::of(&resource, namespace)
+    }
+
+    /// Narrows it to the object of this name. A Role with `resourceNames` allows a list or a watch
+    /// only in this form.
     pub fn only(&self, name: &str) -> Self {
         Self {
             labels: None,
@@ -35,67 +57,62 @@ impl Collection {
         }
     }
 
-    pub fn object_path(&self, name: &str) -> String {
+    /// Whether its objects are of this built-in kind.
+    pub fn is_of(&self, kind: Kind<'_>) -> bool {
+        self.group().unwrap_or_default() == kind.group
+            && self.plural == ResourceType::of(kind).plural()
+    }
+
+    pub(super) fn object_path(&self, name: &str) -> String {
         format!("{}/{}", self.path(), utf8_percent_encode(name, ESCAPED))
     }
 
-    pub fn path(&self) -> String {
-        let root = if self.api_version.contains('/') {
-            "apis"
-        } else {
-            "api"
+    pub(super) fn path(&self) -> String {
+        let root = match self.group() {
+            Some(_) => "apis",
+            None => "api",
         };
-        let namespace = self
-            .namespace
-            .as_ref()
-            .map(|name| format!("/namespaces/{}", utf8_percent_encode(name, ESCAPED)));
-        format!(
-            "/{root}/{}{}/{}",
-            self.api_version,
-            namespace.unwrap_or_default(),
-            self.plural
-        )
+        let namespace = match &self.namespace {
+            Some(name) => format!("/namespaces/{}", utf8_percent_encode(name, ESCAPED)),
+            None => String::new(),
+        };
+        format!("/{root}/{}{namespace}/{}", self.api_version, self.plural)
     }
 
-    /// With the selectors, and with these further parameters.
-    pub fn query_path(&self, parameters: &[(&str, &str)]) -> String {
-        let selectors = [
-            ("labelSelector", &self.labels),
-            ("fieldSelector", &self.fields),
-        ];
-        let query = url::form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(
-                selectors
-                    .iter()
-                    .filter_map(|(name, selector)| Some((name, selector.as_ref()?))),
-            )
-            .extend_pairs(parameters.iter().filter(|(_, value)| !value.is_empty()))
-            .finish();
-        format!("{}?{query}", self.path())
+    /// The path with the selectors, and with those of `parameters` that are not empty.
+    pub(super) fn query_path(&self, parameters: &[(&str, &str)]) -> String {
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        if let Some(labels) = &self.labels {
+            query.append_pair("labelSelector", labels);
+        }
+        if let Some(fields) = &self.fields {
+            query.append_pair("fieldSelector", fields);
+        }
+        query.extend_pairs(parameters.iter().filter(|(_, value)| !value.is_empty()));
+        format!("{}?{}", self.path(), query.finish())
     }
 
-    /// ` in namespace prod`, or nothing.
+    /// Words for a message, such as ` in namespace prod`. They are empty if there is no namespace.
     pub fn place(&self) -> String {
-        self.namespace
-            .as_ref()
-            .map(|name| format!(" in namespace {name}"))
-            .unwrap_or_default()
+        match &self.namespace {
+            Some(name) => format!(" in namespace {name}"),
+            None => String::new(),
+        }
+    }
+
+    /// `None` for the core group.
+    fn group(&self) -> Option<&str> {
+        self.api_version.split_once('/').map(|(group, _)| group)
     }
 }
 
-/// As a Role would name it: `deployments.apps in namespace prod`.
+/// Names it as a Role would: `deployments.apps in namespace prod`.
 impl fmt::Display for Collection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let group = self
-            .api_version
-            .split_once('/')
-            .map(|(group, _)| format!(".{group}"));
-        write!(
-            formatter,
-            "{}{}{}",
-            self.plural,
-            group.unwrap_or_default(),
-            self.place()
-        )
+        formatter.write_str(&self.plural)?;
+        if let Some(group) = self.group() {
+            write!(formatter, ".{group}")?;
+        }
+        formatter.write_str(&self.place())
     }
 }

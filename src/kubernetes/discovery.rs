@@ -1,264 +1,117 @@
-//! From a type's name, in any form that kubectl takes, to its place in the API.
-
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+//! Asking the API server which types it serves.
+//!
+//! From Kubernetes 1.27, one answer has every group with its types. An older server lists only the
+//! groups and their versions, and is then asked for each version. kube has separate types for the
+//! two forms; those in this file read both.
 
 use futures_util::{StreamExt, stream};
 use kube::core::discovery::v2::ACCEPT_AGGREGATED_DISCOVERY_V2 as AGGREGATED;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::answer::Answer;
 use super::api::{Api, JSON};
-use super::cached::Cached;
-use super::digest::{Digest, typed};
+use super::digest::Digest;
 use super::error::not_understood;
-use crate::base::quote::quote;
-use crate::base::verdict::{Reason, Verdict};
+use super::object_stream::ObjectStream;
+use super::resource::ApiResource;
+use super::type_search::TypeSearch;
+use crate::base::verdict::Verdict;
 use crate::manifest::Fields;
 
 const ACTION: &str = "discover the API's types";
-const MAX_SUGGESTIONS: usize = 3;
-/// For a server that is asked for each version of each group.
+/// How many versions an older server is asked for at once.
 const REQUESTS_AT_ONCE: usize = 8;
 
-#[derive(Clone, Debug, Default)]
-pub struct Resource {
-    pub group: String,
-    pub version: String,
-    pub plural: String,
-    pub kind: String,
-    pub namespaced: bool,
-    short_names: Vec<String>,
-    categories: Vec<String>,
-}
-
-impl Resource {
-    /// In any version.
-    pub fn is_same_type(&self, other: &Self) -> bool {
-        self.group == other.group && self.plural == other.plural
+impl Api<'_> {
+    /// Finds one type, or all those of a category such as `all`. What is found is remembered, and a
+    /// type that is missing is asked for again.
+    pub async fn find_types(&self, name: &str) -> Result<Vec<ApiResource>, Verdict> {
+        let known = self.cluster.types_called(name);
+        known.get(|_, _| true, self.search_types(name)).await
     }
 
-    pub fn api_version(&self) -> String {
-        if self.group.is_empty() {
-            self.version.clone()
-        } else {
-            format!("{}/{}", self.group, self.version)
-        }
+    /// Makes the next search for this name ask the server again.
+    pub fn forget_types(&self, name: &str) {
+        self.cluster.types_called(name).forget();
     }
 
-    fn is_called(&self, name: &str) -> bool {
-        self.plural == name || self.kind.eq_ignore_ascii_case(name)
-    }
-
-    /// `qualifier` is what follows the name and a dot: `group`, or `version.group`.
-    fn is_in(&self, qualifier: &str) -> bool {
-        let group = qualifier
-            .strip_prefix(&self.version)
-            .filter(|rest| rest.is_empty() || rest.starts_with('.'));
-        qualifier.is_empty()
-            || qualifier == self.group
-            || group.is_some_and(|rest| rest.trim_start_matches('.') == self.group)
-    }
-}
-
-/// What has been found in a cluster. A type that is missing is asked for again.
-#[derive(Default)]
-pub struct Discovery(Mutex<HashMap<String, Arc<Cached<Vec<Resource>>>>>);
-
-impl Discovery {
-    /// One type, or all those of a category such as `all`.
-    pub async fn find(&self, api: &Api<'_>, name: &str) -> Result<Vec<Resource>, Verdict> {
-        self.entry(name)
-            .get(|_, _| true, search(api, &name.to_lowercase()))
-            .await
-    }
-
-    pub fn forget(&self, name: &str) {
-        self.entry(name).forget();
-    }
-
-    fn entry(&self, name: &str) -> Arc<Cached<Vec<Resource>>> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(name.to_owned())
-            .or_default()
-            .clone()
-    }
-}
-
-/// The first match of each sort, in the server's order. No other type is kept.
-#[derive(Default)]
-struct Search<'a> {
-    name: &'a str,
-    qualifier: &'a str,
-    by_full_name: Option<Resource>,
-    by_short_name: Option<Resource>,
-    by_start_of_group: Option<Resource>,
-    in_category: Vec<Resource>,
-    /// Similar names, with their distances.
-    near: BTreeSet<(usize, String)>,
-}
-
-impl Search<'_> {
-    fn consider(&mut self, resource: Resource) {
-        // Such as `pods/log`.
-        if resource.plural.contains('/') {
-            return;
-        }
-        if self.qualifier.is_empty()
-            && resource
-                .categories
-                .iter()
-                .any(|category| category == self.name)
-            && !self
-                .in_category
-                .iter()
-                .any(|found| found.is_same_type(&resource))
-        {
-            self.in_category.push(resource.clone());
-        }
-        let max = (self.name.len() / 4).clamp(1, 3);
-        // The lengths rule out most names, and are much quicker to compare.
-        let distance = [&resource.plural, &resource.kind]
-            .into_iter()
-            .filter(|name| name.len().abs_diff(self.name.len()) <= max)
-            .map(|name| strsim::damerau_levenshtein(self.name, &name.to_lowercase()))
-            .min();
-        if let Some(distance) = distance.filter(|distance| *distance <= max) {
-            let name = format!("{}.{}", resource.plural, resource.group);
-            self.near
-                .insert((distance, quote(name.trim_end_matches('.'))));
-            if self.near.len() > MAX_SUGGESTIONS {
-                self.near.pop_last();
+    async fn search_types(&self, name: &str) -> Result<Vec<ApiResource>, Verdict> {
+        let name = name.to_lowercase();
+        let mut search = TypeSearch::new(&name);
+        for root in ["/api", "/apis"] {
+            self.search_root(root, &mut search)
+                .await
+                .map_err(|verdict| self.with_address(verdict))?;
+            if search.is_settled() {
+                break;
             }
         }
-        let is_called = resource.is_called(self.name);
-        if !is_called && !resource.short_names.iter().any(|short| short == self.name) {
-            return;
-        }
-        let first = match resource.is_in(self.qualifier) {
-            true if is_called => &mut self.by_full_name,
-            true => &mut self.by_short_name,
-            false if resource.group.starts_with(&format!("{}.", self.qualifier)) => {
-                &mut self.by_start_of_group
-            }
-            false => return,
+        search.finish()
+    }
+
+    async fn search_root(&self, root: &str, search: &mut TypeSearch<'_>) -> Result<(), Verdict> {
+        let response = self.fetch(root, AGGREGATED, ACTION).await?;
+        let mut versions_to_ask = Vec::new();
+        let mut is_understood = true;
+        let take_group = |group: Option<DiscoveredGroup>| match group {
+            Some(group) => versions_to_ask.extend(group.show_to(search)),
+            None => is_understood = false,
         };
-        first.get_or_insert(resource);
-    }
-}
-
-async fn search(api: &Api<'_>, typed: &str) -> Result<Vec<Resource>, Verdict> {
-    let (name, qualifier) = typed.split_once('.').unwrap_or((typed, ""));
-    let mut search = Search {
-        name,
-        qualifier,
-        ..Search::default()
-    };
-    for root in ["/api", "/apis"] {
-        each_resource(api, root, |resource| search.consider(resource))
-            .await
-            .map_err(|verdict| api.with_address(verdict))?;
-        if let Some(found) = search.by_full_name {
-            return Ok(vec![found]);
+        let envelope = ObjectStream::new(response, &["items", "groups"])
+            .read(&deserializing(), take_group)
+            .await?;
+        if !is_understood {
+            return Err(not_understood());
         }
-    }
-    if search.by_short_name.is_none() && !search.in_category.is_empty() {
-        return Ok(search.in_category);
-    }
-    search
-        .by_short_name
-        .or(search.by_start_of_group)
-        .map(|found| vec![found])
-        .ok_or_else(|| {
-            let names: Vec<String> = search.near.into_iter().map(|(_, name)| name).collect();
-            let hint = if names.is_empty() {
-                "its CRD may not be installed yet".into()
-            } else {
-                format!("did you mean {}?", names.join(" or "))
-            };
-            Verdict::not_yet(
-                Reason::UnknownType,
-                format!("the cluster has no type \"{typed}\""),
-            )
-            .hint(hint)
-        })
-}
 
-/// From 1.27 one answer has every group with its types, as `items`. Older servers list only `versions`
-/// and `groups`. kube has a type for each form; those below read both.
-async fn each_resource(
-    api: &Api<'_>,
-    root: &str,
-    mut take: impl FnMut(Resource),
-) -> Result<(), Verdict> {
-    let groups = Digest::new(Fields::All, |json| {
-        serde_json::from_value::<Group>(json).ok()
-    });
-    let (mut to_ask, mut is_understood) = (Vec::new(), true);
-    let mut take_group = |output| {
-        let group: Option<Group> = typed(output);
-        is_understood &= group.is_some();
-        let Group {
-            name,
-            metadata,
-            versions,
-        } = group.unwrap_or_default();
-        for Version { version, resources } in versions {
-            if !name.is_empty() {
-                to_ask.push((name.clone(), version.clone()));
+        let core: CoreVersions = serde_json::from_slice(&envelope).map_err(|_| not_understood())?;
+        for version in core.versions {
+            for resource in self.resources_of("", &version).await? {
+                search.consider(resource);
             }
-            resources
-                .into_iter()
-                .flatten()
-                .for_each(|entry| take(entry.resource(&metadata.name, &version)));
         }
-    };
-    let answer = Answer::new(
-        api.ask(root, AGGREGATED, ACTION).await?,
-        &["items", "groups"],
-    );
-    let envelope = answer.read(&groups.untyped, &mut take_group).await?;
-    let (Ok(core @ CoreVersions { .. }), true) = (serde_json::from_slice(&envelope), is_understood)
-    else {
-        return Err(not_understood());
-    };
-    for version in core.versions {
-        resources_of(api, "", &version)
-            .await?
-            .into_iter()
-            .for_each(&mut take);
+
+        let mut answers = stream::iter(&versions_to_ask)
+            .map(|asked| self.resources_of(&asked.group, &asked.version))
+            .buffered(REQUESTS_AT_ONCE);
+        while let Some(resources) = answers.next().await {
+            // An error is ignored, since one broken aggregated API must not hide the rest.
+            for resource in resources.unwrap_or_default() {
+                search.consider(resource);
+            }
+        }
+        Ok(())
     }
-    let answers = stream::iter(&to_ask).map(|(group, version)| resources_of(api, group, version));
-    let mut answers = answers.buffered(REQUESTS_AT_ONCE);
-    while let Some(resources) = answers.next().await {
-        // One broken aggregated API must not hide the rest.
-        resources.into_iter().flatten().for_each(&mut take);
+
+    async fn resources_of(&self, group: &str, version: &str) -> Result<Vec<ApiResource>, Verdict> {
+        let path = if group.is_empty() {
+            format!("/api/{version}")
+        } else {
+            format!("/apis/{group}/{version}")
+        };
+        let response = self.fetch(&path, JSON, ACTION).await?;
+        let mut resources = Vec::new();
+        let take = |entry: Option<DiscoveredType>| {
+            resources.extend(entry.map(|entry| entry.into_resource(group, version)));
+        };
+        ObjectStream::new(response, &["resources"])
+            .read(&deserializing(), take)
+            .await?;
+        Ok(resources)
     }
-    Ok(())
 }
 
-async fn resources_of(api: &Api<'_>, group: &str, version: &str) -> Result<Vec<Resource>, Verdict> {
-    let path = if group.is_empty() {
-        format!("/api/{version}")
-    } else {
-        format!("/apis/{group}/{version}")
-    };
-    let (entries, mut all) = (
-        Digest::new(Fields::All, |json| {
-            serde_json::from_value::<Entry>(json).ok()
-        }),
-        Vec::new(),
-    );
-    let mut take = |output| {
-        all.extend(typed::<Option<Entry>>(output).map(|entry| entry.resource(group, version)))
-    };
-    let answer = Answer::new(api.ask(&path, JSON, ACTION).await?, &["resources"]);
-    answer.read(&entries.untyped, &mut take).await?;
-    Ok(all)
+/// Gives `None` for an object that is not a `T`.
+fn deserializing<T: DeserializeOwned + Send + 'static>() -> Digest<Option<T>> {
+    Digest::new(Fields::All, |json| serde_json::from_value(json).ok())
 }
 
+struct GroupVersion {
+    group: String,
+    version: String,
+}
+
+/// An older server's answer for the core group.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct CoreVersions {
@@ -267,44 +120,70 @@ struct CoreVersions {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Group {
+struct DiscoveredGroup {
+    /// Only an older server has the name here. A newer one has it in `metadata`.
     name: String,
-    metadata: Metadata,
-    versions: Vec<Version>,
+    metadata: GroupMetadata,
+    versions: Vec<DiscoveredVersion>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Metadata {
+struct GroupMetadata {
     name: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Version {
+struct DiscoveredVersion {
     version: String,
-    resources: Option<Vec<Entry>>,
+    resources: Option<Vec<DiscoveredType>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Entry {
+struct DiscoveredType {
     #[serde(alias = "name")]
     resource: String,
     #[serde(alias = "singularName")]
     singular_resource: String,
     short_names: Vec<String>,
     categories: Vec<String>,
+    /// An older server gives `kind` and `namespaced`; a newer one, `responseKind` and `scope`.
     kind: String,
-    response_kind: Option<Box<Entry>>,
     namespaced: bool,
+    response_kind: Option<ResponseKind>,
     scope: String,
 }
 
-impl Entry {
-    fn resource(mut self, group: &str, version: &str) -> Resource {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ResponseKind {
+    kind: String,
+}
+
+impl DiscoveredGroup {
+    /// Shows the search the types that came with the group, and returns the versions whose types
+    /// have yet to be asked for.
+    fn show_to(self, search: &mut TypeSearch<'_>) -> Vec<GroupVersion> {
+        let mut to_ask = Vec::new();
+        for DiscoveredVersion { version, resources } in self.versions {
+            for entry in resources.unwrap_or_default() {
+                search.consider(entry.into_resource(&self.metadata.name, &version));
+            }
+            if !self.name.is_empty() {
+                let group = self.name.clone();
+                to_ask.push(GroupVersion { group, version });
+            }
+        }
+        to_ask
+    }
+}
+
+impl DiscoveredType {
+    fn into_resource(mut self, group: &str, version: &str) -> ApiResource {
         self.short_names.push(self.singular_resource);
-        Resource {
+        ApiResource {
             group: group.into(),
             version: version.into(),
             plural: self.resource,

@@ -1,4 +1,5 @@
-//! From the API server's errors to verdicts. None is ever "absent": they say nothing of an object.
+//! Turning the API server's errors into verdicts. No such verdict is "absent", because an error
+//! says nothing about the object.
 
 use std::error::Error;
 use std::time::Duration;
@@ -9,20 +10,25 @@ use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{causes, classify};
 
+/// Each denial is a line in the cluster's audit log, so a denied request is not repeated sooner.
+pub const RETRY_DENIED_AFTER: Duration = Duration::from_secs(30);
+/// The longest `Retry-After` that is honoured.
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 
+/// A request to the API server that has failed.
 #[derive(Clone)]
 pub struct ApiError {
     /// The HTTP status, if there was an answer.
     pub code: Option<u16>,
-    /// A 404 for one object, as opposed to one for its type.
+    /// Whether this is a 404 for one object, and not for its type.
     pub names_missing_object: bool,
     pub verdict: Box<Verdict>,
 }
 
 impl ApiError {
-    /// `status` is the `Status` object, or null.
-    pub fn new(code: u16, status: &Value, pause: Option<Duration>, action: &str) -> Self {
+    /// `status` is the answer's `Status` object, or null. `pause` is its `Retry-After`, and
+    /// `action` completes the words "not allowed to …".
+    pub(super) fn new(code: u16, status: &Value, pause: Option<Duration>, action: &str) -> Self {
         let message = status["message"].as_str().unwrap_or_default();
         let answered = format!("the API server answered {code} {}", quote(message))
             .trim_end()
@@ -62,7 +68,7 @@ impl ApiError {
         }
     }
 
-    /// Whether another verb might still be allowed.
+    /// Whether the verb is forbidden or unsupported, so that another one might still work.
     pub fn denies_verb(&self) -> bool {
         matches!(self.code, Some(403 | 405))
     }
@@ -91,21 +97,27 @@ pub fn not_understood() -> Verdict {
     )
 }
 
+/// `problem` completes the words "an object …".
+pub fn too_large(problem: &str) -> Verdict {
+    let message = format!("an object from the API server {problem}");
+    Verdict::not_yet(Reason::TooLarge, message)
+}
+
 pub fn bad_credentials(problem: impl Into<String>) -> Verdict {
     Verdict::misconfigured(Reason::Auth, problem).hint("see what kubectl says with this kubeconfig")
 }
 
-/// The server's `message` says whom it refused, and what.
+/// The verdict on a 403. The server's `message` says whom it refused, and what.
 fn forbidden(message: &str, action: &str) -> Verdict {
     let quoted_after = |words| {
         message
             .split_once(words)
             .and_then(|(_, rest)| rest.split('"').next())
     };
-    let action = quoted_after("cannot impersonate resource \"")
-        .map_or(action.to_owned(), |resource| {
-            format!("impersonate {}", quote(resource))
-        });
+    let action = match quoted_after("cannot impersonate resource \"") {
+        Some(resource) => format!("impersonate {}", quote(resource)),
+        None => action.to_owned(),
+    };
     let role = if message.ends_with("at the cluster scope") {
         "ClusterRole"
     } else {
@@ -121,9 +133,10 @@ fn forbidden(message: &str, action: &str) -> Verdict {
     Verdict::misconfigured(Reason::Forbidden, format!("not allowed to {action} (403)")).hint(hint)
 }
 
+/// The verdict on a request that kube could not send.
 pub fn classify_client(error: &kube::Error) -> Verdict {
     let is_transport = matches!(error, kube::Error::Service(_) | kube::Error::HyperError(_));
-    // kube's own words could hold a token.
+    // kube's message is not quoted, because it could hold a token.
     if !is_transport || causes(error).any(|cause| cause.is::<kube::client::AuthError>()) {
         return bad_credentials(
             "the kubeconfig's auth-provider, or the user to act as, cannot be used",
@@ -132,6 +145,7 @@ pub fn classify_client(error: &kube::Error) -> Verdict {
     classify_transport(error)
 }
 
+/// The verdict on a connection to the API server that has failed.
 pub fn classify_transport(error: &(dyn Error + 'static)) -> Verdict {
     let verdict = classify(error).indirect().about("API server");
     match verdict.reason {

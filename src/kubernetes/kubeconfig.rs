@@ -1,5 +1,7 @@
-//! Finding and reading kubeconfigs. kube's own reader would add a YAML parser for each of its types to the
-//! binary. No error quotes a file, which holds credentials.
+//! Finding and reading kubeconfigs.
+//!
+//! kube's own reader would add a YAML parser for each of its types to the binary. No error here
+//! quotes a file, because it holds credentials.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +9,7 @@ use std::sync::Arc;
 use kube::config::Kubeconfig;
 use serde_json::Value;
 
-use super::shared::Shared;
+use super::process_cache::ProcessCache;
 use crate::base::file::{FileError, Problem, read_text};
 use crate::base::invalid::Invalid;
 use crate::base::variable::variable;
@@ -22,31 +24,40 @@ const NOT_TEXT: [&str; 5] = [
     "insecure-skip-tls-verify",
     "provideClusterInfo",
 ];
+/// These settings must be present, even if they are empty.
 const REQUIRED: [&str; 2] = ["cluster", "name"];
 
-/// The file that is given, else those that kubectl would use. The first to have a setting wins.
+/// Reads the file that is given, or else those that kubectl would use. Blocks.
 pub fn find(given: Option<&Path>) -> Result<Option<Arc<Kubeconfig>>, Invalid> {
-    static READ: Shared<Kubeconfig> = Shared::new();
-    let exists = |path: &PathBuf| path.exists();
-    let paths: Vec<PathBuf> = match (given, variable("KUBECONFIG")) {
-        (Some(path), _) => vec![path.into()],
-        // kubectl skips the files of the list that are missing.
-        (None, Some(list)) if std::env::split_paths(&list).any(|path| exists(&path)) => {
-            std::env::split_paths(&list).filter(exists).collect()
-        }
-        (None, Some(list)) => vec![list.into()],
-        (None, None) => variable("HOME")
-            .map(|home| PathBuf::from(home).join(".kube/config"))
-            .into_iter()
-            .filter(exists)
-            .collect(),
+    // The files are read once for all gates, since one may be a pipe.
+    static READ: ProcessCache<Kubeconfig> = ProcessCache::new();
+    let paths = match given {
+        Some(path) => vec![path.into()],
+        None => default_paths(),
     };
-    // Once for all gates, since a file may be a pipe.
-    (!paths.is_empty())
-        .then(|| READ.get(format!("{paths:?}"), || merged(&paths)))
-        .transpose()
+    if paths.is_empty() {
+        return Ok(None);
+    }
+    READ.get(format!("{paths:?}"), || merged(&paths)).map(Some)
 }
 
+fn default_paths() -> Vec<PathBuf> {
+    let Some(list) = variable("KUBECONFIG") else {
+        let in_home = variable("HOME").map(|home| PathBuf::from(home).join(".kube/config"));
+        return in_home.into_iter().filter(|path| path.exists()).collect();
+    };
+    // kubectl skips the files of the list that are missing.
+    let existing: Vec<PathBuf> = std::env::split_paths(&list)
+        .filter(|path| path.exists())
+        .collect();
+    if existing.is_empty() {
+        // Reading this fails, with an error that shows the variable's value.
+        return vec![list.into()];
+    }
+    existing
+}
+
+/// The first file that has a setting wins.
 fn merged(paths: &[PathBuf]) -> Result<Kubeconfig, Invalid> {
     let mut merged = Kubeconfig::default();
     for path in paths {
@@ -78,10 +89,9 @@ fn documents_in(path: &Path) -> Result<Vec<Value>, Invalid> {
     })?;
     let mut documents = manifest::documents(&text).map_err(not_valid)?;
     let spelt = manifest::documents(&manifest::with_words_quoted(&text)).map_err(not_valid)?;
-    documents
-        .iter_mut()
-        .zip(&spelt)
-        .for_each(|(document, spelt)| tidy(document, spelt));
+    for (document, spelt) in documents.iter_mut().zip(&spelt) {
+        tidy(document, spelt);
+    }
     documents.retain(|document| !document.is_null());
     Ok(documents)
 }
@@ -90,26 +100,31 @@ fn not_valid(problem: Invalid) -> Invalid {
     problem.about("the kubeconfig is not valid")
 }
 
-/// Drops the settings that are empty, which to kubectl are unset. `namespace: 010` is given back its spelling.
+/// Drops the settings that are empty, which to kubectl are unset, and turns what YAML took for a
+/// number or a boolean back into text, as in `namespace: 010`. `spelt` is the same document with
+/// every word read as text.
 fn tidy(value: &mut Value, spelt: &Value) {
     match value {
         Value::Bool(_) | Value::Number(_) if spelt.is_string() => *value = spelt.clone(),
-        Value::Array(items) => items
-            .iter_mut()
-            .enumerate()
-            .for_each(|(at, item)| tidy(item, &spelt[at])),
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                tidy(item, &spelt[index]);
+            }
+        }
         Value::Object(members) => {
             members.retain(|name, member| *member != "" || REQUIRED.contains(&name.as_str()));
-            let texts = members
-                .iter_mut()
-                .filter(|(name, _)| !NOT_TEXT.contains(&name.as_str()));
-            texts.for_each(|(name, member)| tidy(member, &spelt[name]));
+            for (name, member) in members {
+                if !NOT_TEXT.contains(&name.as_str()) {
+                    tidy(member, &spelt[name]);
+                }
+            }
         }
         _ => {}
     }
 }
 
-/// A relative path starts from the kubeconfig's folder. A command without a slash is looked up on the PATH.
+/// A relative path starts from the kubeconfig's folder. A command without a slash is left to be
+/// looked up on the PATH.
 fn resolve_paths(config: &mut Kubeconfig, folder: &Path) {
     let resolve = |path: Option<&mut String>| {
         if let Some(path) = path {

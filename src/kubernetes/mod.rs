@@ -1,23 +1,32 @@
-//! Talking to a Kubernetes API server. kube supplies the kubeconfig's types and the headers of a request. Its
-//! watcher is not used: it retries by itself and hides a lost connection.
+//! The client of a Kubernetes API server.
+//!
+//! kube supplies the kubeconfig's types and the headers of a request. Its watcher is not used,
+//! because it retries by itself and so hides a lost connection.
 
-mod answer;
 mod api;
 mod args;
+mod authentication;
 mod cached;
 mod cluster;
 mod collection;
 mod digest;
 mod discovery;
 mod error;
+mod feed;
 mod kubeconfig;
+mod limits;
+mod list;
+mod object_stream;
 mod pem;
 mod plugin;
+mod process_cache;
 mod proxy;
+mod resource;
+mod sets;
 mod settings;
-mod shared;
 mod splitter;
 mod transport;
+mod type_search;
 mod watch;
 
 pub use self::api::Api;
@@ -26,7 +35,10 @@ pub use self::cached::Cached;
 pub use self::cluster::Cluster;
 pub use self::collection::Collection;
 pub use self::digest::Digest;
-pub use self::discovery::Resource;
-pub use self::error::ApiError;
+pub use self::error::{ApiError, RETRY_DENIED_AFTER};
+pub use self::feed::Feed;
+pub use self::limits::turn_to_list;
 pub use self::plugin::Plugin;
+pub use self::resource::ApiResource;
+pub use self::sets::{Naming, ObjectSets, SetMember};
 pub use self::watch::Change;

@@ -21,72 +21,78 @@ use crate::net::syntax::percent_decoded;
 use crate::net::tls::{Tls, Verify};
 use crate::net::{Connection, Endpoint, connect_any, resolve};
 
+/// A proxy that opens tunnels to the API server.
 #[derive(Clone)]
-pub struct Proxy {
-    protocol: Protocol,
+pub struct ApiProxy {
+    scheme: ApiProxyScheme,
     host: String,
     port: u16,
-    login: Option<(String, Secret)>,
+    login: Option<ApiProxyLogin>,
+}
+
+#[derive(Clone)]
+struct ApiProxyLogin {
+    user: String,
+    password: Secret,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Protocol {
+enum ApiProxyScheme {
     Http,
     Https,
     Socks5,
 }
 
-impl Proxy {
+impl ApiProxy {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         let invalid =
             || Invalid::new("not a proxy's URL, which starts with http://, https:// or socks5://");
-        let scheme = if text.contains("://") { "" } else { "http://" };
-        let url = Url::parse(&format!("{scheme}{}", text.trim())).map_err(|_| invalid())?;
-        let (protocol, default_port) = match url.scheme() {
-            "http" => (Protocol::Http, 80),
-            "https" => (Protocol::Https, 443),
-            "socks5" | "socks5h" => (Protocol::Socks5, 1080),
+        let prefix = if text.contains("://") { "" } else { "http://" };
+        let url = Url::parse(&format!("{prefix}{}", text.trim())).map_err(|_| invalid())?;
+        let (scheme, default_port) = match url.scheme() {
+            "http" => (ApiProxyScheme::Http, 80),
+            "https" => (ApiProxyScheme::Https, 443),
+            "socks5" | "socks5h" => (ApiProxyScheme::Socks5, 1080),
             _ => return Err(invalid()),
         };
         // After a `/` in a password, part of the login would pass for the host.
         if url[url::Position::BeforePath..].contains('@') {
             return Err(invalid().hint("write /, ? and # in a password as %2F, %3F and %23"));
         }
-        let password = Secret::new(percent_decoded(url.password().unwrap_or_default()));
+        let host = url.host_str().ok_or_else(invalid)?;
+        let login = ApiProxyLogin {
+            user: percent_decoded(url.username()),
+            password: Secret::new(percent_decoded(url.password().unwrap_or_default())),
+        };
         Ok(Self {
-            protocol,
-            host: url
-                .host_str()
-                .ok_or_else(invalid)?
-                .trim_matches(['[', ']'])
-                .into(),
+            scheme,
+            host: host.trim_matches(['[', ']']).into(),
             port: url.port().unwrap_or(default_port),
-            login: (!url.username().is_empty())
-                .then(|| (percent_decoded(url.username()), password)),
+            login: (!login.user.is_empty()).then_some(login),
         })
     }
 
-    /// For a server at `host`, in lower case.
+    /// The proxy that the environment names for this server. `host` must be in lower case.
     pub fn from_variables(is_https: bool, host: &str, port: u16) -> Result<Option<Self>, Invalid> {
-        let first_of = |names: [&'static str; 2]| {
-            names
-                .into_iter()
-                .find_map(|name| Some((name, variable(name)?)))
-        };
-        let no_proxy = first_of(["NO_PROXY", "no_proxy"]).unwrap_or_default().1;
-        match first_of(if is_https {
+        let no_proxy = variable("NO_PROXY").or_else(|| variable("no_proxy"));
+        if is_exempt(host, port, &no_proxy.unwrap_or_default()) {
+            return Ok(None);
+        }
+        let names = if is_https {
             ["HTTPS_PROXY", "https_proxy"]
         } else {
             ["HTTP_PROXY", "http_proxy"]
-        }) {
-            Some((name, url)) if !is_exempt(host, port, &no_proxy) => Self::parse(&url)
-                .map(Some)
-                .map_err(|problem| problem.about(name)),
-            _ => Ok(None),
+        };
+        for name in names {
+            if let Some(url) = variable(name) {
+                let proxy = Self::parse(&url).map_err(|problem| problem.about(name))?;
+                return Ok(Some(proxy));
+            }
         }
+        Ok(None)
     }
 
-    /// A tunnel to `host:port`.
+    /// Opens a tunnel to `server`, which is `host:port`.
     pub async fn connect(&self, server: &str) -> Result<Connection, Verdict> {
         let own = Endpoint::new(&self.host, self.port);
         self.tunnel(server)
@@ -97,11 +103,12 @@ impl Proxy {
     async fn tunnel(&self, server: &str) -> Result<Connection, Verdict> {
         let mut connection: Connection =
             Box::new(connect_any(resolve(&self.host, self.port).await?).await?);
-        if self.protocol == Protocol::Https {
+        if self.scheme == ApiProxyScheme::Https {
             let connector = Tls::verifying(Verify::ChainAndName).load().await?;
             connection = Box::new(connector.connect(&self.host, connection).await?);
         }
-        // The handshakes would connect by themselves, and hide why they could not.
+        // hyper's handshakes are given the open connection. If they connected by themselves, they
+        // would hide the reason for a failure.
         let mut open = Some(TokioIo::new(connection));
         let open = tower::service_fn(move |_| {
             ready(
@@ -113,9 +120,9 @@ impl Proxy {
         let server: Uri = format!("https://{server}")
             .parse()
             .map_err(|_| refused("not an address".into()))?;
-        let tunnel = if self.protocol == Protocol::Socks5 {
+        let tunnel = if self.scheme == ApiProxyScheme::Socks5 {
             let mut socks = SocksV5::new(Uri::default(), open);
-            if let Some((user, password)) = &self.login {
+            if let Some(ApiProxyLogin { user, password }) = &self.login {
                 socks = socks.with_auth(user.clone(), password.expose().into());
             }
             socks
@@ -125,7 +132,7 @@ impl Proxy {
                 .map_err(|error| refused(error.to_string()))?
         } else {
             let mut tunnel = Tunnel::new(Uri::default(), open);
-            if let Some((user, password)) = &self.login {
+            if let Some(ApiProxyLogin { user, password }) = &self.login {
                 tunnel = tunnel.with_auth(basic_login(user, password.expose())?);
             }
             tunnel
@@ -138,36 +145,47 @@ impl Proxy {
     }
 }
 
-/// An entry of `no_proxy` that makes no sense, such as `10.*`, matches nothing.
+/// Whether a server is reached directly: it is on loopback, or `no_proxy` lists it.
 fn is_exempt(host: &str, port: u16, no_proxy: &str) -> bool {
-    let address = host.parse::<IpAddr>().ok();
-    let matches = |entry: &str| {
-        if entry.contains('/') {
-            return address
-                .zip(entry.parse::<IpNet>().ok())
-                .is_some_and(|(address, network)| network.contains(&address));
-        }
-        let name = match entry.parse::<IpAddr>() {
-            Ok(_) => entry,
-            Err(_) => entry
-                .strip_suffix(&format!(":{port}"))
-                .unwrap_or(entry)
-                .trim_matches(['[', ']']),
+    let is_loopback = |address: IpAddr| address.to_canonical().is_loopback();
+    if host == "localhost" || host.parse().is_ok_and(is_loopback) {
+        return true;
+    }
+    no_proxy
+        .to_lowercase()
+        .split(',')
+        .any(|entry| entry_matches(entry.trim(), host, port))
+}
+
+/// An entry of `no_proxy` that makes no sense, such as `10.*`, matches nothing.
+fn entry_matches(entry: &str, host: &str, port: u16) -> bool {
+    if entry == "*" {
+        return true;
+    }
+    if entry.contains('/') {
+        return match (entry.parse::<IpNet>(), host.parse::<IpAddr>()) {
+            (Ok(network), Ok(address)) => network.contains(&address),
+            _ => false,
         };
-        match (address, name.strip_prefix("*.").or(name.strip_prefix('.'))) {
-            _ if entry == "*" => true,
-            (Some(address), _) => name.parse() == Ok(address),
-            (None, Some(parent)) => host.ends_with(&format!(".{parent}")),
-            (None, None) => !name.is_empty() && format!(".{host}").ends_with(&format!(".{name}")),
-        }
-    };
-    host == "localhost"
-        || address.is_some_and(|address| address.to_canonical().is_loopback())
-        || no_proxy
-            .to_lowercase()
-            .split(',')
-            .map(str::trim)
-            .any(matches)
+    }
+    let name = without_port(entry, port);
+    if let Ok(address) = host.parse::<IpAddr>() {
+        return name.parse() == Ok(address);
+    }
+    match name.strip_prefix("*.").or(name.strip_prefix('.')) {
+        Some(parent) => host.ends_with(&format!(".{parent}")),
+        None => !name.is_empty() && format!(".{host}").ends_with(&format!(".{name}")),
+    }
+}
+
+/// Removes this port from an entry. One with another port is left as it is, and so matches no host.
+fn without_port(entry: &str, port: u16) -> &str {
+    // The last group of an IPv6 address can look like a port.
+    if entry.parse::<IpAddr>().is_ok() {
+        return entry;
+    }
+    let name = entry.strip_suffix(&format!(":{port}")).unwrap_or(entry);
+    name.trim_matches(['[', ']'])
 }
 
 #[cfg(test)]
@@ -210,12 +228,12 @@ mod tests {
             ("127.0.0.9", &[""], &[]),
             ("::1", &[""], &[]),
         ] {
-            exempting
-                .iter()
-                .for_each(|list| assert!(is_exempt(host, 6443, list), "{host} {list}"));
-            others
-                .iter()
-                .for_each(|list| assert!(!is_exempt(host, 6443, list), "{host} {list}"));
+            for list in exempting {
+                assert!(is_exempt(host, 6443, list), "{host} {list}");
+            }
+            for list in others {
+                assert!(!is_exempt(host, 6443, list), "{host} {list}");
+            }
         }
     }
 }

@@ -1,23 +1,27 @@
-//! Finding where each object of an answer ends while it arrives, so that a list is never in memory as a whole.
+//! Finding where each object of an answer ends while the answer arrives, so that a list is never in
+//! memory as a whole.
 //!
-//! It only counts brackets. serde_json checks each object, and what is left around them.
+//! This only counts brackets. serde_json later checks each object, and what is left around them.
 
+/// Separates the objects of an answer from the envelope around them.
 #[derive(Default)]
 pub struct Splitter {
-    /// The members whose elements are the objects. With none, the answer is itself a run of objects.
+    /// The members whose elements are the objects. With none, the answer is a run of objects.
     lists: &'static [&'static str],
     /// Complete objects, and then the start of the next.
     objects: Vec<u8>,
+    /// How many bytes of `objects` belong to complete ones.
     complete: usize,
     /// The answer without its objects.
     envelope: Vec<u8>,
-    /// The depth of the objects, while they are what comes next.
+    /// The depth at which objects begin. It is `None` while the envelope is being read.
     objects_at: Option<usize>,
     depth: usize,
     in_string: bool,
     after_backslash: bool,
 }
 
+/// The error for an answer that is cut short, or is not made of JSON objects.
 #[derive(Debug)]
 pub struct NotJson;
 
@@ -30,40 +34,34 @@ impl Splitter {
         }
     }
 
-    /// How many bytes it holds.
-    pub fn held(&self) -> usize {
+    pub fn bytes_held(&self) -> usize {
         self.objects.len() + self.envelope.len()
     }
 
     pub fn push(&mut self, mut bytes: &[u8]) -> Result<(), NotJson> {
         while let Some(&byte) = bytes.first() {
-            let mut length = 1;
-            if !self.in_string {
-                self.push_structure(byte)?;
+            let length = if self.in_string {
+                self.push_part_of_string(bytes)
             } else {
-                match byte {
-                    _ if self.after_backslash => self.after_backslash = false,
-                    b'\\' => self.after_backslash = true,
-                    b'"' => self.in_string = false,
-                    _ => length = memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len()),
-                }
-                self.buffer().extend_from_slice(&bytes[..length]);
-            }
+                self.push_structure(byte)?;
+                1
+            };
             bytes = &bytes[length..];
         }
         Ok(())
     }
 
-    /// The objects that are complete, one after the other.
+    /// Removes and returns the text of the objects that are complete, one after the other.
     pub fn take_objects(&mut self) -> Option<Vec<u8>> {
         if self.complete == 0 {
             return None;
         }
-        let next = self.objects.split_off(std::mem::take(&mut self.complete));
-        Some(std::mem::replace(&mut self.objects, next))
+        let incomplete = self.objects.split_off(self.complete);
+        self.complete = 0;
+        Some(std::mem::replace(&mut self.objects, incomplete))
     }
 
-    /// The envelope, unless the answer was cut short.
+    /// Returns the envelope, unless the answer was cut short.
     pub fn finish(self) -> Result<Vec<u8>, NotJson> {
         if self.depth == 0 {
             Ok(self.envelope)
@@ -72,6 +70,24 @@ impl Splitter {
         }
     }
 
+    /// Takes one quote, backslash or escaped byte, or else all the bytes up to the next of those.
+    /// Returns how many it took. `bytes` is not empty.
+    fn push_part_of_string(&mut self, bytes: &[u8]) -> usize {
+        let mut length = 1;
+        if self.after_backslash {
+            self.after_backslash = false;
+        } else if bytes[0] == b'\\' {
+            self.after_backslash = true;
+        } else if bytes[0] == b'"' {
+            self.in_string = false;
+        } else {
+            length = memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len());
+        }
+        self.buffer().extend_from_slice(&bytes[..length]);
+        length
+    }
+
+    /// Takes a byte that is outside any string.
     fn push_structure(&mut self, byte: u8) -> Result<(), NotJson> {
         if self.objects_at == Some(self.depth) {
             match byte {
@@ -128,7 +144,8 @@ mod tests {
         text: &str,
         chunk: usize,
     ) -> Result<[String; 2], NotJson> {
-        let (mut splitter, mut objects) = (Splitter::new(lists), Vec::new());
+        let mut splitter = Splitter::new(lists);
+        let mut objects = Vec::new();
         for bytes in text.as_bytes().chunks(chunk) {
             splitter.push(bytes)?;
             objects.extend(splitter.take_objects().unwrap_or_default());
@@ -138,7 +155,8 @@ mod tests {
 
     #[test]
     fn the_size_of_the_chunks_does_not_matter() {
-        let (first, second) = (r#"{"a": "]}\"{\\", "items": [{}]}"#, r#"{"é": {"b": [1]}}"#);
+        let first = r#"{"a": "]}\"{\\", "items": [{}]}"#;
+        let second = r#"{"é": {"b": [1]}}"#;
         let list = format!(
             r#"{{"x": {{"items": [1]}}, "items" : [ {first}, {second} ], "y": ["items"]}}"#
         );

@@ -1,5 +1,7 @@
-//! The connections to an API server: TCP, then a proxy's tunnel, then TLS. kube's own connector leaves Nagle's
-//! algorithm on, refuses version 1 certificates, and needs the system's CAs even where it verifies nothing.
+//! The connections to an API server: TCP, then a proxy's tunnel, then TLS.
+//!
+//! kube's own connector leaves Nagle's algorithm on, refuses version 1 certificates, and needs the
+//! system's CAs even where it verifies nothing.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,9 +17,9 @@ use secrecy::ExposeSecret;
 use tower::{BoxError, ServiceBuilder};
 
 use super::pem::Pem;
-use super::plugin::Credentials;
-use super::proxy::Proxy;
-use super::settings::Settings;
+use super::plugin::PluginCredentials;
+use super::proxy::ApiProxy;
+use super::settings::ClusterSettings;
 use crate::base::invalid::Invalid;
 use crate::base::verdict::Verdict;
 use crate::net::tls::Connector;
@@ -29,11 +31,12 @@ const READ_BUFFER: usize = 32 << 10;
 /// An idle connection may have died unnoticed, and would then cost a whole attempt.
 const MAX_IDLE_TIME: Duration = Duration::from_millis(500);
 
+/// Knows how to open a connection to one API server.
 #[derive(Clone)]
-pub struct Transport {
+pub(super) struct Transport {
     host: String,
     port: u16,
-    proxy: Option<Proxy>,
+    proxy: Option<ApiProxy>,
     tls: Option<Arc<TlsSettings>>,
 }
 
@@ -48,7 +51,7 @@ struct TlsSettings {
 
 impl Transport {
     /// Blocks.
-    pub fn new(url: &Uri, settings: &Settings) -> Result<Self, Invalid> {
+    pub fn new(url: &Uri, settings: &ClusterSettings) -> Result<Self, Invalid> {
         let is_https = url.scheme_str() == Some("https");
         let host = url
             .host()
@@ -58,11 +61,12 @@ impl Transport {
         let port = url.port_u16().unwrap_or(if is_https { 443 } else { 80 });
         let proxy = match &settings.cluster.proxy_url {
             Some(url) => Some(
-                Proxy::parse(url).map_err(|problem| problem.about("the kubeconfig's proxy-url"))?,
+                ApiProxy::parse(url)
+                    .map_err(|problem| problem.about("the kubeconfig's proxy-url"))?,
             ),
             // A Pod's proxy variables are for its other targets, and rarely exempt the API server.
             None if settings.is_service_account => None,
-            None => Proxy::from_variables(is_https, &host, port)?,
+            None => ApiProxy::from_variables(is_https, &host, port)?,
         };
         let tls = is_https
             .then(|| TlsSettings::new(settings))
@@ -76,24 +80,25 @@ impl Transport {
         })
     }
 
+    /// The server's `host:port`.
     pub fn address(&self) -> String {
         Endpoint::new(&self.host, self.port).to_string()
     }
 
-    /// With the plugin's certificate, if it gave one.
-    pub fn with_identity_of(&self, credentials: Option<&Credentials>) -> Self {
+    /// Returns a copy that presents the plugin's certificate, if it gave one.
+    pub fn with_identity_of(&self, credentials: Option<&PluginCredentials>) -> Self {
         let mut transport = self.clone();
-        if let (Some(tls), Some((certificate, key))) = (
-            &mut transport.tls,
-            credentials.and_then(Credentials::identity),
-        ) {
-            Arc::make_mut(tls).identity =
-                Some((Pem::Text(certificate.into()), Pem::Text(key.into())));
+        if let Some(tls) = &mut transport.tls
+            && let Some(identity) = credentials.and_then(PluginCredentials::identity)
+        {
+            let certificate = Pem::Text(identity.certificate.into());
+            Arc::make_mut(tls).identity = Some((certificate, Pem::Text(identity.key.into())));
         }
         transport
     }
 
-    /// Blocks: kube may run an `auth-provider`'s command.
+    /// Builds a client with a pool of connections. Blocks, since kube may run
+    /// an `auth-provider`'s command.
     pub fn client(self, config: &Config) -> Result<Client, kube::Error> {
         let connector = tower::service_fn(move |_: Uri| self.clone().connect().boxed());
         let pool = legacy::Builder::new(TokioExecutor::new())
@@ -127,7 +132,7 @@ impl Transport {
 }
 
 impl TlsSettings {
-    fn new(Settings { cluster, user, .. }: &Settings) -> Result<Self, Invalid> {
+    fn new(ClusterSettings { cluster, user, .. }: &ClusterSettings) -> Result<Self, Invalid> {
         let authority = cluster.certificate_authority_data.as_deref();
         let authority = Pem::of(
             "certificate-authority",

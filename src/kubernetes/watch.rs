@@ -3,66 +3,81 @@
 use std::time::Duration;
 
 use async_stream::try_stream;
-use futures_util::stream::LocalBoxStream;
-use futures_util::{Stream, StreamExt, TryStreamExt};
-use serde_json::Value;
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use tokio::time::{Instant, timeout_at};
 
-use super::answer::Answer;
 use super::api::{Api, JSON};
 use super::collection::Collection;
-use super::digest::{Digest, Output, Untyped, typed};
+use super::digest::{Digest, parse_fields};
 use super::error::{ApiError, not_understood};
+use super::object_stream::ObjectStream;
 use crate::base::verdict::{Reason, Verdict};
-use crate::manifest::{Key, Object};
+use crate::manifest::{Fields, Key, Object};
 
+/// The bounds on how long one watch request lasts.
+const MIN_SECONDS: u64 = 2;
+const MAX_SECONDS: u64 = 300;
+/// The server may end a request this much too late before its connection counts as dead.
 const MAX_GRACE: Duration = Duration::from_secs(5);
+/// A request that lasted for this share of its time ran out. A shorter one was closed.
+const RAN_OUT: f64 = 0.9;
 
+/// What has happened to one object of a collection.
+#[derive(Clone)]
 pub enum Change<T> {
+    /// It was added or modified.
     Put(T),
     /// It was deleted, or no longer matches the selector.
     Gone(Key),
 }
 
-struct Event {
-    version: Option<String>,
-    /// `None` for a bookmark.
-    change: Option<Change<Output>>,
+/// What a watch makes of the object in an event.
+pub(super) struct EventDigests<T> {
+    /// For an object that was added or modified.
+    pub put: Digest<T>,
+    pub gone: Digest<T>,
 }
 
-impl Api<'_> {
-    /// A dead connection looks like a quiet one. So the server is asked to end each request after
-    /// twice `limit`, and one that it does not end is an error. The stream ends without an error
-    /// if the server closes a request early.
-    pub fn watch<T: 'static>(
-        &self,
-        collection: Collection,
-        version: String,
-        limit: Duration,
-        digest: &Digest<T>,
-    ) -> LocalBoxStream<'_, Result<Change<T>, ApiError>> {
-        let changes = self.watch_untyped(collection, version, limit, digest.untyped.clone());
-        let changes = changes.map_ok(|change| match change {
-            Change::Put(output) => Change::Put(typed(output)),
-            Change::Gone(key) => Change::Gone(key),
-        });
-        changes.boxed_local()
-    }
+/// One event of a watch, once digested.
+pub(super) struct WatchEvent<T> {
+    /// The version from which a new watch would go on after this event.
+    pub version: Option<String>,
+    /// `None` for a bookmark.
+    pub output: Option<T>,
+}
 
-    fn watch_untyped(
-        &self,
+/// The events of a watch. An error is the last item.
+pub(super) type WatchEvents<'a, T> = BoxStream<'a, Result<WatchEvent<T>, ApiError>>;
+
+#[derive(Deserialize)]
+struct UnparsedEvent<'a> {
+    #[serde(rename = "type")]
+    event_type: String,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+impl<'a> Api<'a> {
+    /// Watches `collection` from `version`.
+    ///
+    /// A dead connection looks like a quiet one. So the server is asked to end each request after
+    /// twice `limit`, and a request that it does not end is an error. If the server closes a
+    /// request early, the stream ends without an error.
+    pub(super) fn watch<T: Send + 'static>(
+        self,
         collection: Collection,
         mut version: String,
         limit: Duration,
-        digest: Untyped,
-    ) -> impl Stream<Item = Result<Change<Output>, ApiError>> {
-        let seconds = (2 * limit).as_secs().clamp(2, 300);
+        digests: EventDigests<T>,
+    ) -> WatchEvents<'a, T> {
+        let seconds = (2 * limit).as_secs().clamp(MIN_SECONDS, MAX_SECONDS);
         let period = Duration::from_secs(seconds);
-        let silent =
-            |_| Verdict::not_yet(Reason::Timeout, "the watch on the API server went silent");
         let action = format!("watch {collection}");
-        let events = events(digest, action.clone());
-        try_stream! {
+        let digest = digests.for_whole_events(action.clone());
+        let events = try_stream! {
             loop {
                 let started = Instant::now();
                 let overdue = started + period + limit.min(MAX_GRACE);
@@ -72,68 +87,76 @@ impl Api<'_> {
                     ("allowWatchBookmarks", "true"),
                     ("timeoutSeconds", &seconds.to_string()),
                 ]);
-                let response = timeout_at(overdue, self.ask(&path, JSON, &action)).await.map_err(silent)??;
-                let mut answer = Answer::new(response, &[]);
-                while let Some(batch) = timeout_at(overdue, answer.next_batch()).await.map_err(silent)?? {
-                    for event in batch.digest(&events.untyped).await? {
-                        let event = typed::<Result<Event, ApiError>>(event)?;
-                        version = event.version.unwrap_or(version);
-                        if let Some(change) = event.change {
-                            yield change;
-                        }
+                let response = unless_silent(overdue, self.fetch(&path, JSON, &action)).await??;
+                let mut body = ObjectStream::new(response, &[]);
+                while let Some(batch) = unless_silent(overdue, body.next_batch()).await?? {
+                    for event in batch.digest(&digest).await? {
+                        let event = event?;
+                        version = event.version.clone().unwrap_or(version);
+                        yield event;
                     }
                 }
-                if started.elapsed() < period.mul_f64(0.9) {
+                if started.elapsed() < period.mul_f64(RAN_OUT) {
                     break;
                 }
             }
+        };
+        events.boxed()
+    }
+}
+
+async fn unless_silent<T>(overdue: Instant, read: impl Future<Output = T>) -> Result<T, Verdict> {
+    timeout_at(overdue, read)
+        .await
+        .map_err(|_| Verdict::not_yet(Reason::Timeout, "the watch on the API server went silent"))
+}
+
+impl<T: Send + 'static> EventDigests<Change<T>> {
+    /// Makes a [`Change`] of each event, with what `digest` makes of an object that is there.
+    pub fn of_changes(digest: &Digest<T>) -> Self {
+        let identity = Fields::of(["metadata.name", "metadata.namespace"]);
+        Self {
+            put: digest.wrapped(|digest, json| digest.apply(json).map(Change::Put)),
+            gone: Digest::new(identity, |json| Change::Gone(Key::of(Object::new(&json)))),
         }
     }
 }
 
-fn events(
-    Untyped {
-        mut fields,
-        memory,
-        run,
-    }: Untyped,
-    action: String,
-) -> Digest<Result<Event, ApiError>> {
-    for path in [
-        "metadata.name",
-        "metadata.namespace",
-        "metadata.resourceVersion",
-        "code",
-        "message",
-    ] {
-        fields.add(path.split('.'));
+impl<T: Send + 'static> EventDigests<T> {
+    /// An error is an output here, so that the events before it in a batch are still delivered.
+    fn for_whole_events(self, action: String) -> Digest<Result<WatchEvent<T>, ApiError>> {
+        let memory = self.put.untyped.memory;
+        Digest::of_text(move |json| Ok(self.read_event(json, &action))).needing(memory)
     }
-    let mut fields = fields.under("object");
-    fields.add(["type"]);
-    let read = move |mut event: Value| {
-        let object = event
-            .get_mut("object")
-            .filter(|object| object.is_object())
-            .ok_or_else(not_understood)?
-            .take();
-        let version = object["metadata"]["resourceVersion"]
-            .as_str()
-            .map(Into::into);
-        let change = match event["type"].as_str() {
-            Some("ADDED" | "MODIFIED") => Some(Change::Put(run(object))),
-            Some("DELETED") => Some(Change::Gone(Key::of(Object::new(&object)))),
-            Some("BOOKMARK") => None,
-            // A 410 usually comes this way, inside a 200.
-            Some("ERROR") => {
-                let code = object["code"]
-                    .as_u64()
-                    .and_then(|code| code.try_into().ok())
-                    .unwrap_or(500);
-                return Err(ApiError::new(code, &object, None, &action));
-            }
+
+    fn read_event(&self, json: &RawValue, action: &str) -> Result<WatchEvent<T>, ApiError> {
+        let UnparsedEvent { event_type, object } =
+            serde_json::from_str(json.get()).map_err(|_| not_understood())?;
+        let header = parse_fields(&Fields::of(["metadata.resourceVersion"]), object)?;
+        if !header.is_object() {
+            return Err(not_understood().into());
+        }
+        let output = match event_type.as_str() {
+            "ADDED" | "MODIFIED" => Some(self.put.apply(object)?),
+            "DELETED" => Some(self.gone.apply(object)?),
+            "BOOKMARK" => None,
+            "ERROR" => return Err(error_in_event(json, action)?),
             _ => return Err(not_understood().into()),
         };
-        Ok(Event { version, change })
-    };
-    Digest::new(fields, read).needing(memory)
+        let version = header["metadata"]["resourceVersion"].as_str();
+        Ok(WatchEvent {
+            version: version.map(Into::into),
+            output,
+        })
+    }
+}
+
+/// A 410 usually comes as such an event, inside an answer whose own status is 200.
+fn error_in_event(event: &RawValue, action: &str) -> Result<ApiError, Verdict> {
+    let event = parse_fields(&Fields::of(["code", "message"]).under("object"), event)?;
+    let status = &event["object"];
+    let code = status["code"]
+        .as_u64()
+        .and_then(|code| code.try_into().ok());
+    Ok(ApiError::new(code.unwrap_or(500), status, None, action))
 }

@@ -1,4 +1,4 @@
-//! All the checks of a gate: from one object to a verdict.
+//! Judging one object by all the checks of a gate.
 
 use serde_json::Value;
 
@@ -7,15 +7,18 @@ use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::health::{self, Scripts};
+use crate::manifest::kinds::{JOB, POD, STATEFUL_SET};
 use crate::manifest::{Fields, Object};
 
-/// What evaluating one JSONPath expression may take.
+/// The memory that evaluating one JSONPath expression may take.
 const JSONPATH_MEMORY: usize = 20 << 20;
 
+/// What a gate asks of each object: its `--for` and `--fail-on` checks.
 pub struct Criteria {
     wants: Vec<Want>,
     fail_on: Vec<Want>,
     ignores_generation: bool,
+    /// Whether the objects are the members of a selector, and not named.
     by_selector: bool,
 }
 
@@ -46,84 +49,80 @@ impl Criteria {
         self.wants.iter().any(|want| matches!(want, Want::Healthy))
     }
 
-    /// The fields that [`Self::judge`] reads, and the memory that it takes besides.
-    pub fn needs(&self, has_script: bool) -> (Fields, usize) {
+    /// The fields that [`Self::judge`] reads. `has_script` says whether the type has a Lua check.
+    pub fn fields(&self, has_script: bool) -> Fields {
         if has_script && self.wants_health() {
-            return (Fields::All, health::SCRIPT_MEMORY);
+            return Fields::All;
         }
-        let (mut fields, all) = (health::fields(), || self.wants.iter().chain(&self.fail_on));
-        all().for_each(|want| want.add_fields(&mut fields));
-        (
-            fields,
-            if all().any(|want| matches!(want, Want::JsonPath(_))) {
-                JSONPATH_MEMORY
-            } else {
-                0
-            },
-        )
+        let mut fields = health::fields();
+        for check in self.checks() {
+            check.add_fields(&mut fields);
+        }
+        fields
     }
 
-    /// `None` for a Pod that no longer counts among a selector's.
+    /// The memory that [`Self::judge`] may take, besides the fields.
+    pub fn memory(&self, has_script: bool) -> usize {
+        if has_script && self.wants_health() {
+            health::SCRIPT_MEMORY
+        } else if self.checks().any(|want| matches!(want, Want::JsonPath(_))) {
+            JSONPATH_MEMORY
+        } else {
+            0
+        }
+    }
+
+    /// Returns `None` for a Pod that no longer counts among a selector's members.
     pub fn judge(&self, json: &Value, scripts: &Scripts) -> Option<Verdict> {
         let object = Object {
             json,
             ignores_generation: self.ignores_generation,
         };
-        if let Some(held) = self
-            .fail_on
-            .iter()
-            .find_map(|want| want.check(object, scripts).ok())
-        {
-            return Some(Verdict::failed(
-                Reason::Failed,
-                format!("--fail-on matched: {}", held.message),
-            ));
+        for failure in &self.fail_on {
+            if let Ok(held) = failure.check(object, scripts) {
+                let message = format!("--fail-on matched: {}", held.message);
+                return Some(Verdict::failed(Reason::Failed, message));
+            }
         }
-        let only_existence = self
-            .wants
-            .iter()
-            .all(|want| matches!(want, Want::Create | Want::Delete));
-        if object.is("batch", "Job")
-            && !only_existence
-            && !self.wants.iter().any(Want::expects_failure)
-        {
+        if object.group_kind() == JOB && !self.accepts_failed_job() {
             let health = health::assess_for_gate(object, &Scripts::default());
             if health.is_terminal {
                 return Some(Verdict::failed(Reason::Failed, quote(health.message)));
             }
         }
         let verdict = self.check_all(object, scripts);
-        if verdict.is_ready()
-            || !object.is("", "Pod")
-            || !object.has_finished()
-            || self.wants_deletion()
-        {
-            return Some(verdict);
+        let is_finished_pod = object.group_kind() == POD && object.has_finished();
+        if is_finished_pod && !verdict.is_ready() && !self.wants_deletion() {
+            return self.about_finished_pod(object, verdict);
         }
-        self.about_finished_pod(object, verdict)
+        Some(verdict)
     }
 
+    fn checks(&self) -> impl Iterator<Item = &Want> {
+        self.wants.iter().chain(&self.fail_on)
+    }
+
+    /// Whether the gate waits for the failure itself, or only for the Job to come or go.
+    fn accepts_failed_job(&self) -> bool {
+        let is_about_existence = |want: &Want| matches!(want, Want::Create | Want::Delete);
+        self.wants.iter().all(is_about_existence) || self.wants.iter().any(Want::expects_failure)
+    }
+
+    /// Returns the worst verdict of the checks that do not hold, or else says what does hold.
     fn check_all(&self, object: Object<'_>, scripts: &Scripts) -> Verdict {
-        let (mut held, mut warning, mut worst) = (Vec::new(), None, None::<Verdict>);
+        let mut held = Vec::new();
+        let mut warning = None;
+        let mut worst: Option<Verdict> = None;
         for want in &self.wants {
             match want.check(object, scripts) {
                 Ok(ready) => {
                     held.push(ready.message);
                     warning = warning.or(ready.hint);
                 }
-                Err(mut verdict) => {
-                    if !self.by_selector
-                        && verdict.reason == Some(Reason::Condition)
-                        && want.is_too_late(object)
-                    {
-                        verdict = Verdict::failed(Reason::Failed, verdict.message)
-                            .about("it has finished");
-                    }
-                    if worst
-                        .as_ref()
-                        .is_none_or(|worst| verdict.status > worst.status)
-                    {
-                        worst = Some(verdict);
+                Err(unmet) => {
+                    let unmet = self.failed_if_too_late(want, object, unmet);
+                    if Some(unmet.status) > worst.as_ref().map(|worst| worst.status) {
+                        worst = Some(unmet);
                     }
                 }
             }
@@ -134,23 +133,34 @@ impl Criteria {
         })
     }
 
-    /// A failure that will be replaced does not end the run.
+    /// A named object that has finished without the condition will never get it. A selector may
+    /// still get a new member that has it.
+    fn failed_if_too_late(&self, want: &Want, object: Object<'_>, unmet: Verdict) -> Verdict {
+        let lacks_condition = unmet.reason == Some(Reason::Condition);
+        if !self.by_selector && lacks_condition && want.is_too_late(object) {
+            return Verdict::failed(Reason::Failed, unmet.message).about("it has finished");
+        }
+        unmet
+    }
+
+    /// Softens the verdict on a Pod that will be replaced, so that it does not end the run.
     fn about_finished_pod(&self, pod: Object<'_>, verdict: Verdict) -> Option<Verdict> {
-        let name_is_reused = pod
-            .list("metadata.ownerReferences")
-            .iter()
-            .any(|owner| owner["kind"] == "StatefulSet");
-        Some(match verdict.reason {
-            // An eviction or a node's shutdown leaves it there for days, beside its replacement.
-            _ if self.by_selector && health::is_stopped_server(pod) => return None,
-            Some(Reason::Failed) if self.by_selector => {
-                Verdict::misconfigured(Reason::Degraded, verdict.message)
-            }
-            Some(Reason::Failed) if name_is_reused => {
-                let message = format!("{}; its StatefulSet will replace it", verdict.message);
-                Verdict::not_yet(Reason::Progressing, message)
-            }
-            _ => verdict,
-        })
+        // An eviction or a node's shutdown leaves the Pod there for days, beside its replacement.
+        if self.by_selector && health::is_stopped_server(pod) {
+            return None;
+        }
+        if verdict.reason != Some(Reason::Failed) {
+            return Some(verdict);
+        }
+        if self.by_selector {
+            return Some(Verdict::misconfigured(Reason::Degraded, verdict.message));
+        }
+        // Only a StatefulSet gives the replacement the same name.
+        let mut owners = pod.list("metadata.ownerReferences").iter();
+        if owners.any(|owner| owner["kind"] == STATEFUL_SET.name) {
+            let message = format!("{}; its StatefulSet will replace it", verdict.message);
+            return Some(Verdict::not_yet(Reason::Progressing, message));
+        }
+        Some(verdict)
     }
 }

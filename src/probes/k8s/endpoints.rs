@@ -5,100 +5,80 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::health::slice_serves;
-use crate::kubernetes::{Api, ApiError, Change, Collection, Digest};
-use crate::manifest::{Fields, Key, Object};
+use crate::kubernetes::{Change, Collection, Digest, Naming};
+use crate::manifest::{Fields, Key, Object, kinds};
 
 const SERVICE_LABEL: &str = "kubernetes.io/service-name";
+/// An EndpointSlice is asked for by the name of its Service.
+pub const SERVICE_NAMING: Naming = Naming::Label(SERVICE_LABEL);
 
-pub struct Endpoints {
-    pub collection: Collection,
-    pub version: String,
-    /// The slices that have a ready endpoint, each with its Service.
-    ready_slices: HashMap<Key, Key>,
-    /// How many of those each Service has.
-    counts: HashMap<Key, usize>,
+/// The EndpointSlices that belong to any Service, in one namespace or in all.
+pub fn slices_in(namespace: Option<&str>) -> Collection {
+    Collection {
+        labels: Some(SERVICE_LABEL.into()),
+        ..Collection::built_in(kinds::ENDPOINT_SLICE, namespace)
+    }
 }
 
-pub struct Slice {
+/// All that is kept of an EndpointSlice.
+#[derive(Clone)]
+pub struct SliceSummary {
     key: Key,
-    /// Its Service, if it has a ready endpoint.
-    serves: Option<Key>,
+    service: Key,
+    has_ready_endpoint: bool,
 }
 
-impl Slice {
+impl SliceSummary {
     pub fn digest() -> Digest<Self> {
-        let fields = Fields::of([
-            "metadata.name",
-            "metadata.namespace",
-            "metadata.labels",
-            "endpoints",
-        ]);
+        let mut fields = Fields::of(["metadata.name", "metadata.namespace", "endpoints"]);
+        fields.add(["metadata", "labels", SERVICE_LABEL]);
         Digest::new(fields, |json: Value| {
             let slice = Object::new(&json);
-            let name = slice.field("metadata.labels")[SERVICE_LABEL]
-                .as_str()
-                .unwrap_or_default()
-                .into();
+            let service = slice.field("metadata.labels")[SERVICE_LABEL].as_str();
             Self {
                 key: Key::of(slice),
-                serves: slice_serves(slice).then(|| Key {
-                    name,
+                service: Key {
+                    name: service.unwrap_or_default().into(),
                     ..Key::of(slice)
-                }),
+                },
+                has_ready_endpoint: slice_serves(slice),
             }
         })
     }
 }
 
-impl Endpoints {
-    pub async fn list(
-        api: &Api<'_>,
-        namespace: Option<String>,
-        service: Option<&str>,
-    ) -> Result<Self, ApiError> {
-        let collection = Collection {
-            api_version: "discovery.k8s.io/v1".into(),
-            plural: "endpointslices".into(),
-            namespace,
-            labels: Some(service.map_or(SERVICE_LABEL.into(), |name| {
-                format!("{SERVICE_LABEL}={name}")
-            })),
-            fields: None,
-        };
-        let (version, ready_slices, counts) = Default::default();
-        let mut endpoints = Self {
-            collection: collection.clone(),
-            version,
-            ready_slices,
-            counts,
-        };
-        endpoints.version = api
-            .list_all(&collection, &Slice::digest(), |slice| {
-                endpoints.apply(Change::Put(slice))
-            })
-            .await?;
-        Ok(endpoints)
-    }
+/// Keeps track of which Services have a slice with a ready endpoint.
+#[derive(Default)]
+pub struct ServiceEndpoints {
+    /// The Service of each slice that has a ready endpoint.
+    ready_slices: HashMap<Key, Key>,
+    /// How many of those slices each Service has.
+    counts: HashMap<Key, usize>,
+}
 
-    pub fn apply(&mut self, change: Change<Slice>) {
-        let served_before = match change {
-            Change::Put(Slice {
-                key,
-                serves: Some(service),
-            }) => {
-                *self.counts.entry(service.clone()).or_default() += 1;
-                self.ready_slices.insert(key, service)
+impl ServiceEndpoints {
+    pub fn apply(&mut self, change: Change<SliceSummary>) {
+        match change {
+            Change::Gone(key) => self.remove(&key),
+            Change::Put(slice) => {
+                self.remove(&slice.key);
+                if slice.has_ready_endpoint {
+                    *self.counts.entry(slice.service.clone()).or_default() += 1;
+                    self.ready_slices.insert(slice.key, slice.service);
+                }
             }
-            Change::Put(Slice { key, serves: None }) | Change::Gone(key) => {
-                self.ready_slices.remove(&key)
-            }
-        };
-        if let Some(count) = served_before.and_then(|service| self.counts.get_mut(&service)) {
-            *count -= 1;
         }
     }
 
-    pub fn serve(&self, service: &Key) -> bool {
+    pub fn has_ready_endpoint(&self, service: &Key) -> bool {
         self.counts.get(service).is_some_and(|count| *count > 0)
+    }
+
+    fn remove(&mut self, slice: &Key) {
+        if let Some(service) = self.ready_slices.remove(slice)
+            && let Some(count) = self.counts.get_mut(&service)
+        {
+            *count -= 1;
+        }
     }
 }

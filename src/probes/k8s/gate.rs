@@ -1,98 +1,70 @@
-//! What the targets of one gate share.
+//! Making the probes of one gate.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::K8sArgs;
+use super::context::GateContext;
 use super::criteria::Criteria;
 use super::scripts::GateScripts;
+use super::sharing::SharedSets;
 use super::subject::Subject;
 use super::watcher::Watcher;
 use crate::engine::{Policy, Probe};
+use crate::health::ScriptArgs;
 use crate::inputs::{Inputs, Reloaded};
-use crate::kubernetes::{Api, Cached, Cluster, Collection, Digest};
-use crate::manifest::Fields;
+use crate::kubernetes::{Cached, Cluster, ClusterArgs, KubeconfigOverrides};
 
-/// Each error is a line in the cluster's audit log, so a denied verb is not asked for at once again.
-pub const RETRY_DENIED_AFTER: Duration = Duration::from_secs(30);
-
-pub struct GateContext {
-    pub cluster: Cluster,
-    /// `None` for all.
+/// What the flags of a gate say, apart from its targets and its checks.
+pub struct K8sGateOptions {
+    /// Whether the targets are types to select from, and not names.
+    pub selects: bool,
     pub namespace: Option<String>,
-    pub namespace_is_missing: Cached<bool>,
+    pub all_namespaces: bool,
     pub labels: Option<String>,
     pub fields: Option<String>,
-    pub criteria: Arc<Criteria>,
-    pub scripts: GateScripts,
-    pub min: usize,
-    pub quorum: Option<usize>,
+    pub min: Option<usize>,
     pub only_latest: bool,
     pub allow_missing: bool,
-    /// For `--for delete`: a new object of the same name proves that the old one is gone.
-    pub accepts_replacement: bool,
-    pub is_inverted: bool,
+    pub scripts: ScriptArgs,
+    pub cluster: ClusterArgs,
+    pub overrides: KubeconfigOverrides,
 }
 
-impl GateContext {
-    /// False if it may not know. A list in a namespace that does not exist is just empty.
-    pub async fn lacks_namespace(&self, api: &Api<'_>) -> bool {
-        let Some(name) = self
-            .namespace
-            .as_ref()
-            .filter(|name| !self.cluster.runs_in(name))
-        else {
-            return false;
-        };
-        let ask = async {
-            let namespaces = Collection {
-                namespace: None,
-                ..Collection::core("namespaces", "")
-            };
-            Ok(matches!(
-                api.get(&namespaces, name, &Digest::new(Fields::of([]), drop))
-                    .await,
-                Ok(None)
-            ))
-        };
-        let is_current = |is_missing: &bool, age| !is_missing && age < RETRY_DENIED_AFTER;
-        self.namespace_is_missing.get(is_current, ask).await == Ok(true)
-    }
-}
-
-/// A probe for each subject, in order.
-pub fn probes(
-    mut args: K8sArgs,
+/// Makes a probe for each subject, in order.
+pub fn probes<Options: Into<K8sGateOptions>>(
+    options: Options,
     criteria: Criteria,
     subjects: Vec<Reloaded<Subject>>,
     inputs: &Inputs,
     policy: &Policy,
-) -> Vec<impl Probe + use<>> {
-    let selects = args.selects();
-    // `--stable-for` asks that the name stays free.
-    let accepts_replacement =
-        criteria.wants_deletion() && !selects && !policy.invert && policy.stable_for.is_none();
-    let (is_inverted, quorum) = (policy.invert, policy.quorum.filter(|_| selects));
+) -> Vec<impl Probe + use<Options>> {
+    let options = options.into();
+    // `--stable-for` asks that the name stays free, so a replacement does not satisfy it.
+    let accepts_replacement = criteria.wants_deletion()
+        && !options.selects
+        && !policy.invert
+        && policy.stable_for.is_none();
+    let is_inverted = policy.invert;
+    let quorum = policy.quorum.filter(|_| options.selects);
+    let sets = SharedSets::new(subjects.iter().filter_map(Reloaded::preview));
     let gate = inputs.defer("the kubeconfig or a health script", move || {
-        let (scripts, cluster) = (
-            args.scripts.load()?,
-            Cluster::load_with(&args.cluster, &args.overrides)?,
-        );
+        let scripts = options.scripts.load()?;
+        let cluster = Cluster::load_with(&options.cluster, &options.overrides)?;
+        let namespace = options
+            .namespace
+            .unwrap_or_else(|| cluster.namespace().to_owned());
         Ok(GateContext {
-            namespace: (!args.all_namespaces).then(|| {
-                args.namespace
-                    .unwrap_or_else(|| cluster.namespace().to_owned())
-            }),
-            namespace_is_missing: Cached::default(),
             cluster,
-            labels: args.selector.pop(),
-            fields: args.field_selector.pop(),
+            namespace: (!options.all_namespaces).then_some(namespace),
+            namespace_is_missing: Cached::default(),
+            labels: options.labels,
+            fields: options.fields,
             criteria: Arc::new(criteria),
-            scripts: GateScripts::new(scripts, args.scripts.argocd_cm),
-            min: args.min.unwrap_or(1),
+            scripts: GateScripts::new(scripts, options.scripts.argocd_cm),
+            sets,
+            min: options.min.unwrap_or(1),
             quorum,
-            only_latest: args.latest,
-            allow_missing: args.allow_missing,
+            only_latest: options.only_latest,
+            allow_missing: options.allow_missing,
             accepts_replacement,
             is_inverted,
         })

@@ -1,4 +1,5 @@
-//! All that is kept of an object. This runs on another thread, since a script may take a second.
+//! Reducing an object to all that a target keeps of it. This runs on another thread, since a script
+//! may take a second.
 
 use std::sync::Arc;
 
@@ -8,54 +9,63 @@ use serde_json::Value;
 use super::criteria::Criteria;
 use crate::base::verdict::{Status, Verdict};
 use crate::health::{self, Scripts};
-use crate::kubernetes::{Digest, Resource};
+use crate::kubernetes::{ApiResource, Digest};
 use crate::manifest::{Key, Object};
 
+/// The verdict on one object, with the few facts that are needed to combine it with others.
+#[derive(Clone)]
 pub struct Judged {
     pub key: Key,
     pub uid: String,
     pub created: Option<Timestamp>,
-    /// `None` for a Pod that no longer counts among a selector's.
+    /// `None` for a Pod that no longer counts among a selector's members.
     pub verdict: Option<Verdict>,
-    /// It is ready, and has run to its end.
-    pub is_done: bool,
+    /// Whether it is ready and has run to its end.
+    pub has_succeeded: bool,
     pub is_being_deleted: bool,
+    /// Whether it is a Service that is ready only if it also has a ready endpoint.
     pub needs_endpoint: bool,
-    /// The generation of a Deployment whose missed deadline may be that of an earlier one.
-    pub overdue_at: Option<i64>,
+    /// The generation of a Deployment whose missed deadline may be that of an earlier generation.
+    pub overdue_generation: Option<i64>,
 }
 
+/// Makes the digest that judges the objects of one type.
 pub fn digest(
-    resource: Resource,
+    resource: ApiResource,
     criteria: Arc<Criteria>,
     scripts: Arc<Scripts>,
 ) -> Digest<Judged> {
-    let (mut fields, memory) =
-        criteria.needs(scripts.find(&resource.group, &resource.kind).is_some());
+    let has_script = scripts.find(&resource.group, &resource.kind).is_some();
+    let mut fields = criteria.fields(has_script);
     fields.add(["metadata", "creationTimestamp"]);
-    let judge = move |mut json: Value| {
-        // The items of a list come without these.
-        if let Some(fields) = json.as_object_mut() {
-            fields.insert("kind".into(), resource.kind.as_str().into());
-            fields.insert("apiVersion".into(), resource.api_version().into());
+    let memory = criteria.memory(has_script);
+    let run = move |mut json: Value| {
+        // The items of a list come without their type.
+        if let Some(members) = json.as_object_mut() {
+            members.insert("kind".into(), resource.kind.as_str().into());
+            members.insert("apiVersion".into(), resource.api_version().into());
         }
-        let (object, verdict) = (Object::new(&json), criteria.judge(&json, &scripts));
-        let status = verdict.as_ref().map(|verdict| verdict.status);
-        let is_ready = status == Some(Status::Ready);
-        let is_overdue =
-            status >= Some(Status::Misconfigured) && health::missed_deadline(object).is_some();
-        Judged {
-            key: Key::of(object),
-            uid: object.text("metadata.uid").into(),
-            created: object.text("metadata.creationTimestamp").parse().ok(),
-            verdict,
-            is_done: is_ready && object.has_succeeded() && !health::is_stopped_server(object),
-            is_being_deleted: object.is_being_deleted(),
-            needs_endpoint: is_ready && criteria.wants_health() && health::needs_endpoint(object),
-            overdue_at: object
-                .number("metadata.generation")
-                .filter(|generation| is_overdue && *generation > 1),
-        }
+        judge(&json, &criteria, &scripts)
     };
-    Digest::new(fields, judge).needing(memory)
+    Digest::new(fields, run).needing(memory)
+}
+
+fn judge(json: &Value, criteria: &Criteria, scripts: &Scripts) -> Judged {
+    let object = Object::new(json);
+    let verdict = criteria.judge(json, scripts);
+    let status = verdict.as_ref().map(|verdict| verdict.status);
+    let is_ready = status == Some(Status::Ready);
+    let is_overdue =
+        status >= Some(Status::Misconfigured) && health::missed_deadline(object).is_some();
+    let generation = object.number("metadata.generation");
+    Judged {
+        key: Key::of(object),
+        uid: object.text("metadata.uid").into(),
+        created: object.text("metadata.creationTimestamp").parse().ok(),
+        verdict,
+        has_succeeded: is_ready && object.has_succeeded() && !health::is_stopped_server(object),
+        is_being_deleted: object.is_being_deleted(),
+        needs_endpoint: is_ready && criteria.wants_health() && health::needs_endpoint(object),
+        overdue_generation: generation.filter(|generation| is_overdue && *generation > 1),
+    }
 }

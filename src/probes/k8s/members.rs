@@ -6,28 +6,30 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::base::verdict::{Status, Verdict};
 use crate::manifest::Key;
 
+/// Identifies an object among those of one target.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Id {
-    /// Its place among the target's types.
-    pub kind: usize,
+pub struct MemberId {
+    /// The position of its type among the target's types.
+    pub type_index: usize,
     pub key: Key,
 }
 
+/// The objects of one target, sorted by their verdicts.
 #[derive(Default)]
-pub struct Members {
-    ready: HashSet<Id>,
-    /// The worst first.
-    waiting: BTreeMap<(Reverse<Status>, Id), Verdict>,
-    /// Pods that have stopped for good. They do not count.
-    stopped: HashSet<Id>,
+pub struct MemberVerdicts {
+    ready: HashSet<MemberId>,
+    /// The key sorts the worst first.
+    waiting: BTreeMap<(Reverse<Status>, MemberId), Verdict>,
+    /// Pods that have stopped for good. They do not count as members.
+    stopped: HashSet<MemberId>,
     /// Ready Services that also need an endpoint.
-    pub services: BTreeSet<Id>,
-    /// Of the member that turned ready last.
+    pub services: BTreeSet<MemberId>,
+    /// The verdict on the member that turned ready last.
     pub last_ready: Option<Verdict>,
 }
 
-impl Members {
-    pub fn put(&mut self, id: Id, verdict: Verdict) {
+impl MemberVerdicts {
+    pub fn put(&mut self, id: MemberId, verdict: Verdict) {
         self.remove(&id);
         if verdict.is_ready() {
             self.ready.insert(id);
@@ -37,12 +39,12 @@ impl Members {
         }
     }
 
-    pub fn put_stopped(&mut self, id: Id) {
+    pub fn put_stopped(&mut self, id: MemberId) {
         self.remove(&id);
         self.stopped.insert(id);
     }
 
-    pub fn remove(&mut self, id: &Id) {
+    pub fn remove(&mut self, id: &MemberId) {
         self.ready.remove(id);
         self.stopped.remove(id);
         self.services.remove(id);
@@ -56,12 +58,12 @@ impl Members {
         }
     }
 
-    /// The worst first.
-    pub fn waiting(&self) -> impl Iterator<Item = (&Id, &Verdict)> {
+    /// The members that are not ready, the worst first.
+    pub fn waiting(&self) -> impl Iterator<Item = (&MemberId, &Verdict)> {
         self.waiting.iter().map(|((_, id), verdict)| (id, verdict))
     }
 
-    pub fn ready(&self) -> impl ExactSizeIterator<Item = &Id> {
+    pub fn ready(&self) -> impl ExactSizeIterator<Item = &MemberId> {
         self.ready.iter()
     }
 

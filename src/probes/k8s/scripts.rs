@@ -1,7 +1,7 @@
 //! A gate's Lua checks. Those of `--argocd-cm` can change during the wait.
 
 use std::future::pending;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
@@ -9,15 +9,17 @@ use tokio::time::{sleep, timeout};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::health::Scripts;
-use crate::kubernetes::{Api, Cached, Resource};
+use crate::kubernetes::{Api, ApiResource, Cached};
 use crate::system::blocking;
 
 /// The ConfigMap is polled, because a gate needs only the right to `get` it.
 const READ_EVERY: Duration = Duration::from_secs(5);
 
+/// The scripts of one gate, from its files and from Argo CD's ConfigMap.
 pub struct GateScripts {
+    /// The ConfigMap's namespace and name.
     argocd_cm: Option<(String, String)>,
-    /// Replaced only by different scripts, so that all targets share one copy.
+    /// This is replaced only by scripts that differ, so a new pointer means a change.
     latest: Mutex<Arc<Scripts>>,
     last_read: Cached<()>,
 }
@@ -31,9 +33,14 @@ impl GateScripts {
         }
     }
 
-    pub async fn now(&self, api: &Api<'_>, resource: &Resource) -> Result<Arc<Scripts>, Verdict> {
+    /// Reads the scripts anew, and checks the syntax of the one for this type.
+    pub async fn current(
+        &self,
+        api: Api<'_>,
+        resource: &ApiResource,
+    ) -> Result<Arc<Scripts>, Verdict> {
         let scripts = self.read(api, Duration::ZERO).await?;
-        // Those from files were compiled at the start.
+        // Scripts from files were checked when they were loaded.
         if self.argocd_cm.is_some()
             && let Some(script) = scripts.find(&resource.group, &resource.kind).cloned()
         {
@@ -43,8 +50,9 @@ impl GateScripts {
         Ok(scripts)
     }
 
-    /// Ends when the scripts may no longer be `used`. `limit` is for each request.
-    pub async fn changed(&self, api: &Api<'_>, used: Arc<Scripts>, limit: Duration) {
+    /// Ends when the scripts differ from those that were `used`, or cannot be read. `limit` is the
+    /// time for each request.
+    pub async fn changed(&self, api: Api<'_>, used: Arc<Scripts>, limit: Duration) {
         if self.argocd_cm.is_none() {
             return pending().await;
         }
@@ -57,22 +65,26 @@ impl GateScripts {
         }
     }
 
-    async fn read(&self, api: &Api<'_>, max_age: Duration) -> Result<Arc<Scripts>, Verdict> {
-        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+    async fn read(&self, api: Api<'_>, max_age: Duration) -> Result<Arc<Scripts>, Verdict> {
         if let Some((namespace, name)) = &self.argocd_cm {
-            let fetch = async {
-                let old = latest().clone();
-                let new = api
-                    .config_map(namespace, name, move |json| old.with_config_map(&json))
-                    .await??;
-                let mut latest = latest();
-                if **latest != new {
-                    *latest = Arc::new(new);
-                }
-                Ok(())
-            };
+            let fetch = self.fetch(api, namespace, name);
             self.last_read.get(|(), age| age < max_age, fetch).await?;
         }
-        Ok(latest().clone())
+        Ok(self.latest().clone())
+    }
+
+    async fn fetch(&self, api: Api<'_>, namespace: &str, name: &str) -> Result<(), Verdict> {
+        let old = self.latest().clone();
+        let merge = move |json| old.with_config_map(&json);
+        let new = api.config_map(namespace, name, merge).await??;
+        let mut latest = self.latest();
+        if **latest != new {
+            *latest = Arc::new(new);
+        }
+        Ok(())
+    }
+
+    fn latest(&self) -> MutexGuard<'_, Arc<Scripts>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,183 +1,198 @@
-//! What one list of each type, and the watches after them, have shown of a target's objects.
+//! What an attempt's reads, and the watches after them, have shown of a target's objects.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::endpoints::Endpoints;
-use super::gate::GateContext;
-use super::history::{Done, History};
+use k8s_openapi::jiff::Timestamp;
+
+use super::context::GateContext;
+use super::endpoints::ServiceEndpoints;
+use super::history::{History, Succeeded};
 use super::judge::Judged;
-use super::members::{Id, Members};
+use super::members::{MemberId, MemberVerdicts};
 use crate::base::text::non_empty;
 use crate::base::verdict::{Reason, Verdict};
-use crate::kubernetes::{Api, ApiError, Change, Collection, Digest, Resource};
+use crate::kubernetes::{Api, ApiError, ApiResource, Change, Collection, Digest};
 use crate::manifest::Fields;
 
-pub struct View<'a> {
+/// The state of one target's objects during one attempt.
+pub struct TargetView<'a> {
     pub gate: &'a GateContext,
     pub history: &'a RefCell<History>,
-    pub members: Members,
-    /// Done objects that are missing from the selection: they were deleted, or no longer match.
-    missing: BTreeSet<Id>,
-    /// A verdict will change with time alone, or with something that no watch tells of.
+    /// Only a selector has more than one.
+    pub types: Vec<ApiResource>,
+    /// `None` for a selector.
+    pub name: Option<String>,
+    pub members: MemberVerdicts,
+    /// Objects that had succeeded and have left the selection, by deletion or by losing a label.
+    missing: BTreeSet<MemberId>,
+    /// This is read only if a Service's verdict depends on it.
+    pub endpoints: Option<ServiceEndpoints>,
+    /// Whether the verdict can change with time alone, or by something that no watch reports.
     pub must_poll: bool,
     pub lacks_namespace: bool,
-    /// One for each type.
-    pub collections: Vec<Collection>,
-    pub name: Option<String>,
-    pub endpoints: Option<Endpoints>,
 }
 
-impl<'a> View<'a> {
+impl<'a> TargetView<'a> {
     pub fn new(
         gate: &'a GateContext,
         history: &'a RefCell<History>,
-        resources: &[Resource],
+        types: Vec<ApiResource>,
         name: Option<String>,
     ) -> Self {
-        let collection = |resource: &Resource| Collection {
-            api_version: resource.api_version(),
-            plural: resource.plural.clone(),
-            namespace: if resource.namespaced {
-                gate.namespace.clone()
-            } else {
-                None
-            },
-            labels: gate.labels.clone(),
-            fields: gate.fields.clone(),
-        };
-        let narrowed = |all: Collection| name.as_deref().map_or(all.clone(), |name| all.only(name));
-        let collections = resources.iter().map(collection).map(narrowed).collect();
-        let (members, missing, must_poll, lacks_namespace, endpoints) = Default::default();
         let mut view = Self {
             gate,
             history,
-            members,
-            missing,
-            must_poll,
-            lacks_namespace,
-            collections,
+            types,
             name,
-            endpoints,
+            members: MemberVerdicts::default(),
+            missing: BTreeSet::new(),
+            endpoints: None,
+            must_poll: false,
+            lacks_namespace: false,
         };
-        let done: Vec<Id> = history.borrow().done.keys().cloned().collect();
-        done.into_iter().for_each(|id| view.remove(id));
+        // What has succeeded earlier counts as gone, until a read finds it again.
+        let succeeded: Vec<MemberId> = history.borrow().succeeded.keys().cloned().collect();
+        for id in succeeded {
+            view.remove(id);
+        }
         view
     }
 
-    /// `kind` is an index of `collections`.
-    pub fn apply(&mut self, kind: usize, change: Change<Judged>) {
-        match change {
-            Change::Put(judged) => self.put(kind, judged),
-            Change::Gone(key) => self.remove(Id { kind, key }),
+    /// The objects of one of the types, within the gate's namespace and selectors.
+    pub fn collection(&self, type_index: usize) -> Collection {
+        Collection {
+            labels: self.gate.labels.clone(),
+            fields: self.gate.fields.clone(),
+            ..Collection::of(&self.types[type_index], self.gate.namespace.as_deref())
         }
     }
 
-    /// Whether there is a Service that cannot be judged until its endpoints are listed.
+    /// All the objects of a member's type in that member's namespace.
+    pub fn collection_around(&self, id: &MemberId) -> Collection {
+        Collection::of(&self.types[id.type_index], non_empty(&id.key.namespace))
+    }
+
+    pub fn apply(&mut self, type_index: usize, change: Change<Judged>) {
+        match change {
+            Change::Put(judged) => self.put(type_index, judged),
+            Change::Gone(key) => self.remove(MemberId { type_index, key }),
+        }
+    }
+
+    /// Whether there is a Service that cannot be judged until its endpoints are read.
     pub fn lacks_endpoints(&self) -> bool {
         self.endpoints.is_none() && !self.members.services.is_empty()
     }
 
-    /// Call before concluding. A watch reports a deletion and a lost label alike, so this asks by name.
-    pub async fn look_for_missing(&mut self, api: &Api<'_>) -> Result<(), ApiError> {
+    /// Finds out what became of the missing objects. Call it before concluding.
+    ///
+    /// A watch reports a deletion and a lost label alike, so this asks for each by name. One that
+    /// was deleted stays ready, and one that still exists is no longer a member.
+    pub async fn look_for_missing(&mut self, api: Api<'_>) -> Result<(), ApiError> {
         while let Some(id) = self.missing.pop_first() {
-            let (named, mut exists) = (self.place_of(&id).only(&id.key.name), false);
-            api.list_some(&named, &Digest::new(Fields::of([]), drop), |()| {
-                exists = true
-            })
-            .await?;
-            let done = &mut self.history.borrow_mut().done;
+            let named = self.collection_around(&id).only(&id.key.name);
+            let nothing = Digest::new(Fields::of([]), drop);
+            let mut exists = false;
+            api.list_some(&named, &nothing, |()| exists = true).await?;
+            let succeeded = &mut self.history.borrow_mut().succeeded;
             if exists {
-                done.remove(&id);
+                succeeded.remove(&id);
                 self.members.remove(&id);
-            } else if let Some(done) = done.get_mut(&id) {
-                done.is_deleted = true;
+            } else if let Some(record) = succeeded.get_mut(&id) {
+                record.is_deleted = true;
             }
         }
         Ok(())
     }
 
-    pub fn place_of(&self, id: &Id) -> Collection {
-        Collection {
-            namespace: non_empty(&id.key.namespace).map(Into::into),
-            ..self.collections[id.kind].clone()
-        }
-    }
-
-    fn remove(&mut self, id: Id) {
-        let Some(is_deleted) = self
-            .history
-            .borrow()
-            .done
-            .get(&id)
-            .map(|done| done.is_deleted)
-        else {
-            return self.members.remove(&id);
+    fn remove(&mut self, id: MemberId) {
+        let history = self.history.borrow();
+        let Some(record) = history.succeeded.get(&id) else {
+            self.members.remove(&id);
+            return;
         };
-        if !is_deleted && (self.gate.labels.is_some() || self.gate.fields.is_some()) {
+        let has_selector = self.gate.labels.is_some() || self.gate.fields.is_some();
+        if has_selector && !record.is_deleted {
             self.missing.insert(id.clone());
         }
-        self.members.put(id, done_earlier());
+        self.members.put(id, succeeded_earlier());
     }
 
-    fn put(&mut self, kind: usize, judged: Judged) {
-        let (id, uid) = (
-            Id {
-                kind,
-                key: judged.key,
-            },
-            judged.uid,
-        );
-        let history = &mut *self.history.borrow_mut();
-        // Some aggregated APIs ignore the field selector.
-        if self.name.as_ref().is_some_and(|name| *name != id.key.name) {
+    fn put(&mut self, type_index: usize, judged: Judged) {
+        // Some aggregated APIs ignore the field selector, and send other objects too.
+        let name = self.name.as_ref();
+        if name.is_some_and(|name| *name != judged.key.name) {
             return;
         }
-        if self.gate.only_latest && judged.created < history.newest {
-            return;
+        if self.gate.only_latest {
+            self.forget_older_than(judged.created);
+            if judged.created < self.history.borrow().newest {
+                return;
+            }
         }
-        if self.gate.only_latest && judged.created > history.newest {
-            history.newest = judged.created;
-            (history.done, self.members, self.missing) = Default::default();
-        }
+        let id = MemberId {
+            type_index,
+            key: judged.key.clone(),
+        };
         self.missing.remove(&id);
-        let was_done = history.done.remove(&id).is_some_and(|done| done.uid == uid);
-        let Some(mut verdict) = judged.verdict else {
-            return self.members.put_stopped(id);
+        let earlier = self.history.borrow_mut().succeeded.remove(&id);
+        let Some(own_verdict) = judged.verdict.clone() else {
+            self.members.put_stopped(id);
+            return;
         };
 
-        if history.doubts_deadline(&id, &uid, judged.overdue_at) {
-            self.must_poll = true;
-            verdict = Verdict::not_yet(Reason::Progressing, verdict.message).hint(
-                "that may be left from the rollout before, so it gets a few seconds to clear",
-            );
-        }
-        if self.gate.accepts_replacement
-            && *history.first_uid.get_or_insert_with(|| uid.clone()) != uid
-        {
-            verdict = Verdict::ready("it was deleted, and a new one has its name");
-        }
-        let is_cleaned_up = was_done && judged.is_being_deleted;
+        let mut verdict = self.with_history(&id, &judged, own_verdict);
+        let had_succeeded = earlier.is_some_and(|earlier| earlier.uid == judged.uid);
+        let is_cleaned_up = had_succeeded && judged.is_being_deleted;
         if is_cleaned_up {
-            verdict = done_earlier();
+            verdict = succeeded_earlier();
         }
-        // Under `--invert`, what is deleted must count as absent.
-        if is_cleaned_up || judged.is_done && !self.gate.is_inverted {
-            history.done.insert(
-                id.clone(),
-                Done {
-                    uid,
-                    is_deleted: false,
-                },
-            );
+        // Under `--invert` a success is not remembered, since what is deleted must count as absent.
+        if is_cleaned_up || (judged.has_succeeded && !self.gate.is_inverted) {
+            let record = Succeeded {
+                uid: judged.uid,
+                is_deleted: false,
+            };
+            let succeeded = &mut self.history.borrow_mut().succeeded;
+            succeeded.insert(id.clone(), record);
         }
         self.members.put(id.clone(), verdict);
         if judged.needs_endpoint {
             self.members.services.insert(id);
         }
     }
+
+    /// Under `--latest`, a newer object takes the place of all the members so far.
+    fn forget_older_than(&mut self, created: Option<Timestamp>) {
+        let mut history = self.history.borrow_mut();
+        if created > history.newest {
+            history.newest = created;
+            history.succeeded.clear();
+            self.members = MemberVerdicts::default();
+            self.missing.clear();
+        }
+    }
+
+    /// Corrects the verdict on an object by what earlier attempts have seen of it.
+    fn with_history(&mut self, id: &MemberId, judged: &Judged, mut verdict: Verdict) -> Verdict {
+        let mut history = self.history.borrow_mut();
+        if history.is_in_rollback_grace(id, &judged.uid, judged.overdue_generation) {
+            self.must_poll = true;
+            let hint =
+                "that may be left from the rollout before, so it gets a few seconds to clear";
+            verdict = Verdict::not_yet(Reason::Progressing, verdict.message).hint(hint);
+        }
+        if self.gate.accepts_replacement {
+            let first_uid = history.first_uid.get_or_insert_with(|| judged.uid.clone());
+            if *first_uid != judged.uid {
+                verdict = Verdict::ready("it was deleted, and a new one has its name");
+            }
+        }
+        verdict
+    }
 }
 
-fn done_earlier() -> Verdict {
+fn succeeded_earlier() -> Verdict {
     Verdict::ready("it was complete when it was last seen")
 }

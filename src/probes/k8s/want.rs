@@ -9,12 +9,19 @@ use crate::base::text::{list, unquoted};
 use crate::base::verdict::{Reason, Status, Verdict};
 use crate::health::{self, Scripts, State};
 use crate::jsonpath::Expression;
+use crate::manifest::kinds::{CONFIG_MAP, JOB, NAMESPACE, POD, SECRET};
 use crate::manifest::{Condition, Fields, Object};
 
 const STALE_HINT: &str =
     "is its controller running? If it never updates observedGeneration, give --ignore-generation";
+const FORMS: &str =
+    "expected healthy, condition=TYPE[=STATUS], jsonpath=EXPR, key=NAME, create or delete";
+/// Where a Secret or a ConfigMap has its keys.
 const KEY_FIELDS: [&str; 2] = ["data", "binaryData"];
+const MAX_KEYS_SHOWN: usize = 10;
+const MAX_FINALIZERS_SHOWN: usize = 5;
 
+/// One check on an object, as `--for` or `--fail-on` gives it.
 #[derive(Clone)]
 pub enum Want {
     Healthy,
@@ -29,7 +36,8 @@ impl FromStr for Want {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (word, rest) = text.trim().split_once('=').unwrap_or((text.trim(), ""));
+        let text = text.trim();
+        let (word, rest) = text.split_once('=').unwrap_or((text, ""));
         let (name, status) = rest.split_once('=').unwrap_or((rest, "True"));
         match (word.to_lowercase().as_str(), unquoted(rest)) {
             ("healthy", "") => Ok(Self::Healthy),
@@ -37,18 +45,17 @@ impl FromStr for Want {
             ("delete", "") => Ok(Self::Delete),
             ("jsonpath", _) => rest.parse().map(Self::JsonPath),
             ("key", key) if !key.is_empty() && !key.contains('=') => Ok(Self::Key(key.into())),
-            ("condition", _) if !name.is_empty() && !status.is_empty() => {
-                Ok(Self::Condition { name: unquoted(name).into(), status: unquoted(status).into() })
-            }
-            _ => {
-                Err("expected healthy, condition=TYPE[=STATUS], jsonpath=EXPR, key=NAME, create or delete"
-                    .into())
-            }
+            ("condition", _) if !name.is_empty() && !status.is_empty() => Ok(Self::Condition {
+                name: unquoted(name).into(),
+                status: unquoted(status).into(),
+            }),
+            _ => Err(FORMS.into()),
         }
     }
 }
 
 impl Want {
+    /// Parses the value of `--fail-on`, which takes fewer forms than `--for`.
     pub fn parse_failure(text: &str) -> Result<Self, String> {
         match text.parse() {
             Ok(want @ Self::Condition { .. }) => Ok(want),
@@ -58,7 +65,7 @@ impl Want {
         }
     }
 
-    /// What holds, or why it does not.
+    /// Returns a ready verdict that says what holds, or as the error, one that says why not.
     pub fn check(&self, object: Object<'_>, scripts: &Scripts) -> Result<Verdict, Verdict> {
         match self {
             Self::Healthy => healthy(object, scripts),
@@ -70,22 +77,27 @@ impl Want {
         }
     }
 
-    /// Adds what it reads beyond the fields of the health rules.
+    /// Adds the fields that this check reads, beyond those of the health rules.
     pub fn add_fields(&self, fields: &mut Fields) {
         match self {
             Self::JsonPath(expression) => fields.add(expression.trunk()),
-            Self::Key(_) => KEY_FIELDS.into_iter().for_each(|name| fields.add([name])),
+            Self::Key(_) => {
+                for name in KEY_FIELDS {
+                    fields.add([name]);
+                }
+            }
             _ => {}
         }
     }
 
-    /// No condition turns true once a Job or a Pod has finished.
+    /// Whether this can no longer come to hold: no condition of a finished Job or Pod turns true.
     pub fn is_too_late(&self, object: Object<'_>) -> bool {
         matches!(self, Self::Condition { status, .. } if status.eq_ignore_ascii_case("True"))
-            && (object.is("batch", "Job") || object.is("", "Pod"))
+            && matches!(object.group_kind(), JOB | POD)
             && object.has_finished()
     }
 
+    /// Whether this waits for a failure, as `condition=Failed` does.
     pub fn expects_failure(&self) -> bool {
         match self {
             Self::Condition { name, status } => {
@@ -115,7 +127,7 @@ fn healthy(object: Object<'_>, scripts: &Scripts) -> Result<Verdict, Verdict> {
         _ => object.conditions().any(is_current),
     };
     if health.state != State::Suspended && !object.is_going_away() && !rests_on_current_condition {
-        fresh(object.staleness())?;
+        require_fresh(object.staleness())?;
     }
     let hint = health.hint.map(quote);
     let (status, reason) = match health.state {
@@ -138,9 +150,9 @@ fn healthy(object: Object<'_>, scripts: &Scripts) -> Result<Verdict, Verdict> {
 }
 
 fn condition(object: Object<'_>, name: &str, status: &str) -> Result<String, Verdict> {
-    alive(object)?;
+    require_alive(object)?;
     let Some(found) = object.condition(name) else {
-        fresh(object.staleness())?;
+        require_fresh(object.staleness())?;
         return Err(Verdict::not_yet(
             Reason::Condition,
             format!(
@@ -149,42 +161,53 @@ fn condition(object: Object<'_>, name: &str, status: &str) -> Result<String, Ver
             ),
         ));
     };
-    fresh(object.staleness_of(found))?;
-    match object
-        .true_condition("Stalled")
-        .filter(|stalled| object.staleness_of(*stalled).is_none())
-    {
-        _ if found.has_status(status) => Ok(quote(found)),
-        Some(stalled) => Err(Verdict::misconfigured(Reason::Degraded, quote(stalled))),
-        None => Err(Verdict::not_yet(Reason::Condition, quote(found))),
+    require_fresh(object.staleness_of(found))?;
+    if found.has_status(status) {
+        return Ok(quote(found));
     }
+    if let Some(stalled) = object.true_condition("Stalled")
+        && object.staleness_of(stalled).is_none()
+    {
+        return Err(Verdict::misconfigured(Reason::Degraded, quote(stalled)));
+    }
+    Err(Verdict::not_yet(Reason::Condition, quote(found)))
 }
 
 fn json_path(object: Object<'_>, expression: &Expression) -> Result<String, Verdict> {
-    if !matches!(expression.first_name(), Some("metadata" | "spec" | "data")) {
-        // A Namespace is the one kind whose status tells of its deletion.
-        if !object.is("", "Namespace") {
-            alive(object)?;
-        }
-        if let Some(stale) = object.staleness() {
-            fresh((!holds_by_current_conditions(object, expression)).then_some(stale))?;
-        }
-        fresh(stale_condition_behind(object, expression))?;
+    let may_read_status = !matches!(expression.first_name(), Some("metadata" | "spec" | "data"));
+    if may_read_status {
+        require_current_status(object, expression)?;
     }
     let mismatch = |message| Verdict::absent(Reason::Mismatch, message);
-    match (expression.check(object.json), object.is("", "Secret")) {
-        (Ok(()), false) => Ok(format!("found {expression}")),
-        (Err(found), false) => Err(mismatch(expression.describe(found))),
-        // What is expected of a Secret is as secret as what it holds.
-        (Ok(()), true) => Ok(format!("{} is as expected", expression.path())),
-        (Err(_), true) => Err(mismatch(format!(
-            "{} is not as expected",
-            expression.path()
-        ))),
+    let checked = expression.check(object.json);
+    // What is expected of a Secret is as secret as what it holds, so only the path is shown.
+    if object.is(SECRET.group, SECRET.name) {
+        let path = expression.path();
+        return match checked {
+            Ok(()) => Ok(format!("{path} is as expected")),
+            Err(_) => Err(mismatch(format!("{path} is not as expected"))),
+        };
+    }
+    match checked {
+        Ok(()) => Ok(format!("found {expression}")),
+        Err(found) => Err(mismatch(expression.describe(found))),
     }
 }
 
-/// Whether it holds with nothing of the object but the conditions that are of this generation.
+/// Fails if the expression would be judged by a status that is out of date.
+fn require_current_status(object: Object<'_>, expression: &Expression) -> Result<(), Verdict> {
+    // A Namespace is the one kind whose status tells of its deletion.
+    if object.group_kind() != NAMESPACE {
+        require_alive(object)?;
+    }
+    let staleness = object.staleness();
+    if staleness.is_some() && !holds_by_current_conditions(object, expression) {
+        return require_fresh(staleness);
+    }
+    require_fresh(stale_condition_behind(object, expression))
+}
+
+/// Whether the expression holds when it sees nothing but the conditions of this generation.
 fn holds_by_current_conditions(object: Object<'_>, expression: &Expression) -> bool {
     let if_current = |condition: &Value| match object.staleness_of(Condition(condition)) {
         None => condition.clone(),
@@ -195,15 +218,12 @@ fn holds_by_current_conditions(object: Object<'_>, expression: &Expression) -> b
         .iter()
         .map(if_current)
         .collect();
-    object
-        .conditions()
-        .any(|condition| object.staleness_of(condition).is_none())
-        && expression
-            .check(&json!({"status": {"conditions": conditions}}))
-            .is_ok()
+    let is_current = |condition| object.staleness_of(condition).is_none();
+    let only_conditions = json!({"status": {"conditions": conditions}});
+    object.conditions().any(is_current) && expression.check(&only_conditions).is_ok()
 }
 
-/// The staleness of the conditions without which the expression would not hold.
+/// If the expression holds only thanks to stale conditions, returns how one of them is stale.
 fn stale_condition_behind(object: Object<'_>, expression: &Expression) -> Option<String> {
     let staleness = object
         .conditions()
@@ -219,13 +239,13 @@ fn stale_condition_behind(object: Object<'_>, expression: &Expression) -> Option
 }
 
 fn key(object: Object<'_>, name: &str) -> Result<String, Verdict> {
-    if !object.is("", "Secret") && !object.is("", "ConfigMap") {
+    if !matches!(object.group_kind(), SECRET | CONFIG_MAP) {
         return Err(Verdict::failed(
             Reason::Config,
             "--for key= is for Secrets and ConfigMaps",
         ));
     }
-    alive(object)?;
+    require_alive(object)?;
     let entries = || {
         KEY_FIELDS
             .into_iter()
@@ -238,48 +258,46 @@ fn key(object: Object<'_>, name: &str) -> Result<String, Verdict> {
         }
         Some(_) => format!("its key {name} is empty"),
         None if entries().next().is_none() => format!("no key {name}; it has no keys"),
-        None => format!(
-            "no key {name}; it has {}",
-            quote(list(entries().map(|(key, _)| key), 10, ", "))
-        ),
+        None => {
+            let keys = list(entries().map(|(key, _)| key), MAX_KEYS_SHOWN, ", ");
+            format!("no key {name}; it has {}", quote(keys))
+        }
     };
     Err(Verdict::absent(Reason::Mismatch, problem))
 }
 
+/// Says what an object that is not gone yet is waiting for.
 fn still_there(object: Object<'_>) -> String {
-    let finalizers = list(
-        object
-            .list("metadata.finalizers")
-            .iter()
-            .filter_map(|name| name.as_str()),
-        5,
-        ", ",
-    );
+    if !object.is_being_deleted() {
+        return "it still exists".into();
+    }
     // A Namespace tells in its conditions what is left in it.
-    let remains = object
-        .conditions()
-        .find(|condition| condition.has_status("True") && object.is("", "Namespace"));
-    match remains {
-        _ if !object.is_being_deleted() => "it still exists".into(),
-        Some(remains) => format!("it is being deleted: {}", quote(remains)),
-        None if finalizers.is_empty() => "it is being deleted".into(),
-        None => format!(
-            "it is being deleted, and waits for the finalizers {}",
-            quote(finalizers)
-        ),
+    if object.group_kind() == NAMESPACE
+        && let Some(remains) = object.conditions().find(|found| found.has_status("True"))
+    {
+        return format!("it is being deleted: {}", quote(remains));
     }
+    let names = object.list("metadata.finalizers").iter();
+    let finalizers = list(names.filter_map(Value::as_str), MAX_FINALIZERS_SHOWN, ", ");
+    if finalizers.is_empty() {
+        return "it is being deleted".into();
+    }
+    let finalizers = quote(finalizers);
+    format!("it is being deleted, and waits for the finalizers {finalizers}")
 }
 
-fn alive(object: Object<'_>) -> Result<(), Verdict> {
+/// Fails if the object is being deleted.
+fn require_alive(object: Object<'_>) -> Result<(), Verdict> {
     if object.is_going_away() {
-        Err(Verdict::not_yet(Reason::Progressing, still_there(object)))
-    } else {
-        Ok(())
+        return Err(Verdict::not_yet(Reason::Progressing, still_there(object)));
     }
+    Ok(())
 }
 
-fn fresh(staleness: Option<String>) -> Result<(), Verdict> {
-    staleness.map_or(Ok(()), |stale| {
-        Err(Verdict::not_yet(Reason::Stale, quote(stale)).hint(STALE_HINT))
-    })
+/// Fails if there is any staleness to report.
+fn require_fresh(staleness: Option<String>) -> Result<(), Verdict> {
+    match staleness {
+        Some(stale) => Err(Verdict::not_yet(Reason::Stale, quote(stale)).hint(STALE_HINT)),
+        None => Ok(()),
+    }
 }

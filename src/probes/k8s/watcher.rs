@@ -1,57 +1,54 @@
-//! One attempt: log in, find the types, list, then watch for as long as the server lets us.
+//! One attempt: log in, find the types, read the objects, and watch for as long as the server lets.
 
 use std::cell::{Cell, RefCell};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use async_stream::stream;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, Stream, StreamExt};
-use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
-use super::conclusion::NO_NAMESPACE_HINT;
-use super::endpoints::Endpoints;
-use super::gate::{GateContext, RETRY_DENIED_AFTER};
+use super::causes;
+use super::context::GateContext;
 use super::history::History;
-use super::judge::Judged;
-use super::listing::{List, Listing, Update};
+use super::reading::{Denial, Reading, find_types};
 use super::subject::Subject;
-use super::view::View;
-use super::{causes, judge};
+use super::updates::{self, TargetFeeds};
+use super::view::TargetView;
 use crate::base::text::duration;
 use crate::base::verdict::{Reason, Status, Verdict};
 use crate::engine::{Attempt, Probe};
 use crate::inputs::{Deferred, Reloaded};
-use crate::kubernetes::{Api, ApiError, Change, Digest, Plugin, Resource};
-use crate::system::open_files;
+use crate::kubernetes::{Api, ApiError, Plugin, turn_to_list};
 
-/// Each connection has its buffers.
-const MAX_WATCHES: usize = 256;
 /// A credential plugin gets this long, or the attempt's limit if that is longer.
 const PLUGIN_TIME: Duration = Duration::from_secs(60);
+/// A plugin that is still running is reported after this share of the attempt's limit.
+const JUST_INSIDE_LIMIT: f64 = 0.95;
 /// A step that has taken this long is named as the cause.
 const SLOW: Duration = Duration::from_millis(500);
 
-/// Targets beyond these poll.
-static WATCHES: LazyLock<Semaphore> =
-    LazyLock::new(|| Semaphore::new(open_files::watches().min(MAX_WATCHES)));
-/// Targets beyond these queue.
-static LISTS: Semaphore = Semaphore::const_new(64);
-
+/// The probe for one name, or for one selection.
 pub struct Watcher {
     gate: Deferred<GateContext>,
     subject: Reloaded<Subject>,
     history: RefCell<History>,
-    list_denied: Cell<Option<Instant>>,
-    watch_denied: Cell<Option<Instant>>,
-    /// What has not answered, and since when. It outlasts an attempt that is cut short.
-    awaited: Cell<Option<(Awaited, Instant)>>,
+    list_denial: Denial,
+    watch_denial: Denial,
+    /// This outlasts an attempt that is cut short, so that it can be given as the cause.
+    unanswered: Cell<Option<Unanswered>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Awaited {
+/// What an attempt is waiting for, and since when.
+#[derive(Clone, Copy)]
+struct Unanswered {
+    by: Responder,
+    since: Instant,
+}
+
+#[derive(Clone, Copy)]
+enum Responder {
     Plugin,
     Server,
 }
@@ -69,39 +66,17 @@ impl Probe for Watcher {
                     return;
                 }
             }
-            let listed = self.list().await;
-            self.awaited.set(None);
-            let (listing, mut view) = match listed {
-                Ok(listed) => listed,
+            let read = self.read(limit).await;
+            self.unanswered.set(None);
+            match read {
+                Ok((view, feeds)) => {
+                    for await verdict in self.follow(view, feeds, limit) {
+                        yield verdict;
+                    }
+                }
                 Err(verdict) => {
                     self.history.borrow_mut().blocker = None;
                     yield verdict;
-                    return;
-                }
-            };
-            let mut last = view.conclude();
-            yield last.clone();
-
-            let watches = listing.lists.len() as u32;
-            let (1.., Ok(_slots)) = (watches, WATCHES.try_acquire_many(watches)) else { return };
-            let mut updates = listing.updates(&view, limit);
-            while !view.must_poll && !is_recent(&self.watch_denied) {
-                let update = updates.next().await.unwrap_or(Update::Ended);
-                match listing.apply(update, &mut view, limit).await {
-                    Ok(Some(verdict)) if verdict == last => {}
-                    Ok(Some(verdict)) => {
-                        last = verdict.clone();
-                        yield verdict;
-                    }
-                    Ok(None) => return,
-                    Err(error) => {
-                        let opens = if view.gate.is_inverted { Status::Absent } else { Status::Ready };
-                        if let Some(verdict) = self.after_loss(error, last.status == opens) {
-                            self.history.borrow_mut().blocker = None;
-                            yield verdict;
-                        }
-                        return;
-                    }
                 }
             }
         })
@@ -111,21 +86,15 @@ impl Probe for Watcher {
         let blocker = self.history.borrow().blocker.clone();
         async move {
             let cluster = &self.gate.get().ok()?.cluster;
-            match self
-                .awaited
-                .get()
-                .filter(|(_, since)| since.elapsed() > SLOW)
-            {
-                Some((Awaited::Plugin, _)) => Some(cluster.plugin()?.describe("is still running")),
-                Some((Awaited::Server, _)) => Some(format!(
+            let slow = self.unanswered.get();
+            let slow = slow.filter(|unanswered| unanswered.since.elapsed() > SLOW);
+            match slow.map(|unanswered| unanswered.by) {
+                Some(Responder::Plugin) => Some(cluster.plugin()?.describe("is still running")),
+                Some(Responder::Server) => Some(format!(
                     "still waiting for the API server at {}",
                     cluster.address()
                 )),
-                None => {
-                    let (collection, name) =
-                        blocker.filter(|(collection, _)| causes::has_causes(collection))?;
-                    causes::find(&Api::new(cluster).await.ok()?, &collection, &name).await
-                }
+                None => causes::find(cluster, &blocker?).await,
             }
         }
         .boxed_local()
@@ -134,178 +103,139 @@ impl Probe for Watcher {
 
 impl Watcher {
     pub fn new(gate: Deferred<GateContext>, subject: Reloaded<Subject>) -> Self {
-        let (history, list_denied, watch_denied, awaited) = Default::default();
         Self {
             gate,
             subject,
-            history,
-            list_denied,
-            watch_denied,
-            awaited,
+            history: RefCell::default(),
+            list_denial: Denial::default(),
+            watch_denial: Denial::default(),
+            unanswered: Cell::default(),
         }
     }
 
-    /// The engine drops an attempt that gives no verdict in time, which would kill a slow plugin. So this gives
-    /// one just inside the limit, and lets the plugin finish for the next attempt.
+    /// Runs the credential plugin, and yields nothing if that succeeds in time.
+    ///
+    /// The engine drops an attempt that gives no verdict within its limit, which would kill a slow
+    /// plugin. So this gives a verdict just inside the limit, and then lets the plugin finish for
+    /// the next attempt.
     fn log_in(&self, plugin: &Plugin, limit: Duration) -> impl Stream<Item = Verdict> {
-        let time = limit.max(PLUGIN_TIME);
+        let plugin_limit = limit.max(PLUGIN_TIME);
         stream! {
-            let mut login = Box::pin(plugin.credentials(time));
-            self.note_awaited(Awaited::Plugin);
-            let early = timeout(limit.mul_f64(0.95), &mut login).await;
-            self.awaited.set(None);
-            if early.is_err() {
-                let problem = plugin.describe(&format!("did not end within {}", duration(limit)));
-                let hint = format!("if it needs over {}, or under --once, raise --attempt-timeout", duration(time));
-                yield Verdict::not_yet(Reason::Timeout, problem).hint(hint);
-            }
-            if let Err(verdict) = if let Ok(login) = early { login } else { login.await } {
+            let mut login = Box::pin(plugin.credentials(plugin_limit));
+            self.note_waiting_for(Responder::Plugin);
+            let in_time = timeout(limit.mul_f64(JUST_INSIDE_LIMIT), &mut login).await;
+            self.unanswered.set(None);
+            let result = match in_time {
+                Ok(result) => result,
+                Err(_) => {
+                    yield slow_plugin(plugin, limit, plugin_limit);
+                    login.await
+                }
+            };
+            if let Err(verdict) = result {
                 yield verdict;
             }
         }
     }
 
-    fn note_awaited(&self, awaited: Awaited) {
-        let since = self
-            .awaited
-            .get()
-            .map_or_else(Instant::now, |(_, since)| since);
-        self.awaited.set(Some((awaited, since)));
+    fn note_waiting_for(&self, by: Responder) {
+        let since = match self.unanswered.get() {
+            Some(earlier) => earlier.since,
+            None => Instant::now(),
+        };
+        self.unanswered.set(Some(Unanswered { by, since }));
     }
 
-    /// Lists the objects of each type.
-    async fn list(&self) -> Result<(Listing<'_>, View<'_>), Verdict> {
-        let (gate, subject) = (self.gate.get()?, self.subject.get().await?);
-        let _turn = LISTS.acquire().await;
+    async fn read(&self, limit: Duration) -> Result<(TargetView<'_>, TargetFeeds<'_>), Verdict> {
+        let gate = self.gate.get()?;
+        let subject = self.subject.get().await?;
+
+        let turn = turn_to_list().await;
         let api = Api::new(&gate.cluster).await?;
-        self.note_awaited(Awaited::Server);
-        let resources = types_of(&subject, gate, &api).await?;
-        self.history.borrow_mut().turn_to(&subject, &resources);
-        let mut view = View::new(gate, &self.history, &resources, subject.name.clone());
-        let is_namespaced = resources.iter().any(|resource| resource.namespaced);
-        let mut lists = Vec::new();
-        for (kind, resource) in resources.into_iter().enumerate() {
-            let scripts = gate.scripts.now(&api, &resource).await?;
-            let digest = judge::digest(resource, gate.criteria.clone(), scripts.clone());
-            match self.fill(&api, kind, &digest, &mut view).await {
-                Ok(version) => lists.extend(version.map(|version| List {
-                    scripts,
-                    digest,
-                    version,
-                })),
-                // No Role can be in a namespace that does not exist.
-                Err(error)
-                    if error.code == Some(403)
-                        && is_namespaced
-                        && gate.lacks_namespace(&api).await =>
-                {
-                    return Err(error
-                        .verdict
-                        .about("the namespace does not exist")
-                        .hint(NO_NAMESPACE_HINT));
-                }
-                Err(error) => {
-                    if error.code == Some(404) {
-                        subject
-                            .types
-                            .iter()
-                            .for_each(|name| gate.cluster.discovery().forget(name));
-                    }
-                    return Err(error.into());
-                }
-            }
-        }
-        view.look_for_missing(&api).await?;
-        if view.lacks_endpoints() {
-            view.endpoints =
-                Some(Endpoints::list(&api, gate.namespace.clone(), view.name.as_deref()).await?);
-        }
-        if is_namespaced && view.members.count() == 0 && gate.lacks_namespace(&api).await {
-            (view.lacks_namespace, view.must_poll) = (true, true);
-        }
-        Ok((Listing { api, lists }, view))
+        self.note_waiting_for(Responder::Server);
+        let types = find_types(api, gate, &subject).await?;
+        drop(turn);
+
+        self.history
+            .borrow_mut()
+            .reset_if_subject_changed(&subject, &types);
+        let mut view = TargetView::new(gate, &self.history, types, subject.name.clone());
+        let reading = Reading {
+            api,
+            gate,
+            subject: &subject,
+            list_denial: &self.list_denial,
+            limit,
+        };
+        let feeds = reading.fill(&mut view).await?;
+        Ok((view, feeds))
     }
 
-    /// Returns the version to watch from, unless the object was not listed but got.
-    async fn fill(
-        &self,
-        api: &Api<'_>,
-        kind: usize,
-        digest: &Digest<Judged>,
-        view: &mut View<'_>,
-    ) -> Result<Option<String>, ApiError> {
-        let (collection, name) = (view.collections[kind].clone(), view.name.clone());
-        if name.is_none() || !is_recent(&self.list_denied) {
-            match api
-                .list_all(&collection, digest, |judged| {
-                    view.apply(kind, Change::Put(judged))
-                })
-                .await
+    /// Yields the verdict on what was read, and then a new one whenever a change alters it.
+    fn follow<'a>(
+        &'a self,
+        mut view: TargetView<'a>,
+        feeds: TargetFeeds<'a>,
+        limit: Duration,
+    ) -> impl Stream<Item = Verdict> {
+        stream! {
+            let mut last = view.conclude();
+            yield last.clone();
+
+            let api = feeds.api;
+            let Some(mut updates) = feeds.into_updates(view.gate, limit) else {
+                return;
+            };
+            while !view.must_poll
+                && !self.watch_denial.is_recent()
+                && let Some(update) = updates.next().await
             {
-                Err(error) if error.denies_verb() && name.is_some() => {}
-                listed => return listed.map(Some),
+                match updates::apply(update, &mut view, api, limit).await {
+                    Ok(Some(verdict)) if verdict == last => {}
+                    Ok(Some(verdict)) => {
+                        last = verdict.clone();
+                        yield verdict;
+                    }
+                    Ok(None) => return,
+                    Err(error) => {
+                        if let Some(verdict) = self.after_loss(error, &last, view.gate) {
+                            self.history.borrow_mut().blocker = None;
+                            yield verdict;
+                        }
+                        return;
+                    }
+                }
             }
         }
-        if let Some(judged) = api
-            .get(&collection, &name.unwrap_or_default(), digest)
-            .await?
-        {
-            view.apply(kind, Change::Put(judged));
-        }
-        if !is_recent(&self.list_denied) {
-            self.list_denied.set(Some(Instant::now()));
-        }
-        Ok(None)
     }
 
-    /// The next attempt lists again. Until then a verdict that opens the gate is withdrawn, and any
-    /// other stands, since it says more than the loss does.
-    fn after_loss(&self, error: ApiError, was_open: bool) -> Option<Verdict> {
+    /// The verdict to give when a watch is lost, until the next attempt has read again.
+    ///
+    /// A verdict that opens the gate is withdrawn. Any other one usually stands, since it says more
+    /// than the loss does.
+    fn after_loss(&self, error: ApiError, last: &Verdict, gate: &GateContext) -> Option<Verdict> {
         if error.denies_verb() {
-            self.watch_denied.set(Some(Instant::now()));
+            self.watch_denial.note();
             return None;
         }
+        let opening_status = if gate.is_inverted {
+            Status::Absent
+        } else {
+            Status::Ready
+        };
         let lost = Verdict {
             status: Status::NotYet,
             ..error.into()
         };
-        (was_open || lost.retry_after.is_some() || lost.reason == Some(Reason::TooLarge))
-            .then_some(lost)
+        let must_be_told = lost.retry_after.is_some() || lost.reason == Some(Reason::TooLarge);
+        (last.status == opening_status || must_be_told).then_some(lost)
     }
 }
 
-/// Each once, however often it is named.
-async fn types_of(
-    subject: &Subject,
-    gate: &GateContext,
-    api: &Api<'_>,
-) -> Result<Vec<Resource>, Verdict> {
-    let mut all: Vec<Resource> = Vec::new();
-    for name in &subject.types {
-        for resource in gate.cluster.discovery().find(api, name).await? {
-            if !all.iter().any(|known| known.is_same_type(&resource)) {
-                all.push(resource);
-            }
-        }
-    }
-    if all.len() > 1 && subject.name.is_some() {
-        let problem = format!(
-            "{} stands for several types, so it takes no name",
-            subject.types.concat()
-        );
-        return Err(Verdict::failed(Reason::Config, problem)
-            .hint("give a selector, or the object's own type"));
-    } else if all.len() > 1 && gate.only_latest {
-        let problem = "--latest would check one object of all these types";
-        return Err(
-            Verdict::failed(Reason::Config, problem).hint("give each type a gate of its own")
-        );
-    }
-    Ok(all)
-}
-
-fn is_recent(denied: &Cell<Option<Instant>>) -> bool {
-    denied
-        .get()
-        .is_some_and(|at| at.elapsed() < RETRY_DENIED_AFTER)
+fn slow_plugin(plugin: &Plugin, limit: Duration, plugin_limit: Duration) -> Verdict {
+    let problem = plugin.describe(&format!("did not end within {}", duration(limit)));
+    Verdict::not_yet(Reason::Timeout, problem).hint(format!(
+        "if it needs over {}, or under --once, raise --attempt-timeout",
+        duration(plugin_limit)
+    ))
 }

@@ -5,14 +5,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::base::invalid::Invalid;
 
-pub struct Shared<T>(Mutex<BTreeMap<String, Arc<T>>>);
+/// Keeps what is made for each key until the process ends.
+pub(super) struct ProcessCache<T>(Mutex<BTreeMap<String, Arc<T>>>);
 
-impl<T> Shared<T> {
+impl<T> ProcessCache<T> {
     pub const fn new() -> Self {
         Self(Mutex::new(BTreeMap::new()))
     }
 
-    /// Blocks.
+    /// Returns the value for `key`, which `make` makes if there is none yet. Blocks.
     pub fn get(
         &self,
         key: String,
