@@ -7,6 +7,7 @@ mod tokens;
 mod tree;
 
 use std::fs;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -22,12 +23,12 @@ const FOLDERS_WITH_A_CIRCLE: [&str; 6] = [
     "probes/k8s",
 ];
 
-fn src() -> Tree {
+static SRC: LazyLock<Tree> = LazyLock::new(|| {
     let tree = Tree::read(&project_path("src"));
     let count = tree.files.len();
     assert!(count > 100, "only {count} files were read");
     tree
-}
+});
 
 #[test]
 fn modules_import_only_from_above_in_the_map() {
@@ -37,25 +38,24 @@ fn modules_import_only_from_above_in_the_map() {
         .captures_iter(&guide)
         .map(|found| found.get(1).unwrap().as_str())
         .collect();
-    let tree = src();
-    for file in &tree.files {
+    for file in &SRC.files {
         if let Some((folder, _)) = file.name.split_once('/') {
             assert!(order.contains(&folder), "the map lacks {folder}");
         }
     }
-    let found = rules::imports_from_below(&tree, &order);
+    let found = rules::imports_from_below(&SRC, &order);
     assert!(found.is_empty(), "{found:#?}");
 }
 
 #[test]
 fn no_folder_has_a_circle_of_imports() {
-    let mut found = rules::circles(&src());
+    let mut found = rules::circles(&SRC);
     found.retain(|circle| !FOLDERS_WITH_A_CIRCLE.contains(&circle.folder.as_str()));
     assert!(found.is_empty(), "{found:#?}");
 }
 
 #[test]
 fn no_glob_hides_an_import() {
-    let found = rules::globs(&src());
+    let found = rules::globs(&SRC);
     assert!(found.is_empty(), "{found:#?}");
 }
