@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use crate::cli::call_parser;
+use crate::cli::CommandLine;
 use crate::dsn::Dsn;
 use crate::health::{self, Scripts};
 use crate::inputs::{Inputs, Variable};
 use crate::jsonpath::Expression;
-use crate::lint::{Engine, Output, Settings};
-use crate::manifest::{self, Object};
+use crate::lint::{CallParser, LintOptions, LintOutput};
+use crate::manifest::{self, Installer, Object};
 use crate::net::http::Address;
 use crate::net::tls::end_point_digest;
 
@@ -70,8 +70,9 @@ pub fn broker_answer(bytes: &[u8]) -> bool {
 /// An argument on each line.
 pub fn arguments(text: &str) -> bool {
     let arguments: Vec<String> = text.lines().map(String::from).collect();
-    (call_parser().parse)(&arguments, Inputs::new(|_| Variable::Unknown))
-        .error
+    let inputs = Inputs::new(|_| Variable::Unknown);
+    CommandLine::default()
+        .usage_error(&arguments, inputs)
         .is_none()
 }
 
@@ -80,23 +81,21 @@ pub fn lint(text: &str) -> bool {
     let Ok(manifests) = manifest::read_from_text("fuzz", text) else {
         return false;
     };
-    let runs = [
-        (Engine::Argocd, Output::Text),
-        (Engine::Argocd, Output::Mermaid),
-        (Engine::HelmWait, Output::Order),
-    ];
-    let errors = runs.map(|(engine, output)| {
-        let (scripts, parser) = (Scripts::default(), call_parser());
-        let settings = Settings {
-            engine,
+    let errors_in = |installer, output| {
+        let options = LintOptions {
+            installer,
             namespace: None,
-            scripts,
+            scripts: Scripts::default(),
             ignored: Vec::new(),
-            parser,
+            parser: &CommandLine::default(),
         };
-        crate::lint::lint(&manifests, &settings, output).errors
-    });
-    errors == [0; 3]
+        crate::lint::lint(&manifests, &options, output).errors
+    };
+    let errors = errors_in(Installer::Argocd, LintOutput::Text)
+        + errors_in(Installer::Argocd, LintOutput::Github)
+        + errors_in(Installer::Argocd, LintOutput::Mermaid)
+        + errors_in(Installer::HelmWait, LintOutput::Order);
+    errors == 0
 }
 
 /// A Job's script.

@@ -1,21 +1,60 @@
-//! The subcommands and options, as clap knows them.
+//! The subcommands and options, as clap knows them. A grammar is that of one segment: the words
+//! between two of `--and`, `--then` and `--`.
 
-use clap::{ArgAction, Subcommand};
+use std::ffi::OsString;
+
+use clap::{Arg, ArgAction, Command, Subcommand as _};
 
 use super::commands::Tool;
+use super::help;
+use super::layers::options;
 use super::options::{GateArgs, OwnGateArgs, RunArgs};
-use super::{help, layers};
-use crate::probes;
+use crate::probes::{REGISTRY, Subcommand};
 
-/// The grammar of one segment: the words between two of `--and`, `--then` and `--`.
-pub fn grammar() -> clap::Command {
-    // Deferred, since building every probe's arguments would be most of the start-up.
-    let gates = probes::REGISTRY
-        .iter()
-        .map(|probe| probe.without_arguments().defer(with_arguments));
-    let root = Tool::augment_subcommands(clap::Command::new("waitfor").subcommands(gates))
-        .args(layers::options::<GateArgs>())
-        .args(layers::options::<RunArgs>())
+/// Puts a gate's own options after those that all gates share, in the help.
+const LAST_IN_HELP: usize = 99;
+
+/// The grammar with the arguments of every probe.
+pub fn whole_grammar() -> Command {
+    grammar(|_| true)
+}
+
+/// The grammar with the arguments of the probes that these words name. Building those of all would be
+/// most of the start-up.
+pub fn grammar_for(words: &[OsString]) -> Command {
+    grammar(|probe| {
+        words
+            .iter()
+            .filter_map(|word| word.to_str())
+            .any(|word| probe.is_named(word))
+    })
+}
+
+/// A probe's subcommand, with the options of the run and of a gate, and the flags of its client.
+pub fn gate_command(probe: &Subcommand) -> Command {
+    let own = options::<OwnGateArgs>()
+        .into_iter()
+        .map(|arg| arg.display_order(LAST_IN_HELP));
+    let gate = with_help_flag(probe.command())
+        .args(options::<GateArgs>())
+        .args(own)
+        .args(options::<RunArgs>())
+        .args(probe.client_flags.arguments());
+    let gate = (probe.adapt_shared_options)(gate);
+    help::with_manual(gate, probe.client_flags.manual())
+}
+
+fn grammar(needs_arguments: impl Fn(&Subcommand) -> bool) -> Command {
+    let gates = REGISTRY.iter().map(|probe| {
+        if needs_arguments(probe) {
+            gate_command(probe)
+        } else {
+            probe.without_arguments()
+        }
+    });
+    let root = Tool::augment_subcommands(Command::new("waitfor").subcommands(gates))
+        .args(options::<GateArgs>())
+        .args(options::<RunArgs>())
         .about(help::ABOUT)
         .long_about(None)
         .override_usage(help::USAGE)
@@ -25,44 +64,26 @@ pub fn grammar() -> clap::Command {
         .no_binary_name(true)
         .bin_name("waitfor")
         .max_term_width(100)
-        .mut_subcommands(|own| {
-            if Tool::has_subcommand(own.get_name()) {
-                with_help_flag(own)
+        .mut_subcommands(|subcommand| {
+            if Tool::has_subcommand(subcommand.get_name()) {
+                with_help_flag(subcommand)
             } else {
-                own
+                subcommand
             }
         });
     help::with_manual(root, Vec::new())
 }
 
-fn with_arguments(gate: clap::Command) -> clap::Command {
-    let Some(probe) = probes::find(gate.get_name()) else {
-        return gate;
-    };
-    let gate = with_help_flag(probe.add_arguments(gate));
-    let own = layers::options::<OwnGateArgs>()
-        .into_iter()
-        .map(|arg| arg.display_order(99));
-    let gate = gate
-        .args(layers::options::<GateArgs>())
-        .args(own)
-        .args(layers::options::<RunArgs>());
-    let gate = (probe.adapt_shared_options)(gate.args(probe.client_flags.arguments()));
-    help::with_manual(gate, probe.client_flags.manual())
-}
-
-/// `-h` is the host where pg_isready and mysql have it so.
-fn with_help_flag(subcommand: clap::Command) -> clap::Command {
-    let short = subcommand
+/// Adds `--help`, and `-h` unless that is the host, as it is for pg_isready and mysql.
+fn with_help_flag(subcommand: Command) -> Command {
+    let is_taken = subcommand
         .get_arguments()
-        .all(|arg| arg.get_short() != Some('h'))
-        .then_some('h');
-    let help = clap::Arg::new("help")
+        .any(|arg| arg.get_short() == Some('h'));
+    let help = Arg::new("help")
         .long("help")
-        .short(short)
+        .short((!is_taken).then_some('h'))
         .action(ArgAction::Help)
-        .help("Print help");
-    subcommand
-        .disable_help_flag(true)
-        .arg(help.help_heading(None))
+        .help("Print help")
+        .help_heading(None);
+    subcommand.disable_help_flag(true).arg(help)
 }

@@ -12,12 +12,12 @@ use clap::{Arg, ArgMatches, Args, Command};
 use super::error::describe;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
-use crate::inputs::{Inputs, Variable};
+use crate::inputs::{Flag, InShortHelp, Inputs, Variable};
 
-/// The shared options that `-h` shows.
-const IN_SHORT_HELP: [&str; 6] = ["timeout", "once", "verbose", "stable_for", "any", "invert"];
+/// Places of equal rank in which an option may be given.
+pub type Layer<'a> = Vec<&'a ArgMatches>;
 
-/// A call needs each list three times, and copying one is quicker than building it.
+/// The options of `T`. A call needs each list three times, and copying one is quicker than building it.
 pub fn options<T: Args + 'static>() -> Vec<Arg> {
     thread_local!(static BUILT: RefCell<BTreeMap<TypeId, Vec<Arg>>> = RefCell::default());
     BUILT.with_borrow_mut(|built| {
@@ -29,45 +29,41 @@ pub fn options<T: Args + 'static>() -> Vec<Arg> {
 }
 
 fn build<T: Args>() -> Vec<Arg> {
-    let adapt = |arg: &Arg| {
-        let own = arg
+    let mut options = Vec::new();
+    for arg in T::augment_args(Command::new("")).get_arguments() {
+        let mut option = arg
             .clone()
-            .hide_short_help(!IN_SHORT_HELP.contains(&arg.get_id().as_str()));
-        if takes_value(arg) {
-            own
-        } else {
-            own.overrides_with(arg.get_id())
+            .hide_short_help(arg.get::<InShortHelp>().is_none());
+        if !arg.takes_value() {
+            // A switch may be given twice.
+            option = option.overrides_with(arg.get_id());
         }
-    };
-    T::augment_args(Command::new(""))
-        .get_arguments()
-        .map(adapt)
-        .collect()
+        options.push(option);
+    }
+    options
 }
 
-/// An option of the run may stand before or after any subcommand.
-pub fn everywhere(stages: &[Vec<ArgMatches>]) -> Vec<&ArgMatches> {
-    stages
-        .iter()
-        .flatten()
-        .flat_map(|segment| [Some(segment), segment.subcommand().map(|(_, own)| own)])
-        .flatten()
-        .collect()
+/// The layer of the options of the run, which may stand before or after any subcommand.
+pub fn everywhere(stages: &[Vec<ArgMatches>]) -> Layer<'_> {
+    let mut layer = Vec::new();
+    for segment in stages.iter().flatten() {
+        layer.push(segment);
+        layer.extend(segment.subcommand().map(|(_, own)| own));
+    }
+    layer
 }
 
-/// Takes each option from the first layer that has it or its opposite, else from its variable.
-pub fn merge<T: Args + 'static>(
-    layers: &[Vec<&ArgMatches>],
-    inputs: &Inputs,
-) -> Result<T, Invalid> {
+/// Takes each option from the first layer that has it or one that conflicts with it, else from its
+/// variable.
+pub fn merge<T: Args + 'static>(layers: &[Layer<'_>], inputs: &Inputs) -> Result<T, Invalid> {
     let grammar = Command::new("waitfor")
         .no_binary_name(true)
         .args(options::<T>());
-    let mut open: Vec<&Arg> = grammar.get_arguments().collect();
+    let mut unsettled: Vec<&Arg> = grammar.get_arguments().collect();
     let mut words = Vec::new();
     for layer in layers {
         let mut settled = Vec::new();
-        for &arg in &open {
+        for &arg in &unsettled {
             let given: Vec<OsString> = layer
                 .iter()
                 .flat_map(|matches| given_words(arg, matches))
@@ -78,15 +74,20 @@ pub fn merge<T: Args + 'static>(
                 words.extend(given);
             }
         }
-        open.retain(|arg| !settled.contains(arg));
+        unsettled.retain(|arg| !settled.contains(arg));
     }
-    for arg in open {
+    for arg in unsettled {
         words.extend(variable_word(arg, &grammar, inputs)?);
     }
-    let matches = grammar.try_get_matches_from(words);
-    matches
-        .and_then(|matches| T::from_arg_matches(&matches))
-        .map_err(|error| describe(&error))
+    let matches = grammar
+        .try_get_matches_from(words)
+        .map_err(|error| describe(&error))?;
+    T::from_arg_matches(&matches).map_err(|error| describe(&error))
+}
+
+/// `WAITFOR_STABLE_FOR`, for the option `stable-for`.
+pub fn variable_name(long: &str) -> String {
+    format!("WAITFOR_{}", long.to_uppercase().replace('-', "_"))
 }
 
 fn given_words(arg: &Arg, matches: &ArgMatches) -> Vec<OsString> {
@@ -94,66 +95,49 @@ fn given_words(arg: &Arg, matches: &ArgMatches) -> Vec<OsString> {
     if matches.value_source(id) != Some(ValueSource::CommandLine) {
         return Vec::new();
     }
-    matches
-        .get_raw(id)
-        .into_iter()
-        .flatten()
-        .map(|value| word(arg, value))
-        .collect()
+    let values = matches.get_raw(id).into_iter().flatten();
+    values.map(|value| word(arg, value)).collect()
 }
 
+/// The option as its variable gives it. `None` if that is unset, or turns a switch off.
 fn variable_word(
     arg: &Arg,
     grammar: &Command,
     inputs: &Inputs,
 ) -> Result<Option<OsString>, Invalid> {
-    let name = format!(
-        "WAITFOR_{}",
-        arg.get_long()
-            .unwrap_or_default()
-            .to_uppercase()
-            .replace('-', "_")
-    );
+    let name = variable_name(arg.get_long().unwrap_or_default());
     if !matches!(inputs.raw_variable(&name), Variable::Set(_)) {
         return Ok(None);
     }
-    if !takes_value(arg) {
-        return match inputs
-            .variable(&name)
-            .unwrap_or_default()
-            .trim()
-            .to_lowercase()
-            .as_str()
-        {
+    if !arg.takes_value() {
+        let value = inputs.variable(&name).unwrap_or_default();
+        return match value.trim().to_lowercase().as_str() {
             "1" | "true" => Ok(Some(word(arg, "".as_ref()))),
             "0" | "false" | "" => Ok(None),
             _ => Err(Invalid::new(format!("{name} must be 1, true, 0 or false"))),
         };
     }
-    // `env:` and `file:` are expanded only in arguments.
-    let literal = if arg.get_value_parser().type_id() == TypeId::of::<Source>() {
-        "text:"
-    } else {
-        ""
-    };
-    let value = inputs
+    let mut value = inputs
         .read(&Source::Variable(name.clone()))?
         .unwrap_or_default();
-    let word = word(arg, format!("{literal}{value}").as_ref());
+    if arg.takes_source() {
+        // `env:` and `file:` have their meaning only in arguments.
+        value.insert_str(0, "text:");
+    }
+    let word = word(arg, value.as_ref());
+    // It is parsed alone here, so that an error can name the variable.
     match grammar.clone().try_get_matches_from([&word]) {
         Ok(_) => Ok(Some(word)),
         Err(error) => Err(describe(&error).about(name)),
     }
 }
 
+/// `--name=value`, or `--name` for a switch.
 fn word(arg: &Arg, value: &OsStr) -> OsString {
-    let mut word = OsString::from(format!("--{}", arg.get_long().unwrap_or_default()));
-    if takes_value(arg) {
-        word.extend(["=".as_ref(), value]);
+    let mut word = OsString::from(arg.spelling().unwrap_or_default());
+    if arg.takes_value() {
+        word.push("=");
+        word.push(value);
     }
     word
-}
-
-pub fn takes_value(arg: &Arg) -> bool {
-    arg.get_action().takes_values() && arg.get_num_args().is_none_or(|count| count.takes_values())
 }

@@ -1,9 +1,10 @@
 //! The command line. A call is parsed, then resolved, then run.
 
-mod check;
 mod commands;
 mod error;
 mod expand;
+mod failure;
+mod for_lint;
 mod grammar;
 mod help;
 mod layers;
@@ -16,49 +17,52 @@ mod tests;
 mod typos;
 
 use std::ffi::OsString;
+use std::io;
 
 use tokio::runtime::Builder;
 use tokio::time::Instant;
 
-#[cfg(any(fuzzing, test))]
-pub use self::check::call_parser;
-use self::error::{NoCall, print_error};
+use self::error::NoCall;
 use self::expand::Expansion;
+use self::failure::{print_error, print_usage_error, report_panics};
+pub use self::for_lint::CommandLine;
 use self::parse::{Invocation, parse};
 use self::resolve::resolve;
 use crate::base::exit;
 use crate::inputs::Inputs;
+use crate::output::stderr::write_briefly;
 use crate::system;
 use crate::system::signals::Signals;
+
+/// Each target may have one thread stuck, and the others must still get theirs.
+const MAX_BLOCKING_THREADS: usize = 1 << 16;
 
 /// Returns the exit code, unless the command after `--` replaces the process.
 pub fn main() -> i32 {
     system::prepare();
     let started = Instant::now();
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    error::report_panics(arguments.clone());
-    // Each target may have one thread stuck, and the others must still get theirs.
-    let runtime = Builder::new_current_thread()
-        .enable_all()
-        .max_blocking_threads(1 << 16)
-        .build();
+    report_panics(arguments.clone());
+
     let mut expansion = Expansion::default();
-    let result = runtime.and_then(|runtime| {
-        let result = runtime.block_on(async {
-            Ok(run(&arguments, &mut expansion, Signals::catch()?, started).await)
-        });
-        // Dropping the runtime would wait for a stuck name lookup.
-        runtime.shutdown_background();
-        result
-    });
+    let result =
+        in_runtime(async |signals| run(&arguments, &mut expansion, signals, started).await);
     match result {
         Ok(Ok(exit_code)) => exit_code,
-        Ok(Err(NoCall::UsageError(problem))) => {
-            NoCall::from(expansion.mask_error(problem)).print(&arguments)
-        }
-        Ok(Err(no_call)) => no_call.print(&arguments),
+        Ok(Err(no_call)) => print_no_call(no_call, &arguments, &expansion),
         Err(error) => print_error(format!("cannot start: {error}"), exit::FAILURE),
     }
+}
+
+fn in_runtime<T>(work: impl AsyncFnOnce(Signals) -> T) -> io::Result<T> {
+    let runtime = Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .build()?;
+    let result = runtime.block_on(async { Ok(work(Signals::catch()?).await) });
+    // Dropping the runtime would wait for a stuck name lookup.
+    runtime.shutdown_background();
+    result
 }
 
 async fn run(
@@ -68,15 +72,35 @@ async fn run(
     started: Instant,
 ) -> Result<i32, NoCall> {
     let inputs = Inputs::of_process();
-    Ok(match parse(arguments, &inputs, expansion)? {
+    match parse(arguments, &inputs, expansion)? {
         Invocation::Wait(call) => {
-            let mut wait = resolve(call, inputs)?;
-            expansion.apply(&mut wait);
-            wait.run(signals, started).await?
+            let mut wait = resolve(*call, &inputs)?;
+            expansion.apply(&mut wait.plan);
+            Ok(wait.run(signals, started).await?)
         }
         Invocation::Tool(tool) => match signals.exit_on_next().await {
-            Some(signal) => signal.exit_code(),
-            None => tool.run(grammar::grammar, check::call_parser).await,
+            Some(signal) => Ok(signal.exit_code()),
+            None => Ok(tool
+                .run(grammar::whole_grammar, &CommandLine::default())
+                .await),
         },
-    })
+    }
+}
+
+/// Returns the exit code.
+fn print_no_call(no_call: NoCall, arguments: &[OsString], expansion: &Expansion) -> i32 {
+    match no_call {
+        NoCall::Help(answer) => {
+            let _ = answer.print();
+            exit::SUCCESS
+        }
+        NoCall::NoArguments { help } => {
+            write_briefly(&help);
+            exit::USAGE
+        }
+        NoCall::UsageError(problem) | NoCall::UnknownOption(problem) => {
+            let problem = expansion.explain_error(problem, arguments, &Inputs::of_process());
+            print_usage_error(&problem, arguments)
+        }
+    }
 }

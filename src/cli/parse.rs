@@ -3,31 +3,35 @@
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{Arg, ArgMatches, Command, FromArgMatches, Subcommand};
+use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
 
 use super::commands::Tool;
 use super::error::{NoCall, describe};
 use super::expand::{self, Expansion};
-use super::grammar::grammar;
+use super::grammar::grammar_for;
 use super::options::ExpandArgs;
 use super::{layers, typos};
 use crate::base::invalid::Invalid;
-use crate::inputs::Inputs;
-use crate::probes;
+use crate::inputs::{Flag, Inputs};
+use crate::probes::{self, client::Syntax};
 use crate::system::command::Application;
 
+/// What the arguments ask for.
 pub enum Invocation {
-    Wait(Call),
-    Tool(Tool),
+    Wait(Box<Call>),
+    Tool(Box<Tool>),
 }
 
 /// A call that waits, as it was written.
 pub struct Call {
+    /// What it was parsed with. It has the properties of each flag.
+    pub grammar: Command,
     /// A segment for each gate: the options before its subcommand, and the subcommand.
     pub stages: Stages<ArgMatches>,
     pub application: Option<Application>,
 }
 
+/// Something for each gate of each stage.
 type Stages<T> = Vec<Vec<T>>;
 
 pub fn parse(
@@ -35,135 +39,42 @@ pub fn parse(
     inputs: &Inputs,
     expansion: &mut Expansion,
 ) -> Result<Invocation, NoCall> {
-    let mut grammar = grammar();
     if arguments.is_empty() {
-        return Err(NoCall::NoArguments(grammar.render_help().to_string()));
+        let help = grammar_for(&[]).render_help().to_string();
+        return Err(NoCall::NoArguments { help });
     }
     let (words, application) = split_off_command(arguments)?;
-    let segments = |stage: &[OsString]| {
-        stage
-            .split(|word| word == "--and")
-            .map(|words| respelled(words, &grammar))
-            .collect()
-    };
-    let mut words: Stages<Vec<OsString>> =
-        words.split(|word| word == "--then").map(segments).collect();
+    let mut grammar = grammar_for(words);
+    let mut segments = split_into_segments(words, &grammar);
 
-    let mut as_typed = None;
-    if words
-        .iter()
-        .flatten()
-        .any(|words| expand::may_be_asked_for(words, inputs))
-    {
-        let typed = matches(&words, &mut expand::lenient(grammar.clone()), arguments)?;
-        if layers::merge::<ExpandArgs>(&[layers::everywhere(&typed)], inputs)?.expand_env {
-            grammar.build();
-            let mut expand = |stage: &Vec<ArgMatches>| {
-                stage
-                    .iter()
-                    .map(|own| expansion.words(own, &grammar, inputs))
-                    .collect()
-            };
-            words = typed.iter().map(&mut expand).collect::<Result<_, _>>()?;
-            as_typed = Some(typed);
-        }
+    let unexpanded = parse_unexpanded(&segments, &grammar, arguments, inputs)?;
+    if let Some(unexpanded) = &unexpanded {
+        segments = map_segments(unexpanded, |segment| {
+            expansion.words(segment, &grammar, inputs)
+        })?;
     }
-    let stages = matches(&words, &mut grammar, arguments)?;
+    let stages = parse_segments(&segments, &mut grammar, arguments)?;
 
+    // A slip shows in what was typed, not in what a variable made of it.
+    let as_typed = unexpanded.as_ref().unwrap_or(&stages);
     let is_alone = stages.iter().flatten().count() == 1 && application.is_none();
-    for (segment, typed) in stages
-        .iter()
-        .flatten()
-        .zip(as_typed.as_ref().unwrap_or(&stages).iter().flatten())
-    {
+    for (segment, typed) in stages.iter().flatten().zip(as_typed.iter().flatten()) {
         let Some((name, own)) = typed.subcommand() else {
             continue;
         };
-        if !Tool::has_subcommand(name) {
+        if Tool::has_subcommand(name) {
+            return Ok(Invocation::Tool(Box::new(tool(name, segment, is_alone)?)));
+        }
+        if let Some(command) = grammar.find_subcommand(name) {
             typos::check_no_and_is_missing(own)?;
-            typos::check_no_secret_is_split(own)?;
-        } else if is_alone {
-            return Ok(Invocation::Tool(
-                Tool::from_arg_matches(segment).map_err(|error| describe(&error))?,
-            ));
-        } else {
-            return Err(Invalid::new(format!(
-                "{name} is not a gate, so --and, --then and -- do not go with it"
-            ))
-            .into());
+            typos::check_no_secret_is_split(own, command)?;
         }
     }
-    Ok(Invocation::Wait(Call {
+    Ok(Invocation::Wait(Box::new(Call {
+        grammar,
         stages,
         application,
-    }))
-}
-
-fn matches(
-    words: &Stages<Vec<OsString>>,
-    grammar: &mut Command,
-    arguments: &[OsString],
-) -> Result<Stages<ArgMatches>, NoCall> {
-    let mut parse = |segment| {
-        grammar
-            .try_get_matches_from_mut(segment)
-            .map_err(|error| without_matches(error, arguments))
-    };
-    words
-        .iter()
-        .map(|stage| stage.iter().map(&mut parse).collect())
-        .collect()
-}
-
-/// Lets the probe rewrite the words after its name.
-fn respelled(segment: &[OsString], grammar: &Command) -> Vec<OsString> {
-    let mut words = segment.to_vec();
-    let probe_at = |at: usize| {
-        let probe = probes::find(grammar.find_subcommand(&segment[at])?.get_name())?;
-        let is_value = at > 0
-            && grammar
-                .get_arguments()
-                .any(|arg| takes_next_word(arg, &segment[at - 1]));
-        (!is_value).then_some((at, probe))
-    };
-    if let Some((at, probe)) = (0..segment.len()).find_map(probe_at) {
-        let own = words.split_off(at + 1);
-        words.extend((probe.respell)(own));
-    }
-    words
-}
-
-fn takes_next_word(arg: &Arg, word: &OsString) -> bool {
-    let long = word.to_str().and_then(|word| word.strip_prefix("--"));
-    arg.get_action().takes_values() && long.is_some() && long == arg.get_long()
-}
-
-/// Help and the version exit 0, which would pass for ready. So they must be what the call is for.
-fn without_matches(error: clap::Error, arguments: &[OsString]) -> NoCall {
-    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
-    let asks_for_help = match arguments {
-        [first, ..] if first == "help" => true,
-        [last] | [_, last] if last == "-h" => true,
-        _ => arguments
-            .iter()
-            .take_while(|word| *word != "--")
-            .any(|word| word == "--help"),
-    };
-    match error.kind() {
-        ErrorKind::DisplayHelp if asks_for_help => NoCall::Help(error),
-        ErrorKind::DisplayVersion if arguments.iter().all(is_option) => NoCall::Help(error),
-        ErrorKind::DisplayHelp => {
-            Invalid::new("-h names a host only after postgres, mysql and redis")
-                .hint("give HOST:PORT as the target; for help, use --help")
-                .into()
-        }
-        ErrorKind::DisplayVersion => {
-            Invalid::new("--version (-V) checks nothing, so it does not go with a gate")
-                .hint("-v is verbose")
-                .into()
-        }
-        _ => describe(&error).into(),
-    }
+    })))
 }
 
 fn split_off_command(
@@ -172,14 +83,139 @@ fn split_off_command(
     let Some(at) = arguments.iter().position(|word| word == "--") else {
         return Ok((arguments, None));
     };
-    match &arguments[at + 1..] {
-        [] => Err(Invalid::new("-- needs a command after it")),
-        [program, rest @ ..] => Ok((
-            &arguments[..at],
-            Some(Application {
-                program: program.clone(),
-                arguments: rest.to_vec(),
-            }),
-        )),
+    let Some((program, rest)) = arguments[at + 1..].split_first() else {
+        return Err(Invalid::new("-- needs a command after it"));
+    };
+    let application = Application {
+        program: program.clone(),
+        arguments: rest.to_vec(),
+    };
+    Ok((&arguments[..at], Some(application)))
+}
+
+fn split_into_segments(words: &[OsString], grammar: &Command) -> Stages<Vec<OsString>> {
+    let mut stages = Vec::new();
+    for stage in words.split(|word| word == "--then") {
+        let segments = stage.split(|word| word == "--and");
+        stages.push(
+            segments
+                .map(|segment| respelled(segment, grammar))
+                .collect(),
+        );
+    }
+    stages
+}
+
+/// Rewrites the words after a probe's name, by the dialect of its usual client.
+fn respelled(segment: &[OsString], grammar: &Command) -> Vec<OsString> {
+    for (at, word) in segment.iter().enumerate() {
+        let (Some(probe), Some(command)) = (
+            word.to_str().and_then(probes::find),
+            grammar.find_subcommand(word),
+        ) else {
+            continue;
+        };
+        if at > 0 && takes_next_word(&segment[at - 1], grammar) {
+            continue;
+        }
+        let syntax = Syntax {
+            command,
+            client_flags: &probe.client_flags,
+            own_flags: &[],
+            dialect: probe.dialect,
+        };
+        let (start, own) = segment.split_at(at + 1);
+        return [start, &syntax.respell(own)].concat();
+    }
+    segment.to_vec()
+}
+
+/// Whether a word before the subcommand is a long option that needs a value.
+fn takes_next_word(word: &OsString, grammar: &Command) -> bool {
+    let Some(long) = word.to_str().filter(|word| word.starts_with("--")) else {
+        return false;
+    };
+    grammar
+        .get_arguments()
+        .any(|arg| arg.takes_value() && arg.is_spelled(long))
+}
+
+/// The first of the two passes of `--expand-env`. `None` if that is not asked for.
+fn parse_unexpanded(
+    segments: &Stages<Vec<OsString>>,
+    grammar: &Command,
+    arguments: &[OsString],
+    inputs: &Inputs,
+) -> Result<Option<Stages<ArgMatches>>, NoCall> {
+    if !segments
+        .iter()
+        .flatten()
+        .any(|words| expand::may_be_asked_for(words, inputs))
+    {
+        return Ok(None);
+    }
+    let stages = parse_segments(segments, &mut expand::lenient(grammar.clone()), arguments)?;
+    let asked: ExpandArgs = layers::merge(&[layers::everywhere(&stages)], inputs)?;
+    Ok(asked.expand_env.then_some(stages))
+}
+
+fn parse_segments(
+    segments: &Stages<Vec<OsString>>,
+    grammar: &mut Command,
+    arguments: &[OsString],
+) -> Result<Stages<ArgMatches>, NoCall> {
+    map_segments(segments, |words| grammar.try_get_matches_from_mut(words))
+        .map_err(|error| no_call(error, arguments))
+}
+
+fn map_segments<T, U, E>(
+    stages: &Stages<T>,
+    mut map: impl FnMut(&T) -> Result<U, E>,
+) -> Result<Stages<U>, E> {
+    stages
+        .iter()
+        .map(|stage| stage.iter().map(&mut map).collect())
+        .collect()
+}
+
+fn tool(name: &str, segment: &ArgMatches, is_alone: bool) -> Result<Tool, Invalid> {
+    if !is_alone {
+        return Err(Invalid::new(format!(
+            "{name} is not a gate, so --and, --then and -- do not go with it"
+        )));
+    }
+    Tool::from_arg_matches(segment).map_err(|error| describe(&error))
+}
+
+/// Help and the version exit 0, which would pass for ready. So they are printed only if they are
+/// plainly what the call is for.
+fn no_call(error: clap::Error, arguments: &[OsString]) -> NoCall {
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    match error.kind() {
+        ErrorKind::DisplayHelp if asks_for_help(arguments) => NoCall::Help(error),
+        ErrorKind::DisplayHelp => {
+            Invalid::new("-h names a host only after postgres, mysql and redis")
+                .hint("give HOST:PORT as the target; for help, use --help")
+                .into()
+        }
+        ErrorKind::DisplayVersion if arguments.iter().all(is_option) => NoCall::Help(error),
+        ErrorKind::DisplayVersion => {
+            Invalid::new("--version (-V) checks nothing, so it does not go with a gate")
+                .hint("-v is verbose")
+                .into()
+        }
+        ErrorKind::UnknownArgument => typos::unknown_argument(&error),
+        _ => describe(&error).into(),
+    }
+}
+
+fn asks_for_help(arguments: &[OsString]) -> bool {
+    match arguments {
+        [first, ..] if first == "help" => true,
+        [last] | [_, last] if last == "-h" => true,
+        _ => arguments
+            .iter()
+            .take_while(|word| *word != "--")
+            .any(|word| word == "--help"),
     }
 }

@@ -1,10 +1,10 @@
-//! Values of the shared options. No error repeats the value: a misplaced secret could be it.
+//! Values of the shared options. No error repeats the value, which could be a misplaced secret.
 
 use crate::base::text::unquoted;
 use crate::report::label_name;
 
 const MAX_LABEL_BYTES: usize = 256;
-/// Fields of log lines, and labels of the metrics.
+/// The fields of log lines and the labels of the metrics, which a label must not hide.
 const TAKEN_LABELS: [&str; 15] = [
     "attempt",
     "elapsed_ms",
@@ -31,6 +31,7 @@ pub fn positive_count(text: &str) -> Result<usize, &'static str> {
         .ok_or("expected a whole number, 1 or more")
 }
 
+/// A parser for numbers from `min` to `max`.
 pub fn number(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         let number = unquoted(text)
@@ -41,6 +42,7 @@ pub fn number(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clon
     }
 }
 
+/// Parses `KEY=VALUE`.
 pub fn label(text: &str) -> Result<(String, String), String> {
     let (key, value) = text
         .split_once('=')

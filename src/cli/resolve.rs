@@ -6,117 +6,129 @@ use clap::{ArgMatches, FromArgMatches};
 
 use super::commands::Wait;
 use super::error::describe;
-use super::layers;
-use super::options::{GateArgs, OwnGateArgs, RunArgs};
+use super::options::{GateArgs, OwnGateArgs, RunArgs, check_policy};
 use super::parse::Call;
-use super::typos::words_of;
+use super::{layers, typos};
 use crate::base::invalid::Invalid;
 use crate::base::pattern::Pattern;
-use crate::base::source::Source;
 use crate::base::text;
-use crate::engine::{Gate, Plan};
-use crate::inputs::{Inputs, Variable};
-use crate::probes;
+use crate::engine::{Gate, Plan, Policy, Target};
+use crate::inputs::Inputs;
+use crate::probes::{self, Subcommand};
 use crate::report::Reports;
 
-pub fn resolve(call: Call, inputs: Inputs) -> Result<Wait, Invalid> {
-    let run: RunArgs = layers::merge(&[layers::everywhere(&call.stages)], &inputs)?;
-    let gates = |stage: &Vec<ArgMatches>| {
-        stage
-            .iter()
-            .map(|segment| gate(segment, &call.stages[0][0], &run, &inputs))
-            .collect()
-    };
-    let stages = call.stages.iter().map(gates).collect::<Result<_, _>>()?;
+/// One gate of a call, with the options that hold for it.
+pub struct WrittenGate<'a> {
+    probe: &'static Subcommand,
+    /// The arguments after its subcommand.
+    own: &'a ArgMatches,
+    pub policy: Policy,
+}
 
+pub fn resolve(call: Call, inputs: &Inputs) -> Result<Wait, Invalid> {
+    let run = run_options(&call, inputs)?;
+    let mut stages = Vec::new();
+    for stage in &call.stages {
+        let gates = stage
+            .iter()
+            .map(|segment| gate(segment, &call, &run, inputs));
+        stages.push(gates.collect::<Result<_, _>>()?);
+    }
     for pattern in Pattern::take_unchecked() {
         inputs.check_later("compiling a regular expression", move || pattern.check());
     }
 
-    let (log, timeout) = (run.log_settings()?, run.deadline());
+    let log = run.log_settings()?;
+    let timeout = run.deadline();
+    let reports = Reports::new(run.reports, log.labels.clone(), inputs)?;
     Ok(Wait {
-        reports: Reports::new(run.reports, log.labels.clone(), &inputs)?,
         plan: Plan {
-            setup: inputs.into_setup(),
+            setup: inputs.take_setup(),
             stages,
             timeout,
             once: run.once,
         },
         log,
+        reports,
         continue_on_timeout: run.continue_on_timeout,
         termination_log: run.termination_log,
         application: call.application,
     })
 }
 
+pub fn run_options(call: &Call, inputs: &Inputs) -> Result<RunArgs, Invalid> {
+    layers::merge(&[layers::everywhere(&call.stages)], inputs)
+}
+
+impl<'a> WrittenGate<'a> {
+    pub fn new(segment: &'a ArgMatches, call: &Call, inputs: &Inputs) -> Result<Self, Invalid> {
+        let missing = || Invalid::new("a subcommand is missing");
+        let (name, own) = segment.subcommand().ok_or_else(missing)?;
+        let probe = probes::find(name).ok_or_else(missing)?;
+        // An option before the call's first subcommand holds for all gates.
+        let first_segment = &call.stages[0][0];
+        let shared: GateArgs =
+            layers::merge(&[vec![own], vec![segment], vec![first_segment]], inputs)?;
+        let own_options = OwnGateArgs::from_arg_matches(own).map_err(|error| describe(&error))?;
+        Ok(Self {
+            probe,
+            own,
+            policy: shared.into_policy(&own_options),
+        })
+    }
+
+    pub fn targets(&self, inputs: &Inputs) -> Result<Vec<Target>, Invalid> {
+        (self.probe.targets)(self.own, inputs, &self.policy)
+            .map_err(|problem| problem.about(self.probe.name))
+    }
+}
+
 fn gate(
     segment: &ArgMatches,
-    first_segment: &ArgMatches,
+    call: &Call,
     run: &RunArgs,
     inputs: &Inputs,
 ) -> Result<Gate, Invalid> {
-    let found = segment
-        .subcommand()
-        .and_then(|(name, own)| Some((probes::find(name)?, own)));
-    let (probe, own) = found.ok_or_else(|| Invalid::new("a subcommand is missing"))?;
-    let shared: GateArgs = layers::merge(&[vec![own], vec![segment], vec![first_segment]], inputs)?;
-    let policy = shared.into_policy(
-        &OwnGateArgs::from_arg_matches(own).map_err(|error| describe(&error))?,
-        run,
-    )?;
-    let mut targets =
-        (probe.targets)(own, inputs, &policy).map_err(|problem| problem.about(probe.name))?;
-    if let Some(first) = targets.first_mut() {
-        first.warnings.extend(unexpanded_variables(own, inputs));
+    let written = WrittenGate::new(segment, call, inputs)?;
+    check_policy(&written.policy, run)?;
+    let mut targets = written.targets(inputs)?;
+    let WrittenGate { probe, own, policy } = written;
+    if let (Some(first), Some(command)) = (
+        targets.first_mut(),
+        call.grammar.find_subcommand(probe.name),
+    ) {
+        first
+            .warnings
+            .extend(typos::unread_variables(own, command, inputs));
     }
     let gate = Gate {
         probe: probe.name.to_owned(),
         targets,
         policy,
     };
-    if gate.targets_needed() > gate.targets.len() {
-        let (needed, has) = (
-            gate.targets_needed(),
-            text::count(gate.targets.len(), "target"),
-        );
-        return Err(
-            Invalid::new(format!("--quorum is {needed}, but the gate has {has}")).about(probe.name),
-        );
-    }
-    // The names of these two leave out the arguments and the query.
-    if gate.policy.quorum.is_some() && !["exec", "http"].contains(&probe.name) {
-        let mut names = HashSet::new();
-        if let Some(twice) = gate
-            .targets
-            .iter()
-            .find(|target| !names.insert(&target.name))
-        {
-            return Err(
-                Invalid::new(format!("{} would count twice toward --quorum", twice.name))
-                    .about(probe.name),
-            );
-        }
-    }
+    check_quorum(&gate, probe).map_err(|problem| problem.about(probe.name))?;
     Ok(gate)
 }
 
-/// Only some options read `env:NAME`. Any other looks for that very text, and under `--invert` passes at once.
-fn unexpanded_variables(gate: &ArgMatches, inputs: &Inputs) -> Vec<String> {
-    let expands =
-        |id: &str| ["header", "user"].contains(&id) || gate.try_get_one::<Source>(id).is_ok();
-    let literal_words = gate
-        .ids()
-        .map(clap::Id::as_str)
-        .filter(|id| !expands(id))
-        .flat_map(|id| words_of(gate, id));
-    let warning = |(_, word): (usize, String)| {
-        let (before, name) = word.rsplit_once("env:")?;
-        let is_value = before.is_empty() || before.ends_with(['=', '~', '<', '>', ' ']);
-        (is_value && matches!(inputs.raw_variable(name), Variable::Set(_))).then(|| {
-            format!("env:{name} is taken as it stands here, not as the variable; in a Pod, write $({name}), or anywhere ${{{name}}} with --expand-env")
-        })
-    };
-    let mut warnings: Vec<String> = literal_words.filter_map(warning).collect();
-    warnings.dedup();
-    warnings
+fn check_quorum(gate: &Gate, probe: &Subcommand) -> Result<(), Invalid> {
+    let needed = gate.targets_needed();
+    if needed > gate.targets.len() {
+        let targets = text::count(gate.targets.len(), "target");
+        return Err(Invalid::new(format!(
+            "--quorum is {needed}, but the gate has {targets}"
+        )));
+    }
+    if gate.policy.quorum.is_none() || !probe.names_identify_targets {
+        return Ok(());
+    }
+    let mut names = HashSet::new();
+    for target in &gate.targets {
+        if !names.insert(&target.name) {
+            return Err(Invalid::new(format!(
+                "{} would count twice toward --quorum",
+                target.name
+            )));
+        }
+    }
+    Ok(())
 }

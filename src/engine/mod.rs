@@ -4,6 +4,7 @@
 mod attempts;
 mod confirming;
 mod event;
+mod needs;
 mod pauses;
 mod plan;
 mod probe;
@@ -25,6 +26,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use self::attempts::{AttemptResult, Attempts, until};
 pub use self::event::{Event, Observer, Outcome, Summary};
+pub use self::needs::{Dependency, Namespaces, Needs, ObjectQuery, Right};
 pub use self::plan::{Gate, Plan, Policy, Schedule};
 pub use self::probe::{Attempt, Poller, Probe, Ready, Target};
 pub use self::stage::TargetState;

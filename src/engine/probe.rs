@@ -7,6 +7,7 @@ use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::time::Instant;
 
+use super::needs::Needs;
 use crate::base::verdict::Verdict;
 
 pub struct Target {
@@ -18,6 +19,8 @@ pub struct Target {
     pub warnings: Vec<String>,
     /// It stands for many objects, so its probe applies `--quorum` to those.
     pub has_members: bool,
+    /// What it waits for. A new target's needs are unknown until its probe states them.
+    pub needs: Needs,
     pub probe: Box<dyn Probe>,
 }
 
@@ -28,6 +31,7 @@ impl Target {
             notes: Vec::new(),
             warnings: Vec::new(),
             has_members: false,
+            needs: Needs::unknown(),
             probe: Box::new(probe),
         }
     }

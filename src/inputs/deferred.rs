@@ -6,14 +6,15 @@ use crate::base::invalid::Invalid;
 
 type Loader<T> = Box<dyn FnOnce() -> Result<T, Invalid> + Send>;
 
+/// A value that is loaded once, by the engine, before the first attempt.
 pub struct Deferred<T>(Arc<LazyLock<Result<T, Invalid>, Loader<T>>>);
 
-/// Loads one [`Deferred`].
+/// The work that loads one [`Deferred`].
 #[derive(Clone)]
 pub struct Setup {
-    /// Such as "reading a file, the kubeconfig".
+    /// What to say if it stalls, such as "reading a file, the kubeconfig".
     pub doing: String,
-    /// Blocks.
+    /// Does the work, and may block.
     pub run: Arc<dyn Fn() -> Result<(), Invalid> + Send + Sync>,
 }
 
@@ -30,7 +31,7 @@ impl<T: Send + Sync + 'static> Deferred<T> {
         }
     }
 
-    /// In an attempt it neither blocks nor fails, since the engine has run its setup.
+    /// The value. In an attempt this neither blocks nor fails, since the engine has run its setup.
     pub fn get(&self) -> Result<&T, Invalid> {
         self.0.as_ref().as_ref().map_err(Clone::clone)
     }

@@ -1,53 +1,47 @@
 //! Settings that may come from `file:` values.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::Inputs;
+use super::reader::Inputs;
 use crate::base::invalid::Invalid;
 use crate::base::source::{Source, read_file};
 use crate::base::verdict::Verdict;
 use crate::system::blocking;
 
 const LARGE_FILE: u64 = 32 << 10;
-/// Parsing makes several copies, which hundreds of attempts must not hold at once.
+/// Parsing makes several copies of a file, which hundreds of attempts must not hold at once.
 static ONE_LARGE_FILE: Mutex<()> = Mutex::new(());
 
-type Parser<T> = dyn Fn(&Inputs) -> Result<Option<T>, Invalid> + Send + Sync;
+type SettingsParser<T> = dyn Fn(&Inputs) -> Result<Option<T>, Invalid> + Send + Sync;
 
-/// Parsed once. If a part is in a file they are parsed again at each attempt, since a mounted Secret can
-/// appear late or change.
+/// A target's settings. They are parsed once, or at each attempt if a part is in a file, since a
+/// mounted Secret can appear late or change.
 pub struct Reloaded<T> {
-    first: Option<Arc<T>>,
+    without_files: Option<Arc<T>>,
     files: Vec<PathBuf>,
-    parser: Arc<Parser<T>>,
+    parser: Arc<SettingsParser<T>>,
 }
 
 impl<T: Send + Sync + 'static> Reloaded<T> {
-    /// `parser` checks all that is known, and returns `None` if that does not say where the target is. It
-    /// must ask for every source that it has, even then.
+    /// `parser` checks all that is known, and returns `None` if that does not say where the target
+    /// is. Even then it must ask for every source that it has, since that is how the files are found.
     pub fn new(
         inputs: &Inputs,
         parser: impl Fn(&Inputs) -> Result<Option<T>, Invalid> + Send + Sync + 'static,
     ) -> Result<Self, Invalid> {
-        let own = Inputs {
-            variables: inputs.variables.clone(),
-            files: inputs.files.clone(),
-            unread: RefCell::default(),
-            setup: inputs.setup.clone(),
-        };
-        let first = parser(&own)?.map(Arc::new);
+        let tracked = inputs.tracking_files();
+        let without_files = parser(&tracked)?.map(Arc::new);
         Ok(Self {
-            first,
-            files: own.unread.take(),
+            without_files,
+            files: tracked.into_unread_files(),
             parser: Arc::new(parser),
         })
     }
 
-    /// As far as they are known without the files.
+    /// The settings, as far as they are known without the files.
     pub fn preview(&self) -> Option<&T> {
-        self.first.as_deref()
+        self.without_files.as_deref()
     }
 
     /// The name of a target that is given as `source`.
@@ -55,23 +49,28 @@ impl<T: Send + Sync + 'static> Reloaded<T> {
         self.preview().map_or_else(|| source.placeholder(), name)
     }
 
+    /// The settings for one attempt.
     pub async fn get(&self) -> Result<Arc<T>, Verdict> {
-        if let (Some(settings), []) = (&self.first, self.files.as_slice()) {
+        if let Some(settings) = &self.without_files
+            && self.files.is_empty()
+        {
             return Ok(settings.clone());
         }
-        let (files, parser) = (self.files.clone(), self.parser.clone());
-        blocking(move || {
-            let mut inputs = Inputs::of_process();
-            let is_large =
-                |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > LARGE_FILE);
-            let _turn = files.iter().any(is_large).then(|| ONE_LARGE_FILE.lock());
-            for path in files {
-                inputs.files.insert(path.clone(), read_file(&path)?);
-            }
-            Ok(Arc::new(parser(&inputs)?.ok_or_else(|| {
-                Invalid::new("a file: value was not read")
-            })?))
-        })
-        .await
+        let files = self.files.clone();
+        let parser = self.parser.clone();
+        blocking(move || parse_with_files(&*parser, files).map(Arc::new)).await
     }
+}
+
+/// Blocks.
+fn parse_with_files<T>(parser: &SettingsParser<T>, files: Vec<PathBuf>) -> Result<T, Verdict> {
+    let is_large = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > LARGE_FILE);
+    let _turn = files.iter().any(is_large).then(|| ONE_LARGE_FILE.lock());
+    let mut inputs = Inputs::of_process();
+    for path in files {
+        let text = read_file(&path)?;
+        inputs.add_file(path, text);
+    }
+    let settings = parser(&inputs)?;
+    Ok(settings.ok_or_else(|| Invalid::new("a file: value was not read"))?)
 }

@@ -7,7 +7,7 @@ use kube::config::{AuthInfo, Cluster};
 use crate::base::invalid::Invalid;
 use crate::base::secret::remember;
 use crate::base::source::{Source, read_file};
-use crate::inputs::Inputs;
+use crate::inputs::{Holds, Inputs, WeakensGate};
 
 #[derive(clap::Args, Default)]
 pub struct ClusterArgs {
@@ -28,7 +28,7 @@ pub struct KubeconfigOverrides {
     pub(super) cluster: Option<String>,
 
     /// The kubeconfig's user, if not the context's
-    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    #[arg(long, value_name = "NAME", hide_short_help = true, add = Holds::User)]
     user: Option<Source>,
 
     /// The API server; with this, no kubeconfig is needed
@@ -36,7 +36,7 @@ pub struct KubeconfigOverrides {
     pub(super) server: Option<String>,
 
     /// A bearer token; give it as env:NAME or file:PATH
-    #[arg(long, value_name = "SECRET", hide_short_help = true)]
+    #[arg(long, value_name = "SECRET", hide_short_help = true, add = Holds::Password)]
     token: Option<Source>,
 
     /// Trust the certificates in this file
@@ -56,7 +56,7 @@ pub struct KubeconfigOverrides {
     tls_server_name: Option<String>,
 
     /// Accept any certificate
-    #[arg(long, hide_short_help = true)]
+    #[arg(long, hide_short_help = true, add = WeakensGate)]
     insecure_skip_tls_verify: bool,
 
     /// Act as this user, which takes the right to impersonate
@@ -75,6 +75,22 @@ pub struct KubeconfigOverrides {
     /// The uid of that user
     #[arg(long, value_name = "UID", requires = "as_user", hide_short_help = true)]
     as_uid: Option<String>,
+}
+
+impl ClusterArgs {
+    /// Whether a call in a Pod is surely made to the Pod's own cluster, as its own service account.
+    pub fn is_pods_own(&self, overrides: &KubeconfigOverrides, inputs: &Inputs) -> bool {
+        let other_cluster = self.kubeconfig.is_some()
+            || self.context.is_some()
+            || overrides.cluster.is_some()
+            || overrides.server.is_some()
+            || inputs.is_set("KUBECONFIG");
+        let other_user = overrides.user.is_some()
+            || overrides.token.is_some()
+            || overrides.client_certificate.is_some()
+            || overrides.as_user.is_some();
+        !other_cluster && !other_user
+    }
 }
 
 impl KubeconfigOverrides {

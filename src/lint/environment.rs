@@ -1,177 +1,211 @@
 //! A container's variables, as far as the input tells them.
-//!
-//! The linter handles a container's words as templates, in Kubernetes' own syntax: `$(NAME)` stands for a
-//! variable, and [`UNKNOWN`] for text that cannot be known. A template holds no variable's value.
 
 use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::kinds::{CONFIG_MAP, Kind, SECRET};
-use super::resource::{Id, Resource, Resources, scalar};
+use super::resource::{Resource, Resources};
+use super::template::{UNKNOWN, replace_references};
 use crate::base::secret::is_sensitive_name;
-use crate::manifest::Object;
+use crate::manifest::kinds::{CONFIG_MAP, SECRET};
+use crate::manifest::{Kind, Object, scalar};
 
-pub const UNKNOWN: char = '\u{1a}';
-/// What a parser is given for unknown text. It passes for a host, a port, a name or a duration.
-pub const STAND_IN: &str = "64713";
-/// What references may make of one value. Each could double the last.
+/// The most that references may make of one value. Without a limit, each could double the last.
 pub const MAX_VALUE_BYTES: usize = 4096;
 
+/// Whether the content of Secrets, and of variables with a secret's name, is looked at.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Secrets {
-    /// They are unknown, so the result may be printed.
+pub enum SecretValues {
+    /// They count as unknown, so the result may be printed.
     Hidden,
     Read,
 }
 
+/// The variables of one container. A value may have [`UNKNOWN`] in it.
 pub struct Environment<'a> {
-    /// From `env`: each value with secrets hidden, and with them read.
-    own: HashMap<String, [String; 2]>,
-    /// From `envFrom`: a prefix, and the object if it is in the input.
-    sources: Vec<(&'a str, Option<&'a Resource<'a>>)>,
+    /// From `env`.
+    own: HashMap<String, OwnValue>,
+    /// From `envFrom`.
+    imports: Vec<Import<'a>>,
+}
+
+/// A variable's value, in both readings of [`SecretValues`].
+struct OwnValue {
+    hidden: String,
+    read: String,
+}
+
+/// One entry of `envFrom`.
+struct Import<'a> {
+    prefix: &'a str,
+    /// The ConfigMap or the Secret. `None` if it is not in the input, and so may have any key.
+    source: Option<&'a Resource<'a>>,
+}
+
+/// Finds the objects that a container's variables refer to.
+struct Referents<'a, 'n> {
+    resources: &'a Resources<'a>,
+    namespace: &'n str,
 }
 
 impl<'a> Environment<'a> {
     pub fn new(container: Object<'a>, namespace: &str, resources: &'a Resources<'a>) -> Self {
-        let find = |kind: Kind<'a>, reference: &Value| {
-            resources.get(&Id::new(kind, namespace, reference["name"].as_str()?))
+        let referents = Referents {
+            resources,
+            namespace,
         };
-        let source = |entry: &'a Value| {
-            let object = find(CONFIG_MAP, &entry["configMapRef"])
-                .or_else(|| find(SECRET, &entry["secretRef"]));
-            (entry["prefix"].as_str().unwrap_or_default(), object)
-        };
-        let mut this = Self {
+        let imports = container
+            .list("envFrom")
+            .iter()
+            .map(|entry| referents.import(entry));
+        let mut environment = Self {
             own: HashMap::new(),
-            sources: container.list("envFrom").iter().map(source).collect(),
+            imports: imports.collect(),
         };
-        for entry in container.list("env") {
-            let (name, from) = (Object::new(entry).text("name"), &entry["valueFrom"]);
-            let value = |secrets| {
-                let key_of = |kind, reference: &Value| {
-                    data(find(kind, reference)?, reference["key"].as_str()?, secrets)
-                };
-                let value = if secrets == Secrets::Hidden && is_sensitive_name(name) {
-                    None
-                } else if from.is_null() {
-                    Some(this.expand(&scalar(&entry["value"]), secrets))
-                } else if from["fieldRef"]["fieldPath"] == "metadata.namespace" {
-                    Some(namespace.to_owned())
-                } else {
-                    key_of(CONFIG_MAP, &from["configMapKeyRef"])
-                        .or_else(|| key_of(SECRET, &from["secretKeyRef"]))
-                };
-                value
-                    .filter(|value| value.len() <= MAX_VALUE_BYTES)
-                    .unwrap_or(UNKNOWN.into())
+        // A value can refer only to the variables before it.
+        for entry in container.list("env").iter().map(Object::new) {
+            let value = OwnValue {
+                hidden: environment.value_of(entry, &referents, SecretValues::Hidden),
+                read: environment.value_of(entry, &referents, SecretValues::Read),
             };
-            let values = [value(Secrets::Hidden), value(Secrets::Read)];
-            this.own.insert(name.into(), values);
+            environment.own.insert(entry.text("name").into(), value);
         }
-        this
+        environment
     }
 
-    /// For variables that the container's script sets.
+    /// Forgets the values of the variables that the container's script sets.
     pub fn make_unknown(&mut self, names: &[String]) {
-        self.own.extend(
-            names
-                .iter()
-                .map(|name| (name.clone(), [UNKNOWN.into(), UNKNOWN.into()])),
-        );
+        for name in names {
+            let value = OwnValue {
+                hidden: UNKNOWN.into(),
+                read: UNKNOWN.into(),
+            };
+            self.own.insert(name.clone(), value);
+        }
     }
 
     /// `None` if the manifests surely do not define it. The image or the cluster still may.
-    pub fn get(&self, name: &str, secrets: Secrets) -> Option<String> {
-        if let Some(values) = self.own.get(name) {
-            return Some(values[secrets as usize].clone());
+    pub fn get(&self, name: &str, secrets: SecretValues) -> Option<String> {
+        match (self.own.get(name), secrets) {
+            (Some(value), SecretValues::Hidden) => Some(value.hidden.clone()),
+            (Some(value), SecretValues::Read) => Some(value.read.clone()),
+            (None, _) => self
+                .imports
+                .iter()
+                .rev()
+                .find_map(|import| import.get(name, secrets)),
         }
-        self.sources.iter().rev().find_map(|&(prefix, source)| {
-            let key = name.strip_prefix(prefix)?;
-            match source {
-                Some(source) if !keys_of(source).any(|keys| keys.contains_key(key)) => None,
-                Some(_) if secrets == Secrets::Hidden && is_sensitive_name(name) => {
-                    Some(UNKNOWN.into())
-                }
-                _ => Some(
-                    source
-                        .and_then(|source| data(source, key, secrets))
-                        .unwrap_or(UNKNOWN.into()),
-                ),
-            }
-        })
     }
 
     pub fn may_define(&self, name: &str) -> bool {
-        self.get(name, Secrets::Hidden).is_some()
+        self.get(name, SecretValues::Hidden).is_some()
     }
 
     /// The variables that the input surely defines.
     pub fn names(&self) -> impl Iterator<Item = String> {
-        let imported = self.sources.iter().flat_map(|&(prefix, source)| {
-            source
-                .into_iter()
-                .flat_map(keys_of)
-                .flatten()
-                .map(move |(key, _)| format!("{prefix}{key}"))
-        });
+        let imported = self.imports.iter().flat_map(Import::names);
         self.own.keys().cloned().chain(imported)
     }
 
-    /// A reference that the manifests do not define is unknown: a Service's link may define it.
-    pub fn expand(&self, template: &str, secrets: Secrets) -> String {
+    /// Any variable whose name starts with one of these may come from an object outside the input.
+    pub fn open_prefixes(&self) -> impl Iterator<Item = &str> {
+        let open = self.imports.iter().filter(|import| import.source.is_none());
+        open.map(|import| import.prefix)
+    }
+
+    /// Fills in a template. A variable that the manifests do not define is unknown, since a Service's
+    /// link may define it.
+    pub fn expand(&self, template: &str, secrets: SecretValues) -> String {
         let mut room = MAX_VALUE_BYTES;
-        replace_references(template, |name| {
-            let value = self.get(name, secrets).filter(|value| value.len() <= room);
-            room -= value.as_ref().map_or(0, String::len);
-            Some(value.unwrap_or(UNKNOWN.into()))
+        replace_references(template, |name| match self.get(name, secrets) {
+            Some(value) if value.len() <= room => {
+                room -= value.len();
+                Some(value)
+            }
+            _ => Some(UNKNOWN.into()),
         })
     }
 
-    /// Kubernetes expands `$(NAME)` before a shell sees it. Any other `$(…)` is the shell's.
+    /// Turns Kubernetes' references in a script into the shell's, since Kubernetes expands `$(NAME)`
+    /// before a shell sees it. Any other `$(…)` is a command.
     pub fn for_shell(&self, script: &str) -> String {
         replace_references(script, |name| {
-            let is_variable = self.own.contains_key(name)
-                || (!name.contains(char::is_lowercase) && self.may_define(name));
+            let looks_like_variable = !name.contains(char::is_lowercase);
+            let is_variable =
+                self.own.contains_key(name) || (looks_like_variable && self.may_define(name));
             is_variable.then(|| format!("${{{name}}}"))
         })
     }
-}
 
-/// The name, if the whole template is one reference.
-pub fn sole_reference(template: &str) -> Option<&str> {
-    template
-        .strip_prefix("$(")?
-        .strip_suffix(')')
-        .filter(|name| name.chars().all(is_name_character))
-}
-
-/// `$$` is an escaped `$`. A reference stays as it is where `value_of` gives `None`.
-pub fn replace_references(
-    mut template: &str,
-    mut value_of: impl FnMut(&str) -> Option<String>,
-) -> String {
-    let mut text = String::new();
-    while let Some((before, rest)) = template.split_once('$') {
-        text += before;
-        let reference = rest.strip_prefix('(').and_then(|inside| {
-            let (name, after) = inside.split_at(inside.find(|c| !is_name_character(c))?);
-            Some((after.strip_prefix(')')?, value_of(name)?))
-        });
-        let (after, value) =
-            reference.unwrap_or_else(|| (rest.strip_prefix('$').unwrap_or(rest), "$".into()));
-        text += &value;
-        template = after;
+    fn value_of(
+        &self,
+        entry: Object<'a>,
+        referents: &Referents<'a, '_>,
+        secrets: SecretValues,
+    ) -> String {
+        let from = Object::new(entry.field("valueFrom"));
+        let value = if secrets == SecretValues::Hidden && is_sensitive_name(entry.text("name")) {
+            None
+        } else if from.json.is_null() {
+            Some(self.expand(&scalar(entry.field("value")), secrets))
+        } else if from.text("fieldRef.fieldPath") == "metadata.namespace" {
+            Some(referents.namespace.to_owned())
+        } else {
+            referents
+                .key(CONFIG_MAP, from.field("configMapKeyRef"), secrets)
+                .or_else(|| referents.key(SECRET, from.field("secretKeyRef"), secrets))
+        };
+        value
+            .filter(|value| value.len() <= MAX_VALUE_BYTES)
+            .unwrap_or(UNKNOWN.into())
     }
-    text + template
 }
 
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || "_.-".contains(character)
+impl<'a> Referents<'a, '_> {
+    fn find(&self, kind: Kind<'a>, reference: &Value) -> Option<&'a Resource<'a>> {
+        self.resources
+            .find(kind, self.namespace, reference["name"].as_str()?)
+    }
+
+    fn key(&self, kind: Kind<'a>, reference: &Value, secrets: SecretValues) -> Option<String> {
+        data(
+            self.find(kind, reference)?,
+            reference["key"].as_str()?,
+            secrets,
+        )
+    }
+
+    fn import(&self, entry: &'a Value) -> Import<'a> {
+        let config_map = self.find(CONFIG_MAP, &entry["configMapRef"]);
+        Import {
+            prefix: entry["prefix"].as_str().unwrap_or_default(),
+            source: config_map.or_else(|| self.find(SECRET, &entry["secretRef"])),
+        }
+    }
 }
 
-fn keys_of<'a>(
+impl Import<'_> {
+    fn get(&self, name: &str, secrets: SecretValues) -> Option<String> {
+        let key = name.strip_prefix(self.prefix)?;
+        let Some(source) = self.source else {
+            return Some(UNKNOWN.into());
+        };
+        if !data_maps(source).any(|map| map.contains_key(key)) {
+            return None;
+        }
+        let is_hidden = secrets == SecretValues::Hidden && is_sensitive_name(name);
+        let value = data(source, key, secrets).filter(|_| !is_hidden);
+        Some(value.unwrap_or(UNKNOWN.into()))
+    }
+
+    fn names(&self) -> impl Iterator<Item = String> {
+        let entries = self.source.into_iter().flat_map(data_maps).flatten();
+        entries.map(|(key, _)| format!("{}{key}", self.prefix))
+    }
+}
+
+fn data_maps<'a>(
     source: &Resource<'a>,
 ) -> impl Iterator<Item = &'a serde_json::Map<String, Value>> + use<'a> {
     let json = source.object.json;
@@ -180,17 +214,20 @@ fn keys_of<'a>(
         .filter_map(move |field| json[field].as_object())
 }
 
-fn data(source: &Resource<'_>, key: &str, secrets: Secrets) -> Option<String> {
-    let text = |field: &str| {
-        source.object.json[field][key]
-            .as_str()
-            .filter(|text| text.len() <= MAX_VALUE_BYTES)
+/// The value of one key of a ConfigMap or a Secret.
+fn data(source: &Resource<'_>, key: &str, secrets: SecretValues) -> Option<String> {
+    let text_in = |field: &str| {
+        let text = source.object.json[field][key].as_str()?;
+        (text.len() <= MAX_VALUE_BYTES).then_some(text)
     };
-    match (source.kind() == SECRET, secrets) {
-        (false, _) => text("data").map(String::from),
-        (true, Secrets::Hidden) => None,
-        (true, Secrets::Read) => text("stringData")
-            .map(String::from)
-            .or_else(|| String::from_utf8(BASE64_STANDARD.decode(text("data")?).ok()?).ok()),
+    if source.kind() != SECRET {
+        return text_in("data").map(String::from);
     }
+    if secrets == SecretValues::Hidden {
+        return None;
+    }
+    if let Some(plain) = text_in("stringData") {
+        return Some(plain.into());
+    }
+    String::from_utf8(BASE64_STANDARD.decode(text_in("data")?).ok()?).ok()
 }

@@ -1,87 +1,76 @@
 //! Finds the deadlocks of a first install in rendered manifests, offline.
 //!
-//! `resource` puts the objects in the engine's steps. `workload` reads what each Pod needs and waits for,
-//! and `providers` which object brings each thing about. A rule compares the steps of the two. A false error
-//! is worse than a miss, so whatever the input does not settle gives no finding, or at most a warning.
+//! 1. `resource` puts the objects in the installer's steps, and `order` says which of two comes first.
+//! 2. `extract` reads what each object needs, waits for and creates.
+//! 3. `graph` joins each of those to the object that provides it.
+//! 4. Each of the `rules` asks the graph for one kind of fault, and `output` writes the findings.
+//!
+//! A false error is worse than a miss, so whatever the input does not settle gives no finding, or at
+//! most a warning.
 
-mod access;
+mod call_parser;
 mod environment;
+mod extract;
 mod finding;
-mod install;
-mod kinds;
+mod fix;
+mod graph;
+mod order;
 mod output;
-mod providers;
 mod resource;
 mod rules;
 mod shell;
-mod step;
 mod tables;
-mod workload;
+mod template;
 
-pub use self::environment::STAND_IN;
-use self::finding::{Finding, Level};
-use self::install::Install;
-pub use self::output::Output;
+pub use self::call_parser::{CallNeeds, CallParser, GateNeeds, UsageError};
+use self::finding::Level;
+use self::graph::Graph;
+use self::order::Order;
+pub use self::output::LintOutput;
 use self::resource::Resources;
-use self::rules::RULES;
-pub use self::step::Engine;
-pub use self::workload::call::{CallParser, Gate, Parsed};
+pub use self::rules::RULES;
 use crate::health::Scripts;
-use crate::manifest::Manifest;
+use crate::manifest::{Installer, Manifest};
 
-/// As for kubectl and `helm template`.
-const DEFAULT_NAMESPACE: &str = "default";
-
-pub struct Settings {
-    pub engine: Engine,
-    /// Of the objects that name none.
+/// What a run of the linter is told, besides the manifests.
+pub struct LintOptions<'a> {
+    pub installer: Installer,
+    /// The namespace of the objects that name none.
     pub namespace: Option<String>,
+    /// Argo CD's Lua health checks, which change what it waits for.
     pub scripts: Scripts,
-    /// Names of rules.
+    /// The names of the rules that are turned off.
     pub ignored: Vec<String>,
-    pub parser: CallParser,
+    pub parser: &'a dyn CallParser,
 }
 
-pub struct Report {
+/// The outcome of a run of the linter.
+pub struct LintReport {
+    /// The findings or the order, as they are to be printed.
     pub text: String,
     pub errors: usize,
     pub warnings: usize,
     pub notes: usize,
-    /// Some workloads, Services or Secrets name a namespace, and it is not known whether the rest share it.
+    /// Some objects name a namespace, and it is not known whether the others share it.
     pub needs_namespace: bool,
 }
 
-/// A finding, with the name of its rule.
-type Reported<'a> = (&'static str, Finding<'a>);
-
-pub fn rule_names() -> impl Iterator<Item = &'static str> {
-    RULES.iter().map(|rule| rule.name)
-}
-
-pub fn lint(manifests: &[Manifest], settings: &Settings, output: Output) -> Report {
-    let namespace = settings.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
-    let resources = Resources::new(manifests, settings.engine, namespace);
-    let install = Install::new(&resources, settings);
-    let findings = rules::check(&install);
-    let count = |level: Level| {
+pub fn lint(manifests: &[Manifest], options: &LintOptions<'_>, output: LintOutput) -> LintReport {
+    let resources = Resources::new(manifests, options.installer, options.namespace.as_deref());
+    let order = Order::new(options.installer, &options.scripts);
+    let graph = Graph::new(&resources, order, options.parser);
+    let findings = rules::check(&graph, &options.ignored);
+    let count = |level| {
         findings
             .iter()
-            .filter(|(_, finding)| finding.level == level)
+            .filter(|found| found.finding.level == level)
             .count()
     };
-
-    let mut core = resources.installed().filter(|resource| {
-        matches!(resource.kind().group, "" | "apps" | "batch")
-            && !resource.kind().is_cluster_scoped()
-    });
-    let has_unnamed = core.clone().any(|resource| !resource.names_namespace());
-    Report {
-        text: output.write(&install, &findings),
+    LintReport {
+        text: output.write(&graph, &findings),
         errors: count(Level::Error),
         warnings: count(Level::Warning),
         notes: count(Level::Note),
-        needs_namespace: settings.namespace.is_none()
-            && has_unnamed
-            && core.any(|resource| resource.namespace() != namespace),
+        needs_namespace: resources.needs_namespace(),
     }
 }

@@ -1,69 +1,53 @@
-//! The input's objects, each with its namespace and its steps, in the order in which they are applied.
+//! The input's objects, each with its identity and its steps, in the order in which they are applied.
 
 use std::collections::HashMap;
 use std::fmt;
 
-use serde_json::Value;
+use crate::manifest::kinds::{CRD, NAMESPACE};
+use crate::manifest::{
+    Catalogue, FieldPath, Installer, Kind, Manifest, Object, ObjectId, Placement, Step,
+};
 
-use super::kinds::{CRD, Kind, NAMESPACE};
-use super::step::{Engine, Step};
-use super::tables::kinds::apply_rank;
-use crate::base::text::cut;
-use crate::manifest::{Manifest, Object};
+/// The namespace of an object that names none, as for kubectl and `helm template`.
+const DEFAULT_NAMESPACE: &str = "default";
 
-/// No valid name is longer.
-pub const MAX_NAME_BYTES: usize = 253;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Id<'a> {
-    pub kind: Kind<'a>,
-    /// Empty for a kind that has none.
-    pub namespace: String,
-    pub name: String,
-}
-
+/// One object of the input, placed in an install.
 pub struct Resource<'a> {
     /// Its place in the input.
     pub index: usize,
     pub object: Object<'a>,
     pub manifest: &'a Manifest,
-    pub id: Id<'a>,
+    pub id: ObjectId<'a>,
+    /// The steps that apply it, in order. There are none if a first install leaves it out.
     pub steps: Vec<Step>,
     pub is_hook: bool,
 }
 
+/// All the objects of one install.
 pub struct Resources<'a> {
-    /// By first step, kind and name. Those with no step come last.
+    /// By first step, and then as that step applies them. Those with no step come last.
     pub all: Vec<Resource<'a>>,
-    /// The earliest of each id.
-    positions: HashMap<Id<'a>, usize>,
+    pub catalogue: Catalogue<'a>,
+    /// The user has said which namespace the objects that name none are in.
+    pub knows_namespace: bool,
+    /// Where in `all` the earliest object of each identity is.
+    positions: HashMap<ObjectId<'a>, usize>,
 }
 
-impl<'a> Id<'a> {
-    pub fn new(kind: Kind<'a>, namespace: &str, name: &str) -> Self {
-        let namespace = if kind.is_cluster_scoped() {
-            ""
-        } else {
-            namespace
-        };
-        Self {
-            kind,
-            namespace: namespace.into(),
-            name: name.into(),
-        }
-    }
+/// What a step sorts its objects by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct RankInStep<'a> {
+    /// Only Helm's hooks go by name first. For any other object this is empty.
+    hook_name: &'a str,
+    kind: usize,
+    name: &'a str,
 }
 
-/// `Secret db`.
-impl fmt::Display for Id<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "{} {}",
-            cut(self.kind.name, MAX_NAME_BYTES),
-            cut(&self.name, MAX_NAME_BYTES)
-        )
-    }
+/// The Pod of a workload: the object itself, or its template.
+pub struct PodTemplate<'a> {
+    pub object: Object<'a>,
+    /// Where it is in the workload.
+    pub path: FieldPath,
 }
 
 impl<'a> Resource<'a> {
@@ -80,143 +64,172 @@ impl<'a> Resource<'a> {
         self.steps.first().copied()
     }
 
-    /// Both are installed, and this one at a later step.
-    pub fn is_after(&self, other: &Self) -> bool {
-        self.step()
-            .zip(other.step())
-            .is_some_and(|(own, other)| own > other)
+    pub fn is_installed(&self) -> bool {
+        !self.steps.is_empty()
     }
 
+    /// Whether its manifest says which namespace it is in.
     pub fn names_namespace(&self) -> bool {
         !self.object.text("metadata.namespace").is_empty()
     }
 
-    /// Helm's hooks go by name and then by kind, and all else by kind and then by name.
-    pub fn rank_in_step(&self, engine: Engine) -> (&str, usize, &str) {
-        let first = if self.is_hook && engine != Engine::Argocd {
-            self.object.name()
-        } else {
-            ""
+    pub fn rank_in_step(&self, installer: Installer) -> RankInStep<'_> {
+        let is_helm_hook = self.is_hook && installer != Installer::Argocd;
+        RankInStep {
+            hook_name: if is_helm_hook { self.object.name() } else { "" },
+            kind: installer.kind_rank(self.kind()),
+            name: &self.id.name,
+        }
+    }
+
+    /// `None` if it is of a kind that runs no Pods.
+    pub fn pod(&self) -> Option<PodTemplate<'a>> {
+        let path = match (self.kind().group, self.kind().name) {
+            ("", "Pod") => {
+                return Some(PodTemplate {
+                    object: self.object,
+                    path: FieldPath::default(),
+                });
+            }
+            ("batch", "CronJob") => "spec.jobTemplate.spec.template",
+            ("batch", "Job")
+            | ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet")
+            | ("", "ReplicationController")
+            | ("argoproj.io", "Rollout")
+            | ("apps.openshift.io", "DeploymentConfig") => "spec.template",
+            _ => return None,
         };
-        (first, apply_rank(self.kind().name, engine), &self.id.name)
+        Some(PodTemplate {
+            object: Object::new(self.object.field(path)),
+            path: FieldPath::of(path),
+        })
     }
 }
 
 /// `Secret db (Sync wave 0)`.
 impl fmt::Display for Resource<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}", self.id)?;
-        self.step()
-            .iter()
-            .try_for_each(|step| write!(formatter, " ({step})"))
+        match self.step() {
+            Some(step) => write!(formatter, "{} ({step})", self.id),
+            None => write!(formatter, "{}", self.id),
+        }
     }
 }
 
 impl<'a> Resources<'a> {
-    pub fn new(manifests: &'a [Manifest], engine: Engine, default_namespace: &str) -> Self {
-        let resource = |(index, manifest): (usize, &'a Manifest)| {
+    /// `namespace` is that of the objects that name none.
+    pub fn new(manifests: &'a [Manifest], installer: Installer, namespace: Option<&str>) -> Self {
+        let catalogue =
+            Catalogue::new(manifests.iter().map(|manifest| Object::new(&manifest.json)));
+        let mut all = Vec::new();
+        for (index, manifest) in manifests.iter().enumerate() {
             let object = Object::new(&manifest.json);
-            let or = |path, otherwise| match scalar(object.field(path)) {
-                text if text.is_empty() => String::from(otherwise),
-                text => text,
-            };
-            let id = Id::new(
-                Kind::of(object),
-                &or("metadata.namespace", default_namespace),
-                &or("metadata.name", object.text("metadata.generateName")),
-            );
-            let placement = engine.place(object);
-            Resource {
+            let id = catalogue.id_of(object, namespace.unwrap_or(DEFAULT_NAMESPACE));
+            let Placement { steps, is_hook } = Placement::of(object, installer);
+            all.push(Resource {
                 index,
                 object,
                 manifest,
                 id,
-                steps: placement.steps,
-                is_hook: placement.is_hook,
-            }
-        };
-        let mut all: Vec<Resource<'a>> = manifests.iter().enumerate().map(resource).collect();
-        match engine {
-            Engine::Argocd => move_up_definitions(&mut all),
-            Engine::Helm | Engine::HelmWait => give_hooks_turns(&mut all, engine),
+                steps,
+                is_hook,
+            });
+        }
+        match installer {
+            Installer::Argocd => move_up_definitions(&mut all),
+            Installer::Helm | Installer::HelmWait => give_hooks_turns(&mut all, installer),
         }
         all.sort_by(|a, b| {
-            let key = |this: &Resource<'_>| (this.steps.is_empty(), this.step());
-            key(a)
-                .cmp(&key(b))
-                .then_with(|| a.rank_in_step(engine).cmp(&b.rank_in_step(engine)))
+            let step = |resource: &Resource<'_>| (!resource.is_installed(), resource.step());
+            step(a)
+                .cmp(&step(b))
+                .then_with(|| a.rank_in_step(installer).cmp(&b.rank_in_step(installer)))
         });
-        let positions = all
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(position, resource)| (resource.id.clone(), position));
+        let mut positions = HashMap::new();
+        for (position, resource) in all.iter().enumerate() {
+            positions.entry(resource.id.clone()).or_insert(position);
+        }
         Self {
-            positions: positions.collect(),
             all,
+            catalogue,
+            knows_namespace: namespace.is_some(),
+            positions,
         }
     }
 
-    pub fn get(&self, id: &Id<'a>) -> Option<&Resource<'a>> {
-        self.positions.get(id).map(|&position| &self.all[position])
+    /// The earliest object of this kind and name.
+    pub fn find(&self, kind: Kind<'a>, namespace: &str, name: &str) -> Option<&Resource<'a>> {
+        let position = self
+            .positions
+            .get(&self.catalogue.id(kind, namespace, name))?;
+        Some(&self.all[*position])
     }
 
+    /// Those that a first install applies, in order.
     pub fn installed(&self) -> impl Iterator<Item = &Resource<'a>> + Clone {
-        self.all
-            .iter()
-            .filter(|resource| !resource.steps.is_empty())
+        self.all.iter().filter(|resource| resource.is_installed())
+    }
+
+    /// Whether the object could be in any namespace, for all that is known.
+    pub fn is_unplaced(&self, resource: &Resource<'_>) -> bool {
+        !self.knows_namespace && !resource.names_namespace()
+    }
+
+    /// Whether the findings may depend on a namespace that was not given: of the workloads and what
+    /// they use, some name a namespace and some do not.
+    pub fn needs_namespace(&self) -> bool {
+        let mut core = self.installed().filter(|resource| {
+            matches!(resource.kind().group, "" | "apps" | "batch")
+                && !resource.namespace().is_empty()
+        });
+        let has_unplaced = core.clone().any(|resource| self.is_unplaced(resource));
+        has_unplaced && core.any(|resource| resource.namespace() != DEFAULT_NAMESPACE)
     }
 }
 
-/// Argo CD applies a Namespace or a CRD no later than its first user.
-fn move_up_definitions(all: &mut [Resource<'_>]) {
-    let mut first_use: HashMap<(String, &str), Step> = HashMap::new();
-    for (resource, step) in all
-        .iter()
-        .filter_map(|resource| Some((resource, resource.step()?)))
-    {
-        let kind = resource.kind();
-        for key in [
-            (resource.id.namespace.clone(), ""),
-            (kind.group.into(), kind.name),
-        ] {
-            first_use
-                .entry(key)
-                .and_modify(|first| *first = step.min(*first))
-                .or_insert(step);
-        }
+/// Argo CD applies a Namespace or a CRD no later than the first object that uses it.
+fn move_up_definitions<'a>(all: &mut [Resource<'a>]) {
+    let mut first_in_namespace: HashMap<String, Step> = HashMap::new();
+    let mut first_of_kind: HashMap<Kind<'a>, Step> = HashMap::new();
+    for resource in all.iter() {
+        let Some(step) = resource.step() else {
+            continue;
+        };
+        let in_namespace = first_in_namespace
+            .entry(resource.id.namespace.clone())
+            .or_insert(step);
+        *in_namespace = step.min(*in_namespace);
+        let of_kind = first_of_kind.entry(resource.kind()).or_insert(step);
+        *of_kind = step.min(*of_kind);
     }
     for resource in all {
-        let key = match resource.kind() {
-            NAMESPACE => (resource.id.name.clone(), ""),
-            CRD => (
-                resource.object.text("spec.group").into(),
-                resource.object.text("spec.names.kind"),
-            ),
-            _ => continue,
+        let first_use = match resource.kind() {
+            NAMESPACE => first_in_namespace.get(&resource.id.name),
+            CRD => {
+                let crd = resource.object;
+                first_of_kind.get(&Kind::new(
+                    crd.text("spec.group"),
+                    crd.text("spec.names.kind"),
+                ))
+            }
+            _ => None,
         };
-        if let Some((own, first)) = resource.steps.first_mut().zip(first_use.get(&key)) {
-            *own = *first.min(own);
+        if let (Some(own), Some(first_use)) = (resource.steps.first_mut(), first_use) {
+            *own = *first_use.min(own);
         }
     }
 }
 
-fn give_hooks_turns(all: &mut [Resource<'_>], engine: Engine) {
-    all.sort_by(|a, b| a.rank_in_step(engine).cmp(&b.rank_in_step(engine)));
+/// Helm runs the hooks of one weight one at a time, so each is a step of its own.
+fn give_hooks_turns(all: &mut [Resource<'_>], installer: Installer) {
+    all.sort_by(|a, b| a.rank_in_step(installer).cmp(&b.rank_in_step(installer)));
     for (turn, hook) in all
         .iter_mut()
         .filter(|resource| resource.is_hook)
         .enumerate()
     {
-        hook.steps.iter_mut().for_each(|step| step.turn = turn);
-    }
-}
-
-/// A string, or what was meant as one and lacks its quotes.
-pub fn scalar(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Number(_) | Value::Bool(_) => value.to_string(),
-        _ => String::new(),
+        for step in &mut hook.steps {
+            step.turn = turn;
+        }
     }
 }

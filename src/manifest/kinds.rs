@@ -15,7 +15,7 @@ impl<'a> Kind<'a> {
     }
 }
 
-const RBAC: &str = "rbac.authorization.k8s.io";
+pub const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub const CLAIM: Kind = Kind::new("", "PersistentVolumeClaim");
 pub const CONFIG_MAP: Kind = Kind::new("", "ConfigMap");

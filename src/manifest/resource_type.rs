@@ -1,7 +1,7 @@
 //! What is known of a kind without asking a cluster: its plural and its scope.
 
 use super::built_in::{BuiltInKind, ResourceScope};
-use super::kinds::Kind;
+use super::kinds::{APPLICATION, Kind};
 
 /// The ending of a singular, and what replaces it in the usual plural.
 pub struct PluralRule {
@@ -42,6 +42,14 @@ pub struct ResourceType<'a> {
 impl<'a> ResourceType<'a> {
     /// The type of a kind for which no CRD is at hand.
     pub fn of(kind: Kind<'a>) -> Self {
+        // Argo CD's own CRD is seldom among the manifests that it syncs.
+        if kind == APPLICATION {
+            return Self {
+                kind,
+                known_plural: Some("applications"),
+                known_scope: Some(ResourceScope::Namespaced),
+            };
+        }
         let row = BuiltInKind::of(kind);
         Self {
             kind,

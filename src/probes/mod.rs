@@ -15,9 +15,9 @@ mod redis;
 mod shared;
 mod tcp;
 
-pub use self::shared::{Subcommand, list};
+pub use self::shared::{Subcommand, client, list};
 
-/// In the order of the help.
+/// Every probe, in the order of the help.
 pub const REGISTRY: &[Subcommand] = &[
     Subcommand::of::<postgres::PostgresArgs>("postgres"),
     Subcommand::of::<http::HttpArgs>("http"),
@@ -34,6 +34,7 @@ pub const REGISTRY: &[Subcommand] = &[
     Subcommand::of::<mongodb::MongodbArgs>("mongodb"),
 ];
 
+/// The probe of this name or alias.
 pub fn find(name: &str) -> Option<&'static Subcommand> {
-    REGISTRY.iter().find(|probe| probe.name == name)
+    REGISTRY.iter().find(|probe| probe.is_named(name))
 }

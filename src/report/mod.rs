@@ -21,7 +21,7 @@ use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
 use crate::engine::Run;
-use crate::inputs::{Inputs, Reloaded};
+use crate::inputs::{Holds, Inputs, MayBeSecret, Reloaded};
 use crate::net::http::Address;
 use crate::output::{Ending, Labels};
 
@@ -32,7 +32,7 @@ const LIMIT: Duration = Duration::from_millis(4_800);
 #[command(next_help_heading = "Reports")]
 pub struct ReportArgs {
     /// Post the outcome to this Slack, Teams or JSON webhook; repeatable
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", add = Holds::Address, add = MayBeSecret)]
     notify: Vec<Source>,
 
     /// The payload for --notify; auto goes by the URL's host
@@ -44,7 +44,7 @@ pub struct ReportArgs {
     notify_on: When,
 
     /// Push metrics to this Prometheus Pushgateway
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", add = Holds::Address)]
     pushgateway: Option<Source>,
 
     /// Write metrics to this file: atomically, or through it if it is a link or a pipe

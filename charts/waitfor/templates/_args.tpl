@@ -19,7 +19,7 @@
 
 {{/* The rendered `args` of a gate, or of the run if `probe` is empty. */}}
 {{- define "waitfor.addArgs" }}
-  {{- $readEnv := list "-h" "--host" "-p" "-P" "--port" "-u" "--user" "-U" "--username" "-d" "--dbname" "--data" "-D" "--database" "-a" "--password" "--uri" "--bearer" "--token" "--json" "-b" "--cookie" "-x" "--proxy" "--command-config" "--vhost" "--send" "--notify" "--pushgateway" }}
+  {{- $readEnv := list "--bearer" "--command-config" "--cookie" "--data" "--database" "--dbname" "--host" "--json" "--notify" "--password" "--port" "--proxy" "--pushgateway" "--send" "--token" "--uri" "--user" "--username" "--vhost" "-D" "-P" "-U" "-a" "-b" "-d" "-h" "-p" "-u" "-x" }}
   {{- $previous := "" }}
   {{- range $index, $arg := .args }}
     {{- $key := printf "%s.args[%d]" $.key $index }}

@@ -6,7 +6,7 @@ use super::streams::{manifests_in, print};
 use crate::base::exit;
 use crate::base::invalid::Invalid;
 use crate::base::secret::mask_url_passwords;
-use crate::cli::error::print_error;
+use crate::cli::failure::print_error;
 use crate::health::{self, ScriptArgs, State};
 use crate::kubernetes::ClusterArgs;
 use crate::manifest::Object;
@@ -18,9 +18,10 @@ Examples:
 
 Prints a JSON line for each object. Exits 0 if all are Healthy, else 1.";
 
+/// The arguments of `waitfor health`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct HealthArgs {
     /// YAML or JSON, or a folder of it [default: stdin]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -32,15 +33,16 @@ pub struct Args {
     cluster: ClusterArgs,
 }
 
+/// The JSON line for one object.
 #[derive(serde::Serialize)]
-struct Line<'a> {
+struct HealthLine<'a> {
     kind: &'a str,
     name: &'a str,
     status: State,
     message: String,
 }
 
-impl Args {
+impl HealthArgs {
     /// Returns the exit code.
     pub async fn run(self) -> Result<i32, Invalid> {
         let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
@@ -59,7 +61,7 @@ impl Args {
                 .map(|hint| format!(" (hint: {hint})"))
                 .unwrap_or_default();
             let message = mask_url_passwords(&(health.message + &hint));
-            let line = Line {
+            let line = HealthLine {
                 kind: object.kind(),
                 name: object.name(),
                 status: health.state,

@@ -6,17 +6,18 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use crate::base::exit;
-use crate::cli::error::print_error;
+use crate::cli::failure::print_error;
 use crate::system::replace_file;
 
+/// The arguments of `waitfor install`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  waitfor install /tools")]
-pub struct Args {
+pub struct InstallArgs {
     /// It is created if it is missing
     dir: PathBuf,
 }
 
-impl Args {
+impl InstallArgs {
     pub fn run(self) -> i32 {
         match self.copy() {
             Ok(()) => exit::SUCCESS,

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::streams::{manifests_in, print};
 use crate::base::exit;
@@ -11,8 +11,8 @@ use crate::base::invalid::Invalid;
 use crate::base::text::count;
 use crate::health::ScriptArgs;
 use crate::kubernetes::ClusterArgs;
-use crate::lint::{self, CallParser, Engine, Output, Report, Settings};
-use crate::manifest::{self, Manifest, Object};
+use crate::lint::{self, CallParser, LintOptions, LintOutput, LintReport, RULES};
+use crate::manifest::{self, Installer, Manifest, Object};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,9 +24,10 @@ Give it one Application or release at a time. Exits 0 with no error, 1 with one,
 cannot be read.";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum FindingFormat {
     Text,
     Json,
+    Github,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,24 +36,25 @@ enum OrderFormat {
     Mermaid,
 }
 
+/// The arguments of `waitfor lint`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct LintArgs {
     /// Rendered YAML or JSON, or a folder of it [default: stdin]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
     /// What installs them; helm-wait is helm install --wait
     #[arg(long, default_value = "argocd", ignore_case = true)]
-    engine: Engine,
+    engine: Installer,
 
     /// The namespace of the objects that name none [default: default]
     #[arg(short, long, value_parser = manifest::namespace)]
     namespace: Option<String>,
 
-    /// json writes a finding on each line
+    /// json writes a finding on each line; github annotates a pull request
     #[arg(long, default_value = "text", ignore_case = true)]
-    format: Format,
+    format: FindingFormat,
 
     /// Print the steps in place of the findings; --order=mermaid draws them
     #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
@@ -64,7 +66,7 @@ pub struct Args {
     strict: bool,
 
     /// Turn this rule off; repeatable
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = PossibleValuesParser::new(lint::rule_names()))]
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_names())]
     ignore: Vec<String>,
 
     #[command(flatten)]
@@ -74,65 +76,80 @@ pub struct Args {
     cluster: ClusterArgs,
 }
 
-impl Args {
+fn rule_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(
+        RULES
+            .iter()
+            .map(|rule| PossibleValue::new(rule.name).help(rule.description)),
+    )
+}
+
+impl LintArgs {
     /// Returns the exit code.
-    pub async fn run(self, parser: CallParser) -> Result<i32, Invalid> {
+    pub async fn run(self, parser: &dyn CallParser) -> Result<i32, Invalid> {
         let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
         let manifests = manifests_in(&self.files)?;
-        if manifests.is_empty() {
-            // A helm that failed in a pipe must not pass for a clean chart.
-            return Err(Invalid::new("the input holds no objects"));
-        }
-        // Its group is unknown, so no rule would look at it.
-        if let Some(Manifest { origin, .. }) = manifests
-            .iter()
-            .find(|manifest| Object::new(&manifest.json).text("apiVersion").is_empty())
-        {
-            return Err(Invalid::new(format!(
-                "the object at line {} has no apiVersion",
-                origin.line
-            ))
-            .about(&origin.file));
-        }
+        check_input(&manifests)?;
 
-        let output = match (self.order, self.format) {
-            (Some(OrderFormat::Text), _) => Output::Order,
-            (Some(OrderFormat::Mermaid), _) => Output::Mermaid,
-            (None, Format::Text) => Output::Text,
-            (None, Format::Json) => Output::Json,
-        };
-        let settings = Settings {
-            engine: self.engine,
+        let output = self.output();
+        let options = LintOptions {
+            installer: self.engine,
             namespace: self.namespace,
             scripts,
             ignored: self.ignore,
             parser,
         };
-        let report = lint::lint(&manifests, &settings, output);
+        let report = lint::lint(&manifests, &options, output);
         print(&report.text)?;
-        if output != Output::Json {
-            _ = io::stderr().write_all(summary(&report, manifests.len(), self.engine).as_bytes());
+        if output != LintOutput::Json {
+            let summary = summary(&report, manifests.len(), self.engine);
+            let _ = io::stderr().write_all(summary.as_bytes());
         }
         let fails = report.errors > 0 || (self.strict && report.warnings > 0);
         Ok(if fails { exit::FAILURE } else { exit::SUCCESS })
     }
+
+    fn output(&self) -> LintOutput {
+        match (self.order, self.format) {
+            (Some(OrderFormat::Text), _) => LintOutput::Order,
+            (Some(OrderFormat::Mermaid), _) => LintOutput::Mermaid,
+            (None, FindingFormat::Text) => LintOutput::Text,
+            (None, FindingFormat::Json) => LintOutput::Json,
+            (None, FindingFormat::Github) => LintOutput::Github,
+        }
+    }
 }
 
-fn summary(report: &Report, objects: usize, engine: Engine) -> String {
-    let counts = [
+/// Refuses input that would pass only because no rule could look at it.
+fn check_input(manifests: &[Manifest]) -> Result<(), Invalid> {
+    // This is what a helm that failed in a pipe leaves.
+    if manifests.is_empty() {
+        return Err(Invalid::new("the input holds no objects"));
+    }
+    for Manifest { json, origin } in manifests {
+        if Object::new(json).text("apiVersion").is_empty() {
+            let problem = format!("the object at line {} has no apiVersion", origin.line);
+            return Err(Invalid::new(problem).about(&origin.file));
+        }
+    }
+    Ok(())
+}
+
+fn summary(report: &LintReport, objects: usize, installer: Installer) -> String {
+    let mut counts = Vec::new();
+    for (amount, noun) in [
         (report.errors, "error"),
         (report.warnings, "warning"),
         (report.notes, "note"),
-    ];
-    let found: Vec<String> = counts
-        .iter()
-        .filter(|(amount, _)| *amount > 0)
-        .map(|&(amount, noun)| count(amount, noun))
-        .collect();
-    let found = if found.is_empty() {
+    ] {
+        if amount > 0 {
+            counts.push(count(amount, noun));
+        }
+    }
+    let found = if counts.is_empty() {
         "no findings".into()
     } else {
-        found.join(", ")
+        counts.join(", ")
     };
     let hint = if report.needs_namespace {
         " (hint: some objects have no namespace; give it with -n)"
@@ -140,7 +157,7 @@ fn summary(report: &Report, objects: usize, engine: Engine) -> String {
         ""
     };
     format!(
-        "{found} in {}, under {engine}{hint}\n",
+        "{found} in {}, under {installer}{hint}\n",
         count(objects, "object")
     )
 }

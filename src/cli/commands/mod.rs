@@ -9,37 +9,32 @@ mod streams;
 mod wait;
 
 pub use self::wait::Wait;
-use super::error::print_error;
+use super::failure::print_error;
 use crate::base::exit;
 use crate::lint::CallParser;
 
-// The subcommands that do not wait.
+/// The subcommands that do not wait.
 #[derive(clap::Subcommand)]
 pub enum Tool {
     /// Judge Kubernetes manifests offline
-    Health(health::Args),
+    Health(health::HealthArgs),
     /// Find the deadlocks of a first sync or install in rendered manifests
-    Lint(lint::Args),
+    Lint(lint::LintArgs),
     /// Copy this program into a folder, such as a volume shared with the application
-    Install(install::Args),
+    Install(install::InstallArgs),
     /// Print completions for a shell
-    Completions(completions::Args),
+    Completions(completions::CompletionsArgs),
 }
 
 impl Tool {
-    /// Returns the exit code.
-    pub async fn run(self, grammar: fn() -> clap::Command, call_parser: fn() -> CallParser) -> i32 {
-        match self {
-            Self::Health(args) => args
-                .run()
-                .await
-                .unwrap_or_else(|problem| print_error(problem, exit::USAGE)),
-            Self::Lint(args) => args
-                .run(call_parser())
-                .await
-                .unwrap_or_else(|problem| print_error(problem, exit::USAGE)),
-            Self::Install(args) => args.run(),
-            Self::Completions(args) => args.run(grammar()),
-        }
+    /// Returns the exit code. The grammar and the parser are passed in, since both list these subcommands.
+    pub async fn run(self, grammar: fn() -> clap::Command, parser: &dyn CallParser) -> i32 {
+        let result = match self {
+            Self::Health(args) => args.run().await,
+            Self::Lint(args) => args.run(parser).await,
+            Self::Install(args) => Ok(args.run()),
+            Self::Completions(args) => Ok(args.run(grammar())),
+        };
+        result.unwrap_or_else(|problem| print_error(problem, exit::USAGE))
     }
 }

@@ -6,21 +6,24 @@ use std::path::PathBuf;
 use crate::base::invalid::Invalid;
 use crate::manifest::{self, Manifest};
 
-/// Reads stdin if there are no files.
+/// The objects in these files and folders, or on stdin if there are none.
 pub fn manifests_in(files: &[PathBuf]) -> Result<Vec<Manifest>, Invalid> {
-    match files {
-        [] if io::stdin().is_terminal() => Err(Invalid::new(
-            "give a file or a folder, or pipe manifests in",
-        )),
-        [] => manifest::read("-".as_ref()),
-        _ => files.iter().try_fold(Vec::new(), |mut all, file| {
-            all.extend(manifest::read(file)?);
-            Ok(all)
-        }),
+    if files.is_empty() {
+        if io::stdin().is_terminal() {
+            return Err(Invalid::new(
+                "give a file or a folder, or pipe manifests in",
+            ));
+        }
+        return manifest::read("-".as_ref());
     }
+    let mut manifests = Vec::new();
+    for file in files {
+        manifests.extend(manifest::read(file)?);
+    }
+    Ok(manifests)
 }
 
-/// A reader that has left, as `head` does, is no error.
+/// Writes to stdout. It is no error if the reader has left, as `head` does.
 pub fn print(text: &str) -> Result<(), Invalid> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use crate::base::exit;
 use crate::base::invalid::Invalid;
-use crate::cli::error::print_error;
+use crate::cli::failure::print_error;
 use crate::engine::{Outcome, Plan, Run};
 use crate::output::{Ending, Log, LogSettings, termination};
 use crate::report::Reports;
@@ -15,6 +15,7 @@ use crate::system::children;
 use crate::system::command::Application;
 use crate::system::signals::Signals;
 
+/// A call that waits, checked and ready to run.
 pub struct Wait {
     pub plan: Plan,
     pub log: LogSettings,
@@ -44,10 +45,9 @@ impl Wait {
         }
         if ending.is_success()
             && let Some(application) = &self.application
+            && let Err(problem) = application.check()
         {
-            application
-                .check()
-                .unwrap_or_else(|problem| ending.cannot_run(problem));
+            ending.cannot_run(problem);
         }
 
         self.reports.send(&ending).await;
@@ -72,7 +72,7 @@ impl Wait {
         }
         log.done(&ending);
 
-        let (true, Some(application)) = (ending.is_success(), &self.application) else {
+        let Some(application) = self.application.filter(|_| ending.is_success()) else {
             return Ok(ending.exit_code);
         };
         children::reap_last().await;

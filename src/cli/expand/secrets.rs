@@ -6,32 +6,52 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{FutureExt, StreamExt};
 
-use super::template::Part;
+use super::template::TemplatePart;
 use crate::base::secret::{Secrets, is_sensitive_name};
 use crate::base::verdict::Verdict;
 use crate::engine::{Attempt, Probe, Target};
 
-/// `AUTH_HOST` and `SECRET_NAME` say where something is.
-const HARMLESS_ENDINGS: &str = "ADDR ADDRESS DIR ENDPOINT FILE HOST HOSTNAME NAME NAMESPACE PATH PORT SERVER SERVICE URI URL USER USERNAME VERSION";
+/// A variable such as `AUTH_HOST` or `SECRET_NAME` only says where something is.
+const HARMLESS_ENDINGS: &[&str] = &[
+    "ADDR",
+    "ADDRESS",
+    "DIR",
+    "ENDPOINT",
+    "FILE",
+    "HOST",
+    "HOSTNAME",
+    "NAME",
+    "NAMESPACE",
+    "PATH",
+    "PORT",
+    "SERVER",
+    "SERVICE",
+    "URI",
+    "URL",
+    "USER",
+    "USERNAME",
+    "VERSION",
+];
 
 /// Whether it is a variable whose name suggests a secret, or has one in its default.
-pub fn names_secret(part: &Part) -> bool {
-    let Part::Variable { name, default } = part else {
+pub fn names_secret(part: &TemplatePart) -> bool {
+    let TemplatePart::Variable { name, default } = part else {
         return false;
     };
     let last_word = name.rsplit('_').next().unwrap_or_default();
-    is_sensitive_name(name)
-        && !HARMLESS_ENDINGS
-            .split(' ')
-            .any(|ending| last_word.eq_ignore_ascii_case(ending))
-        || default.iter().flatten().any(names_secret)
+    let is_harmless = HARMLESS_ENDINGS
+        .iter()
+        .any(|ending| last_word.eq_ignore_ascii_case(ending));
+    (is_sensitive_name(name) && !is_harmless) || default.iter().flatten().any(names_secret)
 }
 
+/// A probe whose verdicts and causes are masked.
 struct Masked {
     probe: Box<dyn Probe>,
     secrets: Rc<Secrets>,
 }
 
+/// The same target, with the secrets masked in all that it says.
 pub fn masked(target: Target, secrets: &Rc<Secrets>) -> Target {
     let mask_all = |lines: Vec<String>| lines.iter().map(|line| secrets.mask(line)).collect();
     Target {

@@ -1,12 +1,10 @@
-//! Keeps the docs in step with the parser.
-
-use std::fs;
+//! Generates `docs/command-line.md` from the parser, and keeps the file in step with it.
 
 use clap::{Arg, Command};
 
-use super::project_path;
-use crate::cli::grammar::grammar;
-use crate::cli::layers;
+use super::assert_generated;
+use crate::cli::grammar::whole_grammar;
+use crate::cli::layers::options;
 use crate::cli::options::{GateArgs, OwnGateArgs, RunArgs};
 use crate::probes;
 
@@ -17,108 +15,72 @@ Generated from the parser: `UPDATE_DOCS=1 cargo test --lib reference` rewrites i
 [A run](run.md) explains how gates, options and variables combine.
 ";
 
+fn page() -> String {
+    let run = options::<RunArgs>();
+    let gate = [options::<GateArgs>(), options::<OwnGateArgs>()].concat();
+    let mut page = String::from(INTRODUCTION);
+    page += &format!("\n## Options of the run\n\n{}", table(run.iter()));
+    page += &format!("\n## Options of a gate\n\n{}", table(gate.iter()));
+    for command in whole_grammar().get_subcommands() {
+        let Some(probe) = probes::find(command.get_name()) else {
+            page += &section(command);
+            continue;
+        };
+        page += &section(&probe.command());
+        for paragraph in probe.client_flags.manual() {
+            page += &format!("\n```text\n{paragraph}\n```\n");
+        }
+    }
+    page
+}
+
+fn section(command: &Command) -> String {
+    let name = command.get_name();
+    let about = command.get_about().unwrap();
+    let help = command.get_after_help().unwrap().to_string();
+    let examples = help.lines().filter(|line| line.starts_with("  waitfor "));
+    let examples: String = examples.map(|line| format!("{}\n", line.trim())).collect();
+    let table = table(command.get_arguments());
+    format!("\n## `{name}`\n\n{about}.\n\n```sh\n{examples}```\n\n{table}")
+}
+
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
-    let row = |arg: &Arg| {
-        let names = arg
-            .get_short()
-            .map(|short| format!("-{short},"))
-            .into_iter()
-            .chain(arg.get_long().map(|long| format!("--{long}")));
-        let value = arg
-            .get_value_names()
-            .filter(|_| arg.get_action().takes_values())
-            .map(|names| names[0].to_string());
-        let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-        let choices: Vec<String> = arg
-            .get_possible_values()
-            .iter()
-            .map(|choice| choice.get_name().to_owned())
-            .collect();
-        if value.is_some() && !choices.is_empty() {
+    let shown = arguments.filter(|arg| !arg.is_hide_set() && arg.get_id() != "help");
+    let rows: String = shown.map(row).collect();
+    format!("| Argument | |\n|---|---|\n{rows}")
+}
+
+fn row(arg: &Arg) -> String {
+    let mut usage = Vec::new();
+    usage.extend(arg.get_short().map(|short| format!("-{short},")));
+    usage.extend(arg.get_long().map(|long| format!("--{long}")));
+    let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
+    if let Some([value_name, ..]) = arg.get_value_names()
+        && arg.get_action().takes_values()
+    {
+        usage.push(value_name.to_string());
+        let choices = arg.get_possible_values();
+        let choices: Vec<&str> = choices.iter().map(|choice| choice.get_name()).collect();
+        if !choices.is_empty() {
             help += &format!(" [one of: {}]", choices.join(", "));
         }
-        if let (Some(_), [default]) = (&value, arg.get_default_values()) {
+        if let [default] = arg.get_default_values() {
             help += &format!(" [default: {}]", default.display());
         }
-        format!(
-            "| `{}` | {} |\n",
-            names.chain(value).collect::<Vec<_>>().join(" "),
-            help.trim().replace('<', "&lt;")
-        )
-    };
+    }
     format!(
-        "| Argument | |\n|---|---|\n{}",
-        arguments
-            .filter(|arg| !arg.is_hide_set() && arg.get_id() != "help")
-            .map(row)
-            .collect::<String>()
+        "| `{}` | {} |\n",
+        usage.join(" "),
+        help.trim().replace('<', "&lt;")
     )
-}
-
-fn page() -> String {
-    let (run, gate) = (
-        layers::options::<RunArgs>(),
-        [
-            layers::options::<GateArgs>(),
-            layers::options::<OwnGateArgs>(),
-        ]
-        .concat(),
-    );
-    let subcommand = |command: &Command| {
-        let examples: String = examples(command)
-            .iter()
-            .map(|line| format!("{line}\n"))
-            .collect();
-        let manual = probes::find(command.get_name()).map(|probe| probe.client_flags.manual());
-        let client_flags: String = manual
-            .iter()
-            .flatten()
-            .map(|text| format!("\n```text\n{text}\n```\n"))
-            .collect();
-        format!(
-            "\n## `{}`\n\n{}.\n\n```sh\n{examples}```\n\n{}{client_flags}",
-            command.get_name(),
-            command.get_about().unwrap(),
-            table(command.get_arguments())
-        )
-    };
-    let subcommands: String = grammar()
-        .get_subcommands()
-        .map(|listed| {
-            subcommand(
-                &probes::find(listed.get_name())
-                    .map_or_else(|| listed.clone(), |probe| probe.command()),
-            )
-        })
-        .collect();
-    format!(
-        "{INTRODUCTION}\n## Options of the run\n\n{}\n## Options of a gate\n\n{}{subcommands}",
-        table(run.iter()),
-        table(gate.iter())
-    )
-}
-
-fn examples(command: &Command) -> Vec<String> {
-    let help = command.get_after_help().unwrap().to_string();
-    help.lines()
-        .filter(|line| line.starts_with("  waitfor "))
-        .map(|line| line.trim().to_owned())
-        .collect()
 }
 
 #[test]
 fn the_reference_is_what_the_parser_has() {
-    let path = project_path("docs/command-line.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(&path, page()).unwrap();
-    }
-    assert!(
-        fs::read_to_string(path).unwrap() == page(),
-        "run: UPDATE_DOCS=1 cargo test --lib reference"
-    );
+    assert_generated("docs/command-line.md", &page());
 }
 
 #[test]
 fn the_grammar_is_consistent() {
-    grammar().debug_assert();
+    whole_grammar().debug_assert();
 }

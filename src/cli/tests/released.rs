@@ -6,7 +6,7 @@ use std::fs;
 
 use clap::{Arg, ArgAction, Command};
 
-use crate::cli::grammar::grammar;
+use crate::cli::grammar::whole_grammar;
 
 const LIST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/cli/tests/released.txt");
 
@@ -61,7 +61,7 @@ fn facts_of_argument(arg: &Arg) -> Vec<String> {
 
 /// The options that a probe shares with the root are listed once, and by name for the probe.
 fn facts() -> BTreeSet<String> {
-    let mut root = grammar();
+    let mut root = whole_grammar();
     root.build();
     let of_command = |command: &Command| {
         command

@@ -1,21 +1,30 @@
-//! The order as a Mermaid flowchart: a box for each step, and the faulty edges thick and coloured.
+//! The steps as a Mermaid flowchart: a box for each step, and the faulty edges thick and coloured.
 
-use super::order::Order;
+use super::steps::{ShownEdge, StepList};
 use crate::base::text::one_line;
 use crate::lint::finding::Level;
 
-pub fn draw(order: &Order<'_>) -> Vec<String> {
+/// An arrow. Mermaid styles one by its number, so all are gathered and written at the end.
+struct MermaidLink {
+    text: String,
+    colour: Option<&'static str>,
+}
+
+pub fn draw(list: &StepList<'_>) -> Vec<String> {
     let mut lines = vec![String::from("flowchart TD")];
-    // A link is styled by its number, so they are gathered with their colours.
-    let mut links: Vec<(String, Option<&str>)> = Vec::new();
-    for (number, (step, resources)) in order.steps.iter().enumerate() {
+    let mut links = Vec::new();
+    for (number, (step, resources)) in list.steps.iter().enumerate() {
         lines.push(format!("  subgraph step{number}[\"{step}\"]"));
         if number > 0 {
-            links.push((format!("step{} --> step{number}", number - 1), None));
+            links.push(MermaidLink {
+                text: format!("step{} --> step{number}", number - 1),
+                colour: None,
+            });
         }
         for resource in resources {
-            let (index, label) = (resource.index, escaped(&resource.id.to_string()));
-            // A hook of several phases has its edges at the first.
+            let index = resource.index;
+            let label = escaped(&resource.id.to_string());
+            // A hook of several phases is drawn in each, and has its edges in the first.
             if resource
                 .step()
                 .is_some_and(|first| first.phase != step.phase)
@@ -24,39 +33,46 @@ pub fn draw(order: &Order<'_>) -> Vec<String> {
                 continue;
             }
             lines.push(format!("    object{index}[\"{label}\"]"));
-            for edge in order.edges.get(&index).into_iter().flatten() {
-                let Some(to) = edge.to.filter(|to| to.step().is_some()).map(|to| to.index) else {
-                    continue;
-                };
-                links.push(match edge.fault {
-                    None => (
-                        format!("object{index} -.->|\"{}\"| object{to}", edge.verb),
-                        None,
-                    ),
-                    Some((level, rule)) => {
-                        let colour = if level == Level::Error {
-                            "red"
-                        } else {
-                            "orange"
-                        };
-                        (
-                            format!("object{index} ==>|\"{level}: {rule}\"| object{to}"),
-                            Some(colour),
-                        )
-                    }
-                });
-            }
+            links.extend(
+                list.edges_from(resource)
+                    .iter()
+                    .filter_map(|edge| link(index, edge)),
+            );
         }
         lines.push("  end".into());
     }
-    lines.extend(links.iter().map(|(link, _)| format!("  {link}")));
-    for (number, (_, colour)) in links.iter().enumerate() {
-        lines.extend(colour.map(|colour| format!("  linkStyle {number} stroke:{colour}")));
+    lines.extend(links.iter().map(|link| format!("  {}", link.text)));
+    for (number, link) in links.iter().enumerate() {
+        if let Some(colour) = link.colour {
+            lines.push(format!("  linkStyle {number} stroke:{colour}"));
+        }
     }
     lines
 }
 
-/// Mermaid reads quotes, HTML and Markdown in a label.
+/// `None` if the edge leads to nothing that is drawn.
+fn link(from: usize, edge: &ShownEdge<'_>) -> Option<MermaidLink> {
+    let to = edge.to.filter(|to| to.is_installed())?.index;
+    Some(match edge.fault {
+        None => MermaidLink {
+            text: format!("object{from} -.->|\"{}\"| object{to}", edge.verb),
+            colour: None,
+        },
+        Some(fault) => MermaidLink {
+            text: format!(
+                "object{from} ==>|\"{}: {}\"| object{to}",
+                fault.level, fault.rule
+            ),
+            colour: Some(if fault.level == Level::Error {
+                "red"
+            } else {
+                "orange"
+            }),
+        },
+    })
+}
+
+/// Mermaid reads quotes, HTML and Markdown in a label, so all but plain characters become entities.
 fn escaped(text: &str) -> String {
     let escape = |c: char| {
         if c.is_alphanumeric() || " .-".contains(c) {

@@ -1,28 +1,36 @@
-//! The findings as text or JSON, and the order as text or a drawing.
+//! A writer for each format of the findings, and of the order.
 
-mod findings;
+mod github;
+mod json;
 mod mermaid;
-mod order;
+mod steps;
+mod text;
 
-use super::Reported;
-use super::install::Install;
+use self::steps::StepList;
+use super::graph::Graph;
+use super::rules::RuleFinding;
 
+/// What the linter prints.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Output {
+pub enum LintOutput {
     Text,
     Json,
+    Github,
+    /// The steps, in place of the findings.
     Order,
+    /// The steps, as a drawing.
     Mermaid,
 }
 
-impl Output {
-    pub(super) fn write<'a>(self, install: &Install<'a>, all: &[Reported<'a>]) -> String {
-        let lines = match self {
-            Self::Text => all.iter().flat_map(findings::text).collect(),
-            Self::Json => all.iter().map(findings::json).collect(),
-            Self::Order => order::Order::new(install, all).text(),
-            Self::Mermaid => mermaid::draw(&order::Order::new(install, all)),
+impl LintOutput {
+    pub(super) fn write<'a>(self, graph: &Graph<'a>, findings: &[RuleFinding<'a>]) -> String {
+        let lines: Vec<String> = match self {
+            Self::Text => findings.iter().flat_map(text::finding).collect(),
+            Self::Json => findings.iter().map(json::finding).collect(),
+            Self::Github => findings.iter().map(github::finding).collect(),
+            Self::Order => text::steps(&StepList::new(graph, findings)),
+            Self::Mermaid => mermaid::draw(&StepList::new(graph, findings)),
         };
-        lines.into_iter().map(|line: String| line + "\n").collect()
+        lines.into_iter().map(|line| line + "\n").collect()
     }
 }

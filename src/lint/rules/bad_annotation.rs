@@ -1,227 +1,284 @@
-//! A hook or a wave that the engine does not read as it was meant.
+//! The rule `bad-annotation`.
 
-use serde_json::Value;
-
-use super::{IGNORE, RULES, Rule, ignored_on};
+use super::RULES;
+use super::ignore::{IGNORE, ignored_on};
+use super::rule::Rule;
 use crate::base::text::cut;
 use crate::lint::finding::{Finding, Level};
-use crate::lint::install::Install;
-use crate::lint::kinds::POD;
+use crate::lint::fix::Fix;
+use crate::lint::graph::Graph;
 use crate::lint::resource::Resource;
-use crate::lint::step::{
-    ARGOCD_HOOK, ARGOCD_HOOKS, ARGOCD_WAVE, Engine, HELM_HOOK, HELM_HOOKS, HELM_WEIGHT, annotation,
-    comma_separated,
+use crate::manifest::hooks::{
+    ARGOCD_HOOK, ARGOCD_HOOKS, ARGOCD_WAVE, HELM_HOOK, HELM_HOOKS, HELM_WEIGHT, comma_separated,
 };
-use crate::lint::workload::pod_of;
+use crate::manifest::kinds::POD;
+use crate::manifest::{FieldPath, Installer};
 
 pub const RULE: Rule = Rule {
     name: "bad-annotation",
+    description: "A hook or a wave is not read as it was meant",
     check,
 };
 
 const ARGOCD_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
+const ARGOCD_POLICIES: [&str; 3] = ["BeforeHookCreation", "HookSucceeded", "HookFailed"];
 const HELM_POLICY: &str = "helm.sh/hook-delete-policy";
+const HELM_POLICIES: [&str; 3] = ["before-hook-creation", "hook-succeeded", "hook-failed"];
 /// Helm 2 had these, so they are not misspellings.
 const OLD_HELM_HOOKS: [&str; 2] = ["crd-install", "test-failure"];
+
+const READ_BY_HELM: &[&str] = &[HELM_HOOK, HELM_WEIGHT, HELM_POLICY];
+const READ_BY_ARGOCD: &[&str] = &[
+    HELM_HOOK,
+    HELM_WEIGHT,
+    HELM_POLICY,
+    ARGOCD_HOOK,
+    ARGOCD_WAVE,
+    ARGOCD_POLICY,
+];
+
 const MAX_QUOTED_BYTES: usize = 60;
+/// A word within this many edits of a known one is taken for a misspelling of it.
+const MAX_EDITS: usize = 2;
 
-/// What is wrong, what follows, and the fix.
-type Fault = [String; 3];
+/// A fault in the annotations of one object.
+struct AnnotationFault {
+    field: FieldPath,
+    /// It goes on from the object's name.
+    what: String,
+    effect: String,
+    fix: String,
+}
 
-fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
-    let engine = install.engine();
-    // Argo CD reads Helm's annotations too.
-    let keys = [
-        HELM_HOOK,
-        HELM_WEIGHT,
-        HELM_POLICY,
-        ARGOCD_HOOK,
-        ARGOCD_WAVE,
-        ARGOCD_POLICY,
-    ];
-    let keys = &keys[..if engine == Engine::Argocd { 6 } else { 3 }];
+fn check<'a>(graph: &Graph<'a>) -> Vec<Finding<'a>> {
+    let installer = graph.order.installer;
+    let keys = if installer == Installer::Argocd {
+        READ_BY_ARGOCD
+    } else {
+        READ_BY_HELM
+    };
     let mut findings = Vec::new();
-    for subject in &install.resources.all {
-        let mut faults: Vec<Fault> = keys
+    for subject in &graph.resources.all {
+        let mut faults: Vec<AnnotationFault> = keys
             .iter()
-            .filter_map(|key| bad_value(subject, key, engine))
+            .filter_map(|key| bad_value(subject, key, installer))
             .collect();
-        faults.extend(misspelt_keys(subject, keys, engine));
+        faults.extend(misspelt_keys(subject, keys, installer));
         faults.extend(
             keys.iter()
-                .filter_map(|key| misplaced(subject, key, engine)),
+                .filter_map(|key| misplaced(subject, key, installer)),
         );
         faults.extend(unknown_rule(subject));
-        findings.extend(faults.into_iter().map(|[what, effect, fix]| Finding {
+        findings.extend(faults.into_iter().map(|fault| Finding {
             level: Level::Warning,
             subject,
+            field: fault.field,
             other: None,
-            summary: format!("{subject} {what}"),
-            effect,
-            fix,
+            summary: format!("{subject} {}", fault.what),
+            effect: fault.effect,
+            fix: Fix::Other(fault.fix),
         }));
     }
     findings
 }
 
-fn bad_value(subject: &Resource<'_>, key: &str, engine: Engine) -> Option<Fault> {
-    let text = annotation(subject.object, key)?;
-    let (known, unread): (&[&str], _) = match key {
-        ARGOCD_HOOK => (&ARGOCD_HOOKS, "hook"),
-        HELM_HOOK => (&HELM_HOOKS, "hook"),
-        ARGOCD_POLICY => (
-            &["BeforeHookCreation", "HookSucceeded", "HookFailed"],
-            "policy",
-        ),
-        HELM_POLICY => (
-            &["before-hook-creation", "hook-succeeded", "hook-failed"],
-            "policy",
-        ),
-        _ => return bad_number(subject, key, &text, engine),
+fn bad_value(subject: &Resource<'_>, key: &str, installer: Installer) -> Option<AnnotationFault> {
+    let text = subject.object.annotation(key)?;
+    match key {
+        ARGOCD_HOOK => bad_hook(subject, key, &text, &ARGOCD_HOOKS, installer),
+        HELM_HOOK => bad_hook(subject, key, &text, &HELM_HOOKS, installer),
+        ARGOCD_POLICY => bad_policy(subject, key, &text, &ARGOCD_POLICIES, installer),
+        HELM_POLICY => bad_policy(subject, key, &text, &HELM_POLICIES, installer),
+        _ => bad_number(subject, key, &text, installer),
+    }
+}
+
+fn bad_hook(
+    subject: &Resource<'_>,
+    key: &str,
+    text: &str,
+    known: &[&str],
+    installer: Installer,
+) -> Option<AnnotationFault> {
+    // Helm trips over an empty item, and Argo CD only over an empty list.
+    let skips_empty_items = installer == Installer::Argocd && !text.trim().is_empty();
+    let is_read = |word: &str| {
+        is_among(word, known, installer)
+            || (word.is_empty() && skips_empty_items)
+            || (key == HELM_HOOK && is_among(word, &OLD_HELM_HOOKS, installer))
     };
-    let is_hook = unread == "hook";
-    if !is_hook && !subject.is_hook {
+    let word = comma_separated(text).find(|word| !is_read(word))?;
+    let mut fault = unknown_word("hook", word, key, known, installer);
+    if !subject.is_installed() {
+        fault.effect = format!(
+            "The object is left out of the {}, with no error.",
+            installer.run_noun()
+        );
+    }
+    Some(fault)
+}
+
+fn bad_policy(
+    subject: &Resource<'_>,
+    key: &str,
+    text: &str,
+    known: &[&str],
+    installer: Installer,
+) -> Option<AnnotationFault> {
+    if !subject.is_hook {
         return None;
     }
-    let is_known = |word: &str| {
-        let word = if engine == Engine::Argocd {
-            word.into()
-        } else {
-            word.to_lowercase()
-        };
-        // Only Helm trips over an empty item, and only in a list of hooks.
-        let is_harmless =
-            word.is_empty() && (!is_hook || (engine == Engine::Argocd && !text.trim().is_empty()));
-        known.contains(&word.as_str())
-            || is_harmless
-            || (key == HELM_HOOK && OLD_HELM_HOOKS.contains(&word.as_str()))
-    };
-    let word = comma_separated(&text).find(|word| !is_known(word))?;
-    let effect = if is_hook && subject.steps.is_empty() {
-        format!(
-            "The object is left out of the {}, with no error.",
-            engine.run()
-        )
-    } else {
-        format!("{engine} ignores that word.")
-    };
-    let fix = nearest(word, known).map_or_else(
-        || format!("write one of {}", known.join(", ")),
-        |near| format!("write {near}"),
-    );
-    Some([
-        format!("has the unknown {unread} {} in {key}", quoted(word)),
-        effect,
-        fix,
-    ])
+    let word =
+        comma_separated(text).find(|word| !word.is_empty() && !is_among(word, known, installer))?;
+    Some(unknown_word("policy", word, key, known, installer))
 }
 
-fn bad_number(subject: &Resource<'_>, key: &str, text: &str, engine: Engine) -> Option<Fault> {
-    match (
-        text.parse::<i64>(),
-        &subject.object.field("metadata.annotations")[key],
-    ) {
-        (Ok(_), Value::String(_)) => None,
-        (Ok(number), _) => Some([
-            format!("has a number without quotes in {key}"),
-            "An annotation must be a string, so the object is refused.".into(),
-            format!("write \"{number}\""),
-        ]),
-        (Err(_), _) => Some([
-            format!("has {} in {key}, which is no integer", quoted(text)),
-            format!(
-                "{engine} reads it as {}, with no error.",
-                subject.step().map_or(0, |step| step.wave)
-            ),
-            "write an integer in quotes, such as \"1\" or \"-1\"".into(),
-        ]),
+/// Helm ignores the case of a word, and Argo CD does not.
+fn is_among(word: &str, known: &[&str], installer: Installer) -> bool {
+    match installer {
+        Installer::Argocd => known.contains(&word),
+        Installer::Helm | Installer::HelmWait => known.contains(&word.to_lowercase().as_str()),
     }
 }
 
-fn misspelt_keys(subject: &Resource<'_>, keys: &[&str], engine: Engine) -> Vec<Fault> {
-    let own = subject
+fn unknown_word(
+    noun: &str,
+    word: &str,
+    key: &str,
+    known: &[&str],
+    installer: Installer,
+) -> AnnotationFault {
+    AnnotationFault {
+        field: annotation_field(key),
+        what: format!("has the unknown {noun} {} in {key}", quoted(word)),
+        effect: format!("{installer} ignores that word."),
+        fix: match nearest(word, known) {
+            Some(near) => format!("write {near}"),
+            None => format!("write one of {}", known.join(", ")),
+        },
+    }
+}
+
+fn bad_number(
+    subject: &Resource<'_>,
+    key: &str,
+    text: &str,
+    installer: Installer,
+) -> Option<AnnotationFault> {
+    let field = annotation_field(key);
+    let Ok(number) = text.parse::<i64>() else {
+        let wave = subject.step().map_or(0, |step| step.wave);
+        return Some(AnnotationFault {
+            field,
+            what: format!("has {} in {key}, which is no integer", quoted(text)),
+            effect: format!("{installer} reads it as {wave}, with no error."),
+            fix: "write an integer in quotes, such as \"1\" or \"-1\"".into(),
+        });
+    };
+    if subject.object.field("metadata.annotations")[key].is_string() {
+        return None;
+    }
+    Some(AnnotationFault {
+        field,
+        what: format!("has a number without quotes in {key}"),
+        effect: "An annotation must be a string, so the object is refused.".into(),
+        fix: format!("write \"{number}\""),
+    })
+}
+
+fn misspelt_keys(
+    subject: &Resource<'_>,
+    keys: &[&str],
+    installer: Installer,
+) -> Vec<AnnotationFault> {
+    let mut faults = Vec::new();
+    for (key, _) in subject
         .object
         .field("metadata.annotations")
         .as_object()
         .into_iter()
         .flatten()
-        .map(|(key, _)| key);
-    let fault = |key: &String| {
-        let meant =
-            nearest(key, keys).filter(|meant| annotation(subject.object, meant).is_none())?;
-        Some([
-            format!("has the annotation {}", quoted(key)),
-            format!("{engine} does not read it."),
-            format!("write {meant}"),
-        ])
-    };
-    own.filter_map(fault).collect()
+    {
+        if let Some(meant) = nearest(key, keys)
+            && subject.object.annotation(meant).is_none()
+        {
+            faults.push(AnnotationFault {
+                field: annotation_field(key),
+                what: format!("has the annotation {}", quoted(key)),
+                effect: format!("{installer} does not read it."),
+                fix: format!("write {meant}"),
+            });
+        }
+    }
+    faults
 }
 
-/// Tools such as kustomize copy an object's annotations to its Pods, so only a lone one is a fault.
-fn misplaced(subject: &Resource<'_>, key: &str, engine: Engine) -> Option<Fault> {
+/// Tools such as kustomize copy an object's annotations to its Pods, so a hook or a wave in another
+/// place is a fault only if the object has none of its own.
+fn misplaced(subject: &Resource<'_>, key: &str, installer: Installer) -> Option<AnnotationFault> {
     let alike = match key {
         ARGOCD_HOOK | HELM_HOOK => [ARGOCD_HOOK, HELM_HOOK],
         ARGOCD_WAVE | HELM_WEIGHT => [ARGOCD_WAVE, HELM_WEIGHT],
         _ => return None,
     };
-    let template = pod_of(subject).filter(|_| subject.kind() != POD);
-    let places = [
-        (Some(subject.object.field("metadata.labels")), "as a label"),
-        (
-            template.map(|pod| pod.field("metadata.annotations")),
-            "on its Pod template",
-        ),
-        (
-            template.map(|pod| pod.field("metadata.labels")),
-            "as a label of its Pod template",
-        ),
-    ];
-    let (_, place) = places
-        .into_iter()
-        .find(|(map, _)| map.is_some_and(|map| map.get(key).is_some()))?;
-    alike
+    if alike
         .iter()
-        .all(|key| annotation(subject.object, key).is_none())
-        .then(|| {
-            [
-                format!("has {key} only {place}"),
-                format!("{engine} does not read it there."),
-                format!(
-                    "move it to metadata.annotations of the {}",
-                    subject.kind().name
-                ),
-            ]
-        })
+        .any(|key| subject.object.annotation(key).is_some())
+    {
+        return None;
+    }
+    let fault = |map: FieldPath, place: &str| AnnotationFault {
+        field: map.key(key),
+        what: format!("has {key} only {place}"),
+        effect: format!("{installer} does not read it there."),
+        fix: format!(
+            "move it to metadata.annotations of the {}",
+            subject.kind().name
+        ),
+    };
+    if subject.object.field("metadata.labels").get(key).is_some() {
+        return Some(fault(FieldPath::of("metadata.labels"), "as a label"));
+    }
+    let template = subject.pod().filter(|_| subject.kind() != POD)?;
+    let places = [
+        ("metadata.annotations", "on its Pod template"),
+        ("metadata.labels", "as a label of its Pod template"),
+    ];
+    let (map, place) = places
+        .into_iter()
+        .find(|(map, _)| template.object.field(map).get(key).is_some())?;
+    Some(fault(template.path.keys(map), place))
 }
 
-fn unknown_rule(subject: &Resource<'_>) -> Option<Fault> {
+fn unknown_rule(subject: &Resource<'_>) -> Option<AnnotationFault> {
+    let known = RULES.each_ref().map(|rule| rule.name);
     let name = ignored_on(subject)
         .into_iter()
-        .find(|name| RULES.iter().all(|rule| rule.name != name))?;
-    let near = nearest(&name, &RULES.map(|rule| rule.name)).unwrap_or("RULE");
-    Some([
-        format!("has the unknown rule {} in {IGNORE}", quoted(&name)),
-        "It turns nothing off.".into(),
-        format!("write \"{near}: reason\""),
-    ])
+        .find(|name| !known.contains(&name.as_str()))?;
+    let near = nearest(&name, &known).unwrap_or("RULE");
+    Some(AnnotationFault {
+        field: annotation_field(IGNORE),
+        what: format!("has the unknown rule {} in {IGNORE}", quoted(&name)),
+        effect: "It turns nothing off.".into(),
+        fix: format!("write \"{near}: reason\""),
+    })
 }
 
-/// The closest known word within two edits, ignoring case.
+fn annotation_field(key: &str) -> FieldPath {
+    FieldPath::of("metadata.annotations").key(key)
+}
+
+/// The known word that this one is a misspelling of, whatever its case.
 fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
-    let close = known
+    let edits_to =
+        |candidate: &str| strsim::osa_distance(&word.to_lowercase(), &candidate.to_lowercase());
+    let of_like_length = known
         .iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 2);
-    let distances = close.map(|&candidate| {
-        (
-            strsim::osa_distance(&word.to_lowercase(), &candidate.to_lowercase()),
-            candidate,
-        )
-    });
-    distances
-        .filter(|&(distance, _)| distance <= 2)
-        .min()
-        .map(|(_, candidate)| candidate)
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= MAX_EDITS);
+    let (edits, nearest) = of_like_length
+        .map(|&candidate| (edits_to(candidate), candidate))
+        .min()?;
+    (edits <= MAX_EDITS).then_some(nearest)
 }
 
 fn quoted(text: &str) -> String {

@@ -1,178 +1,152 @@
-//! The engine waits for a claim to be bound, and the claim waits for a Pod of a later step.
+//! The rule `claim-before-pod`. The installer waits for a claim to be bound, and the claim waits for a
+//! Pod of a later step.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use serde_json::Value;
-
-use super::Rule;
-use crate::lint::finding::{Finding, Level, move_before, reorder};
-use crate::lint::install::Install;
-use crate::lint::kinds::{CLAIM, CRON_JOB, STATEFUL_SET, STORAGE_CLASS, VOLUME};
-use crate::lint::resource::{Id, Resource};
-use crate::lint::step::annotation;
-use crate::lint::tables::storage::{Binding, binding_of};
+use super::rule::Rule;
+use crate::lint::finding::{Finding, Level};
+use crate::lint::fix::{Fix, Move};
+use crate::lint::graph::{Edge, EdgeKind, Graph};
+use crate::lint::resource::{Resource, Resources};
+use crate::lint::tables::storage::{BindingMode, binding_mode_of};
 use crate::manifest::Object;
+use crate::manifest::kinds::{CRON_JOB, STORAGE_CLASS, VOLUME};
 
 pub const RULE: Rule = Rule {
     name: "claim-before-pod",
+    description: "A claim that is waited for is bound only once a Pod of a later step uses it",
     check,
 };
 
-/// The earliest object that may use each claim, by namespace and name.
-type Users<'a> = HashMap<(&'a str, String), &'a Resource<'a>>;
+/// What the input says about how claims are bound.
+struct Storage<'a> {
+    resources: &'a Resources<'a>,
+    /// The names of the claims that a PersistentVolume is reserved for.
+    reserved: HashSet<&'a str>,
+    default_class: Option<&'a str>,
+}
 
-fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
-    let (users, resources) = (users(install), install.resources);
-    let reserved: HashSet<&str> = resources
-        .all
+fn check<'a>(graph: &Graph<'a>) -> Vec<Finding<'a>> {
+    let storage = Storage::new(graph.resources);
+    let claims = graph
+        .edges
         .iter()
-        .filter(|volume| volume.kind() == VOLUME)
-        .map(|volume| volume.object.text("spec.claimRef.name"))
-        .collect();
-    let default_class = resources.installed().find(|class| {
-        class.kind() == STORAGE_CLASS
-            && annotation(class.object, "storageclass.kubernetes.io/is-default-class")
-                .is_some_and(|value| value == "true")
-    });
-    let finding = |claim: &'a Resource<'a>| {
-        let (object, name) = (claim.object, claim.object.name());
-        let by_template = name
-            .rsplit_once('-')
-            .filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok());
-        let keys = [
-            Some(name.to_owned()),
-            by_template.map(|(stem, _)| format!("{stem}-*")),
-        ];
-        let user = *keys
-            .into_iter()
-            .filter_map(|key| users.get(&(claim.namespace(), key?)))
-            .min_by_key(|user| user.step())?;
-        if !user.is_after(claim)
-            || !install.awaits(claim)
-            || reserved.contains(name)
-            || binds_without_pod(object)
-        {
-            return None;
-        }
-        let named = annotation(object, "volume.beta.kubernetes.io/storage-class").or(object
-            .field("spec.storageClassName")
-            .as_str()
-            .map(String::from));
-        let class = named.or(default_class.map(|class| class.id.name.clone()));
-        let (engine, run) = (install.engine(), install.engine().run());
-        let hang = format!(
-            "a first {run} never gets to {}: {engine} waits for the claim, and the claim for a Pod",
-            user.id
-        );
-        let (level, cause) = match class
-            .as_deref()
-            .map(|class| (class, binding(install, class)))
-        {
-            Some((_, Some(Binding::Immediate))) => return None,
-            Some((class, Some(Binding::WaitForFirstConsumer))) => (
-                Level::Error,
-                format!("The class {class} is WaitForFirstConsumer, so"),
-            ),
-            Some((class, None)) => (
-                Level::Warning,
-                format!("If the class {class} is WaitForFirstConsumer,"),
-            ),
-            None => (
-                Level::Warning,
-                "If the default class is WaitForFirstConsumer, as on most clouds,".into(),
-            ),
-        };
-        let fix = match move_before(claim, user) {
-            _ if user.kind() == CRON_JOB => format!(
-                "give {} a storage class that binds at once, or mount it in a Pod of its own step",
-                claim.id
-            ),
-            Some(fix) if !claim.is_hook && !user.is_hook => fix,
-            _ => reorder(claim, user),
-        };
-        Some(Finding {
-            level,
-            subject: claim,
-            other: Some(user),
-            summary: format!("{claim} comes before its first user, {user}"),
-            effect: format!(
-                "{cause} {hang}. A cluster where it is bound already does not show this."
-            ),
-            fix,
-        })
-    };
-    resources
-        .installed()
-        .filter(|resource| resource.kind() == CLAIM)
-        .filter_map(finding)
+        .filter(|edge| matches!(edge.kind, EdgeKind::FirstUsedBy) && edge.holds_install);
+    claims
+        .filter_map(|edge| finding(graph, &storage, edge))
         .collect()
 }
 
-fn binds_without_pod(claim: Object<'_>) -> bool {
-    !claim.text("spec.volumeName").is_empty()
-        || claim
-            .list("spec.accessModes")
+fn finding<'a>(graph: &Graph<'a>, storage: &Storage<'a>, edge: &Edge<'a>) -> Option<Finding<'a>> {
+    let claim = edge.from;
+    let user = edge.provided().next()?.provider;
+    if !graph.order.is_after(user, claim) || storage.binds_without_pod(claim.object) {
+        return None;
+    }
+    let (level, cause) = match storage.class_of(claim.object) {
+        None => (
+            Level::Warning,
+            "If the default class is WaitForFirstConsumer, as on most clouds,".into(),
+        ),
+        Some(class) => match storage.binding_mode(&class) {
+            Some(BindingMode::Immediate) => return None,
+            Some(BindingMode::WaitForFirstConsumer) => (
+                Level::Error,
+                format!("The class {class} is WaitForFirstConsumer, so"),
+            ),
+            None => (
+                Level::Warning,
+                format!("If the class {class} is WaitForFirstConsumer,"),
+            ),
+        },
+    };
+    let installer = graph.order.installer;
+    let run = installer.run_noun();
+    Some(Finding {
+        level,
+        subject: claim,
+        field: edge.field.clone(),
+        other: Some(user),
+        summary: format!("{claim} comes before its first user, {user}"),
+        effect: format!(
+            "{cause} a first {run} never gets to {}: {installer} waits for the claim, and the claim for a Pod. \
+             A cluster where it is bound already does not show this.",
+            user.id
+        ),
+        fix: fix(claim, user),
+    })
+}
+
+fn fix<'a>(claim: &'a Resource<'a>, user: &'a Resource<'a>) -> Fix<'a> {
+    // A CronJob starts no Pod during an install, so no move helps.
+    if user.kind() == CRON_JOB {
+        let id = &claim.id;
+        return Fix::Other(format!(
+            "give {id} a storage class that binds at once, or mount it in a Pod of its own step"
+        ));
+    }
+    match Move::before(claim, user) {
+        Some(with_user) if !claim.is_hook && !user.is_hook => Fix::AnyMove(vec![with_user]),
+        _ => Fix::reorder(claim, user),
+    }
+}
+
+impl<'a> Storage<'a> {
+    fn new(resources: &'a Resources<'a>) -> Self {
+        let volumes = resources
+            .all
             .iter()
-            .any(|mode| mode == "ReadWriteMany")
-        || annotation(claim, "volume.kubernetes.io/selected-node").is_some()
-}
-
-fn binding(install: &Install<'_>, class: &str) -> Option<Binding> {
-    match install.resources.get(&Id::new(STORAGE_CLASS, "", class)) {
-        Some(own) if own.object.text("volumeBindingMode") == "WaitForFirstConsumer" => {
-            Some(Binding::WaitForFirstConsumer)
-        }
-        Some(_) => Some(Binding::Immediate),
-        // No class: it binds to a volume that is there.
-        None if class.is_empty() => Some(Binding::Immediate),
-        None => binding_of(class),
-    }
-}
-
-fn users<'a>(install: &Install<'a>) -> Users<'a> {
-    let mut users = Users::new();
-    for resource in install
-        .resources
-        .installed()
-        .filter(|resource| !matches!(resource.kind(), CLAIM | VOLUME))
-    {
-        let mut names = Vec::new();
-        add_claim_names(resource.object.field("spec"), &mut names);
-        if resource.kind() == STATEFUL_SET {
-            let templates = resource
+            .filter(|resource| resource.kind() == VOLUME);
+        let mut classes = resources
+            .installed()
+            .filter(|resource| resource.kind() == STORAGE_CLASS);
+        let default_class = classes.find(|class| {
+            let marker = class
                 .object
-                .list("spec.volumeClaimTemplates")
-                .iter()
-                .map(Object::new);
-            names.extend(
-                templates.map(|template| format!("{}-{}-*", template.name(), resource.id.name)),
-            );
-        }
-        for name in names {
-            users
-                .entry((resource.namespace(), name))
-                .or_insert(resource);
+                .annotation("storageclass.kubernetes.io/is-default-class");
+            marker.as_deref() == Some("true")
+        });
+        Self {
+            resources,
+            reserved: volumes
+                .map(|volume| volume.object.text("spec.claimRef.name"))
+                .collect(),
+            default_class: default_class.map(|class| class.id.name.as_str()),
         }
     }
-    users
-}
 
-/// An operator's object may name a claim for its Pods, in a field such as `existingClaim`.
-fn add_claim_names(value: &Value, names: &mut Vec<String>) {
-    value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .for_each(|item| add_claim_names(item, names));
-    for (field, value) in value.as_object().into_iter().flatten() {
-        let names_claim = || {
-            ["claim", "claimname", "pvc", "pvcname"]
+    fn binds_without_pod(&self, claim: Object<'_>) -> bool {
+        self.reserved.contains(claim.name())
+            || !claim.text("spec.volumeName").is_empty()
+            || claim
+                .list("spec.accessModes")
                 .iter()
-                .any(|end| field.to_lowercase().ends_with(end))
-        };
-        match value {
-            Value::String(name) if names_claim() => names.push(name.clone()),
-            _ => add_claim_names(value, names),
+                .any(|mode| mode == "ReadWriteMany")
+            || claim
+                .annotation("volume.kubernetes.io/selected-node")
+                .is_some()
+    }
+
+    /// `None` for the cluster's default class, if that is not in the input.
+    fn class_of(&self, claim: Object<'_>) -> Option<String> {
+        let named = claim
+            .field("spec.storageClassName")
+            .as_str()
+            .or(self.default_class);
+        claim
+            .annotation("volume.beta.kubernetes.io/storage-class")
+            .or(named.map(String::from))
+    }
+
+    fn binding_mode(&self, class: &str) -> Option<BindingMode> {
+        match self.resources.find(STORAGE_CLASS, "", class) {
+            Some(own) if own.object.text("volumeBindingMode") == "WaitForFirstConsumer" => {
+                Some(BindingMode::WaitForFirstConsumer)
+            }
+            Some(_) => Some(BindingMode::Immediate),
+            // A claim with no class binds to a volume that is there already.
+            None if class.is_empty() => Some(BindingMode::Immediate),
+            None => binding_mode_of(class),
         }
     }
 }

@@ -1,29 +1,24 @@
-//! The rules, a file for each, and the ways to turn one off.
+//! The rules, a file for each.
 
 mod bad_annotation;
 mod claim_before_pod;
 mod gate_forbidden;
 mod gate_invalid;
 mod health_needs_later;
+mod ignore;
 mod needs_later;
 mod no_health_check;
+mod rule;
 mod shell_loop;
 mod waits_for_later;
 
-use super::Reported;
+use self::ignore::ignored_on;
+pub use self::rule::{Rule, RuleFinding};
 use super::finding::Finding;
-use super::install::Install;
-use super::resource::Resource;
-use super::step::{annotation, comma_separated};
+use super::graph::Graph;
 
-const IGNORE: &str = "waitfor/ignore";
-
-pub struct Rule {
-    pub name: &'static str,
-    check: for<'a> fn(&Install<'a>) -> Vec<Finding<'a>>,
-}
-
-pub const RULES: [Rule; 9] = [
+/// Every rule, in the order of the manual.
+pub static RULES: [Rule; 9] = [
     needs_later::RULE,
     waits_for_later::RULE,
     claim_before_pod::RULE,
@@ -35,34 +30,24 @@ pub const RULES: [Rule; 9] = [
     shell_loop::RULE,
 ];
 
-/// The gravest first, and then as in the input.
-pub fn check<'a>(install: &Install<'a>) -> Vec<Reported<'a>> {
+/// The findings of all rules but the `ignored` ones: the gravest first, and then as in the input.
+pub fn check<'a>(graph: &Graph<'a>, ignored: &[String]) -> Vec<RuleFinding<'a>> {
     let mut all = Vec::new();
-    for rule in RULES.iter().filter(|rule| {
-        !install
-            .settings
-            .ignored
-            .iter()
-            .any(|name| name == rule.name)
-    }) {
-        for finding in (rule.check)(install) {
-            let mut ends = finding.other.into_iter().chain([finding.subject]);
-            if !ends.any(|resource| ignored_on(resource).iter().any(|name| name == rule.name)) {
-                all.push((rule.name, finding));
-            }
-        }
+    for rule in RULES
+        .iter()
+        .filter(|rule| !ignored.iter().any(|name| name == rule.name))
+    {
+        let findings = (rule.check)(graph)
+            .into_iter()
+            .filter(|finding| !is_ignored(finding, rule));
+        all.extend(findings.map(|finding| RuleFinding { rule, finding }));
     }
-    all.sort_by_key(|(_, finding)| (finding.level, finding.subject.index));
+    all.sort_by_key(|found| (found.finding.level, found.finding.subject.index));
     all
 }
 
-/// Each line of the annotation is `RULE[, RULE]: reason`.
-fn ignored_on(resource: &Resource<'_>) -> Vec<String> {
-    let text = annotation(resource.object, IGNORE).unwrap_or_default();
-    let lists = text.lines().filter_map(|line| line.split(':').next());
-    lists
-        .flat_map(comma_separated)
-        .filter(|name| !name.is_empty())
-        .map(String::from)
-        .collect()
+/// Whether an annotation on either of its objects turns the rule off.
+fn is_ignored(finding: &Finding<'_>, rule: &Rule) -> bool {
+    let objects = [finding.subject].into_iter().chain(finding.other);
+    objects.flat_map(ignored_on).any(|name| name == rule.name)
 }

@@ -1,51 +1,46 @@
-//! A Pod that the engine waits for cannot start without something of a later step.
+//! The rule `needs-later`.
 
-use super::Rule;
-use crate::lint::finding::{Finding, Level, deadlock, reorder};
-use crate::lint::install::Install;
+use super::rule::Rule;
+use crate::lint::finding::{Finding, Level, deadlock};
+use crate::lint::fix::Fix;
+use crate::lint::graph::{EdgeKind, Graph};
 
 pub const RULE: Rule = Rule {
     name: "needs-later",
+    description: "A Pod that is waited for cannot start without an object of a later step",
     check,
 };
 
-fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
+fn check<'a>(graph: &Graph<'a>) -> Vec<Finding<'a>> {
+    let installer = graph.order.installer;
     let mut findings = Vec::new();
-    for workload in install.blocking() {
-        let subject = workload.resource;
-        for need in workload.needs() {
-            let late = install
-                .providers
-                .of(&need.id)
-                .filter(|found| install.providers.is_too_late(found, subject));
-            let Some(provided) = late else { continue };
-            let (level, verb, effect) = if need.is_unmounted {
-                let effect = format!(
-                    "No container mounts it, so the Pod starts. A first {} hangs once one does, such as an injected sidecar.",
-                    install.engine().run()
-                );
-                (Level::Warning, "has a volume from", effect)
-            } else {
-                (
-                    Level::Error,
-                    "needs",
-                    deadlock(
-                        subject,
-                        provided.provider,
-                        install.engine(),
-                        "whose Pod cannot start",
-                    ),
-                )
-            };
-            findings.push(Finding {
-                level,
-                subject,
-                other: Some(provided.provider),
-                summary: format!("{subject} {verb} {}", provided.too_late()),
-                effect,
-                fix: reorder(subject, provided.provider),
-            });
+    for edge in graph.edges.iter().filter(|edge| edge.holds_install) {
+        let EdgeKind::Needs { is_unmounted } = edge.kind else {
+            continue;
+        };
+        let Some(late) = graph.first_late(edge) else {
+            continue;
+        };
+        let subject = edge.from;
+        let mut finding = Finding {
+            level: Level::Error,
+            subject,
+            field: edge.field.clone(),
+            other: Some(late.provider),
+            summary: format!("{subject} needs {}", late.too_late()),
+            effect: deadlock(subject, late.provider, installer, "whose Pod cannot start"),
+            fix: Fix::reorder(subject, late.provider),
+        };
+        if is_unmounted {
+            finding.level = Level::Warning;
+            finding.summary = format!("{subject} has a volume from {}", late.too_late());
+            finding.effect = format!(
+                "No container mounts it, so the Pod starts. \
+                 A first {} hangs once one does, such as an injected sidecar.",
+                installer.run_noun()
+            );
         }
+        findings.push(finding);
     }
     findings
 }

@@ -1,161 +1,86 @@
-//! A wait loop in a script, and the call of waitfor that replaces it.
+//! The rule `shell-loop`.
 
-use super::Rule;
-use crate::lint::environment::{replace_references, sole_reference};
+use super::rule::Rule;
+use crate::lint::extract::clients::FoundClient;
+use crate::lint::extract::container::Container;
+use crate::lint::extract::workload::Workload;
 use crate::lint::finding::{Finding, Level};
-use crate::lint::install::Install;
+use crate::lint::fix::Fix;
+use crate::lint::graph::Graph;
 use crate::lint::shell::WaitLoop;
-use crate::lint::workload::clients::check_of;
-use crate::lint::workload::{Container, Workload};
 
 pub const RULE: Rule = Rule {
     name: "shell-loop",
+    description: "A script has a wait loop, which a gate could replace",
     check,
 };
 
-/// The options that take `env:NAME`, beside the targets.
-const READ_VARIABLES: [&str; 6] = ["host", "port", "user", "username", "password", "dbname"];
-/// A part of a URL's path that is this long may be a token.
-const TOKEN_BYTES: usize = 20;
-
-fn check<'a>(install: &Install<'a>) -> Vec<Finding<'a>> {
+fn check<'a>(graph: &Graph<'a>) -> Vec<Finding<'a>> {
     let mut findings = Vec::new();
-    for workload in &install.workloads {
+    for workload in &graph.workloads {
         for container in &workload.containers {
-            findings.extend(
-                container
-                    .script
-                    .loops
-                    .iter()
-                    .map(|wait| note(install, workload, container, wait)),
-            );
+            let loops = container.script.loops.iter();
+            findings.extend(loops.map(|wait_loop| note(graph, workload, container, wait_loop)));
         }
     }
     findings
 }
 
 fn note<'a>(
-    install: &Install<'a>,
+    graph: &Graph<'a>,
     workload: &Workload<'a>,
     container: &Container<'a>,
-    wait: &WaitLoop,
+    wait_loop: &WaitLoop,
 ) -> Finding<'a> {
     let subject = workload.resource;
-    let paths = [
-        "spec.activeDeadlineSeconds",
-        "spec.jobTemplate.spec.activeDeadlineSeconds",
-    ];
-    let deadline = paths
-        .iter()
-        .find_map(|path| subject.object.number(path))
-        .or(workload.pod.number(paths[0]));
-    let (limit, effect) = match (wait.has_limit, deadline) {
-        (true, _) => (
+    let (limit, effect) = if wait_loop.has_limit {
+        (
             "with a deadline of its own".into(),
             "It gives up in time, but may not say why.",
-        ),
-        (false, Some(seconds)) => (
+        )
+    } else if let Some(seconds) = active_deadline(workload) {
+        (
             format!("whose only deadline is activeDeadlineSeconds: {seconds}"),
             "That deadline ends the Pod from outside, so nothing says what was not ready.",
-        ),
-        (false, None) => (
+        )
+    } else {
+        (
             "with no deadline".into(),
             "If what it waits for never comes, it loops for ever.",
-        ),
+        )
     };
-    let fix = match replacement(install, container, wait) {
+    let fix = match replacement(graph, container, wait_loop) {
         Some(call) => format!("replace it with a container that runs `waitfor {call}`"),
         None => "replace it with a waitfor gate; waitfor --help lists the probes".into(),
     };
     Finding {
         level: Level::Note,
         subject,
+        field: container.command_field(),
         other: None,
         summary: format!(
             "container {} of {subject} has a wait loop {limit}",
-            container.name()
+            container.quoted_name()
         ),
         effect: effect.into(),
-        fix,
+        fix: Fix::Other(fix),
     }
 }
 
-/// The arguments for a container, where `$(NAME)` is Kubernetes' reference to a variable.
+/// The `activeDeadlineSeconds` of a Job, of a CronJob's Jobs, or of the Pod.
+fn active_deadline(workload: &Workload<'_>) -> Option<i64> {
+    let object = workload.resource.object;
+    object
+        .number("spec.activeDeadlineSeconds")
+        .or_else(|| object.number("spec.jobTemplate.spec.activeDeadlineSeconds"))
+        .or_else(|| workload.pod.object.number("spec.activeDeadlineSeconds"))
+}
+
 fn replacement(
-    install: &Install<'_>,
+    graph: &Graph<'_>,
     container: &Container<'_>,
-    wait: &WaitLoop,
+    wait_loop: &WaitLoop,
 ) -> Option<String> {
-    let command = wait.checks.first().filter(|_| wait.is_plain)?;
-    let gate = check_of(command, &container.environment)
-        .filter(|check| check.is_exact)?
-        .gate;
-    let word = |template: &str, reads_variables: bool| match sole_reference(template) {
-        Some(name) if reads_variables => Some(format!("env:{name}")),
-        _ if (gate.probe == "http" || template.contains("://")) && may_hold_token(template) => None,
-        _ => is_safe_to_print(template).then(|| template.to_owned()),
-    };
-    let mut words = vec![gate.probe.clone()];
-    for target in &gate.targets {
-        words.push(word(target, gate.probe != "file")?);
-    }
-    for (name, value) in &gate.options {
-        words.push(match (name.as_str(), gate.probe.as_str()) {
-            ("host", _) => "-h".into(),
-            ("port", "postgres") => "-p".into(),
-            ("username", _) => "-U".into(),
-            ("dbname", _) => "-d".into(),
-            ("namespace", _) => "-n".into(),
-            _ => format!("--{name}"),
-        });
-        match name.as_str() {
-            "head" | "insecure" | "no-follow" | "all" | "any-member" => {}
-            "for" | "selector" => words.push(
-                value
-                    .split(['=', ','])
-                    .all(is_safe_to_print)
-                    .then(|| value.clone())?,
-            ),
-            _ => words.push(word(value, READ_VARIABLES.contains(&name.as_str()))?),
-        }
-    }
-    let (parsed, _) = install
-        .settings
-        .parser
-        .read(&words, &container.environment, false);
-    let quoted = |word: &String| {
-        if word.contains('$') {
-            format!("'{word}'")
-        } else {
-            word.clone()
-        }
-    };
-    parsed
-        .error
-        .is_none()
-        .then(|| words.iter().map(quoted).collect::<Vec<_>>().join(" "))
-}
-
-/// These characters need no quotes, and cannot spell a login or a query.
-fn is_safe_to_print(template: &str) -> bool {
-    let text = without_references(template);
-    !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "._:/-,".contains(c))
-}
-
-fn may_hold_token(url: &str) -> bool {
-    let text = without_references(url);
-    let host_and_path = text
-        .split_once("://")
-        .map_or(text.as_str(), |(_, rest)| rest);
-    host_and_path
-        .split('/')
-        .skip(1)
-        .any(|part| part.len() >= TOKEN_BYTES)
-}
-
-fn without_references(template: &str) -> String {
-    replace_references(template, |_| Some("x".into()))
+    let check = wait_loop.checks.first().filter(|_| wait_loop.is_plain)?;
+    FoundClient::new(check, container.reader(graph.parser))?.replacement()
 }

@@ -2,7 +2,7 @@
 //!
 //! Nothing is executed. A script is parsed, and then followed from the top with the little that is
 //! known: its own assignments and the container's variables. A word comes out as a template (see
-//! `environment`), so no variable's value is in it. Whatever is in doubt is marked so, since the
+//! `template`), so no variable's value is in it. Whatever is in doubt is marked so, since the
 //! rules report an error only for a wait that surely runs and surely holds the container.
 
 mod conditions;

@@ -7,7 +7,8 @@ use super::parser;
 use super::syntax::{CommandList, SimpleCommand, Word, WordPart};
 use super::wrappers::shell_call;
 use crate::base::secret::is_sensitive_name;
-use crate::lint::environment::{Environment, MAX_VALUE_BYTES, Secrets, UNKNOWN};
+use crate::lint::environment::{Environment, MAX_VALUE_BYTES, SecretValues};
+use crate::lint::template::UNKNOWN;
 
 /// How many `sh -c` scripts are read for one container. A script that is made from variables could
 /// hold itself, and would then be read forever.
@@ -119,7 +120,7 @@ impl<'a> ShellScope<'a> {
         word.parts.iter().any(|part| match part {
             WordPart::Variable(name) if !self.has_assigned(name) => self
                 .environment
-                .get(name, Secrets::Hidden)
+                .get(name, SecretValues::Hidden)
                 .is_some_and(|value| value.is_empty() || value.contains(char::is_whitespace)),
             _ => false,
         })

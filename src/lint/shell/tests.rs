@@ -3,14 +3,15 @@ use serde_json::json;
 
 use super::Effect::{self, Delays, Fails, Hangs, Unknown};
 use super::{Script, read};
-use crate::lint::environment::{Environment, UNKNOWN};
+use crate::lint::environment::Environment;
 use crate::lint::resource::Resources;
-use crate::lint::step::Engine;
+use crate::lint::template::UNKNOWN;
+use crate::manifest::Installer;
 use crate::manifest::Object;
 
 fn script(text: &str) -> Script {
     let container = json!({"env": [{"name": "HOST", "value": "db"}]});
-    let resources = Resources::new(&[], Engine::Argocd, "shop");
+    let resources = Resources::new(&[], Installer::Argocd, Some("shop"));
     read(
         ["sh", "-c", text].map(String::from).into(),
         &Environment::new(Object::new(&container), "shop", &resources),

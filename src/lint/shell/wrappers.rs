@@ -1,7 +1,7 @@
 //! Programs that run another command: wrappers such as `timeout`, and shells with their options.
 
 use super::syntax::basename;
-use crate::lint::environment::UNKNOWN;
+use crate::lint::template::UNKNOWN;
 
 /// Programs that run the rest of their arguments.
 const WRAPPERS: [&str; 7] = [

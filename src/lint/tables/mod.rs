@@ -1,6 +1,5 @@
-//! What the linter knows of Kubernetes and of common operators, as data.
+//! What the linter knows of common operators and clouds, as data.
 
-pub mod kinds;
 pub mod providers;
 pub mod references;
 pub mod storage;

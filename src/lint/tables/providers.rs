@@ -1,42 +1,47 @@
 //! Objects whose controller creates another object.
 
-use crate::lint::kinds::{Kind, POD, SECRET, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET, kind};
+use self::CreatedName::{Annotation, Field, FieldOrOwn, Reference, Suffix};
+use self::FieldTest::{Is, IsSet};
+use crate::manifest::Kind;
+use crate::manifest::kinds::{POD, SECRET, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET};
 
+/// One object that the controller of a kind creates.
 pub struct Provider {
     /// `None` for any kind that has the field.
     pub kind: Option<Kind<'static>>,
     pub creates: Kind<'static>,
-    pub name: Name,
-    /// With one of these, the object is expected to exist already.
-    pub unless: &'static [Test],
+    pub name: CreatedName,
+    /// If one of these holds, the controller expects the object to exist already.
+    pub unless: &'static [FieldTest],
 }
 
-pub enum Name {
+/// Where the name of the created object comes from.
+pub enum CreatedName {
     /// A field that holds the name.
     Field(&'static str),
     /// A field that holds `name`, and perhaps `namespace`.
     Reference(&'static str),
+    /// A field that holds the name, or else the object's own name.
     FieldOrOwn(&'static str),
+    /// An annotation that holds the name.
     Annotation(&'static str),
     /// Its own name, with this added.
     Suffix(&'static str),
 }
 
-pub enum Test {
+/// A test of the field at a path.
+pub enum FieldTest {
     IsSet(&'static str),
     Is(&'static str, &'static str),
 }
 
-use Name::{Annotation, Field, FieldOrOwn, Reference, Suffix};
-use Test::{Is, IsSet};
+const CERTIFICATE: Kind = Kind::new("cert-manager.io", "Certificate");
+const EXTERNAL_SECRET: Kind = Kind::new("external-secrets.io", "ExternalSecret");
+const POSTGRES: Kind = Kind::new("postgresql.cnpg.io", "Cluster");
+const RABBITMQ: Kind = Kind::new("rabbitmq.com", "RabbitmqCluster");
+const SEALED_SECRET: Kind = Kind::new("bitnami.com", "SealedSecret");
 
-const CERTIFICATE: Kind = kind("cert-manager.io", "Certificate");
-const EXTERNAL_SECRET: Kind = kind("external-secrets.io", "ExternalSecret");
-const POSTGRES: Kind = kind("postgresql.cnpg.io", "Cluster");
-const RABBITMQ: Kind = kind("rabbitmq.com", "RabbitmqCluster");
-const SEALED_SECRET: Kind = kind("bitnami.com", "SealedSecret");
-
-const fn row(kind: Kind<'static>, creates: Kind<'static>, name: Name) -> Provider {
+const fn row(kind: Kind<'static>, creates: Kind<'static>, name: CreatedName) -> Provider {
     Provider {
         kind: Some(kind),
         creates,
@@ -45,7 +50,7 @@ const fn row(kind: Kind<'static>, creates: Kind<'static>, name: Name) -> Provide
     }
 }
 
-const fn any_kind(name: Name) -> Provider {
+const fn any_kind(name: CreatedName) -> Provider {
     Provider {
         kind: None,
         creates: SECRET,
@@ -123,6 +128,7 @@ const GROUPS_WITH_CHECKS: [&str; 7] = [
     "upbound.io",
 ];
 
+/// Whether Argo CD has a health check of its own for this kind of provider.
 pub fn has_argocd_check(kind: Kind<'_>) -> bool {
     let matches = |group: &&str| {
         kind.group

@@ -1,23 +1,29 @@
 //! Kinds that Argo CD's check does not call Healthy while something that they point at is missing.
 
-use crate::lint::kinds::{Kind, SERVICE, kind};
+use crate::manifest::Kind;
+use crate::manifest::kinds::{AUTOSCALER, DEPLOYMENT, SERVICE};
 
-pub struct Reference {
+/// A field of a kind whose health depends on what that field points at.
+pub struct HealthReference {
     pub kind: Kind<'static>,
-    /// To the `{kind, name}` entries. A list on the way stands for each of its items.
+    /// The path to the `{kind, name}` entries. A list on the way stands for each of its items.
     pub path: &'static str,
-    /// For an entry that leaves out its group or its kind.
+    /// The kind of an entry that leaves out its group or its kind.
     pub default: Kind<'static>,
     /// It is Healthy once any one of the entries is there.
     pub one_is_enough: bool,
-    /// Degraded, which fails the sync. Otherwise it stays Progressing.
+    /// Without the entry it turns Degraded, which fails the sync. Otherwise it stays Progressing.
     pub degrades: bool,
 }
 
 const GATEWAY_API: &str = "gateway.networking.k8s.io";
 
-const fn degrades(kind: Kind<'static>, path: &'static str, default: Kind<'static>) -> Reference {
-    Reference {
+const fn degrades(
+    kind: Kind<'static>,
+    path: &'static str,
+    default: Kind<'static>,
+) -> HealthReference {
+    HealthReference {
         kind,
         path,
         default,
@@ -26,45 +32,41 @@ const fn degrades(kind: Kind<'static>, path: &'static str, default: Kind<'static
     }
 }
 
-const fn parents(route: &'static str) -> Reference {
-    Reference {
-        kind: kind(GATEWAY_API, route),
+const fn parents(route: &'static str) -> HealthReference {
+    HealthReference {
+        kind: Kind::new(GATEWAY_API, route),
         path: "spec.parentRefs",
-        default: kind(GATEWAY_API, "Gateway"),
+        default: Kind::new(GATEWAY_API, "Gateway"),
         one_is_enough: true,
         degrades: false,
     }
 }
 
-pub const REFERENCES: &[Reference] = &[
+pub const REFERENCES: &[HealthReference] = &[
     degrades(
-        kind(GATEWAY_API, "HTTPRoute"),
+        Kind::new(GATEWAY_API, "HTTPRoute"),
         "spec.rules.backendRefs",
         SERVICE,
     ),
     degrades(
-        kind(GATEWAY_API, "GRPCRoute"),
+        Kind::new(GATEWAY_API, "GRPCRoute"),
         "spec.rules.backendRefs",
         SERVICE,
     ),
     parents("HTTPRoute"),
     parents("GRPCRoute"),
+    degrades(AUTOSCALER, "spec.scaleTargetRef", DEPLOYMENT),
     degrades(
-        kind("autoscaling", "HorizontalPodAutoscaler"),
-        "spec.scaleTargetRef",
-        kind("apps", "Deployment"),
-    ),
-    degrades(
-        kind("external-secrets.io", "ExternalSecret"),
+        Kind::new("external-secrets.io", "ExternalSecret"),
         "spec.secretStoreRef",
-        kind("external-secrets.io", "SecretStore"),
+        Kind::new("external-secrets.io", "SecretStore"),
     ),
-    Reference {
+    HealthReference {
         degrades: false,
         ..degrades(
-            kind("cert-manager.io", "Certificate"),
+            Kind::new("cert-manager.io", "Certificate"),
             "spec.issuerRef",
-            kind("cert-manager.io", "Issuer"),
+            Kind::new("cert-manager.io", "Issuer"),
         )
     },
 ];

@@ -1,7 +1,8 @@
 //! How well-known storage classes bind a claim. A StorageClass in the input overrules this.
 
+/// A StorageClass's `volumeBindingMode`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Binding {
+pub enum BindingMode {
     Immediate,
     WaitForFirstConsumer,
 }
@@ -29,12 +30,13 @@ const WAIT_FOR_FIRST_CONSUMER: [&str; 13] = [
 /// Parts of the names of classes for network storage, which is not tied to a node.
 const IMMEDIATE: [&str; 6] = ["azurefile", "ceph", "efs", "longhorn", "nfs", "rook"];
 
-pub fn binding_of(class: &str) -> Option<Binding> {
+/// `None` if the name of the class does not tell.
+pub fn binding_mode_of(class: &str) -> Option<BindingMode> {
     if WAIT_FOR_FIRST_CONSUMER.contains(&class) {
-        return Some(Binding::WaitForFirstConsumer);
+        return Some(BindingMode::WaitForFirstConsumer);
     }
     IMMEDIATE
         .iter()
         .any(|part| class.contains(part))
-        .then_some(Binding::Immediate)
+        .then_some(BindingMode::Immediate)
 }

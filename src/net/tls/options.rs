@@ -7,13 +7,13 @@ use super::{Tls, Verify, Versions, server_name};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, WeakensGate};
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "TLS")]
 pub struct TlsArgs {
     /// Encrypt, but accept any certificate
-    #[arg(short = 'k', long)]
+    #[arg(short = 'k', long, add = WeakensGate)]
     pub insecure: bool,
 
     /// Trust the certificates in this file, in place of the system's

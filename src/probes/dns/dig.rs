@@ -1,14 +1,12 @@
 //! dig's command line, where a server, a type and options stand among the names.
 
-use std::ffi::OsString;
-
 use hickory_resolver::proto::rr::RecordType;
 
 use super::{DnsArgs, nameserver, record_type};
 use crate::base::duration::positive_duration;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
-use crate::probes::shared::ClientFlags;
+use crate::probes::shared::client::{ClientFlags, FlagWord, Respelling};
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "dig",
@@ -28,24 +26,15 @@ pub const FLAGS: ClientFlags = ClientFlags {
 const IGNORED_OPTIONS: &str = "additional all ans answer authority class cmd comments crypto expandaaaa identify \
     multi multiline qr question retry rrcomments short split stats tries ttl ttlid ttlunits yaml";
 
-/// `-t` is dig's type and our timeout. No duration starts with a letter.
-pub fn respell(mut words: Vec<OsString>) -> Vec<OsString> {
+/// `-t` is both dig's type and our timeout. It is the type if a letter follows, since no duration
+/// starts with one.
+pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
     let is_type = |text: &str| text.starts_with(char::is_alphabetic);
-    for at in 0..words.len() {
-        match words[at].to_str().and_then(|word| word.strip_prefix("-t")) {
-            Some("")
-                if words
-                    .get(at + 1)
-                    .and_then(|next| next.to_str())
-                    .is_some_and(is_type) =>
-            {
-                words[at] = "--type".into();
-            }
-            Some(attached) if is_type(attached) => words[at] = format!("--type={attached}").into(),
-            _ => {}
-        }
+    match flag.word.strip_prefix("-t") {
+        Some("") if is_type(flag.next) => Respelling::Replace("--type".into()),
+        Some(attached) if is_type(attached) => Respelling::Replace(format!("--type={attached}")),
+        _ => Respelling::Keep,
     }
-    words
 }
 
 /// Whether dig would take this word for a type.

@@ -1,23 +1,24 @@
 //! DNS: a name resolves, or has the records that are asked for.
 
 mod dig;
+mod lookups;
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::net::IpAddr;
 use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use hickory_resolver::proto::rr::{Name, RecordType};
 
-use super::shared::{ClientFlags, ProbeArgs, list};
+use super::shared::client::{Client, ClientFlags, Dialect};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::source::Source;
 use crate::base::text::{self, count, unquoted};
 use crate::base::verdict::{Reason, Status, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::engine::{Attempt, Dependency, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs, Reloaded};
 use crate::net::Family;
 use crate::net::dns::{Resolver, ResolverSettings};
 use crate::net::syntax::check_host;
@@ -33,7 +34,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct DnsArgs {
     /// Looked up by the search path, unless it ends in a dot; also dig's @SERVER, TYPE and +OPTION
-    #[arg(value_name = "NAME", required = true)]
+    #[arg(value_name = "NAME", required = true, add = Holds::DnsName)]
     targets: Vec<Source>,
 
     /// The type of record, such as A, AAAA, CNAME, SRV or TXT [default: any address]
@@ -117,6 +118,8 @@ fn checked_name(text: &str) -> Result<String, Invalid> {
 impl ProbeArgs for DnsArgs {
     const ABOUT: &str = "Wait for a name to resolve";
     const CLIENT_FLAGS: ClientFlags = dig::FLAGS;
+    const DIALECT: Dialect = dig::dialect;
+    const CLIENTS: &[Client] = lookups::CLIENTS;
 
     fn targets(mut self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.take_digs_words()?;
@@ -137,6 +140,7 @@ impl ProbeArgs for DnsArgs {
             let warning =
                 may_be_type.then(|| format!("{name} is taken as a name; for the type, use --type"));
             Ok(Target {
+                needs: Needs::of(question.preview(), Question::needs),
                 warnings: Vec::from_iter(warning),
                 ..Target::new(
                     name,
@@ -148,10 +152,6 @@ impl ProbeArgs for DnsArgs {
             })
         };
         sources.iter().map(target).collect()
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        dig::respell(words)
     }
 }
 
@@ -179,6 +179,16 @@ impl DnsArgs {
 struct Question {
     name: String,
     settings: ResolverSettings,
+}
+
+impl Question {
+    /// Only the system's own name server knows the names of the cluster.
+    fn needs(&self) -> Needs {
+        if self.settings.server.is_some() || self.settings.port.is_some() {
+            return Needs::nothing();
+        }
+        Needs::one(Dependency::Name(self.name.clone()))
+    }
 }
 
 struct Dns {

@@ -15,8 +15,8 @@ use crate::base::pattern::Pattern;
 use crate::base::quote::excerpt;
 use crate::base::text::duration;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::Inputs;
+use crate::engine::{Attempt, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs};
 use crate::system::blocking;
 
 const EXAMPLES: &str = "\
@@ -29,7 +29,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct ExecArgs {
     /// Split as a shell would, and run without one
-    #[arg(value_name = "'PROGRAM ARGS'", required = true)]
+    #[arg(value_name = "'PROGRAM ARGS'", required = true, add = Holds::CommandLine)]
     targets: Vec<String>,
 
     /// The exit code that means ready
@@ -43,6 +43,8 @@ pub struct ExecArgs {
 
 impl ProbeArgs for ExecArgs {
     const ABOUT: &str = "Wait for a program to exit 0";
+    // A target is named after its program, without the arguments.
+    const NAMES_IDENTIFY_TARGETS: bool = false;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         secrets::remember_variables();
@@ -59,7 +61,10 @@ impl ProbeArgs for ExecArgs {
                 exit_code: self.exit_code,
                 expect: self.expect.clone(),
             };
-            Ok(Target::new(program, probe))
+            Ok(Target {
+                needs: Needs::nothing(),
+                ..Target::new(program, probe)
+            })
         };
         self.targets.iter().enumerate().map(target).collect()
     }

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use self::expand::{expand, is_missing};
 use super::shared::ProbeArgs;
+use super::shared::client::{Client, ClientCall, Equivalent};
 use crate::base::file::FileError;
 use crate::base::invalid::Invalid;
 use crate::base::text::contains;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::Inputs;
+use crate::engine::{Attempt, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs};
 use crate::system::blocking;
 
 const CHUNK: u64 = 32 << 10;
@@ -28,7 +29,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct FileArgs {
     /// A path, or a glob of which one match is enough
-    #[arg(value_name = "PATH", required = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(value_name = "PATH", required = true, value_parser = clap::builder::NonEmptyStringValueParser::new(), add = Holds::Path)]
     targets: Vec<String>,
 
     /// The file has content, or the folder has entries
@@ -42,6 +43,7 @@ pub struct FileArgs {
 
 impl ProbeArgs for FileArgs {
     const ABOUT: &str = "Wait for a file to exist";
+    const CLIENTS: &[Client] = &[Client::other(&["test"], &[], shell_test)];
 
     fn targets(self, _: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         let args = Arc::new(self);
@@ -53,16 +55,26 @@ impl ProbeArgs for FileArgs {
                         .hint("write a literal [ as [[]"),
                 );
             }
-            Ok(Target::new(
-                pattern.clone(),
-                Files {
-                    pattern,
-                    args: args.clone(),
-                },
-            ))
+            let probe = Files {
+                pattern: pattern.clone(),
+                args: args.clone(),
+            };
+            Ok(Target {
+                needs: Needs::nothing(),
+                ..Target::new(pattern, probe)
+            })
         };
         args.targets.iter().map(target).collect()
     }
+}
+
+/// The gate for a script's `test -e PATH`.
+fn shell_test(call: &ClientCall<'_>) -> Option<Equivalent> {
+    let [path] = call.operand_list()[..] else {
+        return None;
+    };
+    call.has_any(&["-e", "-f"])
+        .then(|| Equivalent::of(path).exact_if(true))
 }
 
 impl FileArgs {

@@ -3,7 +3,6 @@
 mod health_probe;
 
 use std::error::Error as _;
-use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,8 +13,9 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
+use super::shared::client::{ClientFlags, Dialect};
 use super::shared::header::{self, Header};
-use super::shared::{ClientFlags, ProbeArgs, list};
+use super::shared::{ProbeArgs, list};
 use crate::base::duration::positive_duration;
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
@@ -23,8 +23,8 @@ use crate::base::source::Source;
 use crate::base::text::unquoted;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::engine::{Attempt, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs, Reloaded};
 use crate::net::progress;
 use crate::net::tls::{OptionalTlsArgs, Tls};
 use crate::net::{Endpoint, READ_LIMIT, classify};
@@ -39,7 +39,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct GrpcArgs {
     /// Also :PORT, a socket's path, a grpc://, grpcs://, http:// or https:// URL, or -addr
-    #[arg(value_name = "HOST:PORT", required = true)]
+    #[arg(value_name = "HOST:PORT", required = true, add = Holds::Address)]
     targets: Vec<Source>,
 
     /// The service to ask about [default: the whole server]
@@ -47,7 +47,7 @@ pub struct GrpcArgs {
     service: Option<String>,
 
     /// Metadata; its value may be env:NAME or file:PATH; repeatable
-    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    #[arg(short = 'H', long, value_name = "NAME: VALUE", add = Holds::Header)]
     header: Vec<Header>,
 
     /// What the user-agent header starts with
@@ -69,6 +69,8 @@ pub struct GrpcArgs {
 impl ProbeArgs for GrpcArgs {
     const ABOUT: &str = "Wait for a gRPC health service to say SERVING";
     const CLIENT_FLAGS: ClientFlags = health_probe::FLAGS;
+    const DIALECT: Dialect = health_probe::dialect;
+    const SCHEMES: &[&str] = &["grpc", "grpcs"];
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -82,22 +84,20 @@ impl ProbeArgs for GrpcArgs {
             let name = settings.name(source, |settings| settings.endpoint.to_string());
             let service = args.service.as_ref().filter(|service| !service.is_empty());
             let name = service.map_or(name.clone(), |service| format!("{name}/{service}"));
-            Ok(Target::new(
-                name,
-                Grpc {
-                    settings,
-                    args: args.clone(),
-                },
-            ))
+            let needs = Needs::of(settings.preview(), |known| Needs::server(&known.endpoint));
+            let probe = Grpc {
+                settings,
+                args: args.clone(),
+            };
+            Ok(Target {
+                needs,
+                ..Target::new(name, probe)
+            })
         };
         list::expand(&args.targets, inputs)?
             .iter()
             .map(target)
             .collect()
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        health_probe::respell(words)
     }
 }
 

@@ -8,7 +8,7 @@ use reqwest::Version;
 use crate::base::duration::positive_duration;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, MayBeSecret};
 use crate::net::Family;
 use crate::net::http::{Override, ProxySettings, Route};
 use crate::net::tls::{Mode, TlsArgs, TlsParams, Versions};
@@ -39,7 +39,7 @@ pub struct ConnectionArgs {
     unix_socket: Option<PathBuf>,
 
     /// This proxy, or '' for none, in place of the variables'; may be env:NAME or file:PATH
-    #[arg(short = 'x', long, value_name = "URL", hide_short_help = true)]
+    #[arg(short = 'x', long, value_name = "URL", hide_short_help = true, add = MayBeSecret)]
     proxy: Option<Source>,
 
     /// The hosts to reach without a proxy, in place of no_proxy
@@ -71,6 +71,13 @@ pub struct ConnectionArgs {
 }
 
 impl ConnectionArgs {
+    /// Whether a flag may lead the connection to another place than the URL's host.
+    pub fn goes_elsewhere(&self) -> bool {
+        let is_no_proxy = |proxy: &Source| matches!(proxy, Source::Text(url) if url.is_empty());
+        let has_proxy = self.proxy.as_ref().is_some_and(|proxy| !is_no_proxy(proxy));
+        has_proxy || self.unix_socket.is_some() || !self.resolve.is_empty()
+    }
+
     /// `limit` is that of an attempt.
     pub fn route(&self, limit: Duration, inputs: &Inputs) -> Result<Route, Invalid> {
         let proxy = ProxySettings {

@@ -1,6 +1,8 @@
-//! The flags of curl that a gate has no use for.
+//! curl: its flags that the probe has no use for, and its calls in scripts.
 
-use crate::probes::shared::ClientFlags;
+use crate::probes::shared::client::{
+    Client, ClientCall, ClientFlags, Equivalent, FlagWord, Respelling,
+};
 
 const ONLY_BASIC: &str =
     "only -u (Basic), --bearer and -H log in; --status 401 accepts a server that asks for a login";
@@ -53,26 +55,26 @@ pub const FLAGS: ClientFlags = ClientFlags {
     ],
     refused: &[
         ("-O --remote-name", "a gate saves nothing; leave it out"),
-        ("-T --upload-file", "use -X PUT -d @PATH"),
+        ("-T --upload-file FILE", "use -X PUT -d @PATH"),
         (
-            "-F --form",
+            "-F --form FIELD",
             "use -d with -H 'Content-Type: multipart/form-data; boundary=…'",
         ),
         (
-            "--url-query",
+            "--url-query DATA",
             "put it in the URL, or use -G --data-urlencode",
         ),
-        ("-r --range", "use -H 'Range: bytes=…'"),
-        ("-z --time-cond", "use -H 'If-Modified-Since: …'"),
+        ("-r --range RANGE", "use -H 'Range: bytes=…'"),
+        ("-z --time-cond TIME", "use -H 'If-Modified-Since: …'"),
         (
-            "-c --cookie-jar",
+            "-c --cookie-jar FILE",
             "no cookie is kept; send one with -b NAME=VALUE",
         ),
-        ("-K --config", "give its options as arguments"),
+        ("-K --config FILE", "give its options as arguments"),
         ("-n --netrc", NO_NETRC),
-        ("--netrc-file", NO_NETRC),
+        ("--netrc-file FILE", NO_NETRC),
         ("--anyauth", ONLY_BASIC),
-        ("--aws-sigv4", ONLY_BASIC),
+        ("--aws-sigv4 PROVIDER", ONLY_BASIC),
         ("--digest", ONLY_BASIC),
         ("--negotiate", ONLY_BASIC),
         ("--ntlm", ONLY_BASIC),
@@ -80,34 +82,98 @@ pub const FLAGS: ClientFlags = ClientFlags {
         ("--post301", FINAL_URL),
         ("--post302", FINAL_URL),
         (
-            "--connect-to",
+            "--connect-to ROUTE",
             "use --resolve, or that address with -H 'Host: …' and --tls-server-name",
         ),
         (
-            "-U --proxy-user",
+            "-U --proxy-user LOGIN",
             "put the login in the proxy's URL, best as -x env:NAME",
         ),
-        ("--proxy-cacert", "--cacert applies to the proxy too"),
+        ("--proxy-cacert FILE", "--cacert applies to the proxy too"),
         ("--proxy-insecure", "-k applies to the proxy too"),
         (
             "-p --proxytunnel",
             "only https:// is tunnelled; leave it out",
         ),
-        ("--socks5", NO_SOCKS),
-        ("--socks5-hostname", NO_SOCKS),
-        ("--capath", "use --cacert FILE, or set SSL_CERT_DIR"),
-        ("--pass", "give --key a key that has no password"),
+        ("--socks5 HOST", NO_SOCKS),
+        ("--socks5-hostname HOST", NO_SOCKS),
+        ("--capath DIR", "use --cacert FILE, or set SSL_CERT_DIR"),
+        ("--pass PASSWORD", "give --key a key that has no password"),
         (
-            "--pinnedpubkey",
+            "--pinnedpubkey HASH",
             "give the server's own certificate with --cacert",
         ),
         ("--cert-status", USE_CURL),
-        ("--crlfile", USE_CURL),
-        ("--ciphers", USE_CURL),
+        ("--crlfile FILE", USE_CURL),
+        ("--ciphers LIST", USE_CURL),
         ("--http3", USE_CURL),
         ("--path-as-is", USE_CURL),
-        ("--interface", USE_CURL),
-        ("-Y --speed-limit", "-m limits an attempt"),
-        ("-y --speed-time", "-m limits an attempt"),
+        ("--interface NAME", USE_CURL),
+        ("-Y --speed-limit SPEED", "-m limits an attempt"),
+        ("-y --speed-time SECONDS", "-m limits an attempt"),
     ],
 };
+
+pub const CLIENT: Client = Client {
+    // The probe has one flag for these four, since it does the same with or without them.
+    own_flags: &[
+        "-f --fail",
+        "-s --silent",
+        "-S --show-error",
+        "-L --location",
+        "--url URL",
+    ],
+    ..Client::usual(&["curl"], gate)
+};
+
+/// With no other flag, a call only asks whether the URL answers.
+const HARMLESS: &[&str] = &[
+    "--output",
+    "--attempt-timeout",
+    "--connect-timeout",
+    "--write-out",
+    "--fail",
+    "--silent",
+    "--show-error",
+    "--location",
+    "--insecure",
+    "--head",
+];
+
+/// These may lead the connection elsewhere, and the probe has nothing like them.
+const REROUTING: &[&str] = &["--connect-to", "--socks5", "--socks5-hostname", "--config"];
+
+pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
+    flag.as_target_if(&["--url"])
+}
+
+fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
+    if call.has_any(REROUTING) {
+        return None;
+    }
+    let url = call.value("--url").or(url_among(call))?;
+    let checks_status = call.has("--fail");
+    let keeps_nothing = call.values("--output").all(|file| file == "/dev/null");
+    let gate = Equivalent::of(url)
+        .option("--status", (!checks_status).then_some("any"))
+        .switch("--no-follow", !checks_status && !call.has("--location"))
+        .switch("--head", call.has("--head"))
+        .switch("--insecure", call.has("--insecure"))
+        .option("--proxy", call.value("--proxy"))
+        .option("--resolve", call.value("--resolve"))
+        .option("--unix-socket", call.value("--unix-socket"))
+        .exact_if(keeps_nothing && call.has_only(HARMLESS));
+    Some(gate)
+}
+
+/// The URL among a call's operands. Any other operand is the value of a flag that is not known.
+pub fn url_among<'a>(call: &'a ClientCall<'_>) -> Option<&'a str> {
+    let mut operands = call.operand_list();
+    if operands.len() > 1 {
+        operands.retain(|word| word.starts_with("http://") || word.starts_with("https://"));
+    }
+    match operands[..] {
+        [url] => Some(url),
+        _ => None,
+    }
+}

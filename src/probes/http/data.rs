@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, MayBeSecret};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -19,7 +19,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 #[command(next_help_heading = "Request")]
 pub struct DataArgs {
     /// The body; may be env:NAME, file:PATH or @PATH; repeated, joined by &
-    #[arg(short, long, value_parser = data, allow_hyphen_values = true, alias = "data-ascii")]
+    #[arg(short, long, value_parser = data, allow_hyphen_values = true, alias = "data-ascii", add = MayBeSecret)]
     data: Vec<Source>,
 
     /// As --data, but taken as it stands
@@ -28,20 +28,20 @@ pub struct DataArgs {
         long,
         value_name = "DATA",
         allow_hyphen_values = true,
-        hide_short_help = true
+        hide_short_help = true, add = MayBeSecret
     )]
     raw: Vec<String>,
 
     /// As --data-raw, but @PATH is refused
-    #[arg(id = "data-binary", long, value_name = "DATA", value_parser = binary, allow_hyphen_values = true, hide_short_help = true)]
+    #[arg(id = "data-binary", long, value_name = "DATA", value_parser = binary, allow_hyphen_values = true, hide_short_help = true, add = MayBeSecret)]
     binary: Vec<String>,
 
     /// A field of a form, whose value is escaped; also NAME@PATH
-    #[arg(id = "data-urlencode", long, value_name = "NAME=VALUE", value_parser = field, hide_short_help = true)]
+    #[arg(id = "data-urlencode", long, value_name = "NAME=VALUE", value_parser = field, hide_short_help = true, add = MayBeSecret)]
     fields: Vec<(String, Source)>,
 
     /// As --data, and Content-Type and Accept say JSON
-    #[arg(long, value_name = "DATA", value_parser = data, hide_short_help = true, conflicts_with_all = ["data", "data-raw", "data-binary", "data-urlencode"])]
+    #[arg(long, value_name = "DATA", value_parser = data, hide_short_help = true, conflicts_with_all = ["data", "data-raw", "data-binary", "data-urlencode"], add = MayBeSecret)]
     json: Vec<Source>,
 
     /// Put the data in the URL's query, and send GET

@@ -8,8 +8,8 @@ mod curl;
 mod data;
 mod request;
 mod status;
+mod wget;
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use reqwest::Response;
@@ -20,14 +20,15 @@ use self::assertions::AssertionArgs;
 use self::connection::ConnectionArgs;
 use self::request::{Outgoing, RequestArgs};
 use self::status::Statuses;
-use super::shared::{ClientFlags, ProbeArgs, as_target, list};
+use super::shared::client::{Client, ClientFlags, Dialect};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::source::Source;
 use crate::base::text::count;
 use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::engine::{Attempt, Dependency, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs, Reloaded, WeakensGate};
 use crate::net::http::{Address, Route, count_targets, display};
 
 const EXAMPLES: &str = "\
@@ -40,11 +41,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct HttpArgs {
     /// Also as --url, or several joined by commas. With no scheme, http://
-    #[arg(value_name = "URL", required = true)]
+    #[arg(value_name = "URL", required = true, add = Holds::Address)]
     targets: Vec<Source>,
 
     /// Judge the first answer, and accept 3xx
-    #[arg(long, help_heading = "Checks", hide_short_help = true)]
+    #[arg(long, help_heading = "Checks", hide_short_help = true, add = WeakensGate)]
     no_follow: bool,
 
     /// Follow at most this many redirects
@@ -81,6 +82,11 @@ pub struct HttpArgs {
 impl ProbeArgs for HttpArgs {
     const ABOUT: &str = "Wait for an HTTP endpoint to answer 2xx, and for assertions on the answer";
     const CLIENT_FLAGS: ClientFlags = curl::FLAGS;
+    const DIALECT: Dialect = curl::dialect;
+    const CLIENTS: &[Client] = &[curl::CLIENT, wget::CLIENT];
+    const SCHEMES: &[&str] = &["http", "https"];
+    // A target's name leaves out the URL's query.
+    const NAMES_IDENTIFY_TARGETS: bool = false;
 
     fn targets(self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
         if self.request.gets_no_body() && self.assertions.need_body() {
@@ -114,6 +120,7 @@ impl ProbeArgs for HttpArgs {
             warnings.extend(list::warning(inputs, source));
             Ok(Target {
                 warnings,
+                needs: Needs::of(settings.preview(), |known| known.needs(&args.connection)),
                 ..Target::new(
                     name,
                     Http {
@@ -137,16 +144,22 @@ impl ProbeArgs for HttpArgs {
             })
             .mut_arg("cert", |cert| cert.short_alias('E'))
     }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        as_target(&["--url"], words)
-    }
 }
 
 #[derive(Clone)]
 struct HttpSettings {
     outgoing: Outgoing,
     route: Route,
+}
+
+impl HttpSettings {
+    fn needs(&self, connection: &ConnectionArgs) -> Needs {
+        if connection.goes_elsewhere() {
+            return Needs::nothing();
+        }
+        let host = self.outgoing.url.host_str().unwrap_or_default();
+        Needs::one(Dependency::Server(host.trim_matches(['[', ']']).into()))
+    }
 }
 
 struct Http {

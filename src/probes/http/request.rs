@@ -12,7 +12,7 @@ use super::data::DataArgs;
 use crate::base::invalid::Invalid;
 use crate::base::source::{PREFIXES, Source};
 use crate::base::verdict::{Reason, Verdict};
-use crate::inputs::Inputs;
+use crate::inputs::{Holds, Inputs, MayBeSecret};
 use crate::net::http::{self, Address, Route, basic_login, secret_header};
 use crate::probes::shared::header::{self, Header};
 
@@ -28,11 +28,11 @@ pub struct RequestArgs {
     head: bool,
 
     /// A header; its value may be env:NAME or file:PATH; repeatable
-    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    #[arg(short = 'H', long, value_name = "NAME: VALUE", add = Holds::Header)]
     header: Vec<Header>,
 
     /// Basic login; the whole, or each half, may be env:NAME or file:PATH
-    #[arg(short, long, value_name = "USER:PASSWORD", value_parser = login, conflicts_with = "bearer")]
+    #[arg(short, long, value_name = "USER:PASSWORD", value_parser = login, conflicts_with = "bearer", add = Holds::User)]
     user: Option<(Source, Option<Source>)>,
 
     /// A bearer token; best as env:NAME or file:PATH
@@ -40,7 +40,7 @@ pub struct RequestArgs {
         long,
         value_name = "TOKEN",
         allow_hyphen_values = true,
-        visible_alias = "oauth2-bearer"
+        visible_alias = "oauth2-bearer", add = Holds::Password
     )]
     bearer: Option<Source>,
 
@@ -53,7 +53,7 @@ pub struct RequestArgs {
     referer: Option<String>,
 
     /// Cookies; may be env:NAME or file:PATH; repeatable
-    #[arg(short = 'b', long, value_name = "NAME=VALUE", hide_short_help = true)]
+    #[arg(short = 'b', long, value_name = "NAME=VALUE", hide_short_help = true, add = MayBeSecret)]
     cookie: Vec<Source>,
 
     /// Ask for gzip, and unpack it for the assertions

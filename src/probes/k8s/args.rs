@@ -1,6 +1,6 @@
 //! The arguments of `k8s-condition`, and the targets that they make.
 
-use std::ffi::OsString;
+mod needs;
 
 use super::criteria::Criteria;
 use super::subject::Written;
@@ -9,12 +9,13 @@ use super::{gate, kubectl};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::text::{non_empty, unquoted};
-use crate::engine::{Policy, Target};
+use crate::engine::{Needs, Policy, Target};
 use crate::health::ScriptArgs;
-use crate::inputs::{Inputs, Reloaded};
+use crate::inputs::{Inputs, Reloaded, WeakensGate};
 use crate::kubernetes::{ClusterArgs, KubeconfigOverrides};
 use crate::manifest;
-use crate::probes::shared::{ClientFlags, ProbeArgs};
+use crate::probes::shared::ProbeArgs;
+use crate::probes::shared::client::{Client, ClientFlags, Dialect};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,11 +69,11 @@ pub struct K8sArgs {
     fail_on: Vec<Want>,
 
     /// At least this many objects must be selected [default: 1]
-    #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<usize>(), help_heading = "Checks")]
+    #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<usize>(), help_heading = "Checks", add = WeakensGate)]
     pub min: Option<usize>,
 
     /// Of the selected objects, only the newest counts
-    #[arg(long, help_heading = "Checks")]
+    #[arg(long, help_heading = "Checks", add = WeakensGate)]
     pub latest: bool,
 
     /// Accepted as name, wide, json or yaml; nothing is printed
@@ -80,11 +81,11 @@ pub struct K8sArgs {
     _output: Option<String>,
 
     /// Count a named object that does not exist as ready
-    #[arg(long, help_heading = "Checks")]
+    #[arg(long, help_heading = "Checks", add = WeakensGate)]
     pub allow_missing: bool,
 
     /// Accept a status whose observedGeneration is behind
-    #[arg(long, help_heading = "Checks", hide_short_help = true)]
+    #[arg(long, help_heading = "Checks", hide_short_help = true, add = WeakensGate)]
     ignore_generation: bool,
 
     #[command(flatten)]
@@ -105,6 +106,8 @@ impl ProbeArgs for K8sArgs {
     const ABOUT: &str = "Wait for a Kubernetes object to be healthy, or to meet a condition";
     const ALIAS: Option<&str> = Some("k8s");
     const CLIENT_FLAGS: ClientFlags = kubectl::FLAGS;
+    const DIALECT: Dialect = kubectl::dialect;
+    const CLIENTS: &[Client] = kubectl::CLIENTS;
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
         command
@@ -113,37 +116,52 @@ impl ProbeArgs for K8sArgs {
             .mut_arg("health_dir", |arg| arg.hide_short_help(true))
     }
 
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        kubectl::respell(words)
-    }
-
     fn targets(mut self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
         let selects = self.selects();
-        let subjects = Written::all_in(&self.targets, selects, inputs)?;
-        let (wants, fail_on) = (
-            std::mem::take(&mut self.wants),
-            std::mem::take(&mut self.fail_on),
-        );
+        let written = Written::all_in(&self.targets, selects, inputs)?;
+        let wants = std::mem::take(&mut self.wants);
+        let fail_on = std::mem::take(&mut self.fail_on);
         let criteria = Criteria::new(wants, fail_on, self.ignore_generation, selects)?;
         if let Some(conflict) = self.conflict(selects, criteria.wants_deletion(), policy) {
             return Err(Invalid::new(conflict));
         }
+        // This is asked before a token's variable is read, which forgets a token that is not known.
+        let asks_own_cluster = self.cluster.is_pods_own(&self.overrides, inputs);
         self.overrides.read_variables(inputs)?;
-        let (selection, warnings) = (self.selection(), self.warnings(selects, policy));
+        let selection = self.selection();
+        let warnings = self.warnings(selects, policy);
 
         let mut names = Vec::new();
-        let mut reloaded = Vec::new();
-        for written in subjects {
+        let mut needs = Vec::new();
+        let mut subjects = Vec::new();
+        for written in written {
             names.push(format!("{}{selection}", written.name(inputs)?));
-            reloaded.push(Reloaded::new(inputs, move |inputs| written.read(inputs))?);
+            let subject = Reloaded::new(inputs, move |inputs| written.read(inputs))?;
+            needs.push(match asks_own_cluster {
+                true => Needs::of(subject.preview(), |subject| {
+                    self.needs(subject, &criteria, policy)
+                }),
+                false => Needs::nothing(),
+            });
+            subjects.push(subject);
         }
-        let probes = gate::probes(self, criteria, reloaded, inputs, policy);
-        let target = |(name, probe)| Target {
+        // The ConfigMap is read once for the whole gate.
+        if asks_own_cluster && let Some(first) = needs.first_mut() {
+            first.rights.extend(self.right_to_scripts());
+        }
+        let probes = gate::probes(self, criteria, subjects, inputs, policy);
+        let target = |((name, needs), probe)| Target {
             has_members: selects,
             warnings: warnings.clone(),
+            needs,
             ..Target::new(name, probe)
         };
-        Ok(names.into_iter().zip(probes).map(target).collect())
+        Ok(names
+            .into_iter()
+            .zip(needs)
+            .zip(probes)
+            .map(target)
+            .collect())
     }
 }
 

@@ -1,15 +1,22 @@
-//! What is there only so that a call of kubectl can be pasted.
+//! kubectl: its flags that the probe has no use for, and its calls in scripts.
 
-use std::ffi::OsString;
 use std::time::Duration;
 
 use crate::base::duration::{duration, positive_duration};
-use crate::probes::shared::ClientFlags;
-use crate::probes::shared::pasted::go_boolean;
+use crate::engine::{Namespaces, ObjectQuery};
+use crate::probes::shared::client::{
+    Client, ClientCall, ClientFlags, Equivalent, FlagWord, Respelling, go_boolean,
+};
 
 const NAME_THEM: &str = "name the objects as TYPE/NAME, or select them with -l";
 const PRINTS_NOTHING: &str = "nothing is printed; to check a field, use --for jsonpath=";
 const USE_TOKEN: &str = "use --token, or put the login in the kubeconfig";
+
+/// What kubectl makes of a negative timeout.
+const ONE_WEEK: &str = "--timeout=168h";
+
+/// With one of these, kubectl may be asking another cluster than its Pod's.
+const OTHER_CLUSTER: &[&str] = &["--context", "--kubeconfig", "--cluster", "--server"];
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "kubectl",
@@ -31,24 +38,40 @@ pub const FLAGS: ClientFlags = ClientFlags {
         "--profile-output FILE",
     ],
     refused: &[
-        ("-f --filename", NAME_THEM),
-        ("-k --kustomize", NAME_THEM),
-        ("--template", PRINTS_NOTHING),
+        ("-f --filename FILE", NAME_THEM),
+        ("-k --kustomize DIR", NAME_THEM),
+        ("--template TEMPLATE", PRINTS_NOTHING),
         ("--local", "waitfor health FILE judges a manifest"),
         (
             "--ignore-not-found",
             "use --allow-missing, or --min 0 with a selector",
         ),
         (
-            "--revision",
+            "--revision NUMBER",
             "the newest revision is always checked; to pin one, add a --for jsonpath= on its annotation",
         ),
-        ("--username", USE_TOKEN),
-        ("--password", USE_TOKEN),
+        ("--username NAME", USE_TOKEN),
+        ("--password PASSWORD", USE_TOKEN),
     ],
 };
 
-/// A loop that prints a field goes on to test it, so such a format must not be ignored.
+pub const CLIENTS: &[Client] = &[Client {
+    // These are the flags of `kubectl create`, and the level of its log.
+    own_flags: &[
+        "--type TYPE",
+        "--from-literal KEY=VALUE",
+        "--from-file FILE",
+        "--from-env-file FILE",
+        "--cert FILE",
+        "--key FILE",
+        "-v --v LEVEL",
+    ],
+    dialect,
+    creates,
+    ..Client::usual(&["kubectl", "oc"], gate)
+}];
+
+/// Parses `-o`. A loop that prints a field goes on to test it, so such a format must not be ignored.
 pub fn output_format(format: &str) -> Result<String, String> {
     if ["name", "wide", "json", "yaml"].contains(&format) {
         Ok(format.into())
@@ -57,52 +80,85 @@ pub fn output_format(format: &str) -> Result<String, String> {
     }
 }
 
-/// Those that kubectl also takes as `--all=true`.
-const SWITCHES: [&str; 15] = [
-    "-A",
-    "--all",
-    "--all-namespaces",
-    "--allow-missing-template-keys",
-    "--disable-compression",
-    "--ignore-not-found",
-    "--insecure-skip-tls-verify",
-    "--local",
-    "--match-server-version",
-    "--no-headers",
-    "--recursive",
-    "--show-managed-fields",
-    "--warnings-as-errors",
-    "--watch",
-    "-w",
-];
-
-pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
-    let (mut words, mut ours) = (words.into_iter(), Vec::new());
-    while let Some(mut word) = words.next() {
-        if (word == "--timeout" || word == "--request-timeout")
-            && let Some(value) = words.next()
-        {
-            word.extend(["=".into(), value]);
+/// kubectl has timeouts that mean "no limit", a level after `-v`, and switches such as `--all=true`.
+pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
+    match (flag.name(), flag.attached()) {
+        ("--timeout", _) if is_negative(flag.value()) => {
+            Respelling::ReplaceWithValue(ONE_WEEK.into())
         }
-        ours.extend(respelled(word));
+        ("--request-timeout", _) if duration(flag.value()) == Ok(Duration::ZERO) => {
+            Respelling::DropWithValue
+        }
+        ("-v", Some(level)) => Respelling::Replace(format!("--v={level}")),
+        (name, Some(value)) if flag.is_switch() => match go_boolean(value) {
+            Some(true) => Respelling::Replace(name.into()),
+            Some(false) => Respelling::Drop,
+            None => Respelling::Keep,
+        },
+        _ => Respelling::Keep,
     }
-    ours
 }
 
-/// `None` for a word that asks for the default.
-fn respelled(word: OsString) -> Option<OsString> {
-    let Some((flag, value)) = word.to_str().and_then(|word| word.split_once('=')) else {
-        return Some(word);
+fn is_negative(time: &str) -> bool {
+    time.strip_prefix('-')
+        .is_some_and(|rest| positive_duration(rest).is_ok())
+}
+
+fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
+    let operands = call.operand_list();
+    // With one of these, `get` and `rollout status` succeed when nothing is there.
+    let needs_object = !call.has_any(&["--selector", "--field-selector", "--ignore-not-found"]);
+    let (targets, want) = match &operands[..] {
+        ["wait", targets @ ..] => (targets, Some(call.value("--for")?)),
+        ["rollout", "status", targets @ ..] if needs_object => (targets, None),
+        ["get", targets @ ..] if needs_object => (targets, Some("create")),
+        _ => return None,
     };
-    let is_negative = value
-        .strip_prefix('-')
-        .is_some_and(|rest| positive_duration(rest).is_ok());
-    Some(match (flag, go_boolean(value)) {
-        ("--timeout", _) if is_negative => "--timeout=168h".into(),
-        ("--request-timeout", _) if duration(value) == Ok(Duration::ZERO) => return None,
-        ("-v", _) => format!("--v={value}").into(),
-        (_, Some(true)) if SWITCHES.contains(&flag) => flag.into(),
-        (_, Some(false)) if SWITCHES.contains(&flag) => return None,
-        _ => word,
+    if targets.is_empty() || call.has_any(OTHER_CLUSTER) || call.has("--all-namespaces") {
+        return None;
+    }
+    let harmless = [
+        "--namespace",
+        "--selector",
+        "--for",
+        "--timeout",
+        "--all",
+        "--output",
+    ];
+    let gate = Equivalent {
+        targets: targets.iter().map(ToString::to_string).collect(),
+        options: Vec::new(),
+        is_exact: call.has_only(&harmless) && call.values("--for").count() <= 1,
+        waits_by_itself: want != Some("create"),
+    };
+    let gate = gate
+        .option("-n", call.value("--namespace"))
+        .option("--selector", call.value("--selector"))
+        .option("--field-selector", call.value("--field-selector"))
+        .switch("--all", call.has("--all"))
+        .option("--for", want);
+    Some(gate)
+}
+
+fn creates(call: &ClientCall<'_>) -> Option<ObjectQuery> {
+    if call.has_any(OTHER_CLUSTER) {
+        return None;
+    }
+    let (type_word, name) = match call.operand_list()[..] {
+        ["create", type_word @ "secret", _, name, ..] => (type_word, name),
+        [
+            "create",
+            type_word @ ("configmap" | "cm" | "serviceaccount" | "sa"),
+            name,
+            ..,
+        ] => (type_word, name),
+        _ => return None,
+    };
+    let namespace = call.value("--namespace");
+    Some(ObjectQuery {
+        type_word: type_word.into(),
+        namespaces: namespace.map_or(Namespaces::Own, |name| Namespaces::Named(name.into())),
+        name: Some(name.into()),
+        labels: None,
     })
 }

@@ -6,23 +6,22 @@ pub mod messages;
 pub mod properties;
 mod security;
 mod settings;
+mod tools;
 
-use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use self::security::SaslMechanism;
 use self::settings::KafkaSettings;
-use super::shared::{ClientFlags, ProbeArgs, as_target, database, line_break};
+use super::shared::client::{Client, ClientFlags, Dialect};
+use super::shared::{ProbeArgs, database, line_break};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::engine::{Attempt, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs, Reloaded};
 use crate::net::tls::OptionalTlsArgs;
 
-const ONLY_READS: &str = "a gate only reads; --topic waits for a topic";
-const ONLY_LEADERS: &str = "only leaders are checked; use exec";
 const EXAMPLES: &str = "\
 Examples:
   waitfor kafka kafka-0:9092,kafka-1:9092 --topic orders
@@ -35,19 +34,19 @@ pub struct KafkaArgs {
     /// A bootstrap list [default: $KAFKA_BOOTSTRAP_SERVERS]
     ///
     /// It may also follow --bootstrap-server or -b.
-    #[arg(value_name = "HOST:PORT,...")]
+    #[arg(value_name = "HOST:PORT,...", add = Holds::Address)]
     targets: Vec<Source>,
 
     /// A client's properties file, or env:NAME for its text
-    #[arg(long, short_alias = 'F', value_name = "FILE", value_parser = file_or_variable)]
+    #[arg(long, short_alias = 'F', value_name = "FILE", value_parser = file_or_variable, add = Holds::Path)]
     command_config: Option<Source>,
 
     /// The SASL user
-    #[arg(short, long, alias = "username")]
+    #[arg(short, long, alias = "username", add = Holds::User)]
     user: Option<Source>,
 
     /// The password; best as env:NAME or file:PATH
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true, add = Holds::Password)]
     password: Option<Source>,
 
     /// PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512 [default: the one offered]
@@ -92,39 +91,10 @@ fn topic(text: &str) -> Result<String, &'static str> {
 
 impl ProbeArgs for KafkaArgs {
     const ABOUT: &str = "Wait for a Kafka broker to be reachable at its advertised address";
-    const CLIENT_FLAGS: ClientFlags = ClientFlags {
-        client: "kafka-topics and kcat",
-        ignored: &[
-            "--list",
-            "--describe",
-            "--exclude-internal",
-            "-L",
-            "-J",
-            "-m SECONDS",
-        ],
-        refused: &[
-            ("--create", ONLY_READS),
-            ("--alter", ONLY_READS),
-            ("--delete", ONLY_READS),
-            ("-P", ONLY_READS),
-            ("--zookeeper", "give the brokers' addresses"),
-            (
-                "--bootstrap-controller",
-                "give the brokers' addresses; tcp checks a controller's port",
-            ),
-            (
-                "--unavailable-partitions",
-                "--topic waits until each partition has a leader",
-            ),
-            ("--under-replicated-partitions", ONLY_LEADERS),
-            ("--under-min-isr-partitions", ONLY_LEADERS),
-            (
-                "-X --command-property",
-                "put it in the file of --command-config, or give --user and --password",
-            ),
-            ("-C", "a gate reads no messages; --topic waits for a topic"),
-        ],
-    };
+    const CLIENT_FLAGS: ClientFlags = tools::FLAGS;
+    const DIALECT: Dialect = tools::dialect;
+    const CLIENTS: &[Client] = tools::CLIENTS;
+    const SCHEMES: &[&str] = &["kafka", "sasl_plaintext", "sasl_ssl"];
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -147,6 +117,9 @@ impl ProbeArgs for KafkaArgs {
             let warnings = Vec::from_iter(line_break::password_warning(inputs, &args.password));
             Ok(Target {
                 warnings,
+                needs: Needs::of(settings.preview(), |known| {
+                    Needs::any_server(&known.bootstrap)
+                }),
                 ..Target::new(
                     name,
                     Kafka {
@@ -160,10 +133,6 @@ impl ProbeArgs for KafkaArgs {
             [] => Ok(vec![target(None)?]),
             lists => lists.iter().cloned().map(Some).map(target).collect(),
         }
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        as_target(&["--bootstrap-server", "--broker-list", "-b"], words)
     }
 }
 

@@ -3,21 +3,22 @@
 mod checks;
 pub mod client;
 mod login;
+mod mongosh;
 mod settings;
 mod srv;
 pub mod topology;
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use self::settings::MongodbSettings;
+use super::shared::client::{Client, ClientFlags, Dialect};
 use super::shared::database::Sources;
-use super::shared::{ClientFlags, ProbeArgs, as_target, list};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::inputs::{Holds, Inputs, Reloaded, WeakensGate};
 use crate::net::tls::OptionalTlsArgs;
 
 const EXAMPLES: &str = "\
@@ -30,7 +31,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct MongodbArgs {
     /// mongodb://, mongodb+srv:// or HOST[:PORT],...[/DATABASE]
-    #[arg(value_name = "URL", required_unless_present = "host")]
+    #[arg(value_name = "URL", required_unless_present = "host", add = Holds::Address)]
     targets: Vec<Source>,
 
     /// The servers, as mongosh takes them: [REPLICA_SET/]HOST[:PORT],...
@@ -42,11 +43,11 @@ pub struct MongodbArgs {
     port: Option<Source>,
 
     /// The user
-    #[arg(short, long, alias = "username")]
+    #[arg(short, long, alias = "username", add = Holds::User)]
     user: Option<Source>,
 
     /// The password; best as env:NAME or file:PATH
-    #[arg(short, long, allow_hyphen_values = true)]
+    #[arg(short, long, allow_hyphen_values = true, add = Holds::Password)]
     password: Option<Source>,
 
     /// The database, in place of the URL's
@@ -71,7 +72,7 @@ pub struct MongodbArgs {
     collection: Vec<String>,
 
     /// Any member of a replica set will do, even before it is initiated
-    #[arg(long, help_heading = "Checks")]
+    #[arg(long, help_heading = "Checks", add = WeakensGate)]
     any_member: bool,
 
     #[command(flatten)]
@@ -81,33 +82,10 @@ pub struct MongodbArgs {
 impl ProbeArgs for MongodbArgs {
     const ABOUT: &str = "Wait for MongoDB to have a primary, and accept a login";
     const ALIAS: Option<&str> = Some("mongo");
-    const CLIENT_FLAGS: ClientFlags = ClientFlags {
-        client: "mongosh",
-        ignored: &[
-            "--norc",
-            "--ipv6",
-            "--json",
-            "--retryWrites",
-            "--apiVersion VERSION",
-            "--apiStrict",
-        ],
-        refused: &[
-            (
-                "--eval",
-                "leave it out: the gate asks for a primary and logs in; for a script, use exec",
-            ),
-            ("-f --file", "for a script, use exec"),
-            (
-                "--tlsAllowInvalidHostnames",
-                "give the certificate's name with --tls-server-name",
-            ),
-            (
-                "--tlsCertificateKeyFilePassword",
-                "give a key that is not encrypted",
-            ),
-            ("--tlsCRLFile", "revocation lists are not read"),
-        ],
-    };
+    const CLIENT_FLAGS: ClientFlags = mongosh::FLAGS;
+    const DIALECT: Dialect = mongosh::dialect;
+    const CLIENTS: &[Client] = mongosh::CLIENTS;
+    const SCHEMES: &[&str] = &["mongodb"];
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -117,9 +95,7 @@ impl ProbeArgs for MongodbArgs {
             let settings = Reloaded::new(inputs, move |inputs| {
                 MongodbSettings::read(&own_args, own_sources.clone(), inputs)
             })?;
-            let preview = settings
-                .preview()
-                .map(|known| (known.name(), known.notes.clone()));
+            let preview = settings.preview().map(MongodbSettings::preview);
             Ok(sources.target(
                 preview,
                 Mongodb {
@@ -130,10 +106,6 @@ impl ProbeArgs for MongodbArgs {
             ))
         };
         args.sources(inputs)?.into_iter().map(target).collect()
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        as_target(&["--uri"], words)
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {

@@ -6,11 +6,12 @@ use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::text::unquoted;
 use crate::dsn::{Dsn, is_false};
+use crate::engine::{Dependency, Needs};
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
 use crate::net::syntax::check_host;
 use crate::net::tls::{Mode, OptionalTlsArgs, Tls};
-use crate::probes::shared::database::{self, Sources};
+use crate::probes::shared::database::{self, Preview, Sources};
 use crate::probes::shared::login::Login;
 
 const DEFAULT_PORT: u16 = 27017;
@@ -137,7 +138,23 @@ impl MongodbSettings {
         }))
     }
 
-    pub fn name(&self) -> String {
+    pub fn preview(&self) -> Preview {
+        Preview {
+            name: self.name(),
+            notes: self.notes.clone(),
+            needs: self.needs(),
+        }
+    }
+
+    fn needs(&self) -> Needs {
+        match &self.seeds {
+            Seeds::Listed(seeds) => Needs::any_server(seeds),
+            // A Service's SRV records lead to its own Pods.
+            Seeds::InDns { host, .. } => Needs::one(Dependency::Server(host.clone())),
+        }
+    }
+
+    fn name(&self) -> String {
         match &self.seeds {
             Seeds::Listed(seeds) => database::display(seeds, self.database.as_deref()),
             Seeds::InDns { host, .. } => database::display(&[host], self.database.as_deref()),

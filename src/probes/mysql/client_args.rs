@@ -1,57 +1,9 @@
 //! The flags of mysql and mysqladmin that are only there for pasted calls.
 
-use std::ffi::OsString;
-
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::dsn::Dsn;
-use crate::inputs::Inputs;
-use crate::probes::shared::{ClientFlags, pasted};
-
-pub const FLAGS: ClientFlags = ClientFlags {
-    client: "mysql and mysqladmin",
-    ignored: &[
-        "-s --silent",
-        "-w --wait",
-        "-B --batch",
-        "-N --skip-column-names",
-        "-r --raw",
-        "-E --vertical",
-        "-A --no-auto-rehash",
-        "-n --unbuffered",
-        "-b --no-beep",
-        "-C --compress",
-        "--no-defaults",
-        "--default-character-set NAME",
-        "--get-server-public-key",
-        "--skip-ssl-verify-server-cert --disable-ssl-verify-server-cert",
-    ],
-    refused: &[
-        (
-            "-p",
-            "there is no prompt; give --password env:NAME, or -pPASSWORD as one word of its own. The port is -P",
-        ),
-        (
-            "--defaults-file --defaults-extra-file --defaults-group-suffix --login-path",
-            "option files are not read; give -h, -u and --password file:PATH",
-        ),
-        ("-c --count -i --sleep", "give --stable-for and --interval"),
-        ("--init-command", "give one statement with --query"),
-        (
-            "--default-auth --enable-cleartext-plugin --plugin-dir",
-            "the server chooses the plugin; leave it out",
-        ),
-        (
-            "--server-public-key-path",
-            "log in over TLS, with --ssl-mode",
-        ),
-        ("--ssl-capath", "give the CA as one file, with --cacert"),
-        (
-            "--ssl-crl --ssl-crlpath --ssl-cipher --tls-ciphersuites",
-            "it cannot be checked; leave it out",
-        ),
-    ],
-};
+use crate::inputs::{Inputs, WeakensGate};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Protocol {
@@ -79,7 +31,7 @@ pub struct MysqlClientArgs {
     ssl: Option<String>,
 
     /// Use no TLS
-    #[arg(long, alias = "disable-ssl", conflicts_with_all = ["ssl", "ssl_mode"], hide_short_help = true)]
+    #[arg(long, alias = "disable-ssl", conflicts_with_all = ["ssl", "ssl_mode"], hide_short_help = true, add = WeakensGate)]
     skip_ssl: bool,
 
     /// Check the server's certificate, and the name in it
@@ -170,12 +122,4 @@ impl MysqlClientArgs {
             path => Ok(path),
         }
     }
-}
-
-/// `-pPASSWORD`, and `--wait=TIMES`, which the deadline replaces.
-pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
-    pasted::respell_flags(words, &["-c"], |flag, _| match flag.strip_prefix("-p") {
-        Some(password) if !password.is_empty() => Some(format!("--password={password}")),
-        _ => flag.starts_with("--wait=").then(String::new),
-    })
 }

@@ -5,13 +5,12 @@ mod client_args;
 mod errors;
 mod knock;
 mod listener;
+mod mysqladmin;
 mod packet;
 mod rejections;
 mod relay;
 mod screen;
 mod settings;
-
-use std::ffi::OsString;
 
 use mysql_async::{Conn, OptsBuilder};
 
@@ -19,15 +18,17 @@ use self::client_args::MysqlClientArgs;
 use self::rejections::Rejections;
 use self::relay::{Greeted, Relay};
 use self::settings::MysqlSettings;
+use super::shared::client::{Client, ClientFlags, Dialect, is_command};
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
-use super::shared::{ClientFlags, ProbeArgs, list, pasted};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
+use crate::dsn::schemes;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::inputs::{Holds, Inputs, Reloaded};
 use crate::net::progress::{self, Activity};
 use crate::net::tls::OptionalTlsArgs;
 
@@ -42,7 +43,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct MysqlArgs {
     /// HOST[:PORT], or a URL, JDBC, SQLAlchemy, Go or .NET string [default: $DATABASE_URL, else localhost]
-    #[arg(value_name = "URL")]
+    #[arg(value_name = "URL", add = Holds::Address)]
     targets: Vec<Source>,
 
     /// The server's host, or its socket
@@ -54,7 +55,7 @@ pub struct MysqlArgs {
     port: Option<Source>,
 
     /// The user to log in as [default: root]
-    #[arg(short, long)]
+    #[arg(short, long, add = Holds::User)]
     user: Option<Source>,
 
     /// The database
@@ -62,7 +63,7 @@ pub struct MysqlArgs {
     database: Option<Source>,
 
     /// The password; best as env:NAME or file:PATH; also -pPASSWORD [default: $MYSQL_PWD]
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true, add = Holds::Password)]
     password: Option<Source>,
 
     #[command(flatten)]
@@ -77,7 +78,10 @@ pub struct MysqlArgs {
 
 impl ProbeArgs for MysqlArgs {
     const ABOUT: &str = "Wait for MySQL or MariaDB to answer, or until a login and a query pass";
-    const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
+    const CLIENT_FLAGS: ClientFlags = mysqladmin::FLAGS;
+    const DIALECT: Dialect = mysqladmin::dialect;
+    const CLIENTS: &[Client] = mysqladmin::CLIENTS;
+    const SCHEMES: &[&str] = schemes::MYSQL;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         let Self {
@@ -95,15 +99,11 @@ impl ProbeArgs for MysqlArgs {
         let mut checks = checks.without_client_command()?;
         // Where a flag names the server, the other words are mysqladmin's commands.
         if host.is_some() || client.names_server() {
-            if targets
-                .iter()
-                .any(|word| pasted::is_command(word, &LOGIN_COMMANDS))
-            {
+            if targets.iter().any(|word| is_command(word, &LOGIN_COMMANDS)) {
                 checks = checks.with_login();
             }
-            targets.retain(|word| {
-                !pasted::is_command(word, &LOGIN_COMMANDS) && !pasted::is_command(word, &["ping"])
-            });
+            targets
+                .retain(|word| !is_command(word, &LOGIN_COMMANDS) && !is_command(word, &["ping"]));
         }
         let target = |sources: Sources| {
             let (own, tls, client) = (sources.clone(), tls.clone(), client.clone());
@@ -118,9 +118,7 @@ impl ProbeArgs for MysqlArgs {
                 return Err(Invalid::new("--table needs a database")
                     .hint("give -D, or write DATABASE.TABLE"));
             }
-            let preview = settings
-                .preview()
-                .map(|known| (known.name(), known.notes.clone()));
+            let preview = settings.preview().map(MysqlSettings::preview);
             let probe = Mysql {
                 settings,
                 checks: checks.clone(),
@@ -137,7 +135,7 @@ impl ProbeArgs for MysqlArgs {
             password,
         };
         client.check_no_host_beside_socket(&targets)?;
-        let names_server = client.names_server() || inputs.variable("MYSQL_HOST").is_some();
+        let names_server = client.names_server() || inputs.server_variable("MYSQL_HOST").is_some();
         sources
             .for_each(&targets, list::expand, names_server, inputs)?
             .into_iter()
@@ -153,10 +151,6 @@ impl ProbeArgs for MysqlArgs {
             .mut_arg("attempt_timeout", |limit| {
                 limit.aliases(["connect-timeout", "connect_timeout"])
             })
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        client_args::respell(words)
     }
 }
 

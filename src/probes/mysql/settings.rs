@@ -5,10 +5,11 @@ use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
 use crate::dsn::{Dsn, is_false, schemes};
+use crate::engine::Needs;
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
 use crate::net::tls::{Mode, OptionalTlsArgs, Tls};
-use crate::probes::shared::database::{self, Sources};
+use crate::probes::shared::database::{self, Preview, Sources};
 use crate::probes::shared::line_break::ClientVariables;
 
 pub struct MysqlSettings {
@@ -57,7 +58,7 @@ impl MysqlSettings {
         }
         if dsn.hosts.is_empty() {
             dsn.check_default_host_is_meant()?;
-            dsn.set_hosts(&inputs.variable("MYSQL_HOST").unwrap_or_default())?;
+            dsn.set_hosts(&inputs.server_variable("MYSQL_HOST").unwrap_or_default())?;
         }
         if dsn.ports.is_empty()
             && let Some(port) = inputs.variable("MYSQL_TCP_PORT")
@@ -67,7 +68,7 @@ impl MysqlSettings {
         }
         if let Some(socket) = client.socket(&dsn, inputs)? {
             dsn.hosts = vec![socket];
-        } else if dsn.hosts.is_empty() && inputs.variable("MYSQL_HOST").is_none() {
+        } else if dsn.hosts.is_empty() && inputs.server_variable("MYSQL_HOST").is_none() {
             dsn.set_hosts("localhost")?;
         }
         let mut variables = ClientVariables::default();
@@ -91,7 +92,15 @@ impl MysqlSettings {
             == (&other.endpoint, &other.user, &other.password)
     }
 
-    pub fn name(&self) -> String {
+    pub fn preview(&self) -> Preview {
+        Preview {
+            name: self.name(),
+            notes: self.notes.clone(),
+            needs: Needs::server(&self.endpoint),
+        }
+    }
+
+    fn name(&self) -> String {
         database::display(&[&self.endpoint], self.database.as_deref())
     }
 }

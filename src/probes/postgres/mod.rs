@@ -10,21 +10,21 @@ mod servers;
 mod settings;
 mod stream;
 
-use std::ffi::OsString;
-
 use tokio::time::timeout;
 
 use self::errors::ConnectError;
 use self::servers::Server;
 use self::settings::PostgresSettings;
+use super::shared::client::{Client, ClientFlags, Dialect};
 use super::shared::database::Sources;
 use super::shared::sql::{NO_LOGIN, SqlArgs};
-use super::shared::{ClientFlags, ProbeArgs, list};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
+use crate::dsn::schemes;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::inputs::{Holds, Inputs, Reloaded};
 use crate::net::progress::{self, Activity};
 use crate::net::tls::TlsArgs;
 use crate::system::blocking;
@@ -41,7 +41,7 @@ Flags beat the connection string, which beats the PG* variables.";
 #[command(after_help = EXAMPLES)]
 pub struct PostgresArgs {
     /// HOST[:PORT], or a libpq, JDBC, SQLAlchemy, Prisma or .NET string [default: $DATABASE_URL, else the local socket]
-    #[arg(value_name = "CONNECTION")]
+    #[arg(value_name = "CONNECTION", add = Holds::Address)]
     targets: Vec<Source>,
 
     /// The server's host, or its socket's folder
@@ -53,15 +53,15 @@ pub struct PostgresArgs {
     port: Option<Source>,
 
     /// The user to log in as
-    #[arg(short = 'U', long, alias = "user")]
+    #[arg(short = 'U', long, alias = "user", add = Holds::User)]
     username: Option<Source>,
 
     /// The database
-    #[arg(short, long)]
+    #[arg(short, long, add = Holds::Address)]
     dbname: Option<Source>,
 
     /// The password; best as env:NAME or file:PATH
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true, add = Holds::Password)]
     password: Option<Source>,
 
     #[command(flatten)]
@@ -75,6 +75,9 @@ impl ProbeArgs for PostgresArgs {
     const ABOUT: &str =
         "Wait for PostgreSQL: as pg_isready does, or until a login and a query pass";
     const CLIENT_FLAGS: ClientFlags = psql::FLAGS;
+    const DIALECT: Dialect = psql::dialect;
+    const CLIENTS: &[Client] = psql::CLIENTS;
+    const SCHEMES: &[&str] = schemes::POSTGRES;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         let Self {
@@ -94,9 +97,7 @@ impl ProbeArgs for PostgresArgs {
             let settings = Reloaded::new(inputs, move |inputs| {
                 PostgresSettings::new(&own, &tls, inputs).map(Some)
             })?;
-            let preview = settings
-                .preview()
-                .map(|known| (known.name(), known.notes.clone()));
+            let preview = settings.preview().map(PostgresSettings::preview);
             let warnings = settings
                 .preview()
                 .map(|known| known.warnings.clone())
@@ -124,7 +125,7 @@ impl ProbeArgs for PostgresArgs {
             .for_each(
                 &targets,
                 list::expand_urls,
-                inputs.variable("PGHOST").is_some(),
+                inputs.server_variable("PGHOST").is_some(),
                 inputs,
             )?
             .into_iter()
@@ -136,10 +137,6 @@ impl ProbeArgs for PostgresArgs {
         command.mut_arg("query", |query| {
             query.visible_short_alias('c').alias("command")
         })
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        psql::respell(words)
     }
 }
 

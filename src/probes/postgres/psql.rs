@@ -1,10 +1,11 @@
-//! The flags of psql and pg_isready that the probe does not have as its own.
+//! psql and pg_isready: their flags that the probe does not have, and their calls in scripts.
 
-use std::ffi::OsString;
+use crate::dsn::Dsn;
+use crate::probes::shared::client::{
+    Client, ClientCall, ClientFlags, Equivalent, FlagWord, Respelling,
+};
 
-use crate::probes::shared::{ClientFlags, pasted};
-
-/// The short flags that take no value, and so may stand together, as in `-qtAX`.
+/// psql's short flags that take no value, and so may stand together, as in `-qtAX`.
 const SWITCHES: &str = "AabEeHnqtwXxz01";
 
 pub const FLAGS: ClientFlags = ClientFlags {
@@ -33,79 +34,109 @@ pub const FLAGS: ClientFlags = ClientFlags {
     ],
     refused: &[
         ("-l --list", "to wait for a database, give -d NAME --login"),
-        ("-f --file", "give one statement with --query"),
+        ("-f --file FILE", "give one statement with --query"),
         ("-W", "there is no prompt; give --password env:NAME"),
         (
-            "-P",
+            "-P NAME=VALUE",
             "the port is -p; psql's -P only formats, so leave it out",
         ),
     ],
 };
 
-/// `-t` and `-v` are options of the run, but psql's can be told from them.
-pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
-    let has_command = words.iter().filter_map(|word| word.to_str()).any(|word| {
-        word.starts_with("--command")
-            || split_switches(word).is_some_and(|(_, rest)| rest.starts_with('c'))
-    });
-    pasted::respell_flags(words, &["-a", "-e"], |flag, next| {
-        if flag == "-v"
-            && (next.starts_with("ON_ERROR_STOP=")
-                || has_command && next.contains('=') && !next.contains([' ', ':']))
-        {
-            return Some("--set".into());
+pub const CLIENTS: &[Client] = &[
+    Client::usual(&["pg_isready"], pg_isready),
+    Client {
+        own_flags: &["-t --tuples-only", "-v --set NAME=VALUE", "--password"],
+        ..Client::usual(&["psql"], same_server)
+    },
+];
+
+/// `-t` and `-v` are options of the run, and also psql's `--tuples-only` and `--set`. They are psql's
+/// where what follows cannot be a duration or a target.
+pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
+    let mut words = flag.call.iter().filter_map(|word| word.to_str());
+    let has_command = words.any(gives_command);
+    if flag.word == "-v" {
+        let is_assignment = flag.next.contains('=') && !flag.next.contains([' ', ':']);
+        if flag.next.starts_with("ON_ERROR_STOP=") || (has_command && is_assignment) {
+            return Respelling::Replace("--set".into());
         }
-        let (switches, rest) = split_switches(flag)?;
-        let (_, after) = flag
-            .split_once('t')
-            .filter(|_| has_command && switches.contains('t'))?;
-        let value = if after.is_empty() { next } else { after };
-        if value.starts_with(|c: char| c.is_ascii_digit() || ".=$".contains(c)) {
-            return None;
-        }
-        let others = format!("{}{rest}", switches.replace('t', ""));
-        Some(if others.is_empty() {
-            others
-        } else {
-            format!("-{others}")
-        })
-    })
+    }
+    if has_command {
+        without_tuples_only(flag)
+    } else {
+        Respelling::Keep
+    }
+}
+
+fn gives_command(word: &str) -> bool {
+    word.starts_with("--command")
+        || split_switches(word).is_some_and(|(_, rest)| rest.starts_with('c'))
+}
+
+/// Takes `t` out of a word such as `-tAc`, unless a duration follows it.
+fn without_tuples_only(flag: &FlagWord<'_>) -> Respelling {
+    let Some((switches, rest)) =
+        split_switches(flag.word).filter(|(switches, _)| switches.contains('t'))
+    else {
+        return Respelling::Keep;
+    };
+    let after = match flag.word.split_once('t') {
+        Some((_, attached)) if !attached.is_empty() => attached,
+        _ => flag.next,
+    };
+    let may_be_duration = after.starts_with(|c: char| c.is_ascii_digit() || ".=$".contains(c));
+    if may_be_duration {
+        return Respelling::Keep;
+    }
+    match format!("{}{rest}", switches.replace('t', "")).as_str() {
+        "" => Respelling::Drop,
+        others => Respelling::Replace(format!("-{others}")),
+    }
 }
 
 /// `-tAc` is `tA` and `c`.
 fn split_switches(word: &str) -> Option<(&str, &str)> {
     let letters = word.strip_prefix('-')?;
-    Some(
-        letters.split_at(
-            letters
-                .find(|c| !SWITCHES.contains(c))
-                .unwrap_or(letters.len()),
-        ),
-    )
+    let end = letters
+        .find(|c| !SWITCHES.contains(c))
+        .unwrap_or(letters.len());
+    Some(letters.split_at(end))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn pg_isready(call: &ClientCall<'_>) -> Option<Equivalent> {
+    let is_exact = names_host(call)
+        && call.operands.is_empty()
+        && call.has_only(&[
+            "--host",
+            "--port",
+            "--username",
+            "--dbname",
+            "--timeout",
+            "--quiet",
+        ]);
+    Some(same_server(call)?.exact_if(is_exact))
+}
 
-    #[test]
-    fn tells_psqls_flags_from_the_options_of_the_run() {
-        for (given, expected) in [
-            ("-tAc x", "-Ac x"),
-            ("-qAt -cx", "-qA -cx"),
-            ("-t -c x -t 5", "-c x -t 5"),
-            ("-t db --command=x", "db --command=x"),
-            ("-t10s -c x", "-t10s -c x"),
-            ("-t ${LIMIT} -c x", "-t ${LIMIT} -c x"),
-            ("-t five", "-t five"),
-            ("-htest -c x --expect -t", "-htest -c x --expect -t"),
-            (
-                "-v ON_ERROR_STOP=1 -v host=db",
-                "--set ON_ERROR_STOP=1 -v host=db",
-            ),
-        ] {
-            let respelled = respell(given.split(' ').map(Into::into).collect());
-            assert_eq!(respelled.join(" ".as_ref()), expected);
-        }
+fn same_server(call: &ClientCall<'_>) -> Option<Equivalent> {
+    // An operand is a database, or a whole connection string.
+    let operand = call.operands.first().filter(|_| !call.has("--host"));
+    let database = call.value("--dbname").or(operand.map(String::as_str));
+    if !names_host(call) {
+        // Only a connection string can name the server then. The probe would fall back to
+        // DATABASE_URL, which libpq does not.
+        let known = call.variables.expand(database?);
+        let may_name_server = known.is_none_or(|text| Dsn::is_connection_string(&text));
+        return database.filter(|_| may_name_server).map(Equivalent::of);
     }
+    let gate = Equivalent::default()
+        .option("-h", call.value("--host"))
+        .option("-p", call.value("--port"))
+        .option("-U", call.value("--username"))
+        .option("-d", database);
+    Some(gate)
+}
+
+fn names_host(call: &ClientCall<'_>) -> bool {
+    call.has("--host") || call.variables.is_set("PGHOST")
 }

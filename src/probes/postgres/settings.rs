@@ -8,10 +8,11 @@ use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
 use crate::dsn::{Dsn, check_name, is_false, schemes};
+use crate::engine::Needs;
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
 use crate::net::tls::{Mode, TlsArgs, TlsParams};
-use crate::probes::shared::database::{self, Sources};
+use crate::probes::shared::database::{self, Preview, Sources};
 use crate::probes::shared::line_break::{self, ClientVariables};
 
 /// The variables that stand in for parameters about security.
@@ -138,6 +139,7 @@ impl PostgresSettings {
         let seconds = setting(&["connecttimeout"], "PGCONNECT_TIMEOUT")
             .and_then(|seconds| seconds.parse::<u32>().ok());
         let password_file = setting(&["passfile"], "PGPASSFILE").map(PathBuf::from);
+
         let addresses = setting(&["hostaddr"], "PGHOSTADDR");
         let (options, path_option) =
             split_search_path(&setting(&["options"], "PGOPTIONS").unwrap_or_default());
@@ -206,7 +208,15 @@ impl PostgresSettings {
             .then(|| format!("{} cannot be checked without a login", names.join(" and ")))
     }
 
-    pub fn name(&self) -> String {
+    pub fn preview(&self) -> Preview {
+        Preview {
+            name: self.name(),
+            notes: self.notes.clone(),
+            needs: Needs::any_server(self.hosts.iter().map(|host| &host.endpoint)),
+        }
+    }
+
+    fn name(&self) -> String {
         database::display(
             &self
                 .hosts
@@ -233,7 +243,7 @@ fn hosts(
     if dsn.hosts.is_empty() {
         dsn.check_default_host_is_meant()?;
         let hosts = inputs
-            .variable("PGHOST")
+            .server_variable("PGHOST")
             .or_else(|| addresses.clone())
             .unwrap_or_else(|| SOCKET_FOLDERS.into());
         dsn.set_hosts(&hosts)

@@ -3,24 +3,24 @@
 mod checks;
 mod client;
 mod settings;
+mod tools;
 
-use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use amq_protocol::types::ShortString;
 
 use self::settings::RabbitmqSettings;
+use super::shared::client::{Client, ClientFlags, Dialect};
 use super::shared::database::Sources;
-use super::shared::{ClientFlags, ProbeArgs, as_target, list};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::verdict::Verdict;
 use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::inputs::{Holds, Inputs, Reloaded};
 use crate::net::tls::OptionalTlsArgs;
 
-const ONLY_AMQP: &str = "give the node's host as the target; only AMQP is spoken";
 const EXAMPLES: &str = "\
 Examples:
   waitfor rabbitmq env:AMQP_URL
@@ -31,7 +31,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct RabbitmqArgs {
     /// amqp://, amqps:// or HOST[:PORT]
-    #[arg(value_name = "URL", required_unless_present = "host")]
+    #[arg(value_name = "URL", required_unless_present = "host", add = Holds::Address)]
     targets: Vec<Source>,
 
     /// The server, as rabbitmqadmin and amqp-tools take it
@@ -43,11 +43,11 @@ pub struct RabbitmqArgs {
     port: Option<Source>,
 
     /// The user
-    #[arg(short, long, alias = "username")]
+    #[arg(short, long, alias = "username", add = Holds::User)]
     user: Option<Source>,
 
     /// The password; best as env:NAME or file:PATH
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true, add = Holds::Password)]
     password: Option<Source>,
 
     /// The virtual host [default: the URL's path, or /]
@@ -80,20 +80,10 @@ fn name(text: &str) -> Result<ShortString, &'static str> {
 impl ProbeArgs for RabbitmqArgs {
     const ABOUT: &str = "Wait for RabbitMQ to accept a login and open the virtual host";
     const ALIAS: Option<&str> = Some("amqp");
-    const CLIENT_FLAGS: ClientFlags = ClientFlags {
-        client: "amqp-tools and rabbitmq-diagnostics",
-        ignored: &["--heartbeat SECONDS", "--silent"],
-        refused: &[
-            ("-n --node", ONLY_AMQP),
-            ("--erlang-cookie", ONLY_AMQP),
-            ("--longnames", ONLY_AMQP),
-            ("-p", "write --password or --vhost"),
-            (
-                "-d --durable",
-                "a gate declares nothing; --queue waits for a queue",
-            ),
-        ],
-    };
+    const CLIENT_FLAGS: ClientFlags = tools::FLAGS;
+    const DIALECT: Dialect = tools::dialect;
+    const CLIENTS: &[Client] = tools::CLIENTS;
+    const SCHEMES: &[&str] = &["amqp", "amqps", "pyamqp"];
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -111,9 +101,7 @@ impl ProbeArgs for RabbitmqArgs {
             let settings = Reloaded::new(inputs, move |inputs| {
                 RabbitmqSettings::read(&own_sources, &own_args.tls, inputs)
             })?;
-            let preview = settings
-                .preview()
-                .map(|known| (known.name(), known.notes.clone()));
+            let preview = settings.preview().map(RabbitmqSettings::preview);
             Ok(sources.target(
                 preview,
                 Rabbitmq {
@@ -131,10 +119,6 @@ impl ProbeArgs for RabbitmqArgs {
                 .map(target)
                 .collect(),
         }
-    }
-
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        as_target(&["--url"], words)
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {

@@ -6,10 +6,11 @@ use amq_protocol::types::ShortString;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::dsn::Dsn;
+use crate::engine::Needs;
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
 use crate::net::tls::{Mode, OptionalTlsArgs, Tls, TlsParams};
-use crate::probes::shared::database::{self, Sources};
+use crate::probes::shared::database::{self, Preview, Sources};
 use crate::probes::shared::login::Login;
 
 pub struct RabbitmqSettings {
@@ -67,7 +68,15 @@ impl RabbitmqSettings {
         }))
     }
 
-    pub fn name(&self) -> String {
+    pub fn preview(&self) -> Preview {
+        Preview {
+            name: self.name(),
+            notes: self.notes.clone(),
+            needs: Needs::server(&self.endpoint),
+        }
+    }
+
+    fn name(&self) -> String {
         let vhost = self.vhost.as_str();
         database::display(&[&self.endpoint], (vhost != "/").then_some(vhost))
     }

@@ -1,48 +1,17 @@
 //! The flags of redis-cli that are only there for pasted calls.
 
-use std::ffi::OsString;
-
+use super::redis_cli::CHECKS;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
-use crate::dsn::{Dsn, check_name};
-use crate::inputs::Inputs;
-use crate::probes::shared::database::filled;
-use crate::probes::shared::{ClientFlags, pasted};
 
-const CHECKS: &str = "the checks are --exists, --role, --cluster and --module";
+use crate::inputs::Holds;
+use crate::probes::shared::client::is_command;
+use crate::probes::shared::database::Sources;
+
 /// Those that are found in wait loops, and that could not be the name of a server.
 const COMMANDS: [&str; 10] = [
     "ping", "auth", "dbsize", "eval", "exists", "get", "incr", "info", "role", "set",
 ];
-
-pub const FLAGS: ClientFlags = ClientFlags {
-    client: "redis-cli",
-    ignored: &[
-        "--no-auth-warning",
-        "-e",
-        "-c",
-        "-2",
-        "--raw",
-        "--no-raw",
-        "--csv",
-        "--name NAME",
-    ],
-    refused: &[
-        ("--askpass", "there is no prompt; give --password env:NAME"),
-        ("-r -i", "give --stable-for and --interval"),
-        ("-3 --json", "the gate speaks RESP2; leave it out"),
-        (
-            "-4 -6",
-            "every address of the host is tried; to choose one, give it as the host",
-        ),
-        ("--cacertdir", "give the CA as one file, with --cacert"),
-        (
-            "--tls-ciphers --tls-ciphersuites",
-            "it cannot be checked; leave it out",
-        ),
-        ("-x --eval --scan --pipe", CHECKS),
-    ],
-};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "As in redis-cli")]
@@ -65,12 +34,12 @@ pub struct RedisCliArgs {
         long,
         value_name = "URL",
         conflicts_with = "host",
-        hide_short_help = true
+        hide_short_help = true, add = Holds::Address
     )]
     uri: Option<Source>,
 
     /// The user to log in as
-    #[arg(long, hide_short_help = true)]
+    #[arg(long, hide_short_help = true, add = Holds::User)]
     user: Option<Source>,
 
     /// The database's number
@@ -88,14 +57,11 @@ impl RedisCliArgs {
             .or(self.host.clone())
             .or(self.uri.clone());
         let is_pasted = self.port.is_some() || self.user.is_some() || self.db.is_some();
-        let has_command = is_pasted
-            && words
-                .first()
-                .is_none_or(|word| pasted::is_command(word, &COMMANDS));
+        let has_command = is_pasted && words.first().is_none_or(|word| is_command(word, &COMMANDS));
         if server.is_none() && !has_command {
             return Ok(words.to_vec());
         }
-        if words.len() > 1 || !words.iter().all(|word| pasted::is_command(word, &["ping"])) {
+        if words.len() > 1 || !words.iter().all(|word| is_command(word, &["ping"])) {
             return Err(
                 Invalid::new("the only redis-cli command that is supported is ping").hint(CHECKS),
             );
@@ -103,52 +69,15 @@ impl RedisCliArgs {
         Ok(vec![server.unwrap_or(Source::Text("127.0.0.1".into()))])
     }
 
-    pub fn read(&self, inputs: &Inputs) -> Result<Overrides, Invalid> {
-        Ok(Overrides {
-            port: inputs.read_option(&self.port)?,
-            user: inputs.read_option(&self.user)?,
-            db: self.db,
-        })
+    /// What the flags lay over a target's URL.
+    pub fn sources(&self, password: Option<Source>) -> Sources {
+        Sources {
+            connection: None,
+            host: None,
+            port: self.port.clone(),
+            user: self.user.clone(),
+            database: self.db.map(|number| Source::Text(number.to_string())),
+            password,
+        }
     }
-
-    pub fn placeholder(&self, inputs: &Inputs) -> Option<String> {
-        self.port
-            .as_ref()
-            .filter(|port| !inputs.knows(port))
-            .map(Source::placeholder)
-    }
-}
-
-/// What the flags say, which beats the URL.
-pub struct Overrides {
-    port: Option<String>,
-    user: Option<String>,
-    db: Option<u32>,
-}
-
-impl Overrides {
-    pub fn lay_over(self, dsn: &mut Dsn) -> Result<(), Invalid> {
-        if let Some(port) = self.port {
-            dsn.set_ports(filled(&port, "--port")?)
-                .map_err(|problem| problem.about("--port"))?;
-        }
-        if let Some(user) = self.user {
-            check_name(&user, "the user")?;
-            dsn.user = Some(filled(&user, "the user")?.into());
-        }
-        if let Some(number) = self.db {
-            dsn.database = Some(number.to_string());
-        }
-        Ok(())
-    }
-}
-
-/// `-h` by itself asks for help.
-pub fn respell(words: Vec<OsString>) -> Vec<OsString> {
-    pasted::respell_flags(words, &["-c", "-e"], |flag, next| {
-        match flag.strip_prefix("-h")? {
-            "" => (!next.is_empty() && !next.starts_with('-')).then(|| "--host".into()),
-            host => Some(format!("--host={}", host.trim_start_matches('='))),
-        }
-    })
 }

@@ -3,21 +3,23 @@
 mod checks;
 mod client;
 mod client_args;
+mod redis_cli;
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use self::client::RedisClient;
 use self::client_args::RedisCliArgs;
-use super::shared::line_break::{self, ClientVariables};
-use super::shared::{ClientFlags, ProbeArgs, list, pasted};
+use super::shared::client::{Client, ClientFlags, Dialect};
+use super::shared::database::{Preview, Sources};
+use super::shared::line_break::ClientVariables;
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::{Dsn, schemes};
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::engine::{Attempt, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs, Reloaded, WeakensGate};
 use crate::net::Endpoint;
 use crate::net::tls::{OptionalTlsArgs, Tls};
 
@@ -32,11 +34,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct RedisArgs {
     /// redis://, rediss://, HOST[:PORT] or a socket's path
-    #[arg(value_name = "URL", required_unless_present_any = ["host", "port", "socket", "uri"])]
+    #[arg(value_name = "URL", required_unless_present_any = ["host", "port", "socket", "uri"], add = Holds::Address)]
     targets: Vec<Source>,
 
     /// The password; best as env:NAME or file:PATH [default: $REDISCLI_AUTH]
-    #[arg(short = 'a', long, alias = "pass", allow_hyphen_values = true)]
+    #[arg(short = 'a', long, alias = "pass", allow_hyphen_values = true, add = Holds::Password)]
     password: Option<Source>,
 
     /// This key exists; repeatable
@@ -56,7 +58,7 @@ pub struct RedisArgs {
     cluster: bool,
 
     /// Do not ask whether its cluster is up, it has synced, or it takes writes
-    #[arg(long, conflicts_with = "cluster", help_heading = "Checks")]
+    #[arg(long, conflicts_with = "cluster", help_heading = "Checks", add = WeakensGate)]
     ping_only: bool,
 
     #[command(flatten)]
@@ -85,6 +87,14 @@ struct RedisSettings {
 }
 
 impl RedisSettings {
+    fn preview(&self) -> Preview {
+        Preview {
+            name: self.endpoint.to_string(),
+            notes: self.notes.clone(),
+            needs: Needs::server(&self.endpoint),
+        }
+    }
+
     fn lacks_password(&self) -> bool {
         self.user.is_some() && self.password.is_none()
     }
@@ -92,65 +102,61 @@ impl RedisSettings {
 
 impl ProbeArgs for RedisArgs {
     const ABOUT: &str = "Wait for Redis, Valkey or FalkorDB to serve, with its data loaded";
-    const CLIENT_FLAGS: ClientFlags = client_args::FLAGS;
+    const CLIENT_FLAGS: ClientFlags = redis_cli::FLAGS;
+    const DIALECT: Dialect = redis_cli::dialect;
+    const CLIENTS: &[Client] = redis_cli::CLIENTS;
+    const SCHEMES: &[&str] = schemes::REDIS;
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
         let args = Arc::new(self);
-        let target = |source: &Source| {
-            let (url, own) = (source.clone(), args.clone());
-            let settings = Reloaded::new(inputs, move |inputs| own.settings(&url, inputs))?;
-            let name = args
-                .client
-                .placeholder(inputs)
-                .unwrap_or_else(|| settings.name(source, |settings| settings.endpoint.to_string()));
-            let notes = settings
-                .preview()
-                .map(|settings| settings.notes.clone())
-                .unwrap_or_default();
-            let warnings = [
-                line_break::password_warning(inputs, &args.password),
-                list::warning(inputs, source),
-                pasted::ping_warning(source),
-                settings
-                    .preview()
-                    .filter(|known| known.lacks_password() && args.password.is_none())
-                    .map(|_| UNUSED_USER.into()),
-            ];
-            let warnings = warnings.into_iter().flatten().collect();
-            Ok(Target {
-                notes,
-                warnings,
-                ..Target::new(
-                    name,
-                    Redis {
-                        settings,
-                        args: args.clone(),
-                    },
-                )
-            })
-        };
-        list::expand(&args.client.targets(&args.targets)?, inputs)?
-            .iter()
-            .map(target)
+        let urls = list::expand(&args.client.targets(&args.targets)?, inputs)?;
+        urls.into_iter()
+            .map(|url| target(url, &args, inputs))
             .collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
         command.mut_arg("tls_server_name", |name| name.alias("sni"))
     }
+}
 
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        client_args::respell(words)
+fn target(url: Source, args: &Arc<RedisArgs>, inputs: &Inputs) -> Result<Target, Invalid> {
+    let sources = Sources {
+        connection: Some(url.clone()),
+        ..args.client.sources(args.password.clone())
+    };
+    let settings = Reloaded::new(inputs, {
+        let args = args.clone();
+        let sources = sources.clone();
+        move |inputs| args.settings(&url, &sources, inputs)
+    })?;
+    let preview = settings.preview().map(RedisSettings::preview);
+    let has_unused_user = args.password.is_none()
+        && settings
+            .preview()
+            .is_some_and(RedisSettings::lacks_password);
+    let probe = Redis {
+        settings,
+        args: args.clone(),
+    };
+    let mut target = sources.target(preview, probe, inputs);
+    if has_unused_user {
+        target.warnings.push(UNUSED_USER.into());
     }
+    Ok(target)
 }
 
 impl RedisArgs {
-    fn settings(&self, url: &Source, inputs: &Inputs) -> Result<Option<RedisSettings>, Invalid> {
-        let given = inputs.read_option(&self.password)?;
-        let overrides = self.client.read(inputs)?;
+    fn settings(
+        &self,
+        url: &Source,
+        flags: &Sources,
+        inputs: &Inputs,
+    ) -> Result<Option<RedisSettings>, Invalid> {
         let Some(mut dsn) = list::parse(inputs, url, Dsn::parse)? else {
-            return Ok(None);
+            // The flags are checked even so, and their files are noted.
+            return flags.lay_over(&mut Dsn::default(), inputs).map(|()| None);
         };
         dsn.expect_scheme(&[schemes::REDIS, &["unix", "tcp", "tls"]].concat())?;
         let is_secure = dsn.has_any_scheme(&["rediss", "valkeys", "tls", "falkors"]);
@@ -164,16 +170,13 @@ impl RedisArgs {
                 .or_else(|| dsn.user.take())
                 .map(Secret::new);
         }
-        overrides.lay_over(&mut dsn)?;
-        if given.as_deref() == Some("") {
-            return Err(Invalid::new("--password is empty"));
-        }
+        flags.lay_over(&mut dsn, inputs)?;
         let database = dsn.database.as_deref().map_or(Ok(0), str::parse);
         Ok(Some(RedisSettings {
             endpoint: dsn.endpoint(Some(6379))?,
             notes: dsn.ignored(),
             tls,
-            password: given.map(Secret::new).or(dsn.password),
+            password: dsn.password,
             variables,
             user: dsn.user,
             database: database.map_err(|_| Invalid::new("the database is not a number"))?,

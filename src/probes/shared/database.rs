@@ -1,12 +1,13 @@
 //! A connection string with flags laid over it.
 
-use super::{line_break, list, pasted};
+use super::client::ping_warning;
+use super::{line_break, list};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::Source;
 use crate::base::text::{non_empty, unquoted};
 use crate::dsn::{Dsn, check_name};
-use crate::engine::{Probe, Target};
+use crate::engine::{Needs, Probe, Target};
 use crate::inputs::{Inputs, Variable};
 
 #[derive(Clone)]
@@ -17,6 +18,14 @@ pub struct Sources {
     pub user: Option<Source>,
     pub database: Option<Source>,
     pub password: Option<Source>,
+}
+
+/// What a target's settings say of it, as far as they are known without reading a file.
+pub struct Preview {
+    pub name: String,
+    /// For `-v`.
+    pub notes: Vec<String>,
+    pub needs: Needs,
 }
 
 impl Sources {
@@ -62,23 +71,32 @@ impl Sources {
             .collect())
     }
 
-    /// `preview` is the name and the notes of the probe's settings, if those are known without the files.
+    /// The target for these sources. There is no preview if its settings are in a file.
     pub fn target(
         &self,
-        preview: Option<(String, Vec<String>)>,
+        preview: Option<Preview>,
         probe: impl Probe + 'static,
         inputs: &Inputs,
     ) -> Target {
-        let (name, notes) = preview.unwrap_or_default();
-        let mut warnings = Vec::from_iter(line_break::password_warning(inputs, &self.password));
-        if let Some(target) = &self.connection {
-            warnings.extend(list::warning(inputs, target).or_else(|| pasted::ping_warning(target)));
+        let mut target = match (self.placeholder(inputs), preview) {
+            (None, Some(preview)) => Target {
+                notes: preview.notes,
+                needs: preview.needs,
+                ..Target::new(preview.name, probe)
+            },
+            (placeholder, preview) => Target {
+                notes: preview.map(|preview| preview.notes).unwrap_or_default(),
+                ..Target::new(placeholder.unwrap_or_default(), probe)
+            },
+        };
+        target
+            .warnings
+            .extend(line_break::password_warning(inputs, &self.password));
+        if let Some(connection) = &self.connection {
+            let warning = list::warning(inputs, connection).or_else(|| ping_warning(connection));
+            target.warnings.extend(warning);
         }
-        Target {
-            notes,
-            warnings,
-            ..Target::new(self.placeholder(inputs).unwrap_or(name), probe)
-        }
+        target
     }
 
     /// What to call the target if its server is not known yet.
@@ -91,24 +109,32 @@ impl Sources {
             .map(Source::placeholder)
     }
 
+    /// The connection string, with the flags laid over it. What is not known yet is left out.
     pub fn read(&self, inputs: &Inputs) -> Result<Dsn, Invalid> {
-        let (mut connection, mut database) = (
-            inputs.read_option(&self.connection)?,
-            inputs.read_option(&self.database)?,
-        );
+        let mut connection = inputs.read_option(&self.connection)?;
+        let mut flags = self.clone();
         // psql and pg_isready take a whole connection string for the database.
+        let database = inputs.read_option(&self.database)?;
         if database.as_deref().is_some_and(Dsn::is_connection_string) {
             if self.connection.is_some() {
                 return Err(Invalid::new(
                     "the database is a connection string, and so is the target",
                 ));
             }
-            connection = database.take();
+            connection = database;
+            flags.database = None;
         }
-        connection.as_deref().map_or(Ok(()), list::check_one_url)?;
-        let mut dsn = connection
-            .as_deref()
-            .map_or(Ok(Dsn::default()), Dsn::parse)?;
+        let mut dsn = Dsn::default();
+        if let Some(connection) = connection {
+            list::check_one_url(&connection)?;
+            dsn = Dsn::parse(&connection)?;
+        }
+        flags.lay_over(&mut dsn, inputs)?;
+        Ok(dsn)
+    }
+
+    /// Lets each flag that is given take the place of that part of a connection string.
+    pub fn lay_over(&self, dsn: &mut Dsn, inputs: &Inputs) -> Result<(), Invalid> {
         if let Some(hosts) = inputs.read_option(&self.host)? {
             dsn.set_hosts(filled(&hosts, "--host")?)
                 .map_err(|problem| problem.about("--host"))?;
@@ -121,7 +147,7 @@ impl Sources {
             check_name(&user, "the user")?;
             dsn.user = Some(filled(&user, "the user")?.to_owned());
         }
-        if let Some(database) = database {
+        if let Some(database) = inputs.read_option(&self.database)? {
             check_name(&database, "the database")?;
             dsn.database = Some(filled(&database, "the database")?.to_owned());
         }
@@ -132,11 +158,11 @@ impl Sources {
             Some(password) => dsn.password = Some(Secret::new(password)),
             None => {}
         }
-        Ok(dsn)
+        Ok(())
     }
 }
 
-pub fn filled<'a>(text: &'a str, what: &str) -> Result<&'a str, Invalid> {
+fn filled<'a>(text: &'a str, what: &str) -> Result<&'a str, Invalid> {
     non_empty(unquoted(text)).ok_or_else(|| Invalid::new(format!("{what} is empty")))
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::base::invalid::Invalid;
 use crate::base::quote::excerpt;
 use crate::base::verdict::{Reason, Verdict};
+use crate::inputs::WeakensGate;
 
 /// The ready message of a call that does not log in.
 pub const NO_LOGIN: &str = "accepting connections; no login was checked";
@@ -32,7 +33,7 @@ pub struct SqlArgs {
     login: bool,
 
     /// Only see that the server answers, even with a password
-    #[arg(long, conflicts_with_all = ["login", "table", "query", "writable"])]
+    #[arg(long, conflicts_with_all = ["login", "table", "query", "writable"], add = WeakensGate)]
     no_login: bool,
 
     /// This table or view exists; repeatable

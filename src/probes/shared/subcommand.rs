@@ -1,46 +1,56 @@
-//! What the command line asks of a probe.
-
-use std::ffi::OsString;
+//! What the command line and the linter ask of a probe.
 
 use clap::{ArgMatches, Command};
 
-use super::ClientFlags;
+use super::client::{Client, ClientFlags, Dialect, no_dialect};
 use crate::base::invalid::Invalid;
 use crate::engine::{Policy, Target};
 use crate::inputs::Inputs;
 
+/// The arguments of a probe, and all else that is known of it outside its own module.
 pub trait ProbeArgs: clap::Args {
     /// Its line in the help.
     const ABOUT: &str;
 
     const ALIAS: Option<&str> = None;
 
+    /// The schemes of its URLs. `tcp` points to this probe when it is given such a URL.
+    const SCHEMES: &[&str] = &[];
+
+    /// Whether two targets of one name are surely the same, and so cannot both count toward `--quorum`.
+    const NAMES_IDENTIFY_TARGETS: bool = true;
+
+    /// The flags of its usual client that it ignores or refuses.
     const CLIENT_FLAGS: ClientFlags = ClientFlags::NONE;
 
-    /// Checks the arguments; an error is a usage error. It must not block, and reads variables and files
-    /// only through `inputs`.
+    /// Rewrites a pasted call of its usual client.
+    const DIALECT: Dialect = no_dialect;
+
+    /// The programs that scripts use to wait for what this probe does.
+    const CLIENTS: &[Client] = &[];
+
+    /// Checks the arguments; an error is a usage error. It must not block, and reads variables and
+    /// files only through `inputs`.
     fn targets(self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid>;
 
     /// May give the options of the run and of a gate the spellings of this probe's usual client.
     fn adapt_shared_options(command: Command) -> Command {
         command
     }
-
-    /// May rewrite the words after the subcommand, where the usual client has a syntax that clap lacks.
-    fn respell(words: Vec<OsString>) -> Vec<OsString> {
-        words
-    }
 }
 
 /// A [`ProbeArgs`] without its type, so that all fit in one list.
 pub struct Subcommand {
     pub name: &'static str,
-    about: &'static str,
-    alias: Option<&'static str>,
+    pub about: &'static str,
+    pub alias: Option<&'static str>,
+    pub schemes: &'static [&'static str],
+    pub names_identify_targets: bool,
+    pub client_flags: ClientFlags,
+    pub dialect: Dialect,
+    pub clients: &'static [Client],
     add_arguments: fn(Command) -> Command,
     pub adapt_shared_options: fn(Command) -> Command,
-    pub client_flags: ClientFlags,
-    pub respell: fn(Vec<OsString>) -> Vec<OsString>,
     pub targets: fn(&ArgMatches, &Inputs, &Policy) -> Result<Vec<Target>, Invalid>,
 }
 
@@ -50,33 +60,44 @@ impl Subcommand {
             name,
             about: T::ABOUT,
             alias: T::ALIAS,
+            schemes: T::SCHEMES,
+            names_identify_targets: T::NAMES_IDENTIFY_TARGETS,
+            client_flags: T::CLIENT_FLAGS,
+            dialect: T::DIALECT,
+            clients: T::CLIENTS,
             add_arguments: T::augment_args,
             adapt_shared_options: T::adapt_shared_options,
-            client_flags: T::CLIENT_FLAGS,
-            respell: T::respell,
-            targets: |matches, inputs, policy| {
-                let args = T::from_arg_matches(matches)
-                    .map_err(|error| Invalid::new(error.kind().to_string()))?;
-                args.targets(inputs, policy)
-            },
+            targets: targets_of::<T>,
         }
     }
 
-    /// Enough to list it, and to find it by name.
+    /// Whether this word is its name or its alias.
+    pub fn is_named(&self, word: &str) -> bool {
+        self.name == word || self.alias == Some(word)
+    }
+
+    /// Enough to list it in the help.
     pub fn without_arguments(&self) -> Command {
         Command::new(self.name)
             .visible_aliases(self.alias)
             .about(self.about)
     }
 
-    pub fn add_arguments(&self, command: Command) -> Command {
-        (self.add_arguments)(command)
+    /// With its own arguments, but not the shared ones.
+    pub fn command(&self) -> Command {
+        // Adding the arguments sets the description from their doc comment, which is not for users.
+        (self.add_arguments)(self.without_arguments())
             .about(self.about)
             .long_about(None)
     }
+}
 
-    /// With its own arguments, but not the shared ones.
-    pub fn command(&self) -> Command {
-        self.add_arguments(self.without_arguments())
-    }
+fn targets_of<T: ProbeArgs>(
+    matches: &ArgMatches,
+    inputs: &Inputs,
+    policy: &Policy,
+) -> Result<Vec<Target>, Invalid> {
+    let args =
+        T::from_arg_matches(matches).map_err(|error| Invalid::new(error.kind().to_string()))?;
+    args.targets(inputs, policy)
 }

@@ -13,15 +13,16 @@ use tokio::time::{Instant, timeout};
 
 use self::escapes::{escape, unescape};
 use self::schemes::{endpoint, unchecked};
-use super::shared::{ClientFlags, ProbeArgs, list};
+use super::shared::client::{Client, ClientFlags};
+use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
 use crate::base::quote::excerpt;
 use crate::base::secret;
 use crate::base::source::Source;
 use crate::base::verdict::{Reason, Verdict};
 use crate::dsn::Dsn;
-use crate::engine::{Attempt, Policy, Poller, Ready, Target};
-use crate::inputs::{Inputs, Reloaded};
+use crate::engine::{Attempt, Needs, Policy, Poller, Ready, Target};
+use crate::inputs::{Holds, Inputs, MayBeSecret, Reloaded};
 use crate::net::tls::{OptionalTlsArgs, Tls, TlsParams};
 use crate::net::{Connection, Endpoint, classify, send};
 
@@ -37,11 +38,11 @@ const EXAMPLES: &str = r"Examples:
 #[command(after_help = EXAMPLES)]
 pub struct TcpArgs {
     /// Also HOST PORT, a socket's path, any URL, or a list with commas
-    #[arg(value_name = "HOST:PORT", required = true)]
+    #[arg(value_name = "HOST:PORT", required = true, add = Holds::Address)]
     targets: Vec<Source>,
 
     /// Send this once connected; \r, \n, \t, \\ and \xNN are understood
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, add = MayBeSecret)]
     send: Option<Source>,
 
     /// The first 64 KiB of the answer hold this text
@@ -55,6 +56,7 @@ pub struct TcpArgs {
 impl ProbeArgs for TcpArgs {
     const ABOUT: &str = "Wait for a port or a Unix socket to accept a connection";
     const CLIENT_FLAGS: ClientFlags = netcat::FLAGS;
+    const CLIENTS: &[Client] = &[netcat::CLIENT];
 
     fn targets(self, inputs: &Inputs, _: &Policy) -> Result<Vec<Target>, Invalid> {
         self.tls.flags.check(inputs);
@@ -79,6 +81,7 @@ impl ProbeArgs for TcpArgs {
                 })
             })?;
             let name = settings.name(source, |settings| settings.endpoint.to_string());
+            let needs = Needs::of(settings.preview(), |known| Needs::server(&known.endpoint));
             let probe = Tcp {
                 settings,
                 tls: tls.clone(),
@@ -86,6 +89,7 @@ impl ProbeArgs for TcpArgs {
                 was_found: Cell::default(),
             };
             Ok(Target {
+                needs,
                 warnings: Vec::from_iter(list::warning(inputs, source)),
                 ..Target::new(name, probe)
             })

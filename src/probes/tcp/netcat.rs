@@ -6,7 +6,7 @@ use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::text::unquoted;
 use crate::inputs::Inputs;
-use crate::probes::shared::ClientFlags;
+use crate::probes::shared::client::{Client, ClientCall, ClientFlags, Equivalent};
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "nc",
@@ -21,14 +21,37 @@ pub const FLAGS: ClientFlags = ClientFlags {
             "every address of the host is tried; to choose one, give it as the host",
         ),
         (
-            "-p -s",
+            "-p -s SOURCE",
             "the source cannot be chosen; the target is HOST:PORT, or HOST PORT",
         ),
-        ("-x -X", "only the http probe goes through a proxy"),
+        ("-x -X PROXY", "only the http probe goes through a proxy"),
         ("-C -N", r"end --send with \r\n, and give --expect"),
         ("-l", "a gate does not listen"),
     ],
 };
+
+pub const CLIENT: Client = Client {
+    own_flags: &[
+        "-w --wait SECONDS",
+        "-i SECONDS",
+        "-q SECONDS",
+        "-t",
+        "-l --listen",
+        "-x --proxy ADDRESS",
+    ],
+    ..Client::usual(&["nc", "ncat", "netcat"], gate)
+};
+
+fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
+    let [host, port] = call.operand_list()[..] else {
+        return None;
+    };
+    if call.has_any(&["--listen", "--udp", "--proxy"]) {
+        return None;
+    }
+    let is_exact = call.has("-z") && call.has_only(&["-z", "--verbose", "--wait"]);
+    Some(Equivalent::of(format!("{host}:{port}")).exact_if(is_exact))
+}
 
 /// Makes `HOST:PORT` of `HOST PORT…` and of `/dev/tcp/HOST/PORT`.
 pub fn join_ports(words: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Invalid> {

@@ -1,21 +1,10 @@
 //! What a URL's scheme says: the port, and what a connection alone leaves unchecked.
 
 use crate::base::invalid::Invalid;
-use crate::dsn::{Dsn, schemes};
+use crate::dsn::Dsn;
 use crate::net::Endpoint;
 use crate::net::tls::Mode;
-use crate::probes;
-
-const PROBES: [(&str, &[&str]); 8] = [
-    ("postgres", schemes::POSTGRES),
-    ("mysql", schemes::MYSQL),
-    ("redis", schemes::REDIS),
-    ("http", &["http", "https"]),
-    ("grpc", &["grpc", "grpcs"]),
-    ("kafka", &["kafka", "sasl_plaintext", "sasl_ssl"]),
-    ("rabbitmq", &["amqp", "amqps", "pyamqp"]),
-    ("mongodb", &["mongodb"]),
-];
+use crate::probes::REGISTRY;
 
 const TLS_SCHEMES: [&str; 17] = [
     "amqps", "falkors", "ftps", "grpcs", "https", "imaps", "ldaps", "mqtts", "rediss", "s",
@@ -80,11 +69,11 @@ pub fn unchecked(mut dsn: Dsn, has_tls: bool) -> Option<String> {
         (false, true) => "TLS",
         (false, false) => return None,
     };
-    let mut built_in = PROBES
+    let advice = match REGISTRY
         .iter()
-        .filter(|(name, _)| probes::find(name).is_some());
-    let advice = match built_in.find(|(_, schemes)| dsn.has_any_scheme(schemes)) {
-        Some((name, _)) => format!("; the {name} probe checks more"),
+        .find(|probe| dsn.has_any_scheme(probe.schemes))
+    {
+        Some(probe) => format!("; the {} probe checks more", probe.name),
         None if asks_for_tls && !has_tls => "; --tls checks the handshake".into(),
         None => String::new(),
     };

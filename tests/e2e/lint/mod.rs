@@ -1,5 +1,8 @@
 //! `waitfor lint`. Only `engines` and `examples` need other programs.
 
+#[cfg(all(feature = "servers", target_os = "linux"))]
+mod addresses;
+mod agreement;
 mod annotations;
 mod claims;
 mod command;
@@ -7,6 +10,7 @@ mod command;
 mod engines;
 #[cfg(feature = "servers")]
 mod examples;
+mod fields;
 mod gates;
 mod health;
 mod loops;

@@ -1,0 +1,131 @@
+//! Expanding a whole call, and carrying what that has met into the run.
+
+use std::ffi::OsString;
+use std::rc::Rc;
+
+use clap::{ArgMatches, Command};
+
+use super::first_pass::{Typed, may_be_asked_for, typed_in};
+use super::secrets::masked;
+use super::value::ValueExpander;
+use crate::base::invalid::Invalid;
+use crate::engine::Plan;
+use crate::inputs::{Flag, Inputs};
+
+/// The expansion of one call. It stays empty if the call has no `--expand-env`.
+#[derive(Default)]
+pub struct Expansion {
+    values: ValueExpander,
+}
+
+impl Expansion {
+    /// The words of a segment, with their variables expanded.
+    pub fn words(
+        &mut self,
+        matches: &ArgMatches,
+        command: &Command,
+        inputs: &Inputs,
+    ) -> Result<Vec<OsString>, Invalid> {
+        let mut words = Vec::new();
+        let mut targets = Vec::new();
+        for typed in typed_in(matches, command) {
+            let Some(value) = self.value(&typed, command, inputs)? else {
+                continue;
+            };
+            let Some(flag) = typed.arg.spelling() else {
+                targets.push(value);
+                continue;
+            };
+            let mut word = OsString::from(flag);
+            if typed.arg.takes_value() {
+                word.push("=");
+                word.push(value);
+            }
+            words.push(word);
+        }
+        if let Some((name, own)) = matches.subcommand()
+            && let Some(gate) = command.find_subcommand(name)
+        {
+            words.push(name.into());
+            words.extend(self.words(own, gate, inputs)?);
+        } else {
+            words.push("--".into());
+            words.extend(targets);
+        }
+        Ok(words)
+    }
+
+    /// Whether it stopped at a variable that is not known, which happens only in the linter.
+    pub fn met_unknown_variable(&self) -> bool {
+        self.values.met_unknown_variable
+    }
+
+    /// Masks the expanded secrets in a usage error, and adds a hint if the call has a `${NAME}` that
+    /// nothing expands.
+    pub fn explain_error(
+        &self,
+        mut problem: Invalid,
+        arguments: &[OsString],
+        inputs: &Inputs,
+    ) -> Invalid {
+        let secrets = &self.values.secrets;
+        if !secrets.is_empty() {
+            problem.message = secrets.mask(&problem.message);
+            problem.hint = problem.hint.map(|hint| secrets.mask(&hint));
+        }
+        let mut words = arguments
+            .iter()
+            .filter_map(|word| word.to_str())
+            .take_while(|word| *word != "--");
+        let has_variable = words.any(|word| word.contains("${"));
+        if has_variable && problem.hint.is_none() && !may_be_asked_for(arguments, inputs) {
+            return problem.hint("${NAME} is expanded only with --expand-env");
+        }
+        problem
+    }
+
+    /// Adds the warnings to the plan, and masks the expanded secrets in all that its targets say.
+    pub fn apply(&self, plan: &mut Plan) {
+        let mut targets = plan
+            .stages
+            .iter_mut()
+            .flatten()
+            .flat_map(|gate| &mut gate.targets);
+        if let Some(first) = targets.next() {
+            first.warnings.extend(self.values.warnings.iter().cloned());
+        }
+        if self.values.secrets.is_empty() {
+            return;
+        }
+        let secrets = Rc::new(self.values.secrets.clone());
+        for gate in plan.stages.iter_mut().flatten() {
+            gate.targets = gate
+                .targets
+                .drain(..)
+                .map(|target| masked(target, &secrets))
+                .collect();
+        }
+    }
+
+    /// `None` for a credential that comes out empty.
+    fn value(
+        &mut self,
+        typed: &Typed<'_>,
+        command: &Command,
+        inputs: &Inputs,
+    ) -> Result<Option<OsString>, Invalid> {
+        let Some(text) = typed.value.to_str() else {
+            return Ok(Some(typed.value.clone()));
+        };
+        match self.values.expand(text, typed.arg.holds(), inputs) {
+            Ok(value) => Ok(value.map(OsString::from)),
+            Err(problem) => Err(problem.about(
+                typed
+                    .arg
+                    .spelling()
+                    .as_deref()
+                    .unwrap_or(command.get_name()),
+            )),
+        }
+    }
+}

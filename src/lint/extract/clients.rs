@@ -1,0 +1,148 @@
+//! A script's calls of clients such as pg_isready and curl. The probe that knows the client reads them.
+
+use clap::{Arg, Command};
+
+use super::calls::{CallReader, FoundGate};
+use crate::engine::ObjectQuery;
+use crate::inputs::{Flag, Holds};
+use crate::lint::environment::{Environment, SecretValues};
+use crate::lint::shell::basename;
+use crate::lint::template::{UNKNOWN, replace_references, sole_reference};
+use crate::probes::client::{Client, ClientCall, Equivalent, ScriptVariables};
+use crate::probes::{REGISTRY, Subcommand};
+
+/// A part of a URL's path that is this long may be a token.
+const TOKEN_BYTES: usize = 20;
+
+/// A call of a client that a probe knows. Its words are templates.
+pub struct FoundClient<'r> {
+    reader: CallReader<'r>,
+    probe: &'static Subcommand,
+    client: &'static Client,
+    /// The probe's subcommand.
+    flags: &'r Command,
+    call: ClientCall<'r>,
+}
+
+impl ScriptVariables for Environment<'_> {
+    fn is_set(&self, name: &str) -> bool {
+        self.names().any(|defined| defined == name)
+    }
+
+    fn expand(&self, word: &str) -> Option<String> {
+        Some(self.expand(word, SecretValues::Hidden)).filter(|text| !text.contains(UNKNOWN))
+    }
+}
+
+impl<'r> FoundClient<'r> {
+    /// `None` if no probe knows the program.
+    pub fn new(command: &[String], reader: CallReader<'r>) -> Option<Self> {
+        let (program, words) = command.split_first()?;
+        let program = basename(program);
+        let (probe, client) = REGISTRY.iter().find_map(|probe| {
+            let client = probe
+                .clients
+                .iter()
+                .find(|client| client.programs.contains(&program))?;
+            Some((probe, client))
+        })?;
+        let flags = reader.parser.flags_of(probe)?;
+        let call = client.read(words, flags, &probe.client_flags, reader.environment);
+        Some(Self {
+            reader,
+            probe,
+            client,
+            flags,
+            call,
+        })
+    }
+
+    /// Whether it waits without a loop around it.
+    pub fn waits_by_itself(&self) -> bool {
+        self.equivalent().is_some_and(|gate| gate.waits_by_itself)
+    }
+
+    /// The object that it creates. The texts in it are templates.
+    pub fn creates(&self) -> Option<ObjectQuery> {
+        (self.client.creates)(&self.call)
+    }
+
+    /// The gate that waits for what this call checks, if there is one.
+    pub fn gates(&self) -> Vec<FoundGate> {
+        let Some(gate) = self.equivalent() else {
+            return Vec::new();
+        };
+        // These spellings have one reading, even for a host that is named like a subcommand.
+        let mut words = vec![self.probe.name.to_owned()];
+        words.extend(gate.targets.iter().map(|target| format!("text:{target}")));
+        for option in &gate.options {
+            words.push(match &option.value {
+                Some(value) => format!("{}={value}", option.spelling),
+                None => option.spelling.into(),
+            });
+        }
+        self.reader.gates(&words).gates
+    }
+
+    /// The arguments of a gate that can take this call's place, for a container's `args`. `None` if
+    /// there is no such gate, or if it could not be printed without a secret.
+    pub fn replacement(&self) -> Option<String> {
+        let gate = self.equivalent().filter(|gate| gate.is_exact)?;
+        let mut words = vec![self.probe.name.to_owned()];
+        for target in &gate.targets {
+            words.push(printable(target, self.flags.get_positionals().next()?)?);
+        }
+        for option in &gate.options {
+            words.push(option.spelling.into());
+            if let Some(value) = &option.value {
+                let flag = self
+                    .flags
+                    .get_arguments()
+                    .find(|flag| flag.is_spelled(option.spelling))?;
+                words.push(printable(value, flag)?);
+            }
+        }
+        if !self.reader.accepts(&words) {
+            return None;
+        }
+        let quoted = |word: String| {
+            if word.contains('$') {
+                format!("'{word}'")
+            } else {
+                word
+            }
+        };
+        Some(words.into_iter().map(quoted).collect::<Vec<_>>().join(" "))
+    }
+
+    fn equivalent(&self) -> Option<Equivalent> {
+        (self.client.gate)(&self.call)
+    }
+}
+
+/// The value of a flag as a suggestion shows it. `None` if it may hold a secret, or needs quotes.
+fn printable(template: &str, flag: &Arg) -> Option<String> {
+    let holds = flag.holds();
+    if let Some(name) = sole_reference(template)
+        && flag.takes_source()
+        && holds != Holds::Path
+    {
+        return Some(format!("env:{name}"));
+    }
+    let text = replace_references(template, |_| Some("x".into()));
+    // These characters cannot spell a login or a query. In plain text, `=` is a selector's.
+    let is_plain = |c: char| {
+        c.is_ascii_alphanumeric() || "._:/-,".contains(c) || (c == '=' && holds == Holds::Text)
+    };
+    let is_url = holds == Holds::Address || text.contains("://");
+    let may_be_secret = holds == Holds::Password || (is_url && may_hold_token(&text));
+    (!text.is_empty() && text.chars().all(is_plain) && !may_be_secret).then(|| template.to_owned())
+}
+
+fn may_hold_token(url: &str) -> bool {
+    let host_and_path = url.split_once("://").map_or(url, |(_, rest)| rest);
+    host_and_path
+        .split('/')
+        .skip(1)
+        .any(|part| part.len() >= TOKEN_BYTES)
+}

@@ -1,0 +1,102 @@
+//! The objects that are not in the input, but that an object of the input brings about.
+
+use serde_json::Value;
+
+use super::clients::FoundClient;
+use super::workload::Workload;
+use crate::engine::Namespaces;
+use crate::lint::call_parser::CallParser;
+use crate::lint::environment::SecretValues;
+use crate::lint::resource::Resource;
+use crate::lint::tables::providers::{CreatedName, FieldTest, PROVIDERS, Provider};
+use crate::manifest::{Catalogue, Object, ObjectId};
+
+/// What the object's controller creates, such as the Secret of an ExternalSecret.
+pub fn by_controller<'a>(resource: &Resource<'a>, catalogue: &Catalogue<'a>) -> Vec<ObjectId<'a>> {
+    let object = resource.object;
+    let mut created = Vec::new();
+    for row in PROVIDERS.iter().filter(|row| applies(row, object)) {
+        if let Some(name) = name_by(&row.name, object) {
+            let namespace = namespace_by(&row.name, object).unwrap_or(resource.namespace());
+            created.push(catalogue.id(row.creates, namespace, &name));
+        }
+    }
+    created
+}
+
+/// What the workload's scripts create, as with `kubectl create secret`.
+pub fn by_scripts<'a>(
+    workload: &Workload<'a>,
+    catalogue: &Catalogue<'a>,
+    parser: &dyn CallParser,
+) -> Vec<ObjectId<'a>> {
+    let mut created = Vec::new();
+    for container in &workload.containers {
+        let expand = |template: &str| container.environment.expand(template, SecretValues::Hidden);
+        for command in &container.script.commands {
+            let client = FoundClient::new(&command.words, container.reader(parser));
+            let Some(query) = client.and_then(|client| client.creates()) else {
+                continue;
+            };
+            let namespace = match &query.namespaces {
+                Namespaces::Named(namespace) => expand(namespace),
+                Namespaces::Own | Namespaces::All => workload.resource.namespace().into(),
+            };
+            if let (Some(found), Some(name)) = (catalogue.find(&query.type_word), &query.name) {
+                created.push(catalogue.id(found.kind, &namespace, &expand(name)));
+            }
+        }
+    }
+    created
+}
+
+/// The names in any manifest of a Secret or a ConfigMap that a script holds, and so may apply.
+pub fn names_in_scripts<'a>(workload: &Workload<'a>) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for container in &workload.containers {
+        let words = container
+            .json
+            .list("command")
+            .iter()
+            .chain(container.json.list("args"));
+        for script in words.filter_map(Value::as_str) {
+            if script.contains("kind: Secret") || script.contains("kind: ConfigMap") {
+                names.extend(script.split("name:").skip(1).map(name_at_start));
+            }
+        }
+    }
+    names
+}
+
+fn name_at_start(text: &str) -> &str {
+    let text = text.trim_start_matches([' ', '"', '\'']);
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
+    &text[..end.unwrap_or(text.len())]
+}
+
+fn applies(row: &Provider, object: Object<'_>) -> bool {
+    let holds = |test: &FieldTest| match *test {
+        FieldTest::IsSet(path) => !object.field(path).is_null(),
+        FieldTest::Is(path, value) => object.text(path) == value,
+    };
+    row.kind.is_none_or(|kind| kind == object.group_kind()) && !row.unless.iter().any(holds)
+}
+
+fn name_by(rule: &CreatedName, object: Object<'_>) -> Option<String> {
+    let name = match *rule {
+        CreatedName::Field(path) => object.field(path).as_str()?,
+        CreatedName::FieldOrOwn(path) => object.field(path).as_str().unwrap_or(object.name()),
+        CreatedName::Reference(path) => object.field(path)["name"].as_str()?,
+        CreatedName::Annotation(key) => object.field("metadata.annotations")[key].as_str()?,
+        CreatedName::Suffix(suffix) => return Some(format!("{}{suffix}", object.name())),
+    };
+    Some(name.into())
+}
+
+/// `None` if it is the object's own.
+fn namespace_by<'a>(rule: &CreatedName, object: Object<'a>) -> Option<&'a str> {
+    match *rule {
+        CreatedName::Reference(path) => object.field(path)["namespace"].as_str(),
+        _ => None,
+    }
+}

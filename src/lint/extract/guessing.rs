@@ -1,0 +1,184 @@
+//! Asking the real parser what a call waits for, when parts of the call are not known.
+//!
+//! The parser needs whole words, so each unknown part is given a made-up value. Then it is asked again
+//! with another. What it says both times does not depend on the unknown parts, and the rest is unknown.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::engine::{Dependency, Needs, ObjectQuery};
+use crate::inputs::{Declared, Guess, Inputs, Variable};
+use crate::lint::call_parser::{CallNeeds, CallParser, GateNeeds};
+use crate::lint::environment::{Environment, SecretValues};
+use crate::lint::template::UNKNOWN;
+
+/// Two made-up values of the same shape.
+#[derive(Clone, Copy)]
+pub struct GuessPair {
+    pub first: &'static str,
+    pub second: &'static str,
+}
+
+/// A number passes for a host, a port, a name, a count and a duration.
+pub const NUMBERS: GuessPair = GuessPair {
+    first: "64713",
+    second: "64714",
+};
+const ADDRESSES: GuessPair = GuessPair {
+    first: "a:1",
+    second: "b:1",
+};
+const OBJECTS: GuessPair = GuessPair {
+    first: "a/a",
+    second: "b/b",
+};
+
+/// A call in one container, with its variables filled in as far as they are known.
+pub struct PartlyKnownCall {
+    arguments: Vec<String>,
+    variables: Rc<HashMap<String, String>>,
+    open_prefixes: Rc<Vec<String>>,
+}
+
+/// The template with a guess in place of each unknown part.
+pub fn fill(template: &str, guess: &str) -> String {
+    template.replace(UNKNOWN, guess)
+}
+
+impl PartlyKnownCall {
+    /// `words` are templates.
+    pub fn new(words: &[String], environment: &Environment<'_>, secrets: SecretValues) -> Self {
+        let with_value = |name: String| environment.get(&name, secrets).map(|value| (name, value));
+        Self {
+            arguments: words
+                .iter()
+                .map(|word| environment.expand(word, secrets))
+                .collect(),
+            variables: Rc::new(environment.names().filter_map(with_value).collect()),
+            open_prefixes: Rc::new(environment.open_prefixes().map(String::from).collect()),
+        }
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.arguments == other.arguments && self.variables == other.variables
+    }
+
+    /// What it surely waits for. `None` if the parser takes none of the guesses.
+    pub fn needs(&self, parser: &dyn CallParser) -> Option<CallNeeds> {
+        let mut partly_read = None;
+        for guesses in [NUMBERS, ADDRESSES, OBJECTS] {
+            let guess_was_used = Rc::new(Cell::new(false));
+            let first = self.ask(parser, guesses.first, &guess_was_used);
+            if !guess_was_used.get() {
+                return first;
+            }
+            let Some(first) = first else { continue };
+            let Some(second) = self.ask(parser, guesses.second, &guess_was_used) else {
+                continue;
+            };
+            let needs = common_to_calls(first, second);
+            if needs.gates.iter().all(Option::is_some) {
+                return Some(needs);
+            }
+            partly_read = partly_read.or(Some(needs));
+        }
+        partly_read
+    }
+
+    fn ask(
+        &self,
+        parser: &dyn CallParser,
+        guess: &'static str,
+        was_used: &Rc<Cell<bool>>,
+    ) -> Option<CallNeeds> {
+        was_used.set(self.arguments.iter().any(|word| word.contains(UNKNOWN)));
+        let arguments: Vec<String> = self
+            .arguments
+            .iter()
+            .map(|word| fill(word, guess))
+            .collect();
+        parser.needs(&arguments, self.inputs(guess, was_used.clone()))
+    }
+
+    fn inputs(&self, guess: &'static str, was_used: Rc<Cell<bool>>) -> Inputs {
+        let variables = self.variables.clone();
+        let open_prefixes = self.open_prefixes.clone();
+        Inputs::new(move |name| {
+            let declared = match variables.get(name) {
+                Some(value) if value.chars().eq([UNKNOWN]) => Declared::Yes,
+                Some(value) => {
+                    was_used.set(was_used.get() || value.contains(UNKNOWN));
+                    return Variable::Set(fill(value, guess).into());
+                }
+                None if open_prefixes.iter().any(|prefix| name.starts_with(prefix)) => {
+                    Declared::Maybe
+                }
+                None => Declared::No,
+            };
+            Variable::Guessed(Guess::new(guess, declared, was_used.clone()))
+        })
+    }
+}
+
+fn common_to_calls(first: CallNeeds, second: CallNeeds) -> CallNeeds {
+    let pairs = first.gates.into_iter().zip(second.gates);
+    CallNeeds {
+        gates: pairs
+            .map(|(first, second)| common_to_gates(first?, second?))
+            .collect(),
+        may_continue_on_timeout: first.may_continue_on_timeout,
+    }
+}
+
+fn common_to_gates(first: GateNeeds, second: GateNeeds) -> Option<GateNeeds> {
+    if first.targets.len() != second.targets.len() {
+        return None;
+    }
+    let pairs = first.targets.into_iter().zip(second.targets);
+    Some(GateNeeds {
+        targets: pairs
+            .map(|(first, second)| common_to_targets(first, &second))
+            .collect(),
+        // A quorum that is not known may be as small as one.
+        quorum: if first.quorum == second.quorum {
+            first.quorum
+        } else {
+            Some(1)
+        },
+        may_be_skipped: first.may_be_skipped,
+    })
+}
+
+fn common_to_targets(mut first: Needs, second: &Needs) -> Needs {
+    if first.any_of != second.any_of {
+        first.any_of = vec![common_to_dependencies(&first.any_of, &second.any_of)];
+    }
+    first.rights.retain(|right| second.rights.contains(right));
+    first
+}
+
+/// Of a selection whose labels differ, the type and the namespace are still known.
+fn common_to_dependencies(first: &[Dependency], second: &[Dependency]) -> Dependency {
+    let without_labels = |dependencies: &[Dependency]| match dependencies {
+        [
+            Dependency::Objects {
+                query,
+                must_be_healthy,
+            },
+        ] => Dependency::Objects {
+            query: ObjectQuery {
+                labels: None,
+                ..query.clone()
+            },
+            must_be_healthy: *must_be_healthy,
+        },
+        _ => Dependency::Unknown,
+    };
+    let common = without_labels(first);
+    if common == without_labels(second) {
+        common
+    } else {
+        Dependency::Unknown
+    }
+}

@@ -1,0 +1,74 @@
+//! What depends on what. The nodes are the objects of the input, and each edge leads from an object to
+//! the objects that provide what it needs or waits for.
+
+pub mod access;
+mod build;
+mod edge;
+mod labels;
+mod providers;
+
+pub use self::edge::{Edge, EdgeEnd, EdgeKind};
+pub use self::providers::Provided;
+use self::providers::Providers;
+use super::call_parser::CallParser;
+use super::extract::workload::Workload;
+use super::order::Order;
+use super::resource::Resources;
+
+/// A first install of the input. Every rule reads this, and nothing else.
+pub struct Graph<'a> {
+    pub resources: &'a Resources<'a>,
+    pub order: Order<'a>,
+    /// In the order of `resources`.
+    pub workloads: Vec<Workload<'a>>,
+    /// Those of one object and one kind stand together.
+    pub edges: Vec<Edge<'a>>,
+    pub providers: Providers<'a>,
+    pub parser: &'a dyn CallParser,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(resources: &'a Resources<'a>, order: Order<'a>, parser: &'a dyn CallParser) -> Self {
+        let workloads = resources
+            .all
+            .iter()
+            .filter_map(|resource| Workload::new(resource, resources, parser));
+        let workloads: Vec<Workload<'a>> = workloads.collect();
+        let providers = Providers::new(resources, &workloads, order, parser);
+        let edges = build::edges(resources, &workloads, &providers, order, parser);
+        Self {
+            resources,
+            order,
+            workloads,
+            edges,
+            providers,
+            parser,
+        }
+    }
+
+    /// Whether the workload's Pods hold back the next step.
+    pub fn blocks(&self, workload: &Workload<'a>) -> bool {
+        workload.starts_pods() && self.order.awaits(workload.resource)
+    }
+
+    /// The earliest of the edge's ends that come too late. `None` if enough may come in time.
+    pub fn first_late<'e>(&self, edge: &'e Edge<'a>) -> Option<&'e Provided<'a>> {
+        self.late(edge)
+            .into_iter()
+            .min_by_key(|provided| provided.provider.step())
+    }
+
+    /// The edge's ends that come too late. There are none if enough of the others may come in time.
+    pub fn late<'e>(&self, edge: &'e Edge<'a>) -> Vec<&'e Provided<'a>> {
+        let late: Vec<&Provided<'a>> = edge
+            .provided()
+            .filter(|provided| self.providers.is_too_late(provided, edge.from))
+            .collect();
+        let in_time = edge.ends.len() - late.len();
+        if in_time >= edge.needed {
+            Vec::new()
+        } else {
+            late
+        }
+    }
+}

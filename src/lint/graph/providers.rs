@@ -1,0 +1,268 @@
+//! Which object of the input is the first to provide each thing that can be needed or waited for.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use super::labels::LabelIndex;
+use crate::lint::call_parser::CallParser;
+use crate::lint::extract::created;
+use crate::lint::extract::wanted::{Wanted, WantedHost};
+use crate::lint::extract::workload::Workload;
+use crate::lint::order::Order;
+use crate::lint::resource::{Resource, Resources};
+use crate::manifest::kinds::{CONFIG_MAP, SECRET, SERVICE};
+use crate::manifest::{Catalogue, Kind, ObjectId};
+
+/// The earliest provider of each thing.
+pub struct Providers<'a> {
+    order: Order<'a>,
+    catalogue: &'a Catalogue<'a>,
+    by_id: HashMap<ObjectId<'a>, &'a Resource<'a>>,
+    by_labels: LabelIndex<'a>,
+    /// By kind and name. It is filled only if the namespace was not given, so that an object which
+    /// names none may be in any.
+    namesakes: HashMap<(Kind<'a>, String), Namesakes<'a>>,
+    /// The earliest workload whose script holds a manifest of a Secret or a ConfigMap with this name.
+    in_scripts: HashMap<&'a str, &'a Resource<'a>>,
+}
+
+/// The earliest providers of one kind and name.
+struct Namesakes<'a> {
+    in_any_namespace: &'a Resource<'a>,
+    /// Among the providers that name no namespace.
+    unplaced: Option<&'a Resource<'a>>,
+}
+
+/// A thing, and the object that brings it about.
+pub struct Provided<'a> {
+    pub id: ObjectId<'a>,
+    pub provider: &'a Resource<'a>,
+    /// The thing is a Service, and the provider is the workload behind it.
+    pub is_backend: bool,
+}
+
+impl<'a> Providers<'a> {
+    pub fn new(
+        resources: &'a Resources<'a>,
+        workloads: &[Workload<'a>],
+        order: Order<'a>,
+        parser: &dyn CallParser,
+    ) -> Self {
+        let mut providers = Self {
+            order,
+            catalogue: &resources.catalogue,
+            by_id: HashMap::new(),
+            by_labels: LabelIndex::new(resources, workloads),
+            namesakes: HashMap::new(),
+            in_scripts: HashMap::new(),
+        };
+        for provided in all_provided(resources, workloads, parser) {
+            if !resources.knows_namespace {
+                providers.add_namesake(&provided);
+            }
+            providers
+                .by_id
+                .entry(provided.id)
+                .or_insert(provided.provider);
+        }
+        for workload in workloads.iter().filter(|workload| workload.starts_pods()) {
+            for name in created::names_in_scripts(workload) {
+                providers
+                    .in_scripts
+                    .entry(name)
+                    .or_insert(workload.resource);
+            }
+        }
+        providers
+    }
+
+    pub fn of(&self, id: &ObjectId<'a>) -> Option<Provided<'a>> {
+        Some(Provided::by(id.clone(), self.by_id.get(id)?))
+    }
+
+    /// The last thing that must be there for a wait from `namespace` to end.
+    pub fn find(&self, wanted: &Wanted<'a>, namespace: &str) -> Option<Provided<'a>> {
+        match wanted {
+            Wanted::Host(host) => self.of_host(host, namespace),
+            Wanted::Object {
+                id,
+                must_be_healthy: true,
+            } if id.kind == SERVICE => Some(self.with_backend(self.of(id)?)),
+            Wanted::Object { id, .. } => self.of(id),
+            Wanted::Selected {
+                kind,
+                namespace,
+                labels,
+            } => {
+                let labels: Vec<(&str, &str)> = labels
+                    .iter()
+                    .map(|(key, value)| (key.as_str(), value.as_str()))
+                    .collect();
+                self.by_labels
+                    .first(*kind, namespace, &labels)
+                    .map(Provided::itself)
+            }
+            Wanted::UnknownType { .. } | Wanted::Unknown => None,
+        }
+    }
+
+    /// Whether the provider is at a later step than `user`, and nothing else may have provided the
+    /// thing by then.
+    pub fn is_too_late(&self, provided: &Provided<'a>, user: &Resource<'a>) -> bool {
+        if !self.order.is_after(provided.provider, user) {
+            return false;
+        }
+        let mut others = self.possible_providers(&provided.id, user);
+        provided.is_backend || others.all(|other| self.order.is_after(other, user))
+    }
+
+    /// The objects that may provide the thing too, though the input does not prove it.
+    fn possible_providers(
+        &self,
+        id: &ObjectId<'a>,
+        user: &Resource<'a>,
+    ) -> impl Iterator<Item = &'a Resource<'a>> + use<'a> {
+        let namesake = self
+            .namesakes
+            .get(&(id.kind, id.name.clone()))
+            .and_then(|namesakes| {
+                if user.names_namespace() {
+                    namesakes.unplaced
+                } else {
+                    Some(namesakes.in_any_namespace)
+                }
+            });
+        let script = self
+            .in_scripts
+            .get(id.name.as_str())
+            .filter(|_| matches!(id.kind, SECRET | CONFIG_MAP));
+        namesake.into_iter().chain(script.copied())
+    }
+
+    fn add_namesake(&mut self, provided: &Provided<'a>) {
+        let provider = provided.provider;
+        let key = (provided.id.kind, provided.id.name.clone());
+        let namesakes = self.namesakes.entry(key).or_insert(Namesakes {
+            in_any_namespace: provider,
+            unplaced: None,
+        });
+        if !provider.names_namespace() {
+            namesakes.unplaced.get_or_insert(provider);
+        }
+    }
+
+    /// A Service's host is `[POD.]SERVICE[.NAMESPACE[.svc[.DOMAIN]]]`.
+    fn of_host(&self, host: &WantedHost, own_namespace: &str) -> Option<Provided<'a>> {
+        let service = |name, namespace| self.of(&self.catalogue.id(SERVICE, namespace, name));
+        let is_headless =
+            |service: &Provided<'_>| service.provider.object.text("spec.clusterIP") == "None";
+        let parts: Vec<&str> = host.name.split('.').collect();
+        // Only a headless Service has names for its Pods.
+        let service = match parts[..] {
+            [name] => service(name, own_namespace),
+            [name, namespace, "svc", ..] | [_, name, namespace, "svc", ..] => {
+                service(name, namespace)
+            }
+            [first, second] => service(first, second)
+                .or_else(|| service(second, own_namespace).filter(is_headless)),
+            [_, name, namespace] => service(name, namespace).filter(is_headless),
+            _ => None,
+        }?;
+        // The name of a headless Service resolves only once it has a Pod.
+        let needs_pod = !host.only_resolves || is_headless(&service);
+        Some(if needs_pod {
+            self.with_backend(service)
+        } else {
+            service
+        })
+    }
+
+    /// The Service, or the first workload behind it if that comes later.
+    fn with_backend(&self, service: Provided<'a>) -> Provided<'a> {
+        let object = service.provider.object;
+        if service.provider.kind() != SERVICE || object.text("spec.type") == "ExternalName" {
+            return service;
+        }
+        let selector = object
+            .field("spec.selector")
+            .as_object()
+            .into_iter()
+            .flatten();
+        let labels: Vec<(&str, &str)> = selector
+            .map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
+            .collect();
+        match self.by_labels.first_server(&service.id.namespace, &labels) {
+            Some(provider) if self.order.is_after(provider, service.provider) => Provided {
+                provider,
+                is_backend: true,
+                ..service
+            },
+            _ => service,
+        }
+    }
+}
+
+/// Everything that the install brings about, earliest first. Within a step, an object comes before
+/// whatever else would create it.
+fn all_provided<'a>(
+    resources: &'a Resources<'a>,
+    workloads: &[Workload<'a>],
+    parser: &dyn CallParser,
+) -> Vec<Provided<'a>> {
+    let mut all = Vec::new();
+    for resource in resources.installed() {
+        all.push(Provided::itself(resource));
+        for id in created::by_controller(resource, &resources.catalogue) {
+            all.push(Provided::by(id, resource));
+        }
+    }
+    for workload in workloads.iter().filter(|workload| workload.starts_pods()) {
+        for id in created::by_scripts(workload, &resources.catalogue, parser) {
+            all.push(Provided::by(id, workload.resource));
+        }
+    }
+    all.sort_by_key(|provided| (provided.provider.step(), !provided.is_itself()));
+    all
+}
+
+impl<'a> Provided<'a> {
+    pub fn itself(resource: &'a Resource<'a>) -> Self {
+        Self::by(resource.id.clone(), resource)
+    }
+
+    fn by(id: ObjectId<'a>, provider: &'a Resource<'a>) -> Self {
+        Self {
+            id,
+            provider,
+            is_backend: false,
+        }
+    }
+
+    /// Whether the thing is the provider's own object.
+    pub fn is_itself(&self) -> bool {
+        self.provider.id == self.id
+    }
+
+    /// The end of a summary which says that it comes too late.
+    pub fn too_late(&self) -> String {
+        if self.is_itself() {
+            format!("{self}, which comes later")
+        } else {
+            format!("{self} later")
+        }
+    }
+}
+
+/// `Secret db (Sync wave 0)`, or `Secret db, which Job keys (Sync wave 0) creates`.
+impl fmt::Display for Provided<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, provider, .. } = self;
+        if self.is_backend {
+            write!(formatter, "{id}, which {provider} serves")
+        } else if self.is_itself() {
+            write!(formatter, "{provider}")
+        } else {
+            write!(formatter, "{id}, which {provider} creates")
+        }
+    }
+}
