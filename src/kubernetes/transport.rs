@@ -3,7 +3,6 @@
 //! kube's own connector leaves Nagle's algorithm on, refuses version 1 certificates, and needs the
 //! system's CAs even where it verifies nothing.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -13,18 +12,16 @@ use hyper_util::client::legacy::connect::Connected;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use kube::client::ConfigExt;
 use kube::{Client, Config};
-use secrecy::ExposeSecret;
 use tower::{BoxError, ServiceBuilder};
 
-use super::pem::Pem;
 use super::plugin::PluginCredentials;
 use super::proxy::ApiProxy;
 use super::settings::ClusterSettings;
+use super::tls::tls_of;
 use crate::base::invalid::Invalid;
 use crate::base::verdict::Verdict;
-use crate::net::tls::Connector;
+use crate::net::tls::{Pem, Tls};
 use crate::net::{Connection, Endpoint, connect_any, resolve};
-use crate::system::blocking;
 
 /// hyper would let each connection's buffer grow to 400 KiB.
 const READ_BUFFER: usize = 32 << 10;
@@ -37,16 +34,8 @@ pub(super) struct Transport {
     host: String,
     port: u16,
     proxy: Option<ApiProxy>,
-    tls: Option<Arc<TlsSettings>>,
-}
-
-#[derive(Clone)]
-struct TlsSettings {
-    verifies: bool,
-    server_name: Option<String>,
-    authority: Option<Pem>,
-    /// The certificate and its key.
-    identity: Option<(Pem, Pem)>,
+    /// `None` for an `http://` server.
+    tls: Option<Tls>,
 }
 
 impl Transport {
@@ -68,10 +57,7 @@ impl Transport {
             None if settings.is_service_account => None,
             None => ApiProxy::from_variables(is_https, &host, port)?,
         };
-        let tls = is_https
-            .then(|| TlsSettings::new(settings))
-            .transpose()?
-            .map(Arc::new);
+        let tls = is_https.then(|| tls_of(settings)).transpose()?;
         Ok(Self {
             host,
             port,
@@ -91,8 +77,9 @@ impl Transport {
         if let Some(tls) = &mut transport.tls
             && let Some(identity) = credentials.and_then(PluginCredentials::identity)
         {
-            let certificate = Pem::Text(identity.certificate.into());
-            Arc::make_mut(tls).identity = Some((certificate, Pem::Text(identity.key.into())));
+            let certificate = identity.certificate.to_owned();
+            let key = Pem::Text(identity.key.into());
+            tls.present(Pem::Text(certificate.into()), key);
         }
         transport
     }
@@ -116,8 +103,9 @@ impl Transport {
     }
 
     async fn connect(self) -> Result<TokioIo<Connection>, Verdict> {
-        let connector = match self.tls.clone() {
-            Some(tls) => Some(blocking(move || tls.connector()).await?),
+        // The files are looked at for each connection, since they can be renewed.
+        let connector = match &self.tls {
+            Some(tls) => Some(tls.load().await?),
             None => None,
         };
         let mut connection: Connection = match &self.proxy {
@@ -128,55 +116,6 @@ impl Transport {
             connection = Box::new(connector.connect(&self.host, connection).await?);
         }
         Ok(TokioIo::new(connection))
-    }
-}
-
-impl TlsSettings {
-    fn new(ClusterSettings { cluster, user, .. }: &ClusterSettings) -> Result<Self, Invalid> {
-        let authority = cluster.certificate_authority_data.as_deref();
-        let authority = Pem::of(
-            "certificate-authority",
-            authority,
-            &cluster.certificate_authority,
-        )?;
-        let certificate = Pem::of(
-            "client-certificate",
-            user.client_certificate_data.as_deref(),
-            &user.client_certificate,
-        )?;
-        let key = Pem::of(
-            "client-key",
-            user.client_key_data
-                .as_ref()
-                .map(ExposeSecret::expose_secret),
-            &user.client_key,
-        )?;
-        if certificate.is_some() && key.is_none() {
-            return Err(Invalid::new("the client certificate has no client-key"));
-        }
-        // A CA that cannot be read is a usage error.
-        authority.as_ref().map(Pem::read).transpose()?;
-        Ok(Self {
-            verifies: cluster.insecure_skip_tls_verify != Some(true),
-            server_name: cluster.tls_server_name.clone(),
-            authority,
-            identity: certificate.zip(key),
-        })
-    }
-
-    /// Blocks. Files are read for each connection, since they can be renewed.
-    fn connector(&self) -> Result<Connector, Verdict> {
-        let authority = self.authority.as_ref().map(Pem::read).transpose()?;
-        let identity = match &self.identity {
-            Some((certificate, key)) => Some((certificate.read()?, key.read()?)),
-            None => None,
-        };
-        Connector::from_pem(
-            self.verifies,
-            self.server_name.as_deref(),
-            authority,
-            identity,
-        )
     }
 }
 

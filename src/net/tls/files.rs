@@ -10,6 +10,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::sign::CertifiedKey;
 
 use super::certificate::Certificate;
+use super::provider::provider;
 use crate::base::file::{FileError, Problem, bytes_from};
 use crate::base::invalid::Invalid;
 use crate::base::variable::variable;
@@ -23,6 +24,16 @@ const BUNDLE_LIMIT: u64 = 8 << 20;
 pub enum Pem {
     File(PathBuf),
     Text(Arc<str>),
+}
+
+impl Pem {
+    /// Fails for a file that cannot be read, whatever it holds. Blocks.
+    pub(super) fn check_readable(&self) -> Result<(), FileError> {
+        if let Self::File(path) = self {
+            bytes_from(std::fs::File::open(path), path, BUNDLE_LIMIT)?;
+        }
+        Ok(())
+    }
 }
 
 /// The text may hold a key, so it is not shown.
@@ -119,14 +130,14 @@ pub fn identity(cert: &Pem, key: &Pem) -> Result<CertifiedKey, Verdict> {
 }
 
 /// Pairs a chain, which must not be empty, with its key. The names are for messages.
-pub fn certified(
+fn certified(
     chain: Vec<CertificateDer<'static>>,
     der: Option<PrivateKeyDer<'static>>,
     name: &str,
     chain_name: &str,
 ) -> Result<CertifiedKey, Verdict> {
     let signer = der
-        .and_then(|der| super::provider().key_provider.load_private_key(der).ok())
+        .and_then(|der| provider().key_provider.load_private_key(der).ok())
         .ok_or_else(|| {
             Invalid::new(format!("{name} holds no usable private key"))
                 .hint("it must be unencrypted RSA (2048 to 4096 bits), P-256, P-384 or Ed25519")
@@ -162,8 +173,8 @@ fn read<T: PemObject>(pem: &Pem, from_der: fn(Vec<u8>) -> Option<T>) -> Result<V
         Pem::Text(text) => text.as_bytes().into(),
     };
     let text = unindented(&bytes);
-    let items: Result<Vec<T>, _> = T::pem_slice_iter(text.as_bytes()).collect();
-    let mut items = items.unwrap_or_default();
+    // As in kubectl, one damaged item does not spoil a bundle.
+    let mut items: Vec<T> = T::pem_slice_iter(text.as_bytes()).flatten().collect();
     items.extend(from_der(bytes));
     Ok(items)
 }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::files::Pem;
-use super::{Tls, Verify, Versions, server_name};
+use super::settings::Tls;
+use super::verify::{Verify, server_name};
+use super::versions::Versions;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;

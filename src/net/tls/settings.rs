@@ -10,6 +10,7 @@ use super::connector::Connector;
 use super::files::{self, Pem, Roots};
 use super::verify::{Verifier, Verify, server_name};
 use super::versions::Versions;
+use crate::base::invalid::Invalid;
 use crate::base::verdict::Verdict;
 use crate::system::blocking;
 
@@ -45,6 +46,19 @@ impl Tls {
             versions: Versions::default(),
             omits_sni: false,
         }
+    }
+
+    /// Trusts these CAs in place of the system's. Their file must be readable already. Blocks.
+    pub fn trust(&mut self, ca: Pem) -> Result<(), Invalid> {
+        ca.check_readable()?;
+        self.ca = Some(ca);
+        Ok(())
+    }
+
+    /// Presents this client certificate to the server.
+    pub fn present(&mut self, cert: Pem, key: Pem) {
+        self.cert = Some(cert);
+        self.key = Some(key);
     }
 
     pub fn checks_certificate(&self) -> bool {

@@ -3,9 +3,10 @@
 mod needs;
 
 use super::criteria::Criteria;
+use super::gate::{self, K8sGateOptions};
+use super::kubectl;
 use super::subject::Written;
 use super::want::Want;
-use super::{gate, kubectl};
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
 use crate::base::text::{non_empty, unquoted};
@@ -34,26 +35,26 @@ pub struct K8sArgs {
 
     /// The namespace [default: the context's, or the Pod's own]
     #[arg(short, long, value_parser = manifest::namespace, overrides_with = "namespace")]
-    pub namespace: Option<String>,
+    namespace: Option<String>,
 
     /// Select in all namespaces
     #[arg(short = 'A', long)]
-    pub all_namespaces: bool,
+    all_namespaces: bool,
 
     /// Select by labels
     #[arg(short = 'l', long, value_parser = selector)]
-    pub selector: Vec<String>,
+    selector: Vec<String>,
 
     /// Select by fields
     #[arg(long, value_name = "SELECTOR", value_parser = selector, hide_short_help = true)]
-    pub field_selector: Vec<String>,
+    field_selector: Vec<String>,
 
     /// Select every object of the type
     #[arg(long)]
     all: bool,
 
     #[command(flatten)]
-    pub cluster: ClusterArgs,
+    cluster: ClusterArgs,
 
     /// healthy, condition=TYPE[=STATUS], jsonpath=EXPR, key=NAME, create or delete; repeatable
     #[arg(
@@ -70,11 +71,11 @@ pub struct K8sArgs {
 
     /// At least this many objects must be selected [default: 1]
     #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<usize>(), help_heading = "Checks", add = WeakensGate)]
-    pub min: Option<usize>,
+    min: Option<usize>,
 
     /// Of the selected objects, only the newest counts
     #[arg(long, help_heading = "Checks", add = WeakensGate)]
-    pub latest: bool,
+    latest: bool,
 
     /// Accepted as name, wide, json or yaml; nothing is printed
     #[arg(id = "output", short = 'o', long, value_name = "FORMAT", value_parser = kubectl::output_format, hide_short_help = true, overrides_with = "output")]
@@ -82,17 +83,17 @@ pub struct K8sArgs {
 
     /// Count a named object that does not exist as ready
     #[arg(long, help_heading = "Checks", add = WeakensGate)]
-    pub allow_missing: bool,
+    allow_missing: bool,
 
     /// Accept a status whose observedGeneration is behind
     #[arg(long, help_heading = "Checks", hide_short_help = true, add = WeakensGate)]
     ignore_generation: bool,
 
     #[command(flatten)]
-    pub scripts: ScriptArgs,
+    scripts: ScriptArgs,
 
     #[command(flatten)]
-    pub overrides: KubeconfigOverrides,
+    overrides: KubeconfigOverrides,
 }
 
 /// An empty one would select everything.
@@ -167,7 +168,7 @@ impl ProbeArgs for K8sArgs {
 
 impl K8sArgs {
     /// Whether the targets are types to select from, and not names.
-    pub fn selects(&self) -> bool {
+    fn selects(&self) -> bool {
         self.all || !self.selector.is_empty() || !self.field_selector.is_empty()
     }
 
@@ -247,5 +248,23 @@ impl K8sArgs {
             }),
         ];
         warnings.into_iter().flatten().collect()
+    }
+}
+
+impl From<K8sArgs> for K8sGateOptions {
+    fn from(mut args: K8sArgs) -> Self {
+        Self {
+            selects: args.selects(),
+            namespace: args.namespace,
+            all_namespaces: args.all_namespaces,
+            labels: args.selector.pop(),
+            fields: args.field_selector.pop(),
+            min: args.min,
+            only_latest: args.latest,
+            allow_missing: args.allow_missing,
+            scripts: args.scripts,
+            cluster: args.cluster,
+            overrides: args.overrides,
+        }
     }
 }

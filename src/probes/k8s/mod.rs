@@ -22,22 +22,3 @@ mod want;
 mod watcher;
 
 pub use self::args::K8sArgs;
-use self::gate::K8sGateOptions;
-
-impl From<K8sArgs> for K8sGateOptions {
-    fn from(mut args: K8sArgs) -> Self {
-        Self {
-            selects: args.selects(),
-            namespace: args.namespace,
-            all_namespaces: args.all_namespaces,
-            labels: args.selector.pop(),
-            fields: args.field_selector.pop(),
-            min: args.min,
-            only_latest: args.latest,
-            allow_missing: args.allow_missing,
-            scripts: args.scripts,
-            cluster: args.cluster,
-            overrides: args.overrides,
-        }
-    }
-}

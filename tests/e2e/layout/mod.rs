@@ -14,15 +14,6 @@ use regex::Regex;
 use self::tree::Tree;
 use crate::support::process::project_path;
 
-const FOLDERS_WITH_A_CIRCLE: [&str; 6] = [
-    "cli",
-    "cli/expand",
-    "kubernetes",
-    "lint",
-    "lint/workload",
-    "probes/k8s",
-];
-
 static SRC: LazyLock<Tree> = LazyLock::new(|| {
     let tree = Tree::read(&project_path("src"));
     let count = tree.files.len();
@@ -49,8 +40,7 @@ fn modules_import_only_from_above_in_the_map() {
 
 #[test]
 fn no_folder_has_a_circle_of_imports() {
-    let mut found = rules::circles(&SRC);
-    found.retain(|circle| !FOLDERS_WITH_A_CIRCLE.contains(&circle.folder.as_str()));
+    let found = rules::circles(&SRC);
     assert!(found.is_empty(), "{found:#?}");
 }
 
