@@ -26,7 +26,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use self::attempts::{AttemptResult, Attempts, until};
 pub use self::event::{Event, Observer, Outcome, Summary};
-pub use self::needs::{Dependency, Namespaces, Needs, ObjectQuery, Right};
+pub use self::needs::{Dependency, Needs, Right};
 pub use self::plan::{Gate, Plan, Policy, Schedule};
 pub use self::probe::{Attempt, Poller, Probe, Ready, Target};
 pub use self::stage::TargetState;

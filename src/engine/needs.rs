@@ -1,6 +1,7 @@
 //! What a target says of itself: what it waits for, and which rights it takes. The linter holds that
 //! against the order of a sync, so it need know no probe.
 
+use crate::manifest::ObjectQuery;
 use crate::net::Endpoint;
 
 /// What must be there for a target to become ready, as far as its settings tell.
@@ -28,27 +29,6 @@ pub enum Dependency {
     },
     /// It is in a file or a variable that has not been read.
     Unknown,
-}
-
-/// Kubernetes objects, as kubectl's arguments name them.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ObjectQuery {
-    /// As it was typed, such as `deploy` or `certificates.cert-manager.io`.
-    pub type_word: String,
-    pub namespaces: Namespaces,
-    /// `None` for a selection.
-    pub name: Option<String>,
-    /// A selection's label selector.
-    pub labels: Option<String>,
-}
-
-/// Where a target looks for objects.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Namespaces {
-    /// In that of the Pod that it runs in.
-    Own,
-    Named(String),
-    All,
 }
 
 /// The right to read objects.

@@ -16,6 +16,7 @@ mod object;
 mod origin;
 mod outline;
 mod parse;
+mod query;
 mod read;
 mod resource_type;
 pub mod rights;
@@ -37,6 +38,7 @@ pub use self::kinds::Kind;
 pub use self::name::{MAX_NAME_BYTES, check_name, namespace};
 pub use self::object::Object;
 pub use self::parse::parse;
+pub use self::query::{Namespaces, ObjectQuery};
 #[cfg(any(fuzzing, test))]
 pub use self::read::read_from_text;
 pub use self::read::{Manifest, read};

@@ -19,30 +19,30 @@ pub const VERBS_BY_SELECTOR: &[&str] = &["list", "watch"];
 
 /// Verbs on every object of one built-in kind, in the namespace of the objects that a gate awaits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Right {
+pub struct KindRight {
     pub kind: Kind<'static>,
     pub verbs: &'static [&'static str],
 }
 
-const FOLLOW_ENDPOINTS: Right = Right {
+const FOLLOW_ENDPOINTS: KindRight = KindRight {
     kind: ENDPOINT_SLICE,
     verbs: VERBS_BY_SELECTOR,
 };
-const LIST_EVENTS: Right = Right {
+const LIST_EVENTS: KindRight = KindRight {
     kind: EVENT,
     verbs: &["list"],
 };
-const GET_CLAIMS: Right = Right {
+const GET_CLAIMS: KindRight = KindRight {
     kind: CLAIM,
     verbs: &["get"],
 };
-const LIST_PODS: Right = Right {
+const LIST_PODS: KindRight = KindRight {
     kind: POD,
     verbs: &["list"],
 };
 
 /// What a gate must read, besides the object, to judge the health of that kind.
-pub fn health_reads(kind: Kind<'_>) -> &'static [Right] {
+pub fn health_reads(kind: Kind<'_>) -> &'static [KindRight] {
     match kind {
         SERVICE => &[FOLLOW_ENDPOINTS],
         _ => &[],
@@ -51,7 +51,7 @@ pub fn health_reads(kind: Kind<'_>) -> &'static [Right] {
 
 /// What a gate may read, besides the object, to say why one of that kind is stuck. The chart's
 /// `rbac.causes` grants these. It is empty for a kind whose causes are not looked for.
-pub fn cause_reads(kind: Kind<'_>) -> &'static [Right] {
+pub fn cause_reads(kind: Kind<'_>) -> &'static [KindRight] {
     match kind {
         DEPLOYMENT | STATEFUL_SET | DAEMON_SET | REPLICA_SET | JOB | SERVICE => {
             &[LIST_EVENTS, GET_CLAIMS, LIST_PODS]

@@ -3,11 +3,11 @@
 use clap::{Arg, Command};
 
 use super::calls::{CallReader, FoundGate};
-use crate::engine::ObjectQuery;
 use crate::inputs::{Flag, Holds};
 use crate::lint::environment::{Environment, SecretValues};
 use crate::lint::shell::basename;
 use crate::lint::template::{UNKNOWN, replace_references, sole_reference};
+use crate::manifest::ObjectQuery;
 use crate::probes::client::{Client, ClientCall, Equivalent, ScriptVariables};
 use crate::probes::{REGISTRY, Subcommand};
 

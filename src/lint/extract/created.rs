@@ -4,12 +4,11 @@ use serde_json::Value;
 
 use super::clients::FoundClient;
 use super::workload::Workload;
-use crate::engine::Namespaces;
 use crate::lint::call_parser::CallParser;
 use crate::lint::environment::SecretValues;
 use crate::lint::resource::Resource;
 use crate::lint::tables::providers::{CreatedName, FieldTest, PROVIDERS, Provider};
-use crate::manifest::{Catalogue, Object, ObjectId};
+use crate::manifest::{Catalogue, Namespaces, Object, ObjectId};
 
 /// What the object's controller creates, such as the Secret of an ExternalSecret.
 pub fn by_controller<'a>(resource: &Resource<'a>, catalogue: &Catalogue<'a>) -> Vec<ObjectId<'a>> {

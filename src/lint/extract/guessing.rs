@@ -7,11 +7,12 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::engine::{Dependency, Needs, ObjectQuery};
+use crate::engine::{Dependency, Needs};
 use crate::inputs::{Declared, Guess, Inputs, Variable};
 use crate::lint::call_parser::{CallNeeds, CallParser, GateNeeds};
 use crate::lint::environment::{Environment, SecretValues};
 use crate::lint::template::UNKNOWN;
+use crate::manifest::ObjectQuery;
 
 /// Two made-up values of the same shape.
 #[derive(Clone, Copy)]

@@ -5,10 +5,10 @@ use super::clients::FoundClient;
 use super::container::Container;
 use super::wanted::{Wanted, WantedHost};
 use super::workload::Workload;
-use crate::engine::{Dependency, Namespaces, Needs, ObjectQuery};
+use crate::engine::{Dependency, Needs};
 use crate::lint::call_parser::CallParser;
 use crate::lint::shell::Effect;
-use crate::manifest::Catalogue;
+use crate::manifest::{Catalogue, Namespaces, ObjectQuery};
 
 /// A wait that ends when enough of some things are there.
 pub struct ContainerWait<'a> {

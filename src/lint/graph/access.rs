@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::engine::{Namespaces, ObjectQuery};
 use crate::lint::order::{Order, Precedence};
 use crate::lint::resource::{Resource, Resources};
 use crate::manifest::kinds::{CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING};
 use crate::manifest::rights::rule_allows;
-use crate::manifest::{Catalogue, Object, ResourceType};
+use crate::manifest::{Catalogue, Namespaces, Object, ObjectQuery, ResourceType};
 
 /// One read that a gate makes: of one object, or else a list of a type.
 pub struct ApiRead<'a> {

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use crate::manifest::built_in::{BUILT_IN_KINDS, BuiltInKind, ResourceScope};
 use crate::manifest::resource_type::PLURAL_RULES;
-use crate::manifest::rights::{Right, VERBS_BY_NAME, VERBS_BY_SELECTOR, cause_reads, health_reads};
+use crate::manifest::rights::{
+    KindRight, VERBS_BY_NAME, VERBS_BY_SELECTOR, cause_reads, health_reads,
+};
 use crate::manifest::{Catalogue, Kind, ResourceType};
 
 const UPDATE: &str = "UPDATE_DOCS=1 cargo test --lib chart_tables";
@@ -46,7 +48,7 @@ fn kinds_in(scope: ResourceScope) -> String {
     lines
 }
 
-fn reads_by_kind(reads: fn(Kind<'_>) -> &'static [Right]) -> String {
+fn reads_by_kind(reads: fn(Kind<'_>) -> &'static [KindRight]) -> String {
     let mut lines = String::new();
     for row in chart_kinds() {
         let rights = reads(row.kind);

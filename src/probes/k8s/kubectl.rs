@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::base::duration::{duration, positive_duration};
-use crate::engine::{Namespaces, ObjectQuery};
+use crate::manifest::{Namespaces, ObjectQuery};
 use crate::probes::shared::client::{
     Client, ClientCall, ClientFlags, Equivalent, FlagWord, Respelling, go_boolean,
 };

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::kubernetes::{Api, ApiError, Collection, Digest};
-use crate::manifest::rights::Right;
+use crate::manifest::rights::KindRight;
 
 /// Makes reads whose errors are ignored, and remembers the first one that RBAC denies.
 pub struct OptionalReads<'a> {
@@ -20,7 +20,7 @@ pub struct DeniedRead {
 }
 
 impl DeniedRead {
-    pub fn is_allowed_by(&self, right: &Right) -> bool {
+    pub fn is_allowed_by(&self, right: &KindRight) -> bool {
         self.collection.is_of(right.kind) && right.verbs.contains(&self.verb)
     }
 }

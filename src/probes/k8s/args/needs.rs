@@ -1,10 +1,10 @@
 //! What a target of `k8s-condition` waits for, and which reads that takes.
 
 use super::K8sArgs;
-use crate::engine::{Dependency, Namespaces, Needs, ObjectQuery, Policy, Right};
+use crate::engine::{Dependency, Needs, Policy, Right};
 use crate::manifest::kinds::CONFIG_MAP;
 use crate::manifest::rights::health_reads;
-use crate::manifest::{Catalogue, Kind, ResourceType};
+use crate::manifest::{Catalogue, Kind, Namespaces, ObjectQuery, ResourceType};
 use crate::probes::k8s::criteria::Criteria;
 use crate::probes::k8s::subject::Subject;
 

@@ -5,7 +5,7 @@ use clap::Command;
 use super::call::{ClientCall, ScriptVariables};
 use super::flags::ClientFlags;
 use super::words::{Dialect, Syntax, no_dialect};
-use crate::engine::ObjectQuery;
+use crate::manifest::ObjectQuery;
 
 /// A program that scripts wait with, and whose calls a probe can read.
 pub struct Client {
