@@ -93,7 +93,7 @@ impl<'a> Api<'a> {
         verdict.hint(format!("it was looked for at {}", self.cluster.address()))
     }
 
-    async fn send(
+    pub(super) async fn send(
         &self,
         request: http::request::Builder,
         body: Vec<u8>,

@@ -101,7 +101,7 @@ impl Collection {
     }
 
     /// `None` for the core group.
-    fn group(&self) -> Option<&str> {
+    pub(super) fn group(&self) -> Option<&str> {
         self.api_version.split_once('/').map(|(group, _)| group)
     }
 }

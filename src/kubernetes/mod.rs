@@ -3,6 +3,7 @@
 //! kube supplies the kubeconfig's types and the headers of a request. Its watcher is not used,
 //! because it retries by itself and so hides a lost connection.
 
+mod access;
 mod api;
 mod args;
 mod authentication;

@@ -29,7 +29,7 @@ pub(super) enum SetCommand<T> {
     Read(ReadRequest<T>, ChangeSender<T>),
     /// A reader has begun to listen for changes, so the watch is needed.
     Watch,
-    /// The last reader has left.
+    /// The last reader has left. This only wakes the worker, since another may have come by then.
     Idle,
 }
 
@@ -74,6 +74,11 @@ impl WantedNames {
 
     pub fn contains(&self, name: &str) -> bool {
         self.lock().contains_key(name)
+    }
+
+    /// The name that sorts first.
+    pub fn first(&self) -> Option<String> {
+        self.lock().keys().min().cloned()
     }
 
     pub fn count(&self) -> usize {

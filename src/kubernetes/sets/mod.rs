@@ -7,8 +7,8 @@
 //! after the read was asked for, and the reads that are asked for together share that request.
 //! Objects that nobody asked for are skipped as soon as their names are known.
 //!
-//! Sharing is only ever an economy. If the whole collection may not be listed, is much larger than
-//! the set, or holds an object that cannot be read, each reader is told to go by name instead.
+//! Sharing is only ever an economy. If the collection may be listed or watched only by name, is
+//! much larger than the set, or holds an object that cannot be read, each reader goes by name.
 
 mod listing;
 mod messages;

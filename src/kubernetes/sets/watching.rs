@@ -7,20 +7,27 @@ use std::collections::HashMap;
 use std::future::pending;
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use tokio::sync::SemaphorePermit;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::listing::SetFailure;
 use super::messages::{ChangeSender, SetDefinition, WantedNames};
-use super::naming::NamedOutput;
+use super::naming::{NamedOutput, Naming};
+use crate::base::verdict::{Reason, Verdict};
 use crate::kubernetes::api::Api;
 use crate::kubernetes::error::{ApiError, RETRY_DENIED_AFTER};
 use crate::kubernetes::limits::watch_slot;
-use crate::kubernetes::watch::{Change, EventDigests, WatchEvents};
+use crate::kubernetes::watch::{Change, EventDigests, WatchEvent};
 
 /// A watch that has said nothing for this long may be dead.
 const QUIET: Duration = Duration::from_secs(1);
+/// A server keeps about 75 s of a busy type's history, and may send only one bookmark a minute. So
+/// a watch that is renewed from a version older than this first gets itself a newer one.
+const OLD_VERSION: Duration = Duration::from_secs(10);
+/// The limit for such a watch. Its requests are short, and a bookmark comes before each one ends.
+const BOOKMARK_LIMIT: Duration = Duration::from_secs(2);
 
 /// A change for the readers of one name, or `None` if the name has no readers.
 type RoutedChange<T> = Option<NamedOutput<Change<T>>>;
@@ -33,15 +40,31 @@ pub(super) struct SharedWatch<'a, T> {
     subscribers: HashMap<String, Vec<ChangeSender<T>>>,
     /// The version up to which the subscribers have been told of every change.
     version: Option<String>,
+    version_heard_at: Instant,
     running: Option<RunningWatch<'a, T>>,
     /// When the watch was last denied, or the process had no room for it.
     refused_at: Option<Instant>,
 }
 
 struct RunningWatch<'a, T> {
-    events: WatchEvents<'a, RoutedChange<T>>,
+    events: BoxStream<'a, Result<WatchEvent<RoutedChange<T>>, WatchLoss>>,
+    purpose: WatchPurpose,
     last_heard: Instant,
     slot: SemaphorePermit<'static>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum WatchPurpose {
+    Follow,
+    /// It follows too, but in short requests, until it has heard a newer version.
+    GetBookmark,
+}
+
+/// Why a shared watch has failed.
+enum WatchLoss {
+    /// The names may not be watched one by one either.
+    Denied,
+    Failed(SetFailure),
 }
 
 impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
@@ -52,6 +75,7 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
             wanted,
             subscribers: HashMap::new(),
             version: None,
+            version_heard_at: Instant::now(),
             running: None,
             refused_at: None,
         }
@@ -74,7 +98,7 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
 
     pub fn note_list(&mut self, version: String) {
         if self.needs_list() && self.wanted.count() > 0 {
-            self.version = Some(version);
+            self.note_version(version);
         }
     }
 
@@ -84,7 +108,7 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
             return;
         }
         match watch_slot() {
-            Some(slot) => self.connect(slot),
+            Some(slot) => self.connect(slot, WatchPurpose::Follow),
             None => self.refuse(),
         }
     }
@@ -92,12 +116,18 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
     /// Moves a quiet watch to a new connection, without losing a change. A reader that looks again,
     /// as under `--stable-for`, does so because it cannot tell a quiet watch from a dead one.
     pub fn renew_if_quiet(&mut self) {
-        let quiet = self
-            .running
-            .take_if(|running| running.last_heard.elapsed() > QUIET);
-        if let Some(running) = quiet {
-            self.connect(running.slot);
-        }
+        let is_quiet = |running: &mut RunningWatch<'_, T>| {
+            running.purpose == WatchPurpose::Follow && running.last_heard.elapsed() > QUIET
+        };
+        let Some(running) = self.running.take_if(is_quiet) else {
+            return;
+        };
+        let purpose = if self.version_heard_at.elapsed() > OLD_VERSION {
+            WatchPurpose::GetBookmark
+        } else {
+            WatchPurpose::Follow
+        };
+        self.connect(running.slot, purpose);
     }
 
     /// Ends the watch and every subscription.
@@ -114,26 +144,43 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
             let event = running.events.next().await;
             running.last_heard = Instant::now();
             match event {
-                Some(Ok(event)) => {
-                    if event.version.is_some() {
-                        self.version = event.version;
-                    }
-                    if let Some(change) = event.output.flatten() {
-                        self.deliver(&change);
-                    }
+                Some(Ok(event)) => self.handle(event),
+                Some(Err(WatchLoss::Denied)) => self.refuse(),
+                Some(Err(WatchLoss::Failed(SetFailure::Server(error)))) => self.fail(&error),
+                Some(Err(WatchLoss::Failed(SetFailure::Unshareable))) => {
+                    // Changes are missed until the readers have watches of their own. The error
+                    // itself is not passed on, since it may be about somebody else's object.
+                    let problem = "the shared watch failed, so each name gets its own";
+                    self.fail(&Verdict::not_yet(Reason::Closed, problem).into());
+                    return;
                 }
-                Some(Err(error)) if error.denies_verb() => self.refuse(),
-                Some(Err(error)) => match error.into() {
-                    SetFailure::Server(error) => self.fail(&error),
-                    SetFailure::Unshareable => return,
-                },
                 None => self.stop(),
             }
         }
         pending().await
     }
 
-    fn connect(&mut self, slot: SemaphorePermit<'static>) {
+    fn handle(&mut self, event: WatchEvent<RoutedChange<T>>) {
+        if let Some(version) = event.version {
+            self.note_version(version);
+        }
+        if let Some(change) = event.output.flatten() {
+            self.deliver(&change);
+        }
+        let has_served =
+            |running: &mut RunningWatch<'_, T>| running.purpose == WatchPurpose::GetBookmark;
+        if let Some(running) = self.running.take_if(has_served) {
+            self.connect(running.slot, WatchPurpose::Follow);
+        }
+    }
+
+    fn note_version(&mut self, version: String) {
+        self.version = Some(version);
+        self.version_heard_at = Instant::now();
+    }
+
+    fn connect(&mut self, slot: SemaphorePermit<'static>, purpose: WatchPurpose) {
+        let api = self.api;
         let set = self.set;
         let only_wanted = |digest| {
             let wanted = self.wanted.clone();
@@ -145,9 +192,20 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
             gone: only_wanted(&changes.gone),
         };
         let version = self.version.clone().unwrap_or_default();
-        let collection = set.collection.clone();
+        let limit = match purpose {
+            WatchPurpose::Follow => set.limit,
+            WatchPurpose::GetBookmark => BOOKMARK_LIMIT,
+        };
+        let wanted = self.wanted.clone();
+        let events = api
+            .watch(set.collection.clone(), version, limit, digests)
+            .or_else(move |error| {
+                let name = wanted.first();
+                async move { Err(loss_from(error, api, set, name).await) }
+            });
         self.running = Some(RunningWatch {
-            events: self.api.watch(collection, version, set.limit, digests),
+            events: events.boxed(),
+            purpose,
             last_heard: Instant::now(),
             slot,
         });
@@ -175,5 +233,25 @@ impl<'a, T: Clone + Send + 'static> SharedWatch<'a, T> {
     fn is_refused(&self) -> bool {
         self.refused_at
             .is_some_and(|at| at.elapsed() < RETRY_DENIED_AFTER)
+    }
+}
+
+/// A Role may let each name be watched, and not the whole collection. `name` stands for them all.
+async fn loss_from<T>(
+    error: ApiError,
+    api: Api<'_>,
+    set: &SetDefinition<T>,
+    name: Option<String>,
+) -> WatchLoss {
+    if !error.denies_verb() {
+        return WatchLoss::Failed(error.into());
+    }
+    let (Some(403), Naming::OwnName, Some(name)) = (error.code, set.naming, name) else {
+        return WatchLoss::Denied;
+    };
+    match timeout(set.limit, api.may_watch(&set.collection, &name)).await {
+        Ok(Ok(false)) => WatchLoss::Denied,
+        // If the server does not tell, each reader finds out by trying.
+        _ => WatchLoss::Failed(SetFailure::Unshareable),
     }
 }

@@ -56,6 +56,9 @@ pub(super) async fn run<T: Clone + Send + 'static>(
 ) {
     let mut worker = SetWorker::new(Api { cluster: &cluster }, &set, wanted);
     loop {
+        if worker.wanted.count() == 0 {
+            worker.drop_all_work();
+        }
         let next_batch_at = worker.next_batch_at();
         tokio::select! {
             command = inbox.recv() => match command {
@@ -105,9 +108,7 @@ impl<'a, T: Clone + Send + 'static> SetWorker<'a, T> {
                 self.last_queued_at = Instant::now();
             }
             SetCommand::Watch => self.watch.start(),
-            // A reader may have come since the command was sent.
-            SetCommand::Idle if self.wanted.count() > 0 => {}
-            SetCommand::Idle => self.watch.stop(),
+            SetCommand::Idle => {}
         }
     }
 
@@ -156,6 +157,14 @@ impl<'a, T: Clone + Send + 'static> SetWorker<'a, T> {
             }
             Err(SetFailure::Unshareable) => self.stop_sharing(),
         }
+    }
+
+    /// Ends every request, and so any credential plugin that one of them has started.
+    fn drop_all_work(&mut self) {
+        self.list = None;
+        self.batch.clear();
+        self.queued.clear();
+        self.watch.stop();
     }
 
     fn stop_sharing(&mut self) {

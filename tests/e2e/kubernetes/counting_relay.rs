@@ -35,6 +35,8 @@ pub struct Traffic {
     pub whole_lists: usize,
     pub lists_by_name: usize,
     pub watches: usize,
+    /// The version that the latest watch started from.
+    pub watched_version: u64,
     /// Requests that were answered with a 403.
     pub denied: usize,
 }
@@ -112,7 +114,7 @@ impl RelayState {
         self.traffic.most_sockets_at_once = self.traffic.most_sockets_at_once.max(self.open);
     }
 
-    /// A request is a short head with no body, so it arrives in one piece.
+    /// The head of a request is short, so it arrives in one piece.
     fn note_request(&mut self, bytes: &[u8]) {
         let head = String::from_utf8_lossy(bytes);
         let line = head.lines().next().unwrap_or_default();
@@ -120,6 +122,8 @@ impl RelayState {
         let has_name = line.contains("metadata.name%3D") || line.contains("service-name%3D");
         if line.contains("watch=true") {
             self.traffic.watches += 1;
+            let (_, rest) = line.split_once("resourceVersion=").unwrap();
+            self.traffic.watched_version = rest.split('&').next().unwrap().parse().unwrap();
         } else if is_list && has_name {
             self.traffic.lists_by_name += 1;
         } else if is_list {

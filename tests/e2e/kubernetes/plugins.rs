@@ -62,6 +62,31 @@ fn a_credential_plugin_and_its_children_end_with_the_run() {
 }
 
 #[test]
+fn a_plugin_that_a_shared_watch_started_does_not_outlive_the_exec() {
+    let namespace = Namespace::new();
+    let dir = scratch_dir();
+    let spent = json!({"token": ADMIN_TOKEN, "expirationTimestamp": "2020-01-01T00:00:00Z"});
+    write(&dir, "answer", json!({"status": spent}).to_string());
+    let script = "if [ -e hang ]; then echo $$ > pid; exec sleep 150; fi; cat answer";
+    let names = "a b c d e f g h i";
+    // The watch's second request starts after 6 s, and may then take 9 s.
+    let line = format!("k8s configmap {names} --attempt-timeout 3s --skip-after 12s");
+    let call = with_plugin(&namespace, &dir, script, &line);
+    let mut run = call.arg("--").arg("true").start();
+    for _ in names.split(' ') {
+        run.until_logged("not found");
+    }
+    run.keeps_waiting(millis(2_000));
+    write(&dir, "hang", "");
+    run.finish().exits(0);
+    let pid = fs::read_to_string(dir.path().join("pid")).unwrap();
+    let command_line = format!("/proc/{}/cmdline", pid.trim());
+    eventually("the plugin to end", || {
+        fs::read(&command_line).unwrap_or_default().is_empty()
+    });
+}
+
+#[test]
 fn a_credential_plugin_runs_again_only_when_its_token_is_spent() {
     let (namespace, dir) = (Namespace::new(), scratch_dir());
     let credential = |token, year| json!({"status": {"token": token, "expirationTimestamp": format!("{year}-01-01T00:00:00Z")}});

@@ -1,6 +1,8 @@
 //! Many named objects under one list and one watch.
 
+use std::fs;
 use std::io::Write;
+use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread::sleep;
 use std::time::Instant;
@@ -11,7 +13,7 @@ use super::counting_relay::CountingRelay;
 use crate::support::cluster::{ADMIN_TOKEN, kubeconfig};
 use crate::support::millis;
 use crate::support::namespace::{Namespace, PODS, WIDGETS};
-use crate::support::process::{scratch_dir, write};
+use crate::support::process::{eventually, scratch_dir, write};
 use crate::support::run::{Running, waitfor};
 use crate::support::scripted::{Request, Scripted, response, stay_silent};
 
@@ -155,6 +157,111 @@ fn without_the_right_to_watch_or_to_list_it_polls() {
         run.finish().exits(0).never_says("not allowed");
         assert!(relay.traffic().denied <= most_denied, "{verb}");
     }
+}
+
+#[test]
+fn the_right_to_watch_only_by_name_is_used() {
+    let namespace = with_one_unready_widget();
+    let token = namespace.account("gate");
+    let mut rule = json!({"apiGroups": ["test.example"], "resources": ["widgets"]});
+    rule["verbs"] = json!(["list"]);
+    namespace.grant("gate", rule.clone());
+    rule["verbs"] = json!(["watch"]);
+    rule["resourceNames"] = json!(names(SEVERAL));
+    namespace.grant("gate", rule);
+    let relay = CountingRelay::start(&namespace, &token);
+    let mut run = relay.waitfor(&gate("widget", SEVERAL)).start();
+    eventually("a watch for each name", || {
+        run.keeps_waiting(millis(200));
+        let traffic = relay.traffic();
+        traffic.watches - traffic.denied >= SEVERAL
+    });
+    namespace.set_ready("n-0", "True");
+    run.finish().exits(0).never_says("not allowed");
+    assert_eq!(relay.traffic().denied, 1);
+}
+
+/// A version that is never renewed ends in a 410 on a busy cluster, which restarts `--stable-for`.
+#[test]
+fn a_watch_that_is_often_renewed_keeps_up_with_the_cluster() {
+    let namespace = with_one_unready_widget();
+    let relay = CountingRelay::start(&namespace, ADMIN_TOKEN);
+    let line = format!("{} --stable-for 24s", gate("widget", SEVERAL));
+    let mut run = relay.waitfor(&line).start();
+    relay.until_watches(1);
+    let first = relay.traffic().watched_version;
+    Namespace::new().widget("elsewhere", "True");
+    eventually("a newer version", || {
+        run.keeps_waiting(millis(1_000));
+        relay.traffic().watched_version > first
+    });
+    namespace.set_ready("n-0", "Unknown");
+    run.until_logged("Ready=Unknown");
+}
+
+/// Serves `SEVERAL` ConfigMaps. Requests about all of them go to `handle_whole` first, which
+/// returns whether it has dealt with the request.
+fn scripted_config_maps(
+    handle_whole: impl Fn(&str, &TcpStream) -> bool + Send + Sync + 'static,
+) -> Scripted {
+    Scripted::start(move |_, mut stream| {
+        let Some(request) = Request::read(&stream) else {
+            return;
+        };
+        let path = request.line.split(' ').nth(1).unwrap();
+        let is_whole = path.contains("configmaps") && !path.contains("metadata.name");
+        if is_whole && handle_whole(path, &stream) {
+            return;
+        }
+        if path.contains("watch=true") {
+            let _ = stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n");
+            return stay_silent(stream);
+        }
+        let map = |name| json!({"metadata": {"name": name}});
+        let all = list_of(names(SEVERAL).into_iter().map(map).collect());
+        let body = discovery(path).unwrap_or(all);
+        let _ = stream.write_all(response("200 OK", &body.to_string()).as_bytes());
+    })
+}
+
+#[test]
+fn a_shared_watch_that_is_given_up_restarts_stable_for() {
+    let server = scripted_config_maps(|path, mut stream| {
+        let is_watch = path.contains("watch=true");
+        if is_watch {
+            let _ = stream.write_all(response("502 Bad Gateway", "").as_bytes());
+        }
+        is_watch
+    });
+    let dir = scratch_dir();
+    let config = kubeconfig(&server.address(), None, &json!({}), "default");
+    let gate = gate("configmap", SEVERAL);
+    waitfor(&format!("{gate} --for create --stable-for 2s"))
+        .env("KUBECONFIG", write(&dir, "config", config))
+        .run()
+        .exits(0)
+        .says("the last break: the shared watch failed");
+}
+
+#[test]
+fn a_shared_list_ends_with_its_stage() {
+    let dir = scratch_dir();
+    let closed = dir.path().join("closed");
+    let line = format!(
+        "-t 20s {} --attempt-timeout 1m --skip-after 3s --then file {}",
+        gate("configmap", SEVERAL),
+        closed.display()
+    );
+    let server = scripted_config_maps(move |_, stream| {
+        stay_silent(stream.try_clone().unwrap());
+        fs::write(&closed, "yes").unwrap();
+        true
+    });
+    let config = kubeconfig(&server.address(), None, &json!({}), "default");
+    waitfor(&line)
+        .env("KUBECONFIG", write(&dir, "config", config))
+        .run()
+        .exits(0);
 }
 
 #[test]
