@@ -1,4 +1,7 @@
 //! What the targets in `fuzz/` run: each parser, on any bytes. None may panic.
+//!
+//! Each function returns whether the input was accepted. Results are joined with `&` and `|`, which
+//! do not short-circuit, so that every parser sees every input.
 
 use serde_json::json;
 
@@ -11,8 +14,14 @@ use crate::lint::{CallParser, LintOptions, LintOutput};
 use crate::manifest::{self, Installer, Object};
 use crate::net::http::Address;
 use crate::net::tls::end_point_digest;
+use crate::probes::kafka::messages::{
+    ApiVersions, ClusterMetadata, KafkaResponse, SaslAuthenticate, SaslHandshake,
+};
+use crate::probes::kafka::properties::{Jaas, Properties};
+use crate::probes::mongodb::client::check_ok;
+use crate::probes::mongodb::topology::Hello;
 
-/// Each returns whether the input was accepted.
+/// Parses a connection string, and reads its parts.
 pub fn connection_string(text: &str) -> bool {
     Dsn::parse(text).is_ok_and(|mut dsn| {
         dsn.take_tls().is_ok() & dsn.endpoint(Some(1)).is_ok() & dsn.ignored().is_empty()
@@ -23,7 +32,7 @@ pub fn url(text: &str) -> bool {
     Address::parse(text).is_ok()
 }
 
-/// The expression is on the first line, and the document follows.
+/// Checks the expression on the first line against the document that follows.
 pub fn jsonpath(text: &str) -> bool {
     let (expression, document) = text.split_once('\n').unwrap_or((text, "{}"));
     expression
@@ -31,6 +40,7 @@ pub fn jsonpath(text: &str) -> bool {
         .is_ok_and(|expression| expression.check_text(document.as_bytes()).is_ok())
 }
 
+/// Parses objects, and judges the health of each.
 pub fn manifest(text: &str) -> bool {
     let is_judged = |json| {
         !health::assess(Object::new(json), &Scripts::default())
@@ -46,18 +56,13 @@ pub fn certificate(der: &[u8]) -> bool {
     end_point_digest(der).is_some()
 }
 
-/// A client's properties, and a JAAS entry.
+/// Parses the text as a Kafka client's properties, and as a JAAS entry.
 pub fn kafka_properties(text: &str) -> bool {
-    use crate::probes::kafka::properties::{Jaas, Properties};
     Properties::parse(text).is_ok() & Jaas::parse(text).is_ok()
 }
 
-/// As each answer of Kafka, RabbitMQ and MongoDB.
+/// Decodes the bytes as each kind of answer from Kafka, RabbitMQ and MongoDB.
 pub fn broker_answer(bytes: &[u8]) -> bool {
-    use crate::probes::kafka::messages::{
-        ApiVersions, ClusterMetadata, KafkaResponse, SaslAuthenticate, SaslHandshake,
-    };
-    use crate::probes::mongodb::{client::check_ok, topology::Hello};
     let is_hello = |document| check_ok(document).is_ok() & Hello::parse(document).is_ok();
     ApiVersions::decode(bytes).is_some()
         | SaslHandshake::decode(bytes).is_some()
@@ -67,7 +72,7 @@ pub fn broker_answer(bytes: &[u8]) -> bool {
         | bson::RawDocument::from_bytes(bytes).is_ok_and(is_hello)
 }
 
-/// An argument on each line.
+/// Checks a command line that has an argument on each line.
 pub fn arguments(text: &str) -> bool {
     let arguments: Vec<String> = text.lines().map(String::from).collect();
     let inputs = Inputs::new(|_| Variable::Unknown);
@@ -76,7 +81,7 @@ pub fn arguments(text: &str) -> bool {
         .is_none()
 }
 
-/// Manifests, under each engine and for each output. Whether they are read and have no error.
+/// Lints manifests under each installer and for each output. An error counts as a refusal.
 pub fn lint(text: &str) -> bool {
     let Ok(manifests) = manifest::read_from_text("fuzz", text) else {
         return false;
@@ -98,10 +103,14 @@ pub fn lint(text: &str) -> bool {
     errors == 0
 }
 
-/// A Job's script.
+/// Lints a Job that runs this script.
 pub fn shell(script: &str) -> bool {
     let container = json!({"command": ["sh", "-c", script], "env": [{"name": "A", "value": "db"}]});
-    let job = json!({"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": {"containers": [container]}}}});
+    let job = json!({
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "spec": {"template": {"spec": {"containers": [container]}}},
+    });
     lint(&job.to_string())
 }
 
@@ -120,17 +129,20 @@ fn each_target_reaches_its_parser() {
 #[test]
 fn no_change_to_an_answer_of_a_broker_panics() {
     assert!(kafka_properties("a required b=c;") && !kafka_properties("a=b"));
-    let hello = bson::rawdoc! {"ismaster": true, "setName": "rs0", "hosts": ["a:1"], "primary": "a:1", "ok": 1.0};
+    let hello = bson::rawdoc! {
+        "ismaster": true, "setName": "rs0", "hosts": ["a:1"], "primary": "a:1", "ok": 1.0
+    };
     let metadata =
         b"\0\0\0\0\0\0\0\x01\0\0\0\x01\0\x01a\0\0\0\x01\xff\xff\0\x01c\0\0\0\x01\0\0\0\0";
     let start = b"\x01\0\0\0\0\0\x19\0\x0a\0\x0a\0\x09\0\0\0\x07\x01aF\0\0\0\0\0\0\0\0\0\0\0\0\xce";
     for answer in [hello.as_bytes(), metadata, start] {
         assert!(broker_answer(answer) && !broker_answer(&answer[..answer.len() - 1]));
-        for (at, byte) in (0..answer.len()).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte)))
-        {
-            let mut changed = answer.to_vec();
-            changed[at] = byte;
-            broker_answer(&changed);
+        for at in 0..answer.len() {
+            for byte in 0..=u8::MAX {
+                let mut changed = answer.to_vec();
+                changed[at] = byte;
+                broker_answer(&changed);
+            }
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use hickory_resolver::proto::rr::RecordType;
 
-use super::{DnsArgs, nameserver, record_type};
+use super::args::{DnsArgs, Nameserver, parse_record_type};
 use crate::base::duration::positive_duration;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
+use crate::net::dns::ResolverSettings;
 use crate::probes::shared::client::{ClientFlags, FlagWord, Respelling};
 
 pub const FLAGS: ClientFlags = ClientFlags {
@@ -22,9 +23,13 @@ pub const FLAGS: ClientFlags = ClientFlags {
     ],
 };
 
-/// With or without `no`, they shape dig's output, or say how often to try.
-const IGNORED_OPTIONS: &str = "additional all ans answer authority class cmd comments crypto expandaaaa identify \
-    multi multiline qr question retry rrcomments short split stats tries ttl ttlid ttlunits yaml";
+/// The `+` options that only shape dig's output, or say how often to try. Each may have `no` before
+/// it.
+const IGNORED_OPTIONS: &str = "additional all ans answer authority class cmd comments crypto \
+    expandaaaa identify multi multiline qr question retry rrcomments short split stats tries ttl \
+    ttlid ttlunits yaml";
+/// The classes of DNS other than `IN`.
+const OTHER_CLASSES: [&str; 3] = ["CH", "CHAOS", "HS"];
 
 /// `-t` is both dig's type and our timeout. It is the type if a letter follows, since no duration
 /// starts with one.
@@ -43,78 +48,82 @@ pub fn is_type(word: &str) -> bool {
     is_word && word.to_uppercase().parse::<RecordType>().is_ok()
 }
 
-impl DnsArgs {
-    /// Leaves only names in `targets`.
-    pub(super) fn take_digs_words(&mut self) -> Result<(), Invalid> {
-        let words = std::mem::take(&mut self.targets);
-        let is_marked =
-            |source: &Source| matches!(source, Source::Text(word) if word.starts_with(['@', '+']));
-        let marked = words.iter().filter(|source| is_marked(source)).count();
-        // `ns` or `mx` can be a Service, unless the call is plainly dig's.
-        let may_be_keyword = |word: &str| {
-            words.len() - marked > 1 && (marked > 0 || !word.contains(char::is_lowercase))
+/// Applies dig's `@SERVER`, `+OPTION`, type and class to `args`, and leaves only names as targets.
+pub fn take_words(args: &mut DnsArgs) -> Result<(), Invalid> {
+    let words = std::mem::take(&mut args.targets);
+    let marked_count = words.iter().filter(|word| is_marked(word)).count();
+    let has_several_names = words.len() - marked_count > 1;
+    for source in words {
+        let Source::Text(word) = &source else {
+            args.targets.push(source);
+            continue;
         };
-        for source in &words {
-            let Source::Text(word) = source else {
-                self.targets.push(source.clone());
-                continue;
-            };
-            if let Some(server) = word.strip_prefix('@') {
-                let server =
-                    nameserver(server).map_err(|problem| Invalid::new(problem).about("after @"))?;
-                set_once(&mut self.nameserver, server, "nameserver")?;
-            } else if let Some(option) = word.strip_prefix('+') {
-                self.take_option(option)?;
-            } else if may_be_keyword(word) && is_type(word) {
-                let wanted =
-                    record_type(word).map_err(|problem| Invalid::new(problem).about("the type"))?;
-                set_once(&mut self.record_type, wanted, "type")?;
-            } else if may_be_keyword(word)
-                && ["CH", "CHAOS", "HS"].contains(&word.to_uppercase().as_str())
-            {
-                return Err(Invalid::new("only the class IN is supported"));
-            } else if !(may_be_keyword(word) && word.eq_ignore_ascii_case("IN")) {
-                self.targets.push(source.clone());
-            }
-        }
-        if self.reverse {
-            set_once(&mut self.record_type, RecordType::PTR, "type")?;
-        }
-        if self.targets.is_empty() {
-            Err(Invalid::new("missing <NAME>"))
+        // `ns` or `mx` can be a Service's name. Such a word is a type or a class only beside
+        // another name, and only if it is in capitals or the call is plainly dig's.
+        let may_be_keyword =
+            has_several_names && (marked_count > 0 || !word.contains(char::is_lowercase));
+        if let Some(server) = word.strip_prefix('@') {
+            let server = Nameserver::parse(server)
+                .map_err(|problem| Invalid::new(problem).about("after @"))?;
+            set_once(&mut args.nameserver, server, "nameserver")?;
+        } else if let Some(option) = word.strip_prefix('+') {
+            apply_option(option, &mut args.dig_options)?;
+        } else if may_be_keyword && is_type(word) {
+            let record_type = parse_record_type(word)
+                .map_err(|problem| Invalid::new(problem).about("the type"))?;
+            set_once(&mut args.record_type, record_type, "type")?;
+        } else if may_be_keyword && OTHER_CLASSES.contains(&word.to_uppercase().as_str()) {
+            return Err(Invalid::new("only the class IN is supported"));
+        } else if may_be_keyword && word.eq_ignore_ascii_case("IN") {
+            // This class is the default.
         } else {
-            Ok(())
+            args.targets.push(source);
         }
     }
-
-    fn take_option(&mut self, option: &str) -> Result<(), Invalid> {
-        let (word, value) = option.split_once('=').unwrap_or((option, ""));
-        let (keyword, is_off) = word
-            .strip_prefix("no")
-            .map_or((word, false), |keyword| (keyword, true));
-        match keyword {
-            "tcp" | "vc" => self.settings.only_tcp = !is_off,
-            "rec" | "recurse" | "rdflag" => self.settings.no_recursion = is_off,
-            "search" | "defname" => self.settings.no_search = is_off,
-            "time" | "timeout" => {
-                let limit = positive_duration(value)
-                    .map_err(|problem| Invalid::new(problem).about("+timeout"))?;
-                self.settings.query_limit = Some(limit);
-            }
-            _ if IGNORED_OPTIONS.split(' ').any(|ignored| ignored == keyword) => {}
-            _ => {
-                let is_name = word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
-                return Err(Invalid::new(format!(
-                    "dig's +{} is not supported",
-                    if is_name { word } else { "…" }
-                ))
-                .hint("leave it out, or run dig with exec"));
-            }
-        }
-        Ok(())
+    if args.reverse {
+        set_once(&mut args.record_type, RecordType::PTR, "type")?;
     }
+    if args.targets.is_empty() {
+        return Err(Invalid::new("missing <NAME>"));
+    }
+    Ok(())
 }
 
+/// Whether the word is `@SERVER` or `+OPTION`, which only a call of dig has.
+fn is_marked(word: &Source) -> bool {
+    matches!(word, Source::Text(text) if text.starts_with(['@', '+']))
+}
+
+/// Applies `[no]KEYWORD[=VALUE]`, which followed a `+`.
+fn apply_option(option: &str, settings: &mut ResolverSettings) -> Result<(), Invalid> {
+    let (name, value) = option.split_once('=').unwrap_or((option, ""));
+    let is_off = name.starts_with("no");
+    let keyword = name.strip_prefix("no").unwrap_or(name);
+    let is_ignored = IGNORED_OPTIONS.split(' ').any(|ignored| ignored == keyword);
+    match keyword {
+        "tcp" | "vc" => settings.only_tcp = !is_off,
+        "rec" | "recurse" | "rdflag" => settings.no_recursion = is_off,
+        "search" | "defname" => settings.no_search = is_off,
+        "time" | "timeout" => {
+            let limit = positive_duration(value)
+                .map_err(|problem| Invalid::new(problem).about("+timeout"))?;
+            settings.query_limit = Some(limit);
+        }
+        _ if is_ignored => {}
+        _ => return Err(unsupported_option(name)),
+    }
+    Ok(())
+}
+
+/// The message repeats `name` only if it looks like an option's, and so is no misplaced secret.
+fn unsupported_option(name: &str) -> Invalid {
+    let is_plain = name.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+    let shown = if is_plain { name } else { "…" };
+    Invalid::new(format!("dig's +{shown} is not supported"))
+        .hint("leave it out, or run dig with exec")
+}
+
+/// Fills `slot`, unless it has another value already. `what` names the setting in the error.
 fn set_once<T: PartialEq>(slot: &mut Option<T>, value: T, what: &str) -> Result<(), Invalid> {
     if slot.as_ref().is_some_and(|earlier| *earlier != value) {
         return Err(

@@ -4,13 +4,14 @@ use crate::base::invalid::Invalid;
 use crate::inputs::Inputs;
 use crate::system::command::Application;
 
-/// Splits `line` as a shell would, and returns the program and its arguments. `is_first` says
-/// whether it is the first target of the call.
-pub fn split(
-    line: &str,
-    is_first: bool,
-    inputs: &Inputs,
-) -> Result<(String, Vec<String>), Invalid> {
+/// A program, and the arguments to run it with.
+pub struct ProgramCall {
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+/// Splits `line` as a shell would. `is_first` says whether it is the gate's first target.
+pub fn split(line: &str, is_first: bool, inputs: &Inputs) -> Result<ProgramCall, Invalid> {
     let words = shell_words::split(line)
         .map_err(|_| Invalid::new("a quote in the command is not closed"))?;
     let (program, arguments) = match words.split_first() {
@@ -33,7 +34,10 @@ pub fn split(
         // Unless there is such a program, this is an argument of a command that lacks its quotes.
         require_program(program, inputs);
     }
-    Ok((program.clone(), arguments.to_vec()))
+    Ok(ProgramCall {
+        program: program.clone(),
+        arguments: arguments.to_vec(),
+    })
 }
 
 /// Whether `word` looks like an assignment, a URL or a login. The program's name is printed, so

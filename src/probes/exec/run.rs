@@ -24,7 +24,7 @@ const PIPE_GRACE: Duration = Duration::from_millis(100);
 
 /// How a program ended, and what it wrote.
 #[derive(Default)]
-pub struct Output {
+pub struct ProgramOutput {
     /// This is `None` if the program was still running, and has been killed.
     pub status: Option<ExitStatus>,
     pub stdout: PipeOutput,
@@ -42,14 +42,14 @@ pub struct PipeOutput {
 }
 
 /// Runs a program until it exits, or kills it at `ends`.
-pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Result<Output> {
+pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Result<ProgramOutput> {
     let mut command = Command::new(program);
     command
         .args(arguments)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut output = Output::default();
+    let mut output = ProgramOutput::default();
     // If the time runs out, the output so far is kept, without a status.
     if let Ok(collected) = timeout_at(ends, output.collect(&mut command)).await {
         collected?;
@@ -57,7 +57,7 @@ pub async fn run(program: &str, arguments: &[String], ends: Instant) -> io::Resu
     Ok(output)
 }
 
-impl Output {
+impl ProgramOutput {
     async fn collect(&mut self, command: &mut Command) -> io::Result<()> {
         let (mut child, group) = children::spawn(command)?;
         let mut stdout = child.stdout.take();

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use reqwest::Response;
 
+use super::args::HttpArgs;
 use super::assertions::AssertionArgs;
 use super::body::ResponseBody;
-use super::{HttpArgs, status};
+use super::status;
 use crate::base::verdict::{Status, Verdict};
 use crate::engine::Attempt;
 use crate::system::blocking;

@@ -11,10 +11,12 @@ use crate::base::source::Source;
 use crate::inputs::{Inputs, MayBeSecret};
 use crate::net::Family;
 use crate::net::http::{Override, ProxySettings, Route};
-use crate::net::tls::{Mode, TlsArgs, TlsParams, Versions};
+use crate::net::tls::{Mode, Tls, TlsArgs, TlsParams, Versions};
 
-const VERSIONS: [&str; 3] = ["http1_0", "http1_1", "http2_prior_knowledge"];
+/// The flags for a version of HTTP, of which the last one given counts.
+const VERSION_FLAGS: [&str; 3] = ["http1_0", "http1_1", "http2_prior_knowledge"];
 
+/// The flags that say how to connect.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct ConnectionArgs {
@@ -47,11 +49,16 @@ pub struct ConnectionArgs {
     noproxy: Option<String>,
 
     /// Speak HTTP/1.0
-    #[arg(short = '0', long = "http1.0", overrides_with_all = VERSIONS, hide_short_help = true)]
+    #[arg(
+        short = '0',
+        long = "http1.0",
+        overrides_with_all = VERSION_FLAGS,
+        hide_short_help = true
+    )]
     http1_0: bool,
 
     /// Speak HTTP/1.1, even if the server offers HTTP/2
-    #[arg(long = "http1.1", overrides_with_all = VERSIONS, hide_short_help = true)]
+    #[arg(long = "http1.1", overrides_with_all = VERSION_FLAGS, hide_short_help = true)]
     http1_1: bool,
 
     /// Speak HTTP/2 at once, also without TLS
@@ -78,44 +85,52 @@ impl ConnectionArgs {
         has_proxy || self.unix_socket.is_some() || !self.resolve.is_empty()
     }
 
-    /// `limit` is that of an attempt.
-    pub fn route(&self, limit: Duration, inputs: &Inputs) -> Result<Route, Invalid> {
+    /// Whether a flag is given that makes sense only with TLS.
+    pub fn expects_tls(&self) -> bool {
+        self.tls.cacert.is_some() || self.tls.cert.is_some() || self.tls.tls_server_name.is_some()
+    }
+
+    pub fn route(&self, attempt_limit: Duration, inputs: &Inputs) -> Result<Route, Invalid> {
         let proxy = ProxySettings {
             proxy: inputs.read_option(&self.proxy)?,
             no_proxy: self.noproxy.clone(),
         };
         proxy.check()?;
-        let versions = Versions::default()
-            .at_least(if self.tls1_3 { "1.3" } else { "1.2" })?
-            .at_most(self.tls_max.as_deref().unwrap_or("1.3"))
-            .map_err(|problem| problem.about("--tls-max"))?;
-        let ca = inputs.variable("CURL_CA_BUNDLE").map(Into::into);
-        let version = [
-            (self.http1_0, Version::HTTP_10),
-            (self.http1_1, Version::HTTP_11),
-            (self.http2_prior_knowledge, Version::HTTP_2),
-        ];
         Ok(Route {
-            tls: self
-                .tls
-                .over(
-                    TlsParams {
-                        ca,
-                        versions,
-                        ..TlsParams::default()
-                    },
-                    Mode::VerifyFull,
-                )?
-                .1,
+            tls: self.read_tls(inputs)?,
             unix_socket: self.unix_socket.clone(),
-            version: version
-                .into_iter()
-                .find_map(|(is_given, version)| is_given.then_some(version)),
+            version: self.http_version(),
             family: Family::from_flags(self.ipv4, self.ipv6),
             overrides: self.resolve.clone(),
             proxy,
             connect_limit: self.connect_timeout,
-            ..Route::plain(limit)
+            ..Route::plain(attempt_limit)
         })
+    }
+
+    fn read_tls(&self, inputs: &Inputs) -> Result<Tls, Invalid> {
+        let versions = Versions::default()
+            .at_least(if self.tls1_3 { "1.3" } else { "1.2" })?
+            .at_most(self.tls_max.as_deref().unwrap_or("1.3"))
+            .map_err(|problem| problem.about("--tls-max"))?;
+        let params = TlsParams {
+            ca: inputs.variable("CURL_CA_BUNDLE").map(Into::into),
+            versions,
+            ..TlsParams::default()
+        };
+        let (_mode, tls) = self.tls.over(params, Mode::VerifyFull)?;
+        Ok(tls)
+    }
+
+    fn http_version(&self) -> Option<Version> {
+        if self.http1_0 {
+            Some(Version::HTTP_10)
+        } else if self.http1_1 {
+            Some(Version::HTTP_11)
+        } else if self.http2_prior_knowledge {
+            Some(Version::HTTP_2)
+        } else {
+            None
+        }
     }
 }

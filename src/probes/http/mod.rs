@@ -1,83 +1,33 @@
 //! HTTP endpoints.
 
 mod answer;
+mod args;
 mod assertions;
+mod attempt;
 mod body;
 mod connection;
 mod curl;
 mod data;
+mod outgoing;
 mod request;
+mod settings;
 mod status;
 mod wget;
 
 use std::sync::Arc;
 
-use reqwest::Response;
-use reqwest::header::LOCATION;
-use url::Url;
-
-use self::assertions::AssertionArgs;
-use self::connection::ConnectionArgs;
-use self::request::{Outgoing, RequestArgs};
-use self::status::Statuses;
+pub use self::args::HttpArgs;
+use self::attempt::Http;
+use self::settings::HttpSettings;
 use super::shared::client::{Client, ClientFlags, Dialect};
 use super::shared::{ProbeArgs, list};
 use crate::base::invalid::Invalid;
-use crate::base::quote::quote;
 use crate::base::source::Source;
-use crate::base::text::count;
-use crate::base::verdict::{Reason, Verdict};
-use crate::engine::{Attempt, Dependency, Needs, Policy, Poller, Ready, Target};
-use crate::inputs::{Holds, Inputs, Reloaded, WeakensGate};
-use crate::net::http::{Address, Route, count_targets, display};
+use crate::engine::{Needs, Policy, Target};
+use crate::inputs::{Inputs, Reloaded};
+use crate::net::http::{count_targets, display};
 
-const EXAMPLES: &str = "\
-Examples:
-  waitfor http http://todo-api-service/health
-  waitfor http search:9200/_cluster/health --jsonpath status=green
-  waitfor http https://api/ready --cacert /tls/ca.crt --bearer env:TOKEN --status 200,204";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct HttpArgs {
-    /// Also as --url, or several joined by commas. With no scheme, http://
-    #[arg(value_name = "URL", required = true, add = Holds::Address)]
-    targets: Vec<Source>,
-
-    /// Judge the first answer, and accept 3xx
-    #[arg(long, help_heading = "Checks", hide_short_help = true, add = WeakensGate)]
-    no_follow: bool,
-
-    /// Follow at most this many redirects
-    #[arg(
-        long,
-        value_name = "N",
-        default_value = "10",
-        help_heading = "Checks",
-        hide_short_help = true
-    )]
-    max_redirs: u8,
-
-    /// The statuses that count, as in 200,4xx or any; repeatable [default: 2xx]
-    #[arg(long, value_name = "LIST", help_heading = "Checks")]
-    status: Vec<Statuses>,
-
-    /// Accepted, like -s, -S, -L and -o /dev/null, so that a curl line can be pasted
-    #[arg(short = 'f', long = "fail", short_aliases = ['s', 'S', 'L'], aliases = ["silent", "show-error", "location"], overrides_with = "_pasted", help_heading = "Checks", hide_short_help = true)]
-    _pasted: bool,
-
-    #[arg(short = 'o', long = "output", value_parser = ["/dev/null", "/dev/stdout", "/dev/stderr", "-"], hide = true)]
-    _output: Vec<String>,
-
-    #[command(flatten)]
-    assertions: AssertionArgs,
-
-    #[command(flatten)]
-    request: RequestArgs,
-
-    #[command(flatten)]
-    connection: ConnectionArgs,
-}
+const UNUSED_TLS: &str = "the URL is not https://, so the TLS options apply only after a redirect";
 
 impl ProbeArgs for HttpArgs {
     const ABOUT: &str = "Wait for an HTTP endpoint to answer 2xx, and for assertions on the answer";
@@ -95,44 +45,12 @@ impl ProbeArgs for HttpArgs {
             ));
         }
         self.connection.tls.check(inputs);
-        let (args, limit) = (Arc::new(self), policy.attempt_limit);
-        let target = |source: &Source| {
-            let (url, own) = (source.clone(), args.clone());
-            let settings = Reloaded::new(inputs, move |inputs| {
-                let route = Route {
-                    user_agent: own.request.user_agent(),
-                    ..own.connection.route(limit, inputs)?
-                };
-                let outgoing = own
-                    .request
-                    .read(list::parse(inputs, &url, Address::parse)?, inputs)?;
-                Ok(outgoing.map(|outgoing| HttpSettings { outgoing, route }))
-            })?;
-            let name = settings.name(source, |settings| display(&settings.outgoing.url));
-            let is_plain = settings
-                .preview()
-                .is_some_and(|settings| settings.outgoing.url.scheme() == "http");
-            let tls = &args.connection.tls;
-            let asks_for_tls =
-                tls.cacert.is_some() || tls.cert.is_some() || tls.tls_server_name.is_some();
-            let warning = "the URL is not https://, so the TLS options apply only after a redirect";
-            let mut warnings = Vec::from_iter((is_plain && asks_for_tls).then(|| warning.into()));
-            warnings.extend(list::warning(inputs, source));
-            Ok(Target {
-                warnings,
-                needs: Needs::of(settings.preview(), |known| known.needs(&args.connection)),
-                ..Target::new(
-                    name,
-                    Http {
-                        settings,
-                        args: args.clone(),
-                    },
-                )
-            })
-        };
-        let sources = list::expand(&args.targets, inputs)?;
-        count_targets(sources.len());
-        sources.iter().map(target).collect()
+        let args = Arc::new(self);
+        let urls = list::expand(&args.targets, inputs)?;
+        count_targets(urls.len());
+        urls.iter()
+            .map(|url| target(url, &args, policy, inputs))
+            .collect()
     }
 
     fn adapt_shared_options(command: clap::Command) -> clap::Command {
@@ -146,95 +64,33 @@ impl ProbeArgs for HttpArgs {
     }
 }
 
-#[derive(Clone)]
-struct HttpSettings {
-    outgoing: Outgoing,
-    route: Route,
-}
-
-impl HttpSettings {
-    fn needs(&self, connection: &ConnectionArgs) -> Needs {
-        if connection.goes_elsewhere() {
-            return Needs::nothing();
-        }
-        let host = self.outgoing.url.host_str().unwrap_or_default();
-        Needs::one(Dependency::Server(host.trim_matches(['[', ']']).into()))
+fn target(
+    url: &Source,
+    args: &Arc<HttpArgs>,
+    policy: &Policy,
+    inputs: &Inputs,
+) -> Result<Target, Invalid> {
+    let settings = Reloaded::new(inputs, {
+        let url = url.clone();
+        let args = args.clone();
+        let attempt_limit = policy.attempt_limit;
+        move |inputs| HttpSettings::read(&url, &args, attempt_limit, inputs)
+    })?;
+    let name = settings.name(url, |known| display(&known.outgoing.url));
+    let mut warnings = Vec::new();
+    let is_plain = settings.preview().is_some_and(HttpSettings::is_plain_http);
+    if is_plain && args.connection.expects_tls() {
+        warnings.push(UNUSED_TLS.into());
     }
-}
-
-struct Http {
-    settings: Reloaded<HttpSettings>,
-    args: Arc<HttpArgs>,
-}
-
-impl Poller for Http {
-    async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict> {
-        self.fetch(attempt).await.map(Ready::new)
-    }
-}
-
-impl Http {
-    async fn fetch(&self, attempt: Attempt) -> Result<String, Verdict> {
-        let HttpSettings {
-            mut outgoing,
-            mut route,
-        } = Arc::unwrap_or_clone(self.settings.get().await?);
-        for redirects in 0..=self.args.max_redirs {
-            let shown = quote(display(&outgoing.url));
-            let located = |verdict: Verdict| {
-                if redirects == 0 {
-                    verdict
-                } else {
-                    verdict.about(format!("redirected to {shown}"))
-                }
-            };
-            // That a redirect leads nowhere does not make its source absent.
-            let response = outgoing.send(&route).await.map_err(|verdict| {
-                located(if redirects == 0 {
-                    verdict
-                } else {
-                    verdict.indirect()
-                })
-            })?;
-            let Some(next) = self.redirect(&outgoing, &response)? else {
-                let judged = answer::judge(response, self.args.clone(), attempt).await;
-                return judged
-                    .map_err(|verdict| located(route.blame_proxy(&outgoing.url, verdict)));
-            };
-            let leaves_origin = next.origin() != outgoing.url.origin();
-            outgoing.follow(response.status(), next);
-            if leaves_origin {
-                outgoing.drop_credentials()?;
-                route.tls = route.tls.cross_origin();
-            }
-        }
-        let (limit, last) = (
-            count(self.args.max_redirs.into(), "redirect"),
-            quote(display(&outgoing.url)),
-        );
-        Err(Verdict::not_yet(
-            Reason::Redirect,
-            format!("more than {limit}, the last to {last}"),
-        )
-        .hint("--no-follow judges the first answer"))
-    }
-
-    fn redirect(&self, from: &Outgoing, response: &Response) -> Result<Option<Url>, Verdict> {
-        let follows =
-            !self.args.no_follow && matches!(response.status().as_u16(), 301..=303 | 307 | 308);
-        let (true, Some(location)) = (follows, response.headers().get(LOCATION)) else {
-            return Ok(None);
-        };
-        let next = from
-            .url
-            .join(&String::from_utf8_lossy(location.as_bytes()))
-            .ok();
-        let next = next.filter(|next| matches!(next.scheme(), "http" | "https"));
-        next.map(Some).ok_or_else(|| {
-            Verdict::not_yet(
-                Reason::Redirect,
-                "redirected to something that is not an HTTP URL",
-            )
-        })
-    }
+    warnings.extend(list::warning(inputs, url));
+    let needs = Needs::of(settings.preview(), |known| known.needs(&args.connection));
+    let probe = Http {
+        settings,
+        args: args.clone(),
+    };
+    Ok(Target {
+        warnings,
+        needs,
+        ..Target::new(name, probe)
+    })
 }

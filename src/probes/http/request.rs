@@ -1,26 +1,31 @@
 //! What is sent, from curl's flags.
 
-use bytes::Bytes;
+use reqwest::Method;
 use reqwest::header::{
-    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HeaderMap,
-    HeaderValue, REFERER, USER_AGENT,
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, COOKIE, HeaderMap, HeaderValue, REFERER,
+    USER_AGENT,
 };
-use reqwest::{Method, Response, StatusCode};
 use url::Url;
 
 use super::data::DataArgs;
+use super::outgoing::Outgoing;
 use crate::base::invalid::Invalid;
 use crate::base::source::{PREFIXES, Source};
-use crate::base::verdict::{Reason, Verdict};
 use crate::inputs::{Holds, Inputs, MayBeSecret};
-use crate::net::http::{self, Address, Route, basic_login, secret_header};
+use crate::net::http::{self, Address, basic_login, secret_header};
 use crate::probes::shared::header::{self, Header};
 
+/// The flags that say what to send.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Request")]
 pub struct RequestArgs {
     /// The method [default: GET, or POST with --data]
-    #[arg(short = 'X', long, value_name = "METHOD", value_parser = |name: &str| name.to_uppercase().parse::<Method>())]
+    #[arg(
+        short = 'X',
+        long,
+        value_name = "METHOD",
+        value_parser = |name: &str| name.to_uppercase().parse::<Method>()
+    )]
     request: Option<Method>,
 
     /// Send HEAD
@@ -32,20 +37,34 @@ pub struct RequestArgs {
     header: Vec<Header>,
 
     /// Basic login; the whole, or each half, may be env:NAME or file:PATH
-    #[arg(short, long, value_name = "USER:PASSWORD", value_parser = login, conflicts_with = "bearer", add = Holds::User)]
-    user: Option<(Source, Option<Source>)>,
+    #[arg(
+        short,
+        long,
+        value_name = "USER:PASSWORD",
+        value_parser = BasicLogin::parse,
+        conflicts_with = "bearer",
+        add = Holds::User
+    )]
+    user: Option<BasicLogin>,
 
     /// A bearer token; best as env:NAME or file:PATH
     #[arg(
         long,
         value_name = "TOKEN",
         allow_hyphen_values = true,
-        visible_alias = "oauth2-bearer", add = Holds::Password
+        visible_alias = "oauth2-bearer",
+        add = Holds::Password
     )]
     bearer: Option<Source>,
 
     /// The User-Agent header
-    #[arg(short = 'A', long, value_name = "TEXT", hide_short_help = true, value_parser = |text: &str| text.parse::<HeaderValue>())]
+    #[arg(
+        short = 'A',
+        long,
+        value_name = "TEXT",
+        hide_short_help = true,
+        value_parser = |text: &str| text.parse::<HeaderValue>()
+    )]
     user_agent: Option<HeaderValue>,
 
     /// The Referer header
@@ -64,38 +83,14 @@ pub struct RequestArgs {
     data: DataArgs,
 }
 
-fn login(text: &str) -> Result<(Source, Option<Source>), &'static str> {
-    let prefix = PREFIXES
-        .into_iter()
-        .find(|prefix| text.starts_with(prefix))
-        .unwrap_or_default();
-    match text[prefix.len()..]
-        .find(':')
-        .map(|at| text.split_at(prefix.len() + at))
-    {
-        Some((user, password)) if prefix != "text:" => {
-            Ok((user.parse()?, Some(password[1..].parse()?)))
-        }
-        _ => Ok((text.parse()?, None)),
-    }
-}
-
-#[derive(Clone)]
-pub struct Outgoing {
-    pub url: Url,
-    method: Method,
-    /// `-X` holds through redirects, as in curl.
-    keeps_method: bool,
-    headers: HeaderMap,
-    body: Option<Bytes>,
-}
-
 impl RequestArgs {
+    /// Whether the method is HEAD, to which an answer has no body.
     pub fn gets_no_body(&self) -> bool {
         self.head || self.request == Some(Method::HEAD)
     }
 
-    /// Unlike the other headers, it follows a redirect to another origin.
+    /// The User-Agent header, unless it is turned off. It is kept apart from the other headers,
+    /// because it alone follows a redirect to another origin.
     pub fn user_agent(&self) -> Option<HeaderValue> {
         let agent = self
             .user_agent
@@ -108,39 +103,34 @@ impl RequestArgs {
         (!is_removed && !agent.is_empty()).then_some(agent)
     }
 
+    /// The request for `address`. While that is not known there is none, but the flags are read
+    /// anyway, so that they are checked and `Reloaded` learns of their files.
     pub fn read(
         &self,
         mut address: Option<Address>,
         inputs: &Inputs,
     ) -> Result<Option<Outgoing>, Invalid> {
-        let data = self.data.read(inputs)?;
-        let (query, body) = if self.data.get {
-            (data, None)
-        } else {
-            (None, data)
-        };
+        let mut body = self.data.read(inputs)?;
+        let query = if self.data.get { body.take() } else { None };
         if self.head && body.is_some() {
-            return Err(
-                Invalid::new("-I does not go with a body").hint("-G puts the data in the query")
-            );
+            let problem = Invalid::new("-I does not go with a body");
+            return Err(problem.hint("-G puts the data in the query"));
         }
-        let login = self
-            .authorization(inputs)?
-            .or_else(|| address.as_mut()?.login.take());
-        let headers = self.headers(login, body.is_some(), inputs)?;
-        let default = match (self.head, &body) {
-            (true, _) => Method::HEAD,
-            (_, Some(_)) => Method::POST,
-            _ => Method::GET,
-        };
+        let url_login = address.as_mut().and_then(|address| address.login.take());
+        let authorization = self.authorization(inputs)?.or(url_login);
+        let headers = self.headers(authorization, body.is_some(), inputs)?;
         let Some(Address { mut url, .. }) = address else {
             return Ok(None);
         };
-        if let Some(more) = query {
-            let own = url.query().map(|own| format!("{own}&")).unwrap_or_default();
-            url.set_query(Some(&format!("{own}{}", String::from_utf8_lossy(&more))));
+        if let Some(query) = query {
+            append_query(&mut url, &String::from_utf8_lossy(&query));
         }
-        let method = self.request.clone().unwrap_or(default);
+        let method = match &self.request {
+            Some(method) => method.clone(),
+            None if self.head => Method::HEAD,
+            None if body.is_some() => Method::POST,
+            None => Method::GET,
+        };
         Ok(Some(Outgoing {
             url,
             method,
@@ -150,41 +140,34 @@ impl RequestArgs {
         }))
     }
 
-    /// `-H` overrides what the other flags imply.
+    /// The headers of `-H`, and those that other flags imply. `-H` wins.
     fn headers(
         &self,
-        login: Option<HeaderValue>,
+        authorization: Option<HeaderValue>,
         has_body: bool,
         inputs: &Inputs,
     ) -> Result<HeaderMap, Invalid> {
         let mut headers = header::read_all(&self.header, inputs)?;
-        let (is_json, fixed) = (self.data.is_json(), HeaderValue::from_static);
-        let media_type = if is_json {
-            "application/json"
-        } else {
-            "application/x-www-form-urlencoded"
+        let mut imply = |name, value| {
+            headers.entry(name).or_insert(value);
         };
-        let referer = self
-            .referer
-            .as_deref()
-            .map(|url| url.trim_end_matches(";auto"))
-            .filter(|url| !url.is_empty());
-        for (name, implied) in [
-            (AUTHORIZATION, login),
-            (CONTENT_TYPE, has_body.then(|| fixed(media_type))),
-            (ACCEPT, is_json.then(|| fixed(media_type))),
-            (ACCEPT_ENCODING, self.compressed.then(|| fixed("gzip"))),
-            (
-                REFERER,
-                referer
-                    .map(|url| secret_header(&REFERER, url))
-                    .transpose()?,
-            ),
-            (COOKIE, self.cookies(inputs)?),
-        ] {
-            if let Some(value) = implied {
-                headers.entry(name).or_insert(value);
-            }
+        if let Some(authorization) = authorization {
+            imply(AUTHORIZATION, authorization);
+        }
+        if has_body {
+            imply(CONTENT_TYPE, self.media_type());
+        }
+        if self.data.is_json() {
+            imply(ACCEPT, self.media_type());
+        }
+        if self.compressed {
+            imply(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        }
+        if let Some(url) = self.referer_url() {
+            imply(REFERER, secret_header(&REFERER, url)?);
+        }
+        if let Some(cookies) = self.cookies(inputs)? {
+            imply(COOKIE, cookies);
         }
         for name in self.header.iter().filter_map(Header::removes) {
             headers.remove(name);
@@ -192,22 +175,37 @@ impl RequestArgs {
         Ok(headers)
     }
 
+    fn media_type(&self) -> HeaderValue {
+        if self.data.is_json() {
+            HeaderValue::from_static("application/json")
+        } else {
+            HeaderValue::from_static("application/x-www-form-urlencoded")
+        }
+    }
+
+    /// The URL of `--referer`. curl's suffix `;auto` is accepted, and has no effect.
+    fn referer_url(&self) -> Option<&str> {
+        let url = self.referer.as_deref()?.trim_end_matches(";auto");
+        (!url.is_empty()).then_some(url)
+    }
+
     fn cookies(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
-        let cookies = self
-            .cookie
-            .iter()
-            .filter_map(|cookie| inputs.read(cookie).transpose());
-        let cookies = cookies.collect::<Result<Vec<_>, _>>()?;
+        let mut cookies = Vec::new();
+        for source in &self.cookie {
+            cookies.extend(inputs.read(source)?);
+        }
+        if cookies.is_empty() {
+            return Ok(None);
+        }
         if cookies.iter().any(|cookie| !cookie.contains('=')) {
             return Err(Invalid::new(
                 "--cookie: expected NAME=VALUE; a cookie jar is not read",
             ));
         }
-        (!cookies.is_empty())
-            .then(|| secret_header(&COOKIE, &cookies.join("; ")))
-            .transpose()
+        secret_header(&COOKIE, &cookies.join("; ")).map(Some)
     }
 
+    /// The Authorization header of `--bearer` or `--user`.
     fn authorization(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
         if let Some(token) = inputs.read_option(&self.bearer)? {
             if token.trim().is_empty() {
@@ -215,55 +213,59 @@ impl RequestArgs {
             }
             return secret_header(&AUTHORIZATION, &format!("Bearer {}", token.trim())).map(Some);
         }
-        let Some((first, second)) = &self.user else {
-            return Ok(None);
-        };
-        let second = inputs.read_option(second)?;
-        let Some(first) = inputs.read(first)? else {
-            return Ok(None);
-        };
-        let (user, password) = second
-            .as_deref()
-            .map(|password| (first.as_str(), password))
-            .or(first.split_once(':'))
-            .unwrap_or((&first, ""));
-        basic_login(user, password).map(Some)
+        match &self.user {
+            Some(login) => login.read(inputs),
+            None => Ok(None),
+        }
     }
 }
 
-impl Outgoing {
-    pub async fn send(&self, route: &Route) -> Result<Response, Verdict> {
-        let mut headers = self.headers.clone();
-        // Some servers answer 411 to a POST of no stated length.
-        let is_empty = self.body.as_ref().is_none_or(Bytes::is_empty);
-        if is_empty && matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
-            headers.insert(CONTENT_LENGTH, 0.into());
+fn append_query(url: &mut Url, more: &str) {
+    let query = match url.query() {
+        Some(own) => format!("{own}&{more}"),
+        None => more.into(),
+    };
+    url.set_query(Some(&query));
+}
+
+/// The value of `--user`.
+#[derive(Clone)]
+struct BasicLogin {
+    /// If there is no `password`, this may hold the whole of `USER:PASSWORD`.
+    user: Source,
+    password: Option<Source>,
+}
+
+impl BasicLogin {
+    /// Splits at the first colon that is not a prefix's, as in `env:USER:file:PATH`. After `text:`,
+    /// all is literal.
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let prefix = PREFIXES
+            .into_iter()
+            .find(|prefix| text.starts_with(prefix))
+            .unwrap_or_default();
+        match text[prefix.len()..].split_once(':') {
+            Some((user, password)) if prefix != "text:" => Ok(Self {
+                user: format!("{prefix}{user}").parse()?,
+                password: Some(password.parse()?),
+            }),
+            _ => Ok(Self {
+                user: text.parse()?,
+                password: None,
+            }),
         }
-        route
-            .send(self.method.clone(), &self.url, headers, self.body.clone())
-            .await
     }
 
-    pub fn drop_credentials(&mut self) -> Result<(), Verdict> {
-        self.headers.clear();
-        match self.body {
-            None => Ok(()),
-            Some(_) => Err(Verdict::misconfigured(
-                Reason::Redirect,
-                "a redirect would take the request's body to another origin",
-            )
-            .hint("give that URL as the target")),
-        }
-    }
-
-    pub fn follow(&mut self, status: StatusCode, mut next: Url) {
-        let _ = (next.set_username(""), next.set_password(None));
-        self.url = next;
-        if status.as_u16() <= 303 && self.body.take().is_some() {
-            self.headers.remove(CONTENT_TYPE);
-            if !self.keeps_method {
-                self.method = Method::GET;
-            }
-        }
+    /// The Authorization header, once the user is known.
+    fn read(&self, inputs: &Inputs) -> Result<Option<HeaderValue>, Invalid> {
+        let password = inputs.read_option(&self.password)?;
+        let Some(user) = inputs.read(&self.user)? else {
+            return Ok(None);
+        };
+        let (user, password) = match &password {
+            Some(password) => (user.as_str(), password.as_str()),
+            None => user.split_once(':').unwrap_or((&user, "")),
+        };
+        basic_login(user, password).map(Some)
     }
 }

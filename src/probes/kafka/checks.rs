@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::stream::{self, FuturesUnordered, StreamExt};
 
-use super::KafkaArgs;
+use super::args::KafkaArgs;
 use super::client::{self, KafkaClient};
 use super::messages::{ClusterMetadata, KafkaRequest, NO_ERROR, Topic};
 use super::settings::KafkaSettings;

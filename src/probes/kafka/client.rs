@@ -10,7 +10,7 @@ use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::{Connection, Endpoint, READ_LIMIT, send};
-use crate::probes::shared::login::Login;
+use crate::probes::shared::login::UserLogin;
 use crate::probes::shared::{scram, wire};
 
 const UNSUPPORTED_SASL_MECHANISM: i16 = 33;
@@ -78,7 +78,7 @@ impl KafkaClient {
         wire::read(&mut self.connection, length - CORRELATION_ID_BYTES).await
     }
 
-    async fn log_in(&mut self, login: &Login, mechanism: SaslMechanism) -> Result<(), Verdict> {
+    async fn log_in(&mut self, login: &UserLogin, mechanism: SaslMechanism) -> Result<(), Verdict> {
         self.start_sasl(mechanism).await?;
         let user = &login.user;
         let password = login.password.expose();

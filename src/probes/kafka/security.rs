@@ -108,12 +108,18 @@ pub fn has_login(properties: &Properties) -> bool {
     properties.has("sasl.jaas.config") || properties.has("sasl.username")
 }
 
+/// A user and a password, of which either may be missing.
+pub struct PartialLogin {
+    pub user: Option<String>,
+    pub password: Option<Secret>,
+}
+
 /// The user and the password, from Java's JAAS entry or else from librdkafka's keys.
-pub fn credentials(properties: &Properties) -> Result<(Option<String>, Option<Secret>), Invalid> {
+pub fn credentials(properties: &Properties) -> Result<PartialLogin, Invalid> {
     let Some(entry) = properties.get("sasl.jaas.config")? else {
         let user = properties.get("sasl.username")?.map(String::from);
         let password = properties.get("sasl.password")?.map(Secret::new);
-        return Ok((user, password));
+        return Ok(PartialLogin { user, password });
     };
     let mut jaas = Jaas::parse(entry)?;
     let user = jaas.options.remove("username");
@@ -128,7 +134,7 @@ pub fn credentials(properties: &Properties) -> Result<(Option<String>, Option<Se
         let message = "a delegation token (tokenauth) is not supported";
         return Err(Invalid::new(message).hint(OTHER_LOGINS));
     }
-    Ok((user, password))
+    Ok(PartialLogin { user, password })
 }
 
 /// Reads the `ssl.` keys.

@@ -2,11 +2,12 @@
 
 use bson::{RawBsonRef, rawdoc};
 
+use super::args::MongodbArgs;
 use super::client::{MongodbClient, malformed};
 use super::login::{self, AuthMechanism};
 use super::settings::{MongodbSettings, Seeds};
+use super::srv;
 use super::topology::{FoundServer, Hello, ServerSearch};
-use super::{MongodbArgs, srv};
 use crate::base::verdict::{Reason, Verdict};
 use crate::engine::{Attempt, Ready};
 use crate::probes::shared::cluster::ServerDeadline;

@@ -8,7 +8,7 @@ use super::client::{MongodbClient, malformed};
 use crate::base::invalid::Invalid;
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
-use crate::probes::shared::login::Login;
+use crate::probes::shared::login::UserLogin;
 use crate::probes::shared::scram::{self, ScramHash};
 
 /// A way to log in that the probe supports.
@@ -52,7 +52,7 @@ pub async fn by_certificate(client: &mut MongodbClient) -> Result<(), Verdict> {
 /// Logs in by SCRAM. `auth_source` is the database that holds the user.
 pub async fn by_password(
     client: &mut MongodbClient,
-    login: &Login,
+    login: &UserLogin,
     auth_source: &str,
     hash: ScramHash,
 ) -> Result<(), Verdict> {
@@ -81,7 +81,7 @@ pub async fn by_password(
 }
 
 /// The text that MongoDB gives to SCRAM as the password, which differs between the mechanisms.
-fn prepare_password(login: &Login, hash: ScramHash) -> Result<String, Invalid> {
+fn prepare_password(login: &UserLogin, hash: ScramHash) -> Result<String, Invalid> {
     let password = login.password.expose();
     if hash == ScramHash::Sha1 {
         let digest = Md5::digest(format!("{}:mongo:{password}", login.user));

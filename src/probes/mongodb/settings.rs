@@ -1,6 +1,6 @@
 //! A MongoDB URL, with the flags laid over it.
 
-use super::MongodbArgs;
+use super::args::MongodbArgs;
 use super::login::AuthMechanism;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -12,39 +12,43 @@ use crate::net::Endpoint;
 use crate::net::syntax::check_host;
 use crate::net::tls::{Mode, OptionalTlsArgs, Tls};
 use crate::probes::shared::database::{self, Preview, Sources};
-use crate::probes::shared::login::Login;
+use crate::probes::shared::login::UserLogin;
 
 const DEFAULT_PORT: u16 = 27017;
 
+/// What an attempt needs to find a server of one deployment and log in.
 pub struct MongodbSettings {
     pub seeds: Seeds,
-    pub options: Options,
+    pub options: SeedOptions,
+    /// `directConnection` is set, so only the one seed is asked.
     pub is_direct: bool,
     pub tls: Option<Tls>,
     pub database: Option<String>,
-    pub login: Option<Login>,
+    pub login: Option<UserLogin>,
     pub mechanism: Option<AuthMechanism>,
-    pub notes: Vec<String>,
+    notes: Vec<String>,
 }
 
+/// The servers at which the search for a suitable one starts.
 pub enum Seeds {
     Listed(Vec<Endpoint>),
-    /// In the SRV records of `_SERVICE._tcp.HOST`.
+    /// They are in the SRV records of `_SERVICE._tcp.HOST`.
     InDns {
         service: String,
         host: String,
     },
 }
 
-/// Those that a TXT record may give too.
+/// The options that a URL may give, and so may the TXT record of a `mongodb+srv://` name.
 #[derive(Clone)]
-pub struct Options {
+pub struct SeedOptions {
     pub replica_set: Option<String>,
     pub auth_source: Option<String>,
     pub is_load_balanced: Option<bool>,
 }
 
-impl Options {
+impl SeedOptions {
+    /// Takes these options out of `dsn`.
     pub fn take(dsn: &mut Dsn) -> Result<Self, Invalid> {
         Ok(Self {
             replica_set: dsn.take(&["replicaset"]),
@@ -53,6 +57,7 @@ impl Options {
         })
     }
 
+    /// Fills the options that are not set from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             replica_set: self.replica_set.or(other.replica_set),
@@ -63,68 +68,44 @@ impl Options {
 }
 
 impl MongodbSettings {
+    /// Returns `None` while the server is named in a file that has not been read.
     pub fn read(
+        sources: &Sources,
         args: &MongodbArgs,
-        mut sources: Sources,
         inputs: &Inputs,
     ) -> Result<Option<Self>, Invalid> {
-        let mut replica_set = None;
-        if let Some(host) = inputs.read_option(&sources.host)?
-            && let Some((set, hosts)) = unquoted(&host).split_once('/')
-            && check_host(set).is_ok()
-        {
-            (replica_set, sources.host) = (Some(set.to_owned()), Some(Source::Text(hosts.into())));
-        }
+        let mut sources = sources.clone();
+        let replica_set = take_replica_set_from_host(&mut sources, inputs)?;
         let mut dsn = sources.read(inputs)?;
-        if sources.placeholder(inputs).is_some() {
+        if !sources.knows_server(inputs) {
             return Ok(None);
         }
         dsn.expect_scheme(&["mongodb", "tcp"])?;
-        let of_flags = Options {
+        let from_flags = SeedOptions {
             replica_set,
             auth_source: args.auth_source.clone(),
             is_load_balanced: None,
         };
-        let options = of_flags.or(Options::take(&mut dsn)?);
-        let mechanism = args.mechanism.clone().or(dsn.take(&["authmechanism"]));
-        let mechanism = mechanism
-            .as_deref()
-            .map_or(Ok(None), AuthMechanism::parse)?;
-        // The user is then the certificate's subject.
-        if mechanism == Some(AuthMechanism::X509) {
+        let options = from_flags.or(SeedOptions::take(&mut dsn)?);
+        let mechanism = take_mechanism(&mut dsn, args)?;
+        let logs_in_by_certificate = mechanism == Some(AuthMechanism::X509);
+        if logs_in_by_certificate {
+            // The certificate's subject is the user.
             dsn.user = None;
         }
-        let printed = [&dsn.database, &options.replica_set, &options.auth_source];
-        if printed
-            .into_iter()
-            .flatten()
-            .any(|name| name.contains(['=', ':']))
-        {
-            return Err(Invalid::new(
-                "the database, replicaSet or authSource holds more than a name",
-            )
-            .hint("a URL has ? before its query, and & between its parameters"));
-        }
+        check_printed_names(&dsn, &options)?;
         if !args.collection.is_empty() && dsn.database.is_none() && sources.database.is_none() {
             return Err(Invalid::new("--collection needs a database")
                 .hint("give it in the URL, or with --database"));
         }
         let seeds = take_seeds(&mut dsn)?;
-        let is_direct = take_switch(&mut dsn, "directConnection")? == Some(true)
-            || dsn.take(&["connect"]).is_some_and(|how| how == "direct");
-        if is_direct && !matches!(&seeds, Seeds::Listed(seeds) if seeds.len() == 1) {
-            return Err(Invalid::new("directConnection needs one host, and no +srv"));
-        }
+        let is_direct = take_is_direct(&mut dsn, &seeds)?;
         let tls = take_tls(&mut dsn, &args.tls)?;
-        if mechanism == Some(AuthMechanism::X509) && tls.is_none() {
+        if logs_in_by_certificate && tls.is_none() {
             return Err(Invalid::new("MONGODB-X509 needs a client certificate").hint("give --cert"));
         }
-        let login = Login::new(
-            dsn.user.take(),
-            dsn.password.take(),
-            &[&sources.user, &sources.password],
-            inputs,
-        )?;
+        let login_flags = [&sources.user, &sources.password];
+        let login = UserLogin::new(dsn.user.take(), dsn.password.take(), &login_flags, inputs)?;
         let notes = dsn.ignored();
         Ok(Some(Self {
             seeds,
@@ -162,41 +143,92 @@ impl MongodbSettings {
     }
 }
 
-fn take_seeds(dsn: &mut Dsn) -> Result<Seeds, Invalid> {
-    match dsn.hosts.clone().as_slice() {
-        [] => Err(Invalid::new("no host is given")),
-        _ if !dsn.has_scheme("srv") => {
-            let servers = dsn.servers(Some(DEFAULT_PORT))?.into_iter();
-            // A replica set gives its members' names in lower case.
-            let seed = |(host, port): (String, u16)| match host.starts_with('/') {
-                true => Endpoint::new(&host, port),
-                false => Endpoint::new(&host.to_lowercase(), port),
-            };
-            Ok(Seeds::Listed(servers.map(seed).collect()))
-        }
-        [host] if dsn.ports.is_empty() && check_host(host).is_ok() => {
-            let service = dsn
-                .take(&["srvservicename"])
-                .unwrap_or_else(|| "mongodb".into());
-            check_host(&service).map_err(|_| Invalid::new("srvServiceName is not a valid name"))?;
-            Ok(Seeds::InDns {
-                service,
-                host: host.to_lowercase(),
-            })
-        }
-        _ => Err(Invalid::new("mongodb+srv:// takes one name, and no port")
-            .hint("for hosts, write mongodb://")),
+/// Takes the replica set's name off `--host`, which mongosh lets be `REPLICA_SET/HOST,…`.
+fn take_replica_set_from_host(
+    sources: &mut Sources,
+    inputs: &Inputs,
+) -> Result<Option<String>, Invalid> {
+    if let Some(host) = inputs.read_option(&sources.host)?
+        && let Some((replica_set, hosts)) = unquoted(&host).split_once('/')
+        && check_host(replica_set).is_ok()
+    {
+        sources.host = Some(Source::Text(hosts.into()));
+        return Ok(Some(replica_set.into()));
     }
+    Ok(None)
+}
+
+fn take_mechanism(dsn: &mut Dsn, args: &MongodbArgs) -> Result<Option<AuthMechanism>, Invalid> {
+    let from_url = dsn.take(&["authmechanism"]);
+    match args.mechanism.as_ref().or(from_url.as_ref()) {
+        Some(name) => AuthMechanism::parse(name),
+        None => Ok(None),
+    }
+}
+
+/// These names are printed, so none may hold a misplaced part of the URL, such as a password.
+fn check_printed_names(dsn: &Dsn, options: &SeedOptions) -> Result<(), Invalid> {
+    let names = [&dsn.database, &options.replica_set, &options.auth_source];
+    let mut names = names.into_iter().flatten();
+    if names.any(|name| name.contains(['=', ':'])) {
+        let message = "the database, replicaSet or authSource holds more than a name";
+        return Err(Invalid::new(message)
+            .hint("a URL has ? before its query, and & between its parameters"));
+    }
+    Ok(())
+}
+
+fn take_seeds(dsn: &mut Dsn) -> Result<Seeds, Invalid> {
+    if dsn.hosts.is_empty() {
+        return Err(Invalid::new("no host is given"));
+    }
+    if dsn.has_scheme("srv") {
+        return take_srv_name(dsn);
+    }
+    let mut seeds = Vec::new();
+    for (host, port) in dsn.servers(Some(DEFAULT_PORT))? {
+        // A replica set gives its members' names in lower case.
+        let is_socket = host.starts_with('/');
+        let host = if is_socket { host } else { host.to_lowercase() };
+        seeds.push(Endpoint::new(&host, port));
+    }
+    Ok(Seeds::Listed(seeds))
+}
+
+fn take_srv_name(dsn: &mut Dsn) -> Result<Seeds, Invalid> {
+    let host = match dsn.hosts.as_slice() {
+        [host] if dsn.ports.is_empty() && check_host(host).is_ok() => host.to_lowercase(),
+        _ => {
+            return Err(Invalid::new("mongodb+srv:// takes one name, and no port")
+                .hint("for hosts, write mongodb://"));
+        }
+    };
+    let service = dsn
+        .take(&["srvservicename"])
+        .unwrap_or_else(|| "mongodb".into());
+    check_host(&service).map_err(|_| Invalid::new("srvServiceName is not a valid name"))?;
+    Ok(Seeds::InDns { service, host })
+}
+
+fn take_is_direct(dsn: &mut Dsn, seeds: &Seeds) -> Result<bool, Invalid> {
+    let is_direct = take_switch(dsn, "directConnection")? == Some(true)
+        || dsn.take(&["connect"]).is_some_and(|how| how == "direct");
+    let has_one_seed = matches!(seeds, Seeds::Listed(seeds) if seeds.len() == 1);
+    if is_direct && !has_one_seed {
+        return Err(Invalid::new("directConnection needs one host, and no +srv"));
+    }
+    Ok(is_direct)
 }
 
 /// As in the drivers, `+srv` and any parameter about TLS turn it on, unless `tls=false`.
 fn take_tls(dsn: &mut Dsn, flags: &OptionalTlsArgs) -> Result<Option<Tls>, Invalid> {
     let ca = dsn.take(&["tlscafile", "sslcertificateauthorityfile"]);
     let cert = dsn.take(&["tlscertificatekeyfile", "sslclientcertificatekeyfile"]);
-    let mut is_on = |keys: &[&str]| dsn.take(keys).is_some_and(|value| !is_false(&value));
-    let takes_any_certificate = is_on(&["tlsinsecure", "tlsallowinvalidcertificates"]);
-    let takes_any_name = is_on(&["tlsallowinvalidhostnames", "sslinvalidhostnameallowed"]);
-    // Revocation is never checked, and a key that needs its password is refused when it is read.
+    let mut take_is_on = |keys: &[&str]| dsn.take(keys).is_some_and(|value| !is_false(&value));
+    let accepts_any_certificate = take_is_on(&["tlsinsecure", "tlsallowinvalidcertificates"]);
+    let accepts_any_name = take_is_on(&["tlsallowinvalidhostnames", "sslinvalidhostnameallowed"]);
+    // These change nothing: revocation is never checked, and a key that needs its password is
+    // refused when it is read.
     dsn.take(&[
         "tlsdisableocspendpointcheck",
         "tlsdisablecertificaterevocationcheck",
@@ -210,19 +242,22 @@ fn take_tls(dsn: &mut Dsn, flags: &OptionalTlsArgs) -> Result<Option<Tls>, Inval
     let is_implied = dsn.has_scheme("srv") || ca.is_some() || cert.is_some();
     params.ca = ca.map(Into::into).or(params.ca);
     params.cert = cert.map(Into::into).or(params.cert);
-    if takes_any_certificate {
-        (params.mode, params.ca) = (Some(Mode::Require), None);
-    } else if takes_any_name {
+    if accepts_any_certificate {
+        params.mode = Some(Mode::Require);
+        params.ca = None;
+    } else if accepts_any_name {
         params.mode = Some(Mode::VerifyCa);
     }
     flags.if_wanted(params, is_implied)
 }
 
+/// Takes the parameter `name`, which must be `true` or `false` if it is set.
 fn take_switch(dsn: &mut Dsn, name: &str) -> Result<Option<bool>, Invalid> {
-    let value = dsn
-        .take(&[&name.to_lowercase()])
-        .map(|value| value.to_lowercase().parse());
-    value
-        .transpose()
-        .map_err(|_| Invalid::new(format!("{name} must be true or false")))
+    let Some(value) = dsn.take(&[&name.to_lowercase()]) else {
+        return Ok(None);
+    };
+    match value.to_lowercase().parse() {
+        Ok(is_on) => Ok(Some(is_on)),
+        Err(_) => Err(Invalid::new(format!("{name} must be true or false"))),
+    }
 }

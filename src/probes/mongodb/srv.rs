@@ -3,7 +3,7 @@
 use hickory_resolver::proto::rr::rdata::SRV;
 use hickory_resolver::proto::rr::{RData, RecordType};
 
-use super::settings::Options;
+use super::settings::SeedOptions;
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Status, Verdict};
 use crate::dsn::Dsn;
@@ -18,7 +18,7 @@ const TXT_OPTIONS: [&str; 3] = ["authsource", "replicaset", "loadbalanced"];
 /// What DNS says about a `mongodb+srv://` host.
 pub struct SeedRecords {
     pub seeds: Vec<Endpoint>,
-    pub options: Options,
+    pub options: SeedOptions,
 }
 
 /// Looks up the SRV records of `_SERVICE._tcp.HOST`, and the TXT record of `host`.
@@ -81,14 +81,14 @@ fn is_in_domain_of(host: &str, target: &str) -> bool {
 
 /// Reads the TXT record, which is written like a URL's query. The result is `None` if there are
 /// several, or if it is malformed or sets more than `TXT_OPTIONS`.
-fn options_in(records: &[RData]) -> Option<Options> {
+fn options_in(records: &[RData]) -> Option<SeedOptions> {
     let query = match records {
         [] => String::new(),
         [record] => record.to_string(),
         _ => return None,
     };
     let mut dsn = Dsn::parse(&format!("mongodb://host/?{query}")).ok()?;
-    let options = Options::take(&mut dsn).ok()?;
+    let options = SeedOptions::take(&mut dsn).ok()?;
     query.split('&').all(is_allowed_in_txt).then_some(options)
 }
 

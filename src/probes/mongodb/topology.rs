@@ -9,7 +9,7 @@ use bson::{RawDocument, RawDocumentBuf, rawdoc};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
 use super::client::{MongodbClient, malformed, strings};
-use super::settings::{MongodbSettings, Options};
+use super::settings::{MongodbSettings, SeedOptions};
 use crate::base::quote::quote;
 use crate::base::verdict::{Reason, Verdict};
 use crate::net::Endpoint;
@@ -119,7 +119,7 @@ pub struct FoundServer {
 pub struct ServerSearch<'a> {
     pub settings: &'a MongodbSettings,
     pub seeds: &'a [Endpoint],
-    pub options: &'a Options,
+    pub options: &'a SeedOptions,
     /// `DATABASE.USER`, to learn which mechanisms that user has.
     pub qualified_user: Option<String>,
     /// `--any-member` is given, so the server need not be a primary.

@@ -49,7 +49,7 @@ impl RelayListener {
     }
 
     /// Points mysql_async at this socket.
-    pub fn aim(&self, options: OptsBuilder) -> OptsBuilder {
+    pub fn point_at(&self, options: OptsBuilder) -> OptsBuilder {
         match self {
             Self::Unix { name, .. } => options.socket(Some(name)),
             Self::Tcp { port, .. } => options.ip_or_hostname(LOOPBACK).tcp_port(*port),

@@ -24,7 +24,7 @@ use crate::probes::shared::sql;
 const GOODBYE_LIMIT: Duration = Duration::from_millis(20);
 
 /// A connection to a server that has sent its greeting.
-pub struct Greeted {
+pub struct GreetedServer {
     server: Connection,
     greeting: Packet,
     encryption: Encryption,
@@ -41,7 +41,7 @@ enum Encryption {
     Unavailable,
 }
 
-impl Greeted {
+impl GreetedServer {
     pub async fn connect(settings: &MysqlSettings) -> Result<Self, Verdict> {
         let may_encrypt = settings.mode >= Mode::Prefer && !settings.endpoint.is_socket();
         let connector = if may_encrypt {
@@ -115,12 +115,12 @@ async fn request_tls(server: &mut Connection, login: &mut Packet) -> Result<(), 
 /// A local socket for mysql_async, and the server to which its packets are passed.
 pub struct Relay {
     pub listener: RelayListener,
-    greeted: Greeted,
+    greeted: GreetedServer,
     screen: LoginScreen,
 }
 
 impl Relay {
-    pub async fn open(greeted: Greeted, settings: &MysqlSettings) -> Result<Self, Verdict> {
+    pub async fn open(greeted: GreetedServer, settings: &MysqlSettings) -> Result<Self, Verdict> {
         let is_secure = settings.endpoint.is_socket() || greeted.is_encrypted();
         let listener = if is_secure {
             RelayListener::unix()

@@ -42,7 +42,11 @@ const FIND_SCHEMA: &str = "\
 const MAX_TIMEOUT_MILLIS: u128 = i32::MAX as u128;
 
 /// Checks `target_session_attrs`, which is `wanted`, and `--writable`.
-pub async fn role(client: &Client, wanted: SessionAttrs, writable: bool) -> Result<(), Verdict> {
+pub async fn check_role(
+    client: &Client,
+    wanted: SessionAttrs,
+    writable: bool,
+) -> Result<(), Verdict> {
     if wanted == SessionAttrs::Any && !writable {
         return Ok(());
     }
@@ -76,7 +80,7 @@ async fn ask_primary(client: &Client, query: &str) -> Result<bool, Verdict> {
 }
 
 /// Checks `--table` and `--query`, or with neither that the database answers a query.
-pub async fn contents(
+pub async fn check_contents(
     client: &Client,
     settings: &PostgresSettings,
     checks: &SqlArgs,

@@ -11,7 +11,7 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config, Error};
 
 use super::errors::{self, ConnectError};
-use super::servers::Server;
+use super::servers::PostgresServer;
 use super::settings::PostgresSettings;
 use super::stream::{LoginStream, NoHandshake};
 use crate::base::verdict::{Reason, Verdict};
@@ -70,7 +70,7 @@ impl PostgresSession {
 /// Unless `logs_in` is set, no password is sent, and any answer shows that the server is up.
 pub async fn open(
     settings: &PostgresSettings,
-    server: &Server,
+    server: &PostgresServer,
     logs_in: bool,
 ) -> Result<PostgresSession, ConnectError> {
     let mode = if server.endpoint.is_socket() {
@@ -108,7 +108,7 @@ pub async fn open(
 /// What the one or two tries at opening a session share.
 struct SessionOpener<'a> {
     settings: &'a PostgresSettings,
-    server: &'a Server,
+    server: &'a PostgresServer,
     logs_in: bool,
     /// A try got as far as starting TLS.
     began_tls: bool,
@@ -118,7 +118,7 @@ impl SessionOpener<'_> {
     async fn open(&mut self, mode: Mode) -> Result<PostgresSession, OpenFailure> {
         let mut stream = self.connect(mode).await.map_err(OpenFailure::Transport)?;
         if self.logs_in
-            && let Some(required) = &self.settings.security.required_auth
+            && let Some(required) = &self.settings.demands.required_auth
         {
             stream.enforce(required.clone());
         }
@@ -146,7 +146,7 @@ impl SessionOpener<'_> {
             return Ok(LoginStream::new(connection, None));
         }
         let may_start_tls =
-            self.settings.security.starts_with_tls || ask_for_tls(&mut connection).await?;
+            self.settings.demands.starts_with_tls || ask_for_tls(&mut connection).await?;
         if may_start_tls {
             self.began_tls = true;
             self.start_tls(connection).await
@@ -158,15 +158,15 @@ impl SessionOpener<'_> {
     }
 
     async fn start_tls(&self, connection: Connection) -> Result<LoginStream, Verdict> {
-        let security = &self.settings.security;
+        let demands = &self.settings.demands;
         let mut connector = self.server.tls.load().await?;
-        if security.starts_with_tls {
+        if demands.starts_with_tls {
             connector.config.alpn_protocols = vec![b"postgresql".into()];
         }
         let stream = connector.connect(&self.server.host, connection).await?;
         let (_, tls) = stream.get_ref();
         let channel_binding = match tls.peer_certificates() {
-            Some([leaf, ..]) if security.binds_channel => end_point_digest(leaf),
+            Some([leaf, ..]) if demands.binds_channel => end_point_digest(leaf),
             _ => None,
         };
         Ok(LoginStream::new(Box::new(stream), channel_binding))
@@ -190,7 +190,7 @@ impl SessionOpener<'_> {
             if let Some(password) = &self.server.password {
                 config.password(password.expose());
             }
-            if self.settings.security.binds_channel {
+            if self.settings.demands.binds_channel {
                 config.channel_binding(ChannelBinding::Require);
             }
         }

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::hosts::HostEntry;
 use super::passfile::{self, PassfileKey};
-use super::settings::{DEFAULT_CERTIFICATE, HostEntry, PostgresSettings, SYSTEM_ROOTS};
+use super::settings::{DEFAULT_CERTIFICATE, PostgresSettings, SYSTEM_ROOTS};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::source::read_file;
@@ -13,7 +14,7 @@ use crate::net::Endpoint;
 use crate::net::tls::{Mode, Tls, TlsParams};
 
 /// One host, and all that it takes to log in there.
-pub struct Server {
+pub struct PostgresServer {
     pub endpoint: Endpoint,
     /// The name that the server's certificate must have.
     pub host: String,
@@ -24,7 +25,7 @@ pub struct Server {
 }
 
 /// A server for each host of `settings`. This reads files, and so blocks.
-pub fn load(settings: &PostgresSettings) -> Result<Vec<Server>, Verdict> {
+pub fn load(settings: &PostgresSettings) -> Result<Vec<PostgresServer>, Verdict> {
     let params = tls_params_with_defaults(settings);
     let (mode, tls) = settings.tls_flags.over(params, Mode::Prefer)?;
     let checks_certificate = mode != Mode::Disable && tls.checks_certificate();
@@ -42,7 +43,7 @@ pub fn load(settings: &PostgresSettings) -> Result<Vec<Server>, Verdict> {
             Some(password) => Some(password.clone()),
             None => password_in(&passfile, host, database, &user),
         };
-        servers.push(Server {
+        servers.push(PostgresServer {
             endpoint: host.endpoint.clone(),
             host: host.name.clone(),
             user: user.clone(),
@@ -61,7 +62,7 @@ fn tls_params_with_defaults(settings: &PostgresSettings) -> TlsParams {
         .ca
         .or_else(|| file_in_home(".postgresql/root.crt"))
         .filter(|ca| ca != SYSTEM_ROOTS);
-    if settings.security.withholds_certificate {
+    if settings.demands.withholds_certificate {
         params.cert = None;
         params.key = None;
     } else {

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::security::Security;
+use super::demands::LoginDemands;
+use super::hosts::{self, HostEntry};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::base::text::normalized;
 use crate::dsn::{Dsn, check_name, is_false, schemes};
 use crate::engine::Needs;
 use crate::inputs::Inputs;
-use crate::net::Endpoint;
 use crate::net::tls::{Mode, TlsArgs, TlsParams};
 use crate::probes::shared::database::{self, Preview, Sources};
 use crate::probes::shared::line_break::{self, ClientVariables};
 
-/// The variables that stand in for parameters about security.
+/// The parameters about security, each with the variable that stands in for it.
 const SECURITY_VARIABLES: [(&str, &str); 11] = [
     ("channelbinding", "PGCHANNELBINDING"),
     ("gssencmode", "PGGSSENCMODE"),
@@ -29,39 +29,40 @@ const SECURITY_VARIABLES: [(&str, &str); 11] = [
     ("sslnegotiation", "PGSSLNEGOTIATION"),
     ("sslsni", "PGSSLSNI"),
 ];
-/// Where Debian's and Red Hat's builds put the socket, and where the others do.
-const SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
+/// The client certificate that libpq looks for in the home folder.
 pub const DEFAULT_CERTIFICATE: &str = ".postgresql/postgresql.crt";
-/// As `sslrootcert`, it names no file.
+/// The value of `sslrootcert` that means the system's roots, and not a file.
 pub const SYSTEM_ROOTS: &str = "system";
+/// The names of `target_session_attrs` in libpq, in Npgsql and in JDBC.
+const ROLE_KEYS: [&str; 3] = [
+    "targetsessionattrs",
+    "targetsessionattributes",
+    "targetservertype",
+];
 
+/// What an attempt needs to reach the hosts of one connection string and log in.
 pub struct PostgresSettings {
+    /// This is empty while the hosts are named in a file that has not been read.
     pub hosts: Vec<HostEntry>,
     pub user: Option<String>,
     pub password: Option<Secret>,
     pub database: Option<String>,
     pub tls_flags: TlsArgs,
     pub tls_params: TlsParams,
-    pub security: Security,
+    pub demands: LoginDemands,
     pub role: SessionAttrs,
-    /// Without the search path, which is set later: PgBouncer refuses `options`.
+    /// The parameter `options`, without the search path. That is set after the login, because
+    /// PgBouncer refuses `options`.
     pub options: Option<String>,
     pub search_path: Option<String>,
     pub connect_timeout: Option<Duration>,
-    pub notes: Vec<String>,
+    notes: Vec<String>,
     pub warnings: Vec<String>,
     pub variables: ClientVariables,
     pub password_file: Option<PathBuf>,
 }
 
-pub struct HostEntry {
-    pub endpoint: Endpoint,
-    /// The name in its certificate and in the password file.
-    pub name: String,
-    pub port: u16,
-}
-
-/// `target_session_attrs`.
+/// The role that `target_session_attrs` asks a server to have.
 #[derive(Clone, Copy, PartialEq)]
 pub enum SessionAttrs {
     Any,
@@ -72,277 +73,243 @@ pub enum SessionAttrs {
 }
 
 impl PostgresSettings {
-    /// It has no hosts while they are in a file that has not been read.
-    pub fn new(sources: &Sources, tls: &TlsArgs, inputs: &Inputs) -> Result<Self, Invalid> {
-        let (mut dsn, partial) = (sources.read(inputs)?, sources.placeholder(inputs).is_some());
+    pub fn read(sources: &Sources, tls: &TlsArgs, inputs: &Inputs) -> Result<Self, Invalid> {
+        let mut dsn = sources.read(inputs)?;
+        let knows_server = sources.knows_server(inputs);
         dsn.expect_scheme(schemes::POSTGRES)?;
-        if dsn.take(&["service"]).is_some()
-            || dsn.hosts.is_empty() && !partial && inputs.variable("PGSERVICE").is_some()
-        {
-            return Err(Invalid::new("service files are not supported").hint("give the host"));
-        }
-        let mut warnings = Vec::new();
-        if inputs.variable("PGSERVICE").is_some() {
-            warnings.push("PGSERVICE is ignored, with any TLS settings in its file".into());
-        }
-        if dsn.hosts.is_empty() && !partial {
-            warnings.extend(line_break::warning(inputs, "PGHOST"));
-        }
-        if dsn
-            .take(&["replication"])
-            .is_some_and(|value| !is_false(&value))
-        {
-            warnings.push("an ordinary login is checked, not one for replication".into());
-        }
-        let mut variables = ClientVariables::default();
-        for (own, name) in [(&mut dsn.user, "PGUSER"), (&mut dsn.database, "PGDATABASE")] {
-            if own.is_none()
-                && let Some(value) = variables.read(inputs, name)
-            {
-                let what = if name == "PGUSER" {
-                    "the user"
-                } else {
-                    "the database"
-                };
-                check_name(&value, what).map_err(|problem| problem.about(name))?;
-                *own = Some(value);
-            }
-        }
-        dsn.password = dsn
-            .password
-            .or_else(|| variables.read(inputs, "PGPASSWORD").map(Secret::new));
+        let uses_default_host = dsn.hosts.is_empty() && knows_server;
+        refuse_service_file(&mut dsn, uses_default_host, inputs)?;
+        let warnings = take_warnings(&mut dsn, uses_default_host, inputs);
+        let variables = set_login_from_variables(&mut dsn, inputs)?;
         database::check_names(&dsn)?;
 
-        for (key, name) in SECURITY_VARIABLES {
-            if let Some(value) = inputs.variable(name) {
-                dsn.set_default(key, value);
-            }
-        }
-        let tls_params = tls_params(&mut dsn, inputs)?;
-        if tls.key.is_some() && tls.cert.is_none() && tls_params.cert.is_none() {
-            let home = PathBuf::from(inputs.variable("HOME").unwrap_or_default());
-            inputs.require_file(
-                home.join(DEFAULT_CERTIFICATE),
-                Invalid::new("--key needs --cert"),
-            );
-        }
-        let mut setting =
-            |keys: &[&str], name: &str| dsn.take(keys).or_else(|| inputs.variable(name));
-        let role = setting(
-            &[
-                "targetsessionattrs",
-                "targetsessionattributes",
-                "targetservertype",
-            ],
-            "PGTARGETSESSIONATTRS",
-        );
-        let seconds = setting(&["connecttimeout"], "PGCONNECT_TIMEOUT")
-            .and_then(|seconds| seconds.parse::<u32>().ok());
-        let password_file = setting(&["passfile"], "PGPASSFILE").map(PathBuf::from);
+        set_security_from_variables(&mut dsn, inputs);
+        let tls_params = take_tls_params(&mut dsn, inputs)?;
+        require_certificate_for_key(tls, &tls_params, inputs);
 
-        let addresses = setting(&["hostaddr"], "PGHOSTADDR");
-        let (options, path_option) =
-            split_search_path(&setting(&["options"], "PGOPTIONS").unwrap_or_default());
-        let prisma_schema = dsn.take(&["schema"]).map(|schema| identifier(&schema));
-        let search_path = dsn
-            .take(&["currentschema", "searchpath"])
-            .or(prisma_schema)
-            .or(path_option);
-        let hosts = if partial {
-            Vec::new()
+        let mut take =
+            |keys: &[&str], variable| dsn.take(keys).or_else(|| inputs.variable(variable));
+        let role = take(&ROLE_KEYS, "PGTARGETSESSIONATTRS");
+        let connect_timeout = take(&["connecttimeout"], "PGCONNECT_TIMEOUT");
+        let password_file = take(&["passfile"], "PGPASSFILE");
+        let hostaddr = take(&["hostaddr"], "PGHOSTADDR");
+        let options = take(&["options"], "PGOPTIONS");
+        let options = StartupOptions::parse(&options.unwrap_or_default());
+        let search_path = take_search_path(&mut dsn).or(options.search_path);
+
+        let hosts = if knows_server {
+            hosts::read(&mut dsn, hostaddr.as_deref(), inputs)?
         } else {
-            hosts(&mut dsn, addresses, inputs)?
+            Vec::new()
         };
-        let security =
-            Security::take(&mut dsn, hosts.iter().any(|host| host.endpoint.is_socket()))?;
-        // The key may belong to a certificate in the home folder, which only an attempt looks for.
-        let (mode, _) = TlsArgs {
-            key: None,
-            ..tls.clone()
-        }
-        .over(tls_params.clone(), Mode::Prefer)?;
-        if security.starts_with_tls && mode < Mode::Require && !partial {
+        let has_socket = hosts.iter().any(|host| host.endpoint.is_socket());
+        let demands = LoginDemands::take(&mut dsn, has_socket)?;
+        let mode = tls_mode(tls, &tls_params)?;
+        if demands.starts_with_tls && mode < Mode::Require && knows_server {
             return Err(Invalid::new(
                 "sslnegotiation=direct needs sslmode=require, or a stricter one",
             ));
         }
         Ok(Self {
-            search_path,
             hosts,
             user: dsn.user.take(),
             password: dsn.password.take(),
             database: dsn.database.take(),
             tls_flags: tls.clone(),
             tls_params,
-            security,
-            role: role
-                .as_deref()
-                .map_or(Ok(SessionAttrs::Any), SessionAttrs::parse)?,
-            options,
-            connect_timeout: seconds
-                .filter(|seconds| *seconds > 0)
-                .map(|seconds| Duration::from_secs(seconds.into())),
+            demands,
+            role: SessionAttrs::parse(role.as_deref().unwrap_or("any"))?,
+            options: options.others,
+            search_path,
+            connect_timeout: connect_timeout.as_deref().and_then(parse_connect_timeout),
             notes: dsn.ignored(),
             warnings,
             variables,
-            password_file,
+            password_file: password_file.map(PathBuf::from),
         })
     }
 
-    /// The parameters that only a login can check.
-    pub fn unchecked_without_login(&self, knows_role: bool) -> Option<String> {
-        let given = [
-            (
-                "target_session_attrs",
-                self.role != SessionAttrs::Any && !knows_role,
-            ),
-            ("require_auth", self.security.required_auth.is_some()),
-            ("channel_binding", self.security.binds_channel),
-        ];
-        let names: Vec<&str> = given
-            .iter()
-            .filter(|(_, is_given)| *is_given)
-            .map(|(name, _)| *name)
-            .collect();
-        (!names.is_empty())
-            .then(|| format!("{} cannot be checked without a login", names.join(" and ")))
+    /// The parameters that are set, and that only a login can check.
+    pub fn unchecked_without_login(&self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        if self.demands.required_auth.is_some() {
+            names.push("require_auth");
+        }
+        if self.demands.binds_channel {
+            names.push("channel_binding");
+        }
+        names
+    }
+
+    /// The parameters that stay unchecked if the server lets nobody in, and so does not tell its
+    /// role either.
+    pub fn unchecked_without_session(&self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        if self.role != SessionAttrs::Any {
+            names.push("target_session_attrs");
+        }
+        names.extend(self.unchecked_without_login());
+        names
     }
 
     pub fn preview(&self) -> Preview {
+        let endpoints: Vec<_> = self.hosts.iter().map(|host| &host.endpoint).collect();
         Preview {
-            name: self.name(),
+            name: database::display(&endpoints, self.database.as_deref()),
             notes: self.notes.clone(),
-            needs: Needs::any_server(self.hosts.iter().map(|host| &host.endpoint)),
+            needs: Needs::any_server(endpoints),
         }
-    }
-
-    fn name(&self) -> String {
-        database::display(
-            &self
-                .hosts
-                .iter()
-                .map(|host| &host.endpoint)
-                .collect::<Vec<_>>(),
-            self.database.as_deref(),
-        )
     }
 }
 
-fn hosts(
+/// Service files are not read. `PGSERVICE` is an error only where its file would name the host.
+fn refuse_service_file(
     dsn: &mut Dsn,
-    addresses: Option<String>,
+    uses_default_host: bool,
     inputs: &Inputs,
-) -> Result<Vec<HostEntry>, Invalid> {
-    let own_ports = std::mem::take(&mut dsn.ports);
-    if own_ports.is_empty()
-        && let Some(ports) = inputs.variable("PGPORT")
-    {
-        dsn.set_ports(&ports)
-            .map_err(|problem| problem.about("PGPORT"))?;
+) -> Result<(), Invalid> {
+    let names_service = dsn.take(&["service"]).is_some();
+    if names_service || (uses_default_host && inputs.variable("PGSERVICE").is_some()) {
+        return Err(Invalid::new("service files are not supported").hint("give the host"));
     }
-    if dsn.hosts.is_empty() {
-        dsn.check_default_host_is_meant()?;
-        let hosts = inputs
-            .server_variable("PGHOST")
-            .or_else(|| addresses.clone())
-            .unwrap_or_else(|| SOCKET_FOLDERS.into());
-        dsn.set_hosts(&hosts)
-            .map_err(|problem| problem.about("PGHOST"))?;
-    }
-    if dsn.hosts.is_empty() {
-        return Err(Invalid::new("PGHOST is blank"));
-    }
-    if !own_ports.is_empty() {
-        dsn.ports = own_ports;
-    }
-    let mut routes = Dsn::default();
-    routes
-        .set_hosts(&addresses.unwrap_or_default())
-        .map_err(|problem| problem.about("hostaddr"))?;
-    if !routes.hosts.is_empty() && routes.hosts.len() != dsn.hosts.len() {
-        return Err(Invalid::new(
-            "the numbers of hosts and of hostaddr values differ",
-        ));
-    }
-    let server = |(index, (host, port)): (usize, (String, u16))| {
-        let endpoint = match routes.hosts.get(index).unwrap_or(&host) {
-            folder if folder.starts_with('/') && !folder.contains("/.s.PGSQL.") => {
-                Endpoint::Unix(PathBuf::from(folder).join(format!(".s.PGSQL.{port}")))
-            }
-            address => Endpoint::new(address, port),
-        };
-        let name = if host.starts_with('/') && !endpoint.is_socket() {
-            endpoint.host().into()
-        } else {
-            host
-        };
-        HostEntry {
-            endpoint,
-            name,
-            port,
-        }
-    };
-    Ok(dsn
-        .servers(Some(5432))?
-        .into_iter()
-        .enumerate()
-        .map(server)
-        .collect())
+    Ok(())
 }
 
-fn tls_params(dsn: &mut Dsn, inputs: &Inputs) -> Result<TlsParams, Invalid> {
-    let own = dsn.take_tls()?;
-    let file =
-        |own: Option<PathBuf>, name: &str| own.or_else(|| inputs.variable(name).map(Into::into));
-    let from_variable = || {
-        inputs
-            .variable("PGSSLMODE")
-            .map(|mode| Mode::parse(&mode).map_err(|problem| problem.about("PGSSLMODE")))
-    };
+fn take_warnings(dsn: &mut Dsn, uses_default_host: bool, inputs: &Inputs) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if inputs.variable("PGSERVICE").is_some() {
+        warnings.push("PGSERVICE is ignored, with any TLS settings in its file".into());
+    }
+    if uses_default_host {
+        warnings.extend(line_break::warning(inputs, "PGHOST"));
+    }
+    let replication = dsn.take(&["replication"]);
+    if replication.is_some_and(|value| !is_false(&value)) {
+        warnings.push("an ordinary login is checked, not one for replication".into());
+    }
+    warnings
+}
+
+/// Gives `dsn` the user, the database and the password that it lacks.
+fn set_login_from_variables(dsn: &mut Dsn, inputs: &Inputs) -> Result<ClientVariables, Invalid> {
+    let mut variables = ClientVariables::default();
+    if dsn.user.is_none()
+        && let Some(user) = variables.read(inputs, "PGUSER")
+    {
+        check_name(&user, "the user").map_err(|problem| problem.about("PGUSER"))?;
+        dsn.user = Some(user);
+    }
+    if dsn.database.is_none()
+        && let Some(database) = variables.read(inputs, "PGDATABASE")
+    {
+        check_name(&database, "the database").map_err(|problem| problem.about("PGDATABASE"))?;
+        dsn.database = Some(database);
+    }
+    if dsn.password.is_none() {
+        dsn.password = variables.read(inputs, "PGPASSWORD").map(Secret::new);
+    }
+    Ok(variables)
+}
+
+fn set_security_from_variables(dsn: &mut Dsn, inputs: &Inputs) {
+    for (key, variable) in SECURITY_VARIABLES {
+        if let Some(value) = inputs.variable(variable) {
+            dsn.set_default(key, value);
+        }
+    }
+}
+
+/// Takes the mode and the files of TLS, with a variable for each that the string lacks.
+fn take_tls_params(dsn: &mut Dsn, inputs: &Inputs) -> Result<TlsParams, Invalid> {
+    let mut params = dsn.take_tls()?;
     let is_required = inputs
         .variable("PGREQUIRESSL")
         .is_some_and(|value| value.starts_with('1'));
-    let mut params = TlsParams {
-        mode: own
-            .mode
-            .map(Ok)
-            .or_else(from_variable)
-            .transpose()?
-            .or(is_required.then_some(Mode::Require)),
-        ca: file(own.ca, "PGSSLROOTCERT"),
-        cert: file(own.cert, "PGSSLCERT"),
-        key: file(own.key, "PGSSLKEY"),
-        ..own
-    };
+    if params.mode.is_none()
+        && let Some(name) = inputs.variable("PGSSLMODE")
+    {
+        let mode = Mode::parse(&name).map_err(|problem| problem.about("PGSSLMODE"))?;
+        params.mode = Some(mode);
+    }
+    if params.mode.is_none() && is_required {
+        params.mode = Some(Mode::Require);
+    }
+    let path_in = |variable| inputs.variable(variable).map(PathBuf::from);
+    params.ca = params.ca.or_else(|| path_in("PGSSLROOTCERT"));
+    params.cert = params.cert.or_else(|| path_in("PGSSLCERT"));
+    params.key = params.key.or_else(|| path_in("PGSSLKEY"));
     if params.ca.as_ref().is_some_and(|ca| ca == SYSTEM_ROOTS) {
         params.mode = Some(Mode::VerifyFull);
     }
     Ok(params)
 }
 
-/// Takes `-c search_path=…` out of `options`, and returns the rest and the path.
-fn split_search_path(options: &str) -> (Option<String>, Option<String>) {
-    let protected = options.replace(r"\ ", "\0");
-    let (mut rest, mut path) = (Vec::new(), None);
-    for word in protected.split_whitespace() {
-        let setting = word
-            .strip_prefix("--")
-            .or_else(|| word.strip_prefix("-c"))
-            .unwrap_or(word);
-        match setting.split_once('=') {
-            Some((name, value)) if normalized(name) == "searchpath" => {
-                path = Some(value.replace('\0', " "));
-                rest.pop_if(|last| *last == "-c");
-            }
-            _ => rest.push(word),
-        }
+/// `--key` may come without a certificate only if libpq's default one exists.
+fn require_certificate_for_key(flags: &TlsArgs, params: &TlsParams, inputs: &Inputs) {
+    if flags.key.is_some() && flags.cert.is_none() && params.cert.is_none() {
+        let home = PathBuf::from(inputs.variable("HOME").unwrap_or_default());
+        let problem = Invalid::new("--key needs --cert");
+        inputs.require_file(home.join(DEFAULT_CERTIFICATE), problem);
     }
-    (
-        Some(rest.join(" ").replace('\0', r"\ ")).filter(|rest| !rest.is_empty()),
-        path,
-    )
 }
 
+/// Checks the settings of TLS, and returns the mode that they come to.
+fn tls_mode(flags: &TlsArgs, params: &TlsParams) -> Result<Mode, Invalid> {
+    // The key may belong to a certificate in the home folder, which only an attempt looks for.
+    let flags = TlsArgs {
+        key: None,
+        ..flags.clone()
+    };
+    let (mode, _) = flags.over(params.clone(), Mode::Prefer)?;
+    Ok(mode)
+}
+
+/// Anything but a positive number of seconds means no limit.
+fn parse_connect_timeout(text: &str) -> Option<Duration> {
+    let seconds: u32 = text.parse().ok()?;
+    (seconds > 0).then(|| Duration::from_secs(seconds.into()))
+}
+
+/// Takes the search path of a JDBC or .NET string, or else Prisma's one schema.
+fn take_search_path(dsn: &mut Dsn) -> Option<String> {
+    let prisma_schema = dsn.take(&["schema"]).map(|schema| identifier(&schema));
+    dsn.take(&["currentschema", "searchpath"]).or(prisma_schema)
+}
+
+/// The parameter `options`, with `-c search_path=…` set apart.
+struct StartupOptions {
+    search_path: Option<String>,
+    others: Option<String>,
+}
+
+impl StartupOptions {
+    fn parse(options: &str) -> Self {
+        // An escaped space does not end a word, so NUL stands in for it while the words are split.
+        let protected = options.replace(r"\ ", "\0");
+        let mut others = Vec::new();
+        let mut search_path = None;
+        for word in protected.split_whitespace() {
+            let setting = word
+                .strip_prefix("--")
+                .or_else(|| word.strip_prefix("-c"))
+                .unwrap_or(word);
+            match setting.split_once('=') {
+                Some((name, value)) if normalized(name) == "searchpath" => {
+                    search_path = Some(value.replace('\0', " "));
+                    others.pop_if(|last| *last == "-c");
+                }
+                _ => others.push(word),
+            }
+        }
+        let others = others.join(" ").replace('\0', r"\ ");
+        Self {
+            search_path,
+            others: (!others.is_empty()).then_some(others),
+        }
+    }
+}
+
+/// Quotes `name` as an identifier of SQL.
 pub fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
@@ -356,7 +323,8 @@ impl SessionAttrs {
             "standby" | "secondary" | "slave" => Ok(Self::Standby),
             other if other == "any" || other.starts_with("prefer") => Ok(Self::Any),
             _ => Err(Invalid::new(
-                "target_session_attrs must be any, read-write, read-only, primary, standby or prefer-standby",
+                "target_session_attrs must be any, read-write, read-only, primary, standby or \
+                 prefer-standby",
             )),
         }
     }
@@ -365,6 +333,11 @@ impl SessionAttrs {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn split_search_path(options: &str) -> (Option<String>, Option<String>) {
+        let options = StartupOptions::parse(options);
+        (options.others, options.search_path)
+    }
 
     #[test]
     fn takes_the_search_path_out_of_options() {

@@ -12,7 +12,7 @@ use std::task::{Context, Poll, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio_postgres::tls::{ChannelBinding, TlsConnect, TlsStream};
 
-use super::security::RequiredAuth;
+use super::demands::RequiredAuth;
 use crate::net::Connection;
 
 /// A request to authenticate starts with this tag, then its length and the method's code.

@@ -8,7 +8,7 @@ use amq_protocol::protocol::connection::AMQPMethod as ConnectionMethod;
 use amq_protocol::protocol::{channel, connection, exchange, queue};
 use amq_protocol::types::{AMQPValue, FieldTable, ShortString};
 
-use super::RabbitmqArgs;
+use super::args::RabbitmqArgs;
 use super::client::{AmqpReply, RabbitmqClient, out_of_turn};
 use super::settings::RabbitmqSettings;
 use crate::base::quote::quote;

@@ -3,64 +3,65 @@
 use amq_protocol::auth::SASLMechanism;
 use amq_protocol::types::ShortString;
 
+use super::args::RabbitmqArgs;
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::dsn::Dsn;
 use crate::engine::Needs;
 use crate::inputs::Inputs;
 use crate::net::Endpoint;
-use crate::net::tls::{Mode, OptionalTlsArgs, Tls, TlsParams};
+use crate::net::tls::{Mode, Tls, TlsParams};
 use crate::probes::shared::database::{self, Preview, Sources};
-use crate::probes::shared::login::Login;
+use crate::probes::shared::login::UserLogin;
 
+const DEFAULT_PORT: u16 = 5672;
+const DEFAULT_TLS_PORT: u16 = 5671;
+const DEFAULT_VHOST: &str = "/";
+
+/// What an attempt needs to reach one broker and log in.
 pub struct RabbitmqSettings {
     pub endpoint: Endpoint,
     pub tls: Option<Tls>,
     pub vhost: ShortString,
-    pub login: Option<Login>,
-    /// Those of `auth_mechanism`, in order. Empty if the URL has none.
+    pub login: Option<UserLogin>,
+    /// The mechanisms that the URL's `auth_mechanism` lists, in order. It is empty without that.
     pub mechanisms: Vec<SASLMechanism>,
+    /// Whether TLS is on, with a client certificate.
     pub has_certificate: bool,
-    pub notes: Vec<String>,
+    notes: Vec<String>,
 }
 
 impl RabbitmqSettings {
+    /// Returns `None` while the server is named in a file that has not been read.
     pub fn read(
         sources: &Sources,
-        flags: &OptionalTlsArgs,
+        args: &RabbitmqArgs,
         inputs: &Inputs,
     ) -> Result<Option<Self>, Invalid> {
         let mut dsn = sources.read(inputs)?;
-        if sources.placeholder(inputs).is_some() {
+        if !sources.knows_server(inputs) {
             return Ok(None);
         }
         dsn.expect_scheme(&["amqp", "amqps", "pyamqp", "rabbitmq", "rabbitmqs", "tcp"])?;
         database::check_names(&dsn)?;
         let is_secure = dsn.has_any_scheme(&["amqps", "rabbitmqs", "ssl"]);
         let params = take_tls(&mut dsn, is_secure)?;
-        let has_certificate = params.cert.is_some() || flags.flags.cert.is_some();
-        let tls = flags.if_wanted(params, is_secure)?;
-        let mechanisms = dsn
-            .take(&["authmechanism"])
-            .map_or(Ok(Vec::new()), |list| mechanisms(&list))?;
-        // As in Celery's `pyamqp://guest@localhost//`.
-        if dsn.user.as_deref() == Some("guest") && dsn.password.is_none() {
-            dsn.password = Some(Secret::new("guest"));
-        }
-        let login = match mechanisms.as_slice() {
-            [SASLMechanism::External | SASLMechanism::Anonymous] => None,
-            _ => Login::new(
-                dsn.user.take(),
-                dsn.password.take(),
-                &[&sources.user, &sources.password],
-                inputs,
-            )?,
+        let names_certificate = params.cert.is_some() || args.tls.flags.cert.is_some();
+        let tls = args.tls.if_wanted(params, is_secure)?;
+        let mechanisms = take_mechanisms(&mut dsn)?;
+        let login = take_login(&mut dsn, &mechanisms, sources, inputs)?;
+        let default_port = if tls.is_some() {
+            DEFAULT_TLS_PORT
+        } else {
+            DEFAULT_PORT
         };
+        let endpoint = dsn.endpoint(Some(default_port))?;
+        let vhost = ShortString::try_new(dsn.database.as_deref().unwrap_or(DEFAULT_VHOST))
+            .map_err(|_| Invalid::new("the virtual host is over 255 bytes"))?;
         Ok(Some(Self {
-            endpoint: dsn.endpoint(Some(if tls.is_some() { 5671 } else { 5672 }))?,
-            vhost: ShortString::try_new(dsn.database.as_deref().unwrap_or("/"))
-                .map_err(|_| Invalid::new("the virtual host is over 255 bytes"))?,
-            has_certificate: tls.is_some() && has_certificate,
+            endpoint,
+            vhost,
+            has_certificate: tls.is_some() && names_certificate,
             tls,
             login,
             mechanisms,
@@ -78,40 +79,70 @@ impl RabbitmqSettings {
 
     fn name(&self) -> String {
         let vhost = self.vhost.as_str();
-        database::display(&[&self.endpoint], (vhost != "/").then_some(vhost))
+        database::display(&[&self.endpoint], (vhost != DEFAULT_VHOST).then_some(vhost))
     }
 }
 
+/// Takes the parameters about TLS. RabbitMQ's own names win over the common ones.
 fn take_tls(dsn: &mut Dsn, is_secure: bool) -> Result<TlsParams, Invalid> {
     let mut params = dsn.take_tls()?;
-    params.ca = dsn
-        .take(&["cacertfile", "cacert"])
-        .map(Into::into)
-        .or(params.ca);
-    params.cert = dsn.take(&["certfile"]).map(Into::into).or(params.cert);
-    params.key = dsn.take(&["keyfile"]).map(Into::into).or(params.key);
+    if let Some(path) = dsn.take(&["cacertfile", "cacert"]) {
+        params.ca = Some(path.into());
+    }
+    if let Some(path) = dsn.take(&["certfile"]) {
+        params.cert = Some(path.into());
+    }
+    if let Some(path) = dsn.take(&["keyfile"]) {
+        params.key = Some(path.into());
+    }
     match dsn.take(&["servernameindication"]) {
         Some(name) if name == "disable" => params.omits_sni = true,
         name => params.server_name = name,
     }
     match dsn.take(&["verify"]).as_deref() {
-        Some("verify_none") if is_secure => (params.mode, params.ca) = (Some(Mode::Require), None),
+        Some("verify_none") if is_secure => {
+            params.mode = Some(Mode::Require);
+            params.ca = None;
+        }
         None | Some("verify_none" | "verify_peer") => {}
         Some(_) => return Err(Invalid::new("verify must be verify_peer or verify_none")),
     }
     Ok(params)
 }
 
-fn mechanisms(list: &str) -> Result<Vec<SASLMechanism>, Invalid> {
-    let supported = |name: &str| {
-        name.parse()
-            .ok()
-            .filter(|known| *known != SASLMechanism::RabbitCrDemo)
-    };
-    list.split(',')
-        .map(supported)
-        .collect::<Option<_>>()
-        .ok_or_else(|| {
-            Invalid::new("auth_mechanism must be plain, amqplain, external or anonymous")
-        })
+fn take_mechanisms(dsn: &mut Dsn) -> Result<Vec<SASLMechanism>, Invalid> {
+    match dsn.take(&["authmechanism"]) {
+        Some(list) => list.split(',').map(parse_mechanism).collect(),
+        None => Ok(Vec::new()),
+    }
+}
+
+fn parse_mechanism(name: &str) -> Result<SASLMechanism, Invalid> {
+    match name.parse() {
+        Ok(SASLMechanism::RabbitCrDemo) | Err(_) => Err(Invalid::new(
+            "auth_mechanism must be plain, amqplain, external or anonymous",
+        )),
+        Ok(mechanism) => Ok(mechanism),
+    }
+}
+
+fn take_login(
+    dsn: &mut Dsn,
+    mechanisms: &[SASLMechanism],
+    sources: &Sources,
+    inputs: &Inputs,
+) -> Result<Option<UserLogin>, Invalid> {
+    // The user guest has a default password, as in Celery's `pyamqp://guest@localhost//`.
+    if dsn.user.as_deref() == Some("guest") && dsn.password.is_none() {
+        dsn.password = Some(Secret::new("guest"));
+    }
+    // These two mechanisms send neither a user nor a password.
+    if matches!(
+        mechanisms,
+        [SASLMechanism::External | SASLMechanism::Anonymous]
+    ) {
+        return Ok(None);
+    }
+    let flags = [&sources.user, &sources.password];
+    UserLogin::new(dsn.user.take(), dsn.password.take(), &flags, inputs)
 }

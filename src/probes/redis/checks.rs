@@ -2,8 +2,9 @@
 
 use redis::cmd;
 
+use super::args::{RedisArgs, ReplicationRole};
 use super::client::{ErrorReply, RedisClient};
-use super::{RedisArgs, RedisSettings, ReplicationRole};
+use super::settings::RedisSettings;
 use crate::base::quote::quote;
 use crate::base::text::list;
 use crate::base::verdict::{Reason, Verdict};
@@ -26,13 +27,20 @@ enum PingAnswer {
     Forbidden(Caveat),
 }
 
-/// Runs every check. The result is `None` if the server answers `PING` and hangs up on `INFO`, as
-/// some proxies do with any command that they lack.
+/// How the checks ended, if none of them failed.
+pub enum ChecksEnd {
+    Passed(Ready),
+    /// The server answers `PING` and hangs up on `INFO`, as some proxies do with any command that
+    /// they lack.
+    HungUpOnInfo,
+}
+
+/// Runs every check.
 pub async fn run(
     client: &mut RedisClient,
     settings: &RedisSettings,
     args: &RedisArgs,
-) -> Result<Option<Ready>, Verdict> {
+) -> Result<ChecksEnd, Verdict> {
     let has_checks = has_checks(args);
     let mut caveats = Vec::new();
     caveats.extend(log_in(client, settings).await?);
@@ -41,7 +49,7 @@ pub async fn run(
         PingAnswer::Pong => String::from("answers PING"),
         PingAnswer::WantsPassword => {
             let message = "it asks for a password, so it is up; no login was checked";
-            return Ok(Some(Ready::new(message)));
+            return Ok(ChecksEnd::Passed(Ready::new(message)));
         }
         PingAnswer::Forbidden(caveat) => {
             caveats.extend(caveat);
@@ -58,7 +66,9 @@ pub async fn run(
     if !args.ping_only {
         let may_be_in_cluster = match may_be_in_cluster(client).await {
             Ok(answer) => answer,
-            Err(lost) if lost.reason == Some(Reason::Closed) && !has_checks => return Ok(None),
+            Err(lost) if lost.reason == Some(Reason::Closed) && !has_checks => {
+                return Ok(ChecksEnd::HungUpOnInfo);
+            }
             Err(lost) => return Err(lost.hint("behind a proxy that lacks INFO, give --ping-only")),
         };
         if args.cluster || may_be_in_cluster {
@@ -81,7 +91,7 @@ pub async fn run(
         message += ", and the checks passed";
     }
     let warning = (!caveats.is_empty()).then(|| caveats.join("; "));
-    Ok(Some(Ready { message, warning }))
+    Ok(ChecksEnd::Passed(Ready { message, warning }))
 }
 
 /// Whether the call asks for more than that the server serves.

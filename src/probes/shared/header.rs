@@ -5,15 +5,17 @@ use std::str::FromStr;
 use http::{HeaderMap, HeaderName};
 
 use crate::base::invalid::Invalid;
+use crate::base::secret;
 use crate::base::source::Source;
 use crate::inputs::Inputs;
 use crate::net::http::secret_header;
 
+/// One `-H`: a header to send, or one to leave out.
 #[derive(Clone)]
 pub struct Header {
     name: HeaderName,
     value: Source,
-    /// As curl reads `Name:`.
+    /// It was written `Name:`, with no value, which in curl removes that header.
     is_removal: bool,
 }
 
@@ -27,12 +29,13 @@ impl FromStr for Header {
                     .into(),
             );
         }
-        // curl writes an empty header as `Name;`.
-        let (name, value) = text
-            .split_once(':')
-            .or_else(|| Some((text.strip_suffix(';')?, "")))
-            .ok_or("expected 'NAME: VALUE'")?;
-        if ["env", "file"].contains(&name) && !value.starts_with(' ') {
+        let (name, value) = match text.split_once(':') {
+            Some(name_and_value) => name_and_value,
+            // curl writes an empty header as `Name;`.
+            None => (text.strip_suffix(';').ok_or("expected 'NAME: VALUE'")?, ""),
+        };
+        let is_whole_header_a_source = ["env", "file"].contains(&name) && !value.starts_with(' ');
+        if is_whole_header_a_source {
             return Err(
                 "only a header's value can come from env: or file:, as in 'X-Key: env:KEY'".into(),
             );
@@ -47,7 +50,7 @@ impl FromStr for Header {
 }
 
 impl Header {
-    /// The header that is not to be sent, if this one has no value.
+    /// The name of the header to leave out, if this is a removal.
     pub fn removes(&self) -> Option<&HeaderName> {
         self.is_removal.then_some(&self.name)
     }
@@ -57,12 +60,13 @@ pub fn parse_name(text: &str) -> Result<HeaderName, &'static str> {
     text.trim().parse().map_err(|_| "not a header's name")
 }
 
+/// Reads the values that are known. One from a variable or a file is remembered as a secret.
 pub fn read_all(headers: &[Header], inputs: &Inputs) -> Result<HeaderMap, Invalid> {
     let mut map = HeaderMap::new();
     for header in headers {
         if let Some(value) = inputs.read(&header.value)? {
             if !matches!(header.value, Source::Text(_)) {
-                crate::base::secret::remember(&value);
+                secret::remember(&value);
             }
             map.append(&header.name, secret_header(&header.name, &value)?);
         }

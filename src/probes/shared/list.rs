@@ -1,8 +1,8 @@
 //! A list in one target counts as several targets.
 //!
-//! There are two kinds: whole URLs (`http://a/,http://b/`), and hosts that share the rest of the text
-//! (`a:1,b:2`, `mongodb://app:pw@a,b/todo`). Whole URLs may also have `;` between them, as in Celery. Any other
-//! comma stays a comma.
+//! There are two kinds: whole URLs (`http://a/,http://b/`), and hosts that share the rest of the
+//! text (`a:1,b:2`, `mongodb://app:pw@a,b/todo`). Whole URLs may also have `;` between them, as in
+//! Celery. Any other comma stays a comma.
 
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -10,21 +10,21 @@ use crate::base::text::unquoted;
 use crate::dsn;
 use crate::inputs::Inputs;
 
-/// A source for each member of each list. A `file:` value is not known yet, so read targets with [`parse`].
+/// Replaces each list with its members. A `file:` value is not known yet and stays as it is, so
+/// read the results with [`parse`].
 pub fn expand(targets: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Invalid> {
     expand_with(members, targets, inputs)
 }
 
-/// For PostgreSQL, where the hosts of one string are alternatives.
+/// As [`expand`], but only for lists of whole URLs. In PostgreSQL and MongoDB, the hosts of one
+/// string are alternatives, and so are one target.
 pub fn expand_urls(targets: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Invalid> {
-    expand_with(
-        |text| urls(text).into_iter().map(Into::into).collect(),
-        targets,
-        inputs,
-    )
+    let split = |text: &str| split_urls(text).into_iter().map(String::from).collect();
+    expand_with(split, targets, inputs)
 }
 
-/// As `Inputs::parse`, but a list in a file is refused, since the targets were counted before it was read.
+/// As `Inputs::parse`, but a list in a file is refused, since the targets were counted before it
+/// was read.
 pub fn parse<T>(
     inputs: &Inputs,
     target: &Source,
@@ -32,38 +32,53 @@ pub fn parse<T>(
 ) -> Result<Option<T>, Invalid> {
     inputs.parse(target, |text| match members(text).as_slice() {
         [member] => parser(member),
-        _ => Err(not_expanded()),
+        _ => Err(list_in_file()),
     })
 }
 
 /// Refuses a list of URLs, which can only have come from a file.
 pub fn check_one_url(text: &str) -> Result<(), Invalid> {
-    if urls(text).len() > 1 {
-        Err(not_expanded())
+    if split_urls(text).len() > 1 {
+        Err(list_in_file())
     } else {
         Ok(())
     }
 }
 
-/// For a target that was taken as one, though it may be meant as a list.
+/// Warns of a target that was taken as one URL, though it may be meant as a list.
 pub fn warning(inputs: &Inputs, target: &Source) -> Option<String> {
-    let text = inputs.read(target).ok()??;
-    let starts_with_server = |rest: &str| {
-        let server = rest
-            .split_once('/')
-            .and_then(|(server, _)| server.rsplit_once(':'));
-        server.is_some_and(|(host, port)| !host.contains('@') && port.parse::<u16>().is_ok())
+    let Ok(Some(text)) = inputs.read(target) else {
+        return None;
     };
-    text.split([',', ';', ' '])
-        .skip(1)
-        .any(|rest| dsn::starts_with_scheme(rest) || starts_with_server(rest))
-        .then(|| {
-            "this was taken as one URL; give a list as separate targets, or write a comma in a URL as %2C"
-                .into()
-        })
+    let mut later_parts = text.split([',', ';', ' ']).skip(1);
+    let may_be_list =
+        later_parts.any(|part| dsn::starts_with_scheme(part) || starts_with_server(part));
+    let warning = "this was taken as one URL; \
+                   give a list as separate targets, or write a comma in a URL as %2C";
+    may_be_list.then(|| warning.into())
 }
 
-fn not_expanded() -> Invalid {
+/// Whether `text` starts with `HOST:PORT/`.
+fn starts_with_server(text: &str) -> bool {
+    let Some((server, _path)) = text.split_once('/') else {
+        return false;
+    };
+    let Some((host, port)) = server.rsplit_once(':') else {
+        return false;
+    };
+    !host.contains('@') && port.parse::<u16>().is_ok()
+}
+
+/// The text of a target, for deciding how many targets there are. A file has no say in that, since
+/// it is read only at an attempt.
+pub fn read_unless_file(target: &Source, inputs: &Inputs) -> Result<Option<String>, Invalid> {
+    match target {
+        Source::File(_) => Ok(None),
+        _ => inputs.read(target),
+    }
+}
+
+fn list_in_file() -> Invalid {
     Invalid::new("the value is a list of several targets")
         .hint("a list works as a target or in env:NAME, but not in file:PATH")
 }
@@ -75,60 +90,54 @@ fn expand_with(
 ) -> Result<Vec<Source>, Invalid> {
     let mut expanded = Vec::new();
     for target in targets {
-        let text = if matches!(target, Source::File(_)) {
-            None
+        let text = read_unless_file(target, inputs)?;
+        let members = text.as_deref().map(split).unwrap_or_default();
+        if members.len() > 1 {
+            expanded.extend(members.into_iter().map(Source::Text));
         } else {
-            inputs.read(target)?
-        };
-        match text.as_deref().map(split) {
-            Some(members) if members.len() > 1 => {
-                expanded.extend(members.into_iter().map(Source::Text))
-            }
-            _ => expanded.push(target.clone()),
+            expanded.push(target.clone());
         }
     }
     Ok(expanded)
 }
 
-/// The text itself if it is not a list.
+/// The members of a list of either kind. A text that is not a list is its own only member.
 pub fn members(text: &str) -> Vec<String> {
-    urls(text)
+    split_urls(text)
         .into_iter()
         .flat_map(dsn::for_each_host)
         .collect()
 }
 
-fn urls(whole: &str) -> Vec<&str> {
+/// Splits at each `,` or `;` that a scheme follows, up to the first one that is a part of a URL.
+fn split_urls(whole: &str) -> Vec<&str> {
     let text = unquoted(whole);
     let last_at_sign = text.rfind('@');
-    let (mut urls, mut start) = (Vec::new(), 0);
-    for (comma, _) in text
-        .match_indices([',', ';'])
-        .filter(|(at, _)| dsn::starts_with_scheme(&text[at + 1..]))
-    {
-        let url = text[start..comma].trim();
-        let comma_is_inside = match dsn::after_hosts(url) {
-            // It is in a query, or in a path that holds URLs.
+    let mut urls = Vec::new();
+    let mut start = 0;
+    for (separator, _) in text.match_indices([',', ';']) {
+        if !dsn::starts_with_scheme(&text[separator + 1..]) {
+            continue;
+        }
+        let url = text[start..separator].trim();
+        let is_part_of_url = match dsn::after_hosts(url) {
+            // The separator is in a query, or in a path that holds URLs.
             Some(rest) => rest.contains(['?', '#']) || rest.contains("://"),
-            // It is in a password, or in a `key=value` string.
-            None => last_at_sign > Some(comma) || url.contains(['?', '=']),
+            // The separator is in a password, or in a `key=value` string.
+            None => last_at_sign > Some(separator) || url.contains(['?', '=']),
         };
-        if comma_is_inside {
+        if is_part_of_url {
             break;
         }
         urls.push(url);
-        start = comma + 1;
+        start = separator + 1;
     }
     if urls.is_empty() {
         return vec![whole];
     }
     // A template's loop leaves a comma at the end.
-    urls.push(
-        text[start..]
-            .strip_suffix(',')
-            .unwrap_or(&text[start..])
-            .trim(),
-    );
+    let last = &text[start..];
+    urls.push(last.strip_suffix(',').unwrap_or(last).trim());
     urls
 }
 

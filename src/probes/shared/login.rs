@@ -9,12 +9,12 @@ use crate::inputs::Inputs;
 pub const NOT_CHECKED: &str = "no login was checked";
 
 /// The user and the password with which a probe logs in.
-pub struct Login {
+pub struct UserLogin {
     pub user: String,
     pub password: Secret,
 }
 
-impl Login {
+impl UserLogin {
     /// Pairs a user with a password. A missing half is no error while one of `sources` has not been
     /// read, since that source may hold it.
     pub fn new(

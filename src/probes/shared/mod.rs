@@ -7,11 +7,9 @@ pub mod header;
 pub mod line_break;
 pub mod list;
 pub mod login;
-
 pub mod scram;
 pub mod sql;
 mod subcommand;
-
 pub mod wire;
 
 pub use self::subcommand::{ProbeArgs, Subcommand};

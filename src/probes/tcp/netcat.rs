@@ -1,4 +1,4 @@
-//! What a pasted call of nc has, or a loop over bash's `/dev/tcp`.
+//! nc's command line and bash's `/dev/tcp`, so that a script's wait can be pasted.
 
 use std::net::Ipv6Addr;
 
@@ -7,6 +7,7 @@ use crate::base::source::Source;
 use crate::base::text::unquoted;
 use crate::inputs::Inputs;
 use crate::probes::shared::client::{Client, ClientCall, ClientFlags, Equivalent};
+use crate::probes::shared::list;
 
 pub const FLAGS: ClientFlags = ClientFlags {
     client: "nc",
@@ -42,6 +43,7 @@ pub const CLIENT: Client = Client {
     ..Client::usual(&["nc", "ncat", "netcat"], gate)
 };
 
+/// The gate for a script's `nc HOST PORT`. Only with `-z` is that the same check.
 fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
     let [host, port] = call.operand_list()[..] else {
         return None;
@@ -53,40 +55,49 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
     Some(Equivalent::of(format!("{host}:{port}")).exact_if(is_exact))
 }
 
-/// Makes `HOST:PORT` of `HOST PORT…` and of `/dev/tcp/HOST/PORT`.
+/// Turns `HOST PORT…` and `/dev/tcp/HOST/PORT` into `HOST:PORT`. Any other word stays as it is.
 pub fn join_ports(words: &[Source], inputs: &Inputs) -> Result<Vec<Source>, Invalid> {
-    let (mut targets, mut host) = (Vec::new(), None::<String>);
+    let mut targets = Vec::new();
+    // The host that a port would belong to, and whether one has followed it yet.
+    let mut last_host: Option<String> = None;
     let mut host_has_port = false;
     for word in words {
-        let text = if matches!(word, Source::File(_)) {
-            None
-        } else {
-            inputs.read(word)?
-        };
+        let text = list::read_unless_file(word, inputs)?;
         let text = unquoted(text.as_deref().unwrap_or_default());
-        if let (Some(host), Ok(_)) = (&host, text.parse::<u32>()) {
+        if let Some(host) = &last_host
+            && text.parse::<u32>().is_ok()
+        {
             if !host_has_port {
+                // The bare host was taken for a target, which this one replaces.
                 targets.pop();
             }
             targets.push(address(host, text));
             host_has_port = true;
-            continue;
+        } else {
+            last_host = is_bare_host(text).then(|| text.into());
+            host_has_port = false;
+            targets.push(bash_address(text).unwrap_or_else(|| word.clone()));
         }
-        let is_host = !text.is_empty() && !text.contains([':', '/', ',', '='])
-            || text.parse::<Ipv6Addr>().is_ok();
-        (host, host_has_port) = (is_host.then(|| text.into()), false);
-        let in_bash = text
-            .strip_prefix("/dev/tcp/")
-            .and_then(|rest| rest.split_once('/'));
-        targets.push(in_bash.map_or_else(|| word.clone(), |(host, port)| address(host, port)));
     }
     Ok(targets)
 }
 
+fn is_bare_host(text: &str) -> bool {
+    let is_one_word = !text.is_empty() && !text.contains([':', '/', ',', '=']);
+    is_one_word || text.parse::<Ipv6Addr>().is_ok()
+}
+
+/// The address in bash's `/dev/tcp/HOST/PORT`.
+fn bash_address(text: &str) -> Option<Source> {
+    let (host, port) = text.strip_prefix("/dev/tcp/")?.split_once('/')?;
+    Some(address(host, port))
+}
+
 fn address(host: &str, port: &str) -> Source {
-    Source::Text(if host.contains(':') {
-        format!("[{host}]:{port}")
+    let is_ipv6 = host.contains(':');
+    if is_ipv6 {
+        Source::Text(format!("[{host}]:{port}"))
     } else {
-        format!("{host}:{port}")
-    })
+        Source::Text(format!("{host}:{port}"))
+    }
 }

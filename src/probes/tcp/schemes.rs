@@ -41,43 +41,51 @@ const DEFAULT_PORTS: [(u16, &[&str]); 28] = [
     (27017, &["mongodb"]),
 ];
 
+/// The server of `dsn`. A well-known scheme gives the port, if the string has none.
 pub fn endpoint(dsn: &Dsn) -> Result<Endpoint, Invalid> {
     if dsn.has_scheme("srv") {
         return Err(Invalid::new("an SRV name has no port of its own")
             .hint("wait for it with dns --type SRV"));
     }
-    dsn.endpoint(
-        DEFAULT_PORTS
-            .iter()
-            .find(|(_, schemes)| dsn.has_any_scheme(schemes))
-            .map(|(port, _)| *port),
-    )
+    let default_port = DEFAULT_PORTS
+        .iter()
+        .find(|(_, schemes)| dsn.has_any_scheme(schemes))
+        .map(|(port, _)| *port);
+    dsn.endpoint(default_port)
 }
 
 /// Says what the URL asks for beyond a port, and which probe checks that.
-pub fn unchecked(mut dsn: Dsn, has_tls: bool) -> Option<String> {
-    let asks_for_tls = dsn.has_any_scheme(&TLS_SCHEMES)
-        || dsn.take_tls().map_or(true, |params| {
-            params.is_switched_on || params.mode >= Some(Mode::Require)
-        });
-    let has_login = dsn.user.is_some()
+pub fn unchecked_warning(mut dsn: Dsn, has_tls: bool) -> Option<String> {
+    let skips_tls = asks_for_tls(&mut dsn) && !has_tls;
+    let skips_login = dsn.user.is_some()
         || dsn.password.is_some()
         || dsn.has_any_scheme(&["sasl_plaintext", "sasl_ssl"]);
-    let what = match (has_login, asks_for_tls && !has_tls) {
+    let skipped = match (skips_login, skips_tls) {
         (true, true) => "login or TLS",
         (true, false) => "login",
         (false, true) => "TLS",
         (false, false) => return None,
     };
-    let advice = match REGISTRY
+    let better_probe = REGISTRY
         .iter()
-        .find(|probe| dsn.has_any_scheme(probe.schemes))
-    {
+        .find(|probe| dsn.has_any_scheme(probe.schemes));
+    let advice = match better_probe {
         Some(probe) => format!("; the {} probe checks more", probe.name),
-        None if asks_for_tls && !has_tls => "; --tls checks the handshake".into(),
+        None if skips_tls => "; --tls checks the handshake".into(),
         None => String::new(),
     };
     Some(format!(
-        "only the port was checked, not the URL's {what}{advice}"
+        "only the port was checked, not the URL's {skipped}{advice}"
     ))
+}
+
+fn asks_for_tls(dsn: &mut Dsn) -> bool {
+    if dsn.has_any_scheme(&TLS_SCHEMES) {
+        return true;
+    }
+    match dsn.take_tls() {
+        Ok(params) => params.is_switched_on || params.mode >= Some(Mode::Require),
+        // A parameter about TLS that cannot be read may well ask for it.
+        Err(_) => true,
+    }
 }

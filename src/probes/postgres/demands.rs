@@ -30,7 +30,7 @@ const METHODS: [AuthMethod; 7] = [
 ];
 
 /// The demands on a login that the probe honours.
-pub struct Security {
+pub struct LoginDemands {
     /// `channel_binding=require` is set.
     pub binds_channel: bool,
     pub required_auth: Option<RequiredAuth>,
@@ -40,7 +40,7 @@ pub struct Security {
     pub starts_with_tls: bool,
 }
 
-impl Security {
+impl LoginDemands {
     /// Takes the parameters out of `dsn`. `has_socket` says whether any host is a Unix socket.
     pub fn take(dsn: &mut Dsn, has_socket: bool) -> Result<Self, Invalid> {
         let gss_modes = ["disable", "allow", "prefer", "require"];
