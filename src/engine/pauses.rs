@@ -11,8 +11,10 @@ use crate::base::verdict::Reason;
 
 const MIN_PAUSE: Duration = Duration::from_millis(1);
 
+/// The growing pauses between the attempts at one target.
 pub struct Pauses {
     backoff: ExponentialBackoff,
+    /// The reasons that the target has given so far.
     seen: HashSet<Reason>,
 }
 
@@ -32,18 +34,19 @@ impl Pauses {
         }
     }
 
-    /// A new kind of reason means progress, so ready may be near. Only its first sight counts, or
-    /// a server that alternates between two would be hammered.
-    pub fn notice(&mut self, reason: Option<Reason>) {
-        if reason.is_some_and(|reason| self.seen.insert(reason)) {
+    /// Starts again from the shortest pause if `reason` is new: that means progress, so the target
+    /// may soon be ready. A reason counts only once, or a server that alternates between two would
+    /// be hammered.
+    pub fn reset_if_new(&mut self, reason: Option<Reason>) {
+        let Some(reason) = reason else { return };
+        let is_new = self.seen.insert(reason);
+        if is_new {
             self.backoff.reset();
         }
     }
 
     pub fn next_pause(&mut self) -> Duration {
-        self.backoff
-            .next_backoff()
-            .unwrap_or(self.backoff.max_interval)
-            .max(MIN_PAUSE)
+        let pause = self.backoff.next_backoff();
+        pause.unwrap_or(self.backoff.max_interval).max(MIN_PAUSE)
     }
 }

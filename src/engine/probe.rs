@@ -1,4 +1,9 @@
-//! What the engine asks of a probe. A probe never sleeps, retries, logs or exits.
+//! What the engine asks of a probe.
+//!
+//! A probe reports what it finds, and never logs or exits. The engine owns the deadline, and the
+//! pauses and retries after a verdict that is not "ready". Within one attempt a probe may still
+//! take several tries to reach its verdict: it may try each host or address, or connect again to
+//! tell two causes apart. A watch may also list its objects again, or poll what it does not watch.
 
 use std::time::Duration;
 
@@ -10,12 +15,13 @@ use tokio::time::Instant;
 use super::needs::Needs;
 use crate::base::verdict::Verdict;
 
+/// One thing that a gate waits for, with the probe that checks it.
 pub struct Target {
-    /// Printed everywhere, so it holds no secret.
+    /// The name is printed everywhere, so it must hold no secret.
     pub name: String,
-    /// For `-v`.
+    /// Remarks on its settings, which `-v` logs.
     pub notes: Vec<String>,
-    /// Where the check is weaker than the call suggests. Logged at the start.
+    /// The ways in which the check is weaker than the call suggests. They are logged at the start.
     pub warnings: Vec<String>,
     /// It stands for many objects, so its probe applies `--quorum` to those.
     pub has_members: bool,
@@ -37,9 +43,10 @@ impl Target {
     }
 }
 
+/// The time that a probe has for the first verdict of one attempt.
 #[derive(Clone, Copy)]
 pub struct Attempt {
-    /// `--attempt-timeout`.
+    /// The value of `--attempt-timeout`.
     pub limit: Duration,
     /// When the engine stops listening: at the limit, or at the run's deadline.
     pub ends: Instant,
@@ -51,8 +58,9 @@ impl Attempt {
     }
 }
 
+/// Checks one target. A probe that cannot watch implements [`Poller`] instead.
 pub trait Probe {
-    /// A verdict now, and then one for each change, for as long as the probe can watch.
+    /// Gives a verdict now, and then one for each change, for as long as the probe can watch.
     fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict>;
 
     /// Looks for the cause behind the last verdict. It never changes a verdict.
@@ -61,10 +69,11 @@ pub trait Probe {
     }
 }
 
+/// What a [`Poller`] has to say of a target that is ready.
 pub struct Ready {
     /// What was checked.
     pub message: String,
-    /// What was not, and may yet keep the application from working.
+    /// What was not checked, and may yet keep the application from working.
     pub warning: Option<String>,
 }
 
@@ -76,7 +85,7 @@ impl Ready {
         }
     }
 
-    fn verdict(self) -> Verdict {
+    fn into_verdict(self) -> Verdict {
         Verdict {
             hint: self.warning,
             ..Verdict::ready(self.message)
@@ -84,16 +93,18 @@ impl Ready {
     }
 }
 
-/// A probe that cannot watch.
+/// A probe that cannot watch, so each of its attempts gives one verdict.
 pub trait Poller {
+    /// Checks the target once. The error is the verdict on a target that is not ready.
     async fn check(&self, attempt: Attempt) -> Result<Ready, Verdict>;
 }
 
 impl<T: Poller> Probe for T {
     fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict> {
-        self.check(attempt)
-            .map(|result| result.map_or_else(|verdict| verdict, Ready::verdict))
-            .into_stream()
-            .boxed_local()
+        let verdict = self.check(attempt).map(|result| match result {
+            Ok(ready) => ready.into_verdict(),
+            Err(verdict) => verdict,
+        });
+        verdict.into_stream().boxed_local()
     }
 }

@@ -1,4 +1,7 @@
 //! What a gate's options make of a probe's verdict.
+//!
+//! Under `--stable-for`, a "stretch" is an unbroken series of ready verdicts. A target is
+//! "stabilizing" until its stretch has lasted long enough.
 
 use std::convert::Infallible;
 use std::future::pending;
@@ -10,14 +13,19 @@ use super::plan::Policy;
 use crate::base::text;
 use crate::base::verdict::{Reason, Status, Verdict};
 
-/// While `--stable-for` runs, the target is looked at this many times at least.
-const LOOKS_PER_STRETCH: u32 = 4;
-/// A shorter delay is only a busy machine.
-const MIN_STOP: Duration = Duration::from_secs(1);
+/// While `--stable-for` runs, the target is checked this many times at least.
+const CHECKS_PER_STRETCH: u32 = 4;
+/// A timer that is late by less than this shows only a busy machine, not a suspended process.
+const MIN_SUSPENSION: Duration = Duration::from_secs(1);
+/// How often a timer is set during an attempt, to see whether it fires late.
+const SUSPENSION_TIMER: Duration = Duration::from_millis(250);
+/// How long a check may take before a stabilizing target is said not to answer.
+const ANSWER_GRACE: Duration = Duration::from_millis(250);
 
+/// Applies `--invert`, `--fail-fast`, `--keep-waiting` and `--stable-for` to one target's verdicts.
 pub struct Rules<'a> {
     policy: &'a Policy,
-    /// When the present stretch of ready verdicts will have lasted for `--stable-for`.
+    /// When the present stretch will have lasted for `--stable-for`. It is `None` outside one.
     stable_at: Option<Instant>,
     /// What ended the last stretch.
     last_break: Option<String>,
@@ -32,93 +40,94 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// The target was looked at no earlier than `seen`.
-    pub fn apply(&mut self, verdict: Verdict, seen: Instant) -> Verdict {
-        let mut verdict = if self.policy.invert {
-            invert(verdict)
-        } else {
-            verdict
-        };
+    /// Returns the verdict that counts. The probe saw the target no earlier than `seen`.
+    pub fn apply(&mut self, mut verdict: Verdict, seen: Instant) -> Verdict {
+        if self.policy.invert {
+            verdict = invert(verdict);
+        }
         verdict.status = match verdict.status {
             Status::Failed if self.policy.keep_waiting => Status::Misconfigured,
             Status::Misconfigured if self.policy.fail_fast => Status::Failed,
             status => status,
         };
-        let (true, Some(stretch)) = (verdict.is_ready(), self.policy.stable_for) else {
-            self.break_stretch(&verdict.message);
+        let Some(stable_for) = self.policy.stable_for else {
             return verdict;
         };
-        if seen
-            >= *self
-                .stable_at
-                .get_or_insert_with(|| Instant::now() + stretch)
-        {
+        if !verdict.is_ready() {
+            self.break_stretch(&verdict.message);
             return verdict;
         }
-        let last_break = self
-            .last_break
-            .as_ref()
-            .map(|cause| format!("; the last break: {cause}"));
-        let stretch = text::duration(stretch);
-        Verdict::not_yet(
-            Reason::Stabilizing,
-            format!(
-                "ready, but not yet for {stretch}{}",
-                last_break.unwrap_or_default()
-            ),
-        )
+        let stable_at = *self.stable_at.get_or_insert(Instant::now() + stable_for);
+        if seen >= stable_at {
+            verdict
+        } else {
+            self.stabilizing(stable_for)
+        }
     }
 
-    /// The latest moment for the next attempt at a target that is stabilizing.
-    pub fn next_look(&self, last: &Verdict) -> Option<Instant> {
-        let stable_at = if last.is_ready() {
-            None
-        } else {
-            self.stable_at
-        }?;
+    fn stabilizing(&self, stable_for: Duration) -> Verdict {
+        let mut message = format!("ready, but not yet for {}", text::duration(stable_for));
+        if let Some(cause) = &self.last_break {
+            message += &format!("; the last break: {cause}");
+        }
+        Verdict::not_yet(Reason::Stabilizing, message)
+    }
+
+    /// Returns the latest moment for the next attempt, if the target is stabilizing.
+    pub fn next_check(&self, last: &Verdict) -> Option<Instant> {
+        if last.is_ready() {
+            return None;
+        }
+        let stable_at = self.stable_at?;
         Some(stable_at.min(Instant::now() + longest_gap(self.policy)))
     }
 
-    /// If the process was stopped well past the moment of a look, the stretch went unwatched.
-    pub fn notice_delay(&mut self, due: Option<Instant>) {
-        if due.is_some_and(|due| due.elapsed() > longest_gap(self.policy).max(MIN_STOP)) {
+    /// Breaks the stretch if a timer that was `due` has fired very late. The process was then
+    /// suspended, and nobody saw whether the target stayed ready.
+    pub fn notice_suspension(&mut self, due: Option<Instant>) {
+        let tolerance = longest_gap(self.policy).max(MIN_SUSPENSION);
+        if due.is_some_and(|due| due.elapsed() > tolerance) {
             self.break_stretch("waitfor itself was stopped");
         }
     }
 
-    /// The same while an attempt is under way.
-    pub async fn keep_noticing_delays(&mut self) -> Infallible {
+    /// Notices a suspension during an attempt, when no other timer would show it.
+    pub async fn keep_noticing_suspension(&mut self) -> Infallible {
         while self.stable_at.is_some() {
-            let due = Instant::now() + MIN_STOP / 4;
+            let due = Instant::now() + SUSPENSION_TIMER;
             sleep_until(due).await;
-            self.notice_delay(Some(due));
+            self.notice_suspension(Some(due));
         }
         pending().await
     }
 
     fn break_stretch(&mut self, cause: &str) {
-        if self.stable_at.take().is_some() {
+        if self.stable_at.is_some() {
+            self.stable_at = None;
             self.last_break = Some(cause.to_owned());
         }
     }
 }
 
-/// Whether a target that is stabilizing should have answered again by now.
-pub fn is_frozen(policy: &Policy, silence: Duration) -> bool {
-    silence > longest_gap(policy) + MIN_STOP / 4
+/// Whether a stabilizing target should have answered again within `silence`.
+pub fn is_answer_overdue(policy: &Policy, silence: Duration) -> bool {
+    silence > longest_gap(policy) + ANSWER_GRACE
 }
 
+/// The longest pause between two checks of a stabilizing target. It is never below `--interval`.
 fn longest_gap(policy: &Policy) -> Duration {
-    (policy.stable_for.unwrap_or_default() / LOOKS_PER_STRETCH).max(policy.schedule.first)
+    let share = policy.stable_for.unwrap_or_default() / CHECKS_PER_STRETCH;
+    share.max(policy.schedule.first)
 }
 
+/// Applies `--invert`. Only "absent" passes, since a timeout or a refused login proves nothing.
 fn invert(verdict: Verdict) -> Verdict {
     match verdict.status {
         Status::Absent => Verdict::ready(format!("absent, as asked: {}", verdict.message)),
         Status::Ready => {
             Verdict::not_yet(Reason::Present, format!("still there: {}", verdict.message))
         }
-        // What has failed can still go away.
+        // A failed target can still go away, so its failure must not end the run.
         Status::Failed => Verdict {
             status: Status::Misconfigured,
             ..verdict

@@ -1,316 +1,262 @@
 //! The state of every target, and whether that opens the stage.
 //!
-//! A target that was ready a minute ago may be gone by the time the last one is. So when a stage comes to look
-//! open, a round of confirming begins: its other targets are checked once more. A target confirms by an attempt
-//! that began after it was asked. The stage opens when all have, and the round is broken if the stage stops
-//! looking open first. [`Confirming`] decides when each is asked.
+//! A target that was ready a minute ago may be gone by the time the last one is. So when a stage
+//! comes to look open, a round of confirming begins: its other targets are checked once more. A
+//! target confirms by an attempt that began after it was asked. The stage opens when all have
+//! confirmed, and the round is broken if the stage stops looking open first. [`Confirming`] decides
+//! when each target is asked.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::time::Duration;
 
 use super::attempts::{AttemptResult, Recheck};
 use super::confirming::Confirming;
-use super::plan::Plan;
-use crate::base::verdict::{Status, Verdict};
+use super::event::QuorumProgress;
+use super::gate_state::GateState;
+use super::plan::{Gate, Plan};
+use super::tally::{Criterion, Tally};
+use super::target_state::TargetState;
+use crate::base::verdict::Status;
 
-/// If nothing had to be waited for, an answer as recent as this needs no confirming.
-const FRESH: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Debug, Default)]
-pub struct TargetState {
-    pub probe: String,
-    pub name: String,
-    pub attempts: u64,
-    /// `None` until the first attempt ends.
-    pub verdict: Option<Verdict>,
-    /// What the probe gave as the deeper cause.
-    pub cause: Option<String>,
-    /// Into the run, when it last turned ready.
-    pub ready_after: Duration,
-    /// Into the run, when its last verdict came.
-    pub heard_after: Duration,
-    gate: usize,
-    is_in_skipped_gate: bool,
-    was_unready: bool,
-    /// Into the run, when another attempt would tell more than the last did.
-    stale_after: Duration,
-    rechecks_asked: u64,
-    rechecks_answered: u64,
-}
-
-impl TargetState {
-    pub fn status(&self) -> Option<Status> {
-        self.verdict.as_ref().map(|verdict| verdict.status)
-    }
-
-    /// Its last verdict was "ready", however long ago.
-    pub fn looks_ready(&self) -> bool {
-        self.status() == Some(Status::Ready)
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.looks_ready() && self.rechecks_answered == self.rechecks_asked
-    }
-
-    pub fn is_skipped(&self) -> bool {
-        self.is_in_skipped_gate && !self.is_ready()
-    }
-
-    pub fn is_awaited(&self) -> bool {
-        !self.is_in_skipped_gate
-    }
-
-    fn counts(&self) -> bool {
-        self.is_awaited() && self.looks_ready()
-    }
-
-    /// Whether it passes each of the tests.
-    fn passes(&self) -> [bool; 4] {
-        [
-            self.looks_ready(),
-            self.is_ready(),
-            self.status() != Some(Status::Failed),
-            self.verdict.is_some(),
-        ]
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Test {
-    LooksReady,
-    IsReady,
-    HasNotFailed,
-    WasTried,
-}
-
-pub enum Step {
+/// What the run is to do, now that the state of its stage has changed.
+pub enum Decision {
+    /// Go on waiting.
     Wait,
-    /// Pairs of a target's index and the request.
-    Recheck(Vec<(usize, Recheck)>),
+    /// Ask these targets to confirm. The list is empty while earlier requests are unanswered.
+    Recheck(Vec<RecheckRequest>),
+    /// The stage is open.
     Open,
+    /// The stage cannot open.
     Fail,
 }
 
-struct GateState {
-    targets: Range<usize>,
-    needed: usize,
-    /// Its `--skip-after` is over, so it is skipped as soon as it does not look open.
-    is_overdue: bool,
-    is_skipped: bool,
-    /// How many of its targets pass each test.
-    passing: [usize; 4],
+/// A [`Recheck`], and whom to send it to.
+pub struct RecheckRequest {
+    /// The target's index.
+    pub target: usize,
+    pub recheck: Recheck,
 }
 
-impl GateState {
-    fn passes(&self, test: usize) -> bool {
-        let needed = if test == Test::WasTried as usize {
-            self.targets.len()
-        } else {
-            self.needed
-        };
-        self.is_skipped || self.passing[test] >= needed
-    }
-}
-
+/// The state of all targets and gates of a run, and of the stage that it has reached.
 pub struct StageState {
+    /// The targets of all stages. A target's index is its position here.
     pub targets: Vec<TargetState>,
-    /// The targets of a gate that has just been skipped.
-    pub newly_skipped: Option<Range<usize>>,
+    /// The gates of all stages.
     gates: Vec<GateState>,
-    /// The present stage's.
+    /// The indexes of the present stage's gates.
     stage_gates: Range<usize>,
-    /// How many of them fail each test. They are counts, so that recording a result takes constant time.
-    failing: [usize; 4],
+    /// How many gates of the present stage fall short of each criterion.
+    gates_short_of: Tally,
+    /// The targets of a gate that has just been skipped.
+    newly_skipped: Option<Range<usize>>,
     confirming: Confirming,
     timeout: Duration,
     once: bool,
 }
 
 impl StageState {
+    /// Returns the state at the start of the first stage.
     pub fn new(plan: &Plan) -> Self {
-        let (mut targets, mut gates) = (Vec::new(), Vec::new());
-        for gate in plan.stages.iter().flatten() {
-            let first = targets.len();
-            targets.extend(gate.targets.iter().map(|target| TargetState {
-                probe: gate.probe.clone(),
-                name: target.name.clone(),
-                gate: gates.len(),
-                ..TargetState::default()
-            }));
-            let passing = TargetState::default()
-                .passes()
-                .map(|passes| if passes { gate.targets.len() } else { 0 });
-            gates.push(GateState {
-                targets: first..targets.len(),
-                needed: gate.targets_needed(),
-                is_overdue: false,
-                is_skipped: false,
-                passing,
-            });
-        }
-        let (confirming, timeout) = (Confirming::default(), plan.timeout.unwrap_or(Duration::MAX));
         let mut state = Self {
-            targets,
-            newly_skipped: None,
-            gates,
+            targets: Vec::new(),
+            gates: Vec::new(),
             stage_gates: 0..0,
-            failing: [0; 4],
-            confirming,
-            timeout,
+            gates_short_of: Tally::default(),
+            newly_skipped: None,
+            confirming: Confirming::default(),
+            timeout: plan.timeout.unwrap_or(Duration::MAX),
             once: plan.once,
         };
+        for gate in plan.stages.iter().flatten() {
+            state.add_gate(gate);
+        }
         state.next_stage(plan.stages.first().map_or(0, Vec::len));
         state
     }
 
-    pub fn next_stage(&mut self, gates: usize) {
-        self.stage_gates = self.stage_gates.end..self.stage_gates.end + gates;
-        let gates = &self.gates[self.stage_gates.clone()];
-        self.failing =
-            std::array::from_fn(|test| gates.iter().filter(|gate| !gate.passes(test)).count());
+    fn add_gate(&mut self, gate: &Gate) {
+        let first_target = self.targets.len();
+        let mut targets_meeting = Tally::default();
+        for target in &gate.targets {
+            let state = TargetState {
+                probe: gate.probe.clone(),
+                name: target.name.clone(),
+                gate: self.gates.len(),
+                ..TargetState::default()
+            };
+            targets_meeting.add(|criterion| state.meets(criterion));
+            self.targets.push(state);
+        }
+        self.gates.push(GateState {
+            targets: first_target..self.targets.len(),
+            needed: gate.targets_needed(),
+            is_overdue: false,
+            is_skipped: false,
+            targets_meeting,
+        });
+    }
+
+    /// Moves on to the stage that is made of the next `gate_count` gates.
+    pub fn next_stage(&mut self, gate_count: usize) {
+        let first_gate = self.stage_gates.end;
+        self.stage_gates = first_gate..first_gate + gate_count;
+        self.gates_short_of = Tally::default();
+        for gate in &self.gates[self.stage_gates.clone()] {
+            self.gates_short_of.add(|criterion| !gate.meets(criterion));
+        }
         self.confirming = Confirming::default();
     }
 
-    pub fn record(&mut self, index: usize, result: AttemptResult, elapsed: Duration) -> Step {
-        let looked_open = self.passes(Test::LooksReady);
+    /// Records a result of the target at `index`.
+    pub fn record(&mut self, index: usize, result: AttemptResult, elapsed: Duration) -> Decision {
+        let looked_open = self.meets(Criterion::LooksReady);
         if !result.verdict.is_ready() && self.targets[index].looks_ready() {
             self.confirming.note_refusal(index, &result.verdict);
         }
-        self.update(index, |target| {
-            if target.verdict.as_ref().map(|last| last.reason) != Some(result.verdict.reason) {
-                target.cause = None;
-                target.ready_after = elapsed;
-            }
-            target.was_unready |= !result.verdict.is_ready();
-            target.stale_after = elapsed + result.took.max(FRESH);
-            target.rechecks_answered = result.answers;
-            target.heard_after = elapsed;
-            target.attempts = result.attempt;
-            target.verdict = Some(result.verdict);
-        });
+        self.update(index, |target| target.record(result, elapsed));
         self.skip_if_due(self.targets[index].gate);
         self.decide(looked_open, Some(index), elapsed)
     }
 
-    /// The `--skip-after` of a gate is over. `gate` counts from the first of the present stage.
-    pub fn record_overdue(&mut self, gate: usize, elapsed: Duration) -> Step {
-        let (looked_open, gate) = (self.passes(Test::LooksReady), self.stage_gates.start + gate);
+    /// Records that `--skip-after` is over for the gate at `position` in the present stage.
+    pub fn record_overdue(&mut self, position: usize, elapsed: Duration) -> Decision {
+        let looked_open = self.meets(Criterion::LooksReady);
+        let gate = self.stage_gates.start + position;
         self.gates[gate].is_overdue = true;
         self.skip_if_due(gate);
         self.decide(looked_open, None, elapsed)
     }
 
-    fn skip_if_due(&mut self, gate: usize) {
-        let gate = &mut self.gates[gate];
-        if gate.is_overdue && !gate.passes(Test::LooksReady as usize) {
-            for (test, failing) in self.failing.iter_mut().enumerate() {
-                *failing -= usize::from(!gate.passes(test));
-            }
-            gate.is_skipped = true;
-            self.targets[gate.targets.clone()]
-                .iter_mut()
-                .for_each(|target| target.is_in_skipped_gate = true);
-            self.newly_skipped = Some(gate.targets.clone());
-        }
+    /// Returns the targets of a gate that was skipped since the last call.
+    pub fn take_newly_skipped(&mut self) -> Option<Range<usize>> {
+        self.newly_skipped.take()
     }
 
-    fn decide(&mut self, looked_open: bool, newest: Option<usize>, elapsed: Duration) -> Step {
-        if !self.passes(Test::LooksReady) {
-            let is_over =
-                !self.passes(Test::HasNotFailed) || self.once && self.passes(Test::WasTried);
-            return if is_over { Step::Fail } else { Step::Wait };
+    fn skip_if_due(&mut self, gate: usize) {
+        let gate = &mut self.gates[gate];
+        if !gate.is_overdue || gate.meets(Criterion::LooksReady) {
+            return;
+        }
+        // From now on the gate falls short of nothing.
+        self.gates_short_of
+            .remove(|criterion| !gate.meets(criterion));
+        gate.is_skipped = true;
+        for target in &mut self.targets[gate.targets.clone()] {
+            target.is_in_skipped_gate = true;
+        }
+        self.newly_skipped = Some(gate.targets.clone());
+    }
+
+    /// Decides what follows from a change. `looked_open` is how the stage stood before it, and
+    /// `newest` is the target whose result it was.
+    fn decide(&mut self, looked_open: bool, newest: Option<usize>, elapsed: Duration) -> Decision {
+        if !self.meets(Criterion::LooksReady) {
+            let has_failed = !self.meets(Criterion::HasNotFailed);
+            let is_out_of_attempts = self.once && self.meets(Criterion::WasTried);
+            if has_failed || is_out_of_attempts {
+                return Decision::Fail;
+            }
+            return Decision::Wait;
         }
         if !looked_open && !self.once {
             self.begin_round(newest, elapsed);
         }
-        if self.passes(Test::IsReady) {
-            return Step::Open;
+        if self.meets(Criterion::IsReady) {
+            return Decision::Open;
         }
-        let targets = &self.targets;
-        let has_yet_to_answer = |target: &TargetState| target.counts() && !target.is_ready();
-        let (due, delay) = self
-            .confirming
-            .due(|index| has_yet_to_answer(&targets[index]));
-        Step::Recheck(
-            due.into_iter()
-                .map(|index| {
-                    (
-                        index,
-                        Recheck {
-                            number: targets[index].rechecks_asked,
-                            delay,
-                        },
-                    )
-                })
-                .collect(),
-        )
+        Decision::Recheck(self.due_rechecks())
     }
 
+    /// Chooses the targets that must confirm. If any had to be waited for, that is all but the
+    /// `newest`, which has only just answered. Otherwise it is only those with a stale answer.
     fn begin_round(&mut self, newest: Option<usize>, elapsed: Duration) {
         let mut asked: Vec<usize> = self
-            .in_stage()
-            .filter(|&index| self.targets[index].counts())
+            .stage_targets()
+            .filter(|&index| self.targets[index].helps_to_open())
             .collect();
         let was_waited_for = asked.iter().any(|&index| self.targets[index].was_unready);
         asked.retain(|&index| {
-            Some(index) != newest && (was_waited_for || elapsed > self.targets[index].stale_after)
+            let is_stale = elapsed > self.targets[index].stale_after;
+            Some(index) != newest && (was_waited_for || is_stale)
         });
         for &index in &asked {
-            self.update(index, |target| target.rechecks_asked += 1);
+            self.update(index, |target| target.recheck_asked += 1);
         }
-        self.confirming
-            .begin_round(asked, self.timeout.saturating_sub(elapsed));
+        let time_left = self.timeout.saturating_sub(elapsed);
+        self.confirming.begin_round(asked, time_left);
     }
 
+    /// Returns the requests of the present round that are to be sent now.
+    fn due_rechecks(&mut self) -> Vec<RecheckRequest> {
+        let has_yet_to_confirm = |index: usize| self.targets[index].has_yet_to_confirm();
+        let due = self.confirming.next_group(has_yet_to_confirm);
+        let request = |target: usize| RecheckRequest {
+            target,
+            recheck: Recheck {
+                id: self.targets[target].recheck_asked,
+                delay: self.confirming.round_gap(),
+            },
+        };
+        due.into_iter().map(request).collect()
+    }
+
+    /// Changes a target, and keeps the tallies true: the target and its gate are taken out of them
+    /// before the change, and put back after it.
     fn update(&mut self, index: usize, change: impl FnOnce(&mut TargetState)) {
         let target = &mut self.targets[index];
-        let (before, gate) = (target.passes(), &mut self.gates[target.gate]);
+        let gate = &mut self.gates[target.gate];
+        self.gates_short_of
+            .remove(|criterion| !gate.meets(criterion));
+        gate.targets_meeting
+            .remove(|criterion| target.meets(criterion));
         change(target);
-        for (test, passes) in target.passes().into_iter().enumerate() {
-            self.failing[test] -= usize::from(!gate.passes(test));
-            gate.passing[test] =
-                gate.passing[test] + usize::from(passes) - usize::from(before[test]);
-            self.failing[test] += usize::from(!gate.passes(test));
-        }
+        gate.targets_meeting
+            .add(|criterion| target.meets(criterion));
+        self.gates_short_of.add(|criterion| !gate.meets(criterion));
     }
 
-    /// The targets that keep the present stage shut, the worst first.
+    /// Returns the targets that keep the present stage shut, the worst first: those that failed,
+    /// the misconfigured, the others that are unready, and those that only have yet to confirm.
     pub fn blockers(&self) -> Vec<usize> {
-        let shut = self.gates[self.stage_gates.clone()]
-            .iter()
-            .filter(|gate| !gate.passes(Test::IsReady as usize));
-        let mut blockers: Vec<usize> = shut
-            .flat_map(|gate| gate.targets.clone())
-            .filter(|&index| !self.targets[index].is_ready())
-            .collect();
+        let mut blockers = Vec::new();
+        for gate in &self.gates[self.stage_gates.clone()] {
+            if !gate.meets(Criterion::IsReady) {
+                let indexes = gate.targets.clone();
+                blockers.extend(indexes.filter(|&index| !self.targets[index].is_ready()));
+            }
+        }
         blockers.sort_by_key(|&index| {
             let target = &self.targets[index];
-            (
-                std::cmp::Reverse(
-                    target
-                        .status()
-                        .filter(|status| *status >= Status::Misconfigured),
-                ),
-                target.looks_ready(),
-            )
+            let severity = target
+                .status()
+                .filter(|status| *status >= Status::Misconfigured);
+            (Reverse(severity), target.looks_ready())
         });
         blockers
     }
 
-    /// How many targets of this target's gate are ready and how many must be, if that is some but not all.
-    pub fn quorum_of(&self, index: usize) -> Option<(usize, usize)> {
+    /// Returns how near the gate of the target at `index` is to its quorum, if it needs more than
+    /// one of its targets but not all.
+    pub fn quorum_of(&self, index: usize) -> Option<QuorumProgress> {
         let gate = &self.gates[self.targets[index].gate];
-        (1 < gate.needed && gate.needed < gate.targets.len())
-            .then_some((gate.passing[Test::IsReady as usize], gate.needed))
+        let has_quorum = 1 < gate.needed && gate.needed < gate.targets.len();
+        has_quorum.then_some(QuorumProgress {
+            ready: gate.targets_meeting.count(Criterion::IsReady),
+            needed: gate.needed,
+        })
     }
 
-    pub fn in_stage(&self) -> Range<usize> {
+    /// Returns the indexes of the present stage's targets.
+    pub fn stage_targets(&self) -> Range<usize> {
         let gates = &self.gates[self.stage_gates.clone()];
-        gates.first().map_or(0, |gate| gate.targets.start)
-            ..gates.last().map_or(0, |gate| gate.targets.end)
+        let start = gates.first().map_or(0, |gate| gate.targets.start);
+        let end = gates.last().map_or(0, |gate| gate.targets.end);
+        start..end
     }
 
-    fn passes(&self, test: Test) -> bool {
-        self.failing[test as usize] == 0
+    /// Whether every gate of the present stage meets `criterion`.
+    fn meets(&self, criterion: Criterion) -> bool {
+        self.gates_short_of.count(criterion) == 0
     }
 }

@@ -1,7 +1,7 @@
 //! The sentences that describe targets.
 
 use crate::base::text;
-use crate::engine::{Summary, TargetState};
+use crate::engine::{QuorumProgress, Summary, TargetState};
 
 /// How many targets one sentence names.
 const MAX_NAMED: usize = 3;
@@ -41,7 +41,9 @@ pub fn blockers(summary: &Summary) -> String {
     let blockers = summary.blockers.iter();
     let findings = findings(blockers.map(|&index| &summary.targets[index]));
     match summary.quorum {
-        Some((ready, needed)) => format!("{ready} ready of the {needed} needed; {findings}"),
+        Some(QuorumProgress { ready, needed }) => {
+            format!("{ready} ready of the {needed} needed; {findings}")
+        }
         None => findings,
     }
 }

@@ -16,7 +16,7 @@ fn skip_after(millis: u64) -> Policy {
     }
 }
 
-fn skipped(ran: &Ran) -> Vec<bool> {
+fn skipped(ran: &FinishedRun) -> Vec<bool> {
     ran.summary
         .targets
         .iter()
@@ -26,7 +26,9 @@ fn skipped(ran: &Ran) -> Vec<bool> {
 
 #[test]
 fn a_quorum_must_be_ready_together() {
-    let (up, late, down) = (polled(&[(0, Ready)]), polled(&[(700, Ready)]), polled(&[]));
+    let up = polled(&[(0, Ready)]);
+    let late = polled(&[(700, Ready)]);
+    let down = polled(&[]);
     assert_eq!(
         run(quorum(2), &[&up, &late, &down], 5_000),
         (Outcome::Ready, 700)
@@ -40,8 +42,10 @@ fn a_quorum_must_be_ready_together() {
 
 #[test]
 fn a_gate_fails_once_too_few_are_left_for_its_quorum() {
-    let (up, late) = (polled(&[(0, Ready)]), polled(&[(700, Ready)]));
-    let (failed, fails_later) = (polled(&[(0, Failed)]), polled(&[(300, Failed)]));
+    let up = polled(&[(0, Ready)]);
+    let late = polled(&[(700, Ready)]);
+    let failed = polled(&[(0, Failed)]);
+    let fails_later = polled(&[(300, Failed)]);
     assert_eq!(
         run(quorum(2), &[&failed, &up, &late], 5_000),
         (Outcome::Ready, 700)
@@ -54,9 +58,9 @@ fn a_gate_fails_once_too_few_are_left_for_its_quorum() {
 
 #[test]
 fn the_time_to_skip_counts_from_the_start_of_the_stage() {
-    let silent = Script {
+    let silent = TargetScript {
         timeline: vec![(0, None)],
-        ..Script::default()
+        ..TargetScript::default()
     };
     let stages = [
         vec![(defaults(), vec![polled(&[(700, Ready)])])],
@@ -73,7 +77,8 @@ fn the_time_to_skip_counts_from_the_start_of_the_stage() {
 
 #[test]
 fn the_other_gates_of_the_stage_must_still_confirm() {
-    let (down, gone) = (polled(&[]), polled(&[(0, Ready), (500, Absent)]));
+    let down = polled(&[]);
+    let gone = polled(&[(0, Ready), (500, Absent)]);
     let ran = run_with(
         &[vec![
             (skip_after(2_000), vec![down.clone()]),

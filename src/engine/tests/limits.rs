@@ -19,6 +19,7 @@ struct Limit {
     open: Cell<usize>,
 }
 
+/// A probe whose target is behind a limit, and is absent until the millisecond `healthy_from`.
 struct Limited {
     limit: Rc<Limit>,
     healthy_from: u64,
@@ -27,7 +28,8 @@ struct Limited {
 
 impl Poller for Limited {
     async fn check(&self, _: Attempt) -> Result<crate::engine::Ready, Verdict> {
-        let (limit, now) = (&self.limit, self.origin.elapsed().as_millis() as u64);
+        let limit = &self.limit;
+        let now = self.origin.elapsed().as_millis() as u64;
         if now < self.healthy_from {
             return Err(verdict(Absent));
         }
@@ -62,12 +64,16 @@ proptest! {
 
     /// Each target is behind one of the limits, and turns healthy at its own time.
     #[test]
-    fn the_stage_opens_under_any_limit(limits in vec(limits(), 1..3), targets in vec((0..2_usize, 0..3_000_u64), 2..12)) {
+    fn the_stage_opens_under_any_limit(
+        limits in vec(limits(), 1..3),
+        targets in vec((0..2_usize, 0..3_000_u64), 2..12),
+    ) {
         let last_healthy = targets.iter().map(|(_, from)| *from).max().unwrap();
         let limits: Vec<Rc<Limit>> = limits.into_iter().map(Rc::new).collect();
         let (outcome, at) = run_probes(defaults(), 3_600_000, |origin| {
             let target = |&(which, healthy_from): &(usize, u64)| {
-                Target::new("target", Limited { limit: limits[which % limits.len()].clone(), healthy_from, origin })
+                let limit = limits[which % limits.len()].clone();
+                Target::new("target", Limited { limit, healthy_from, origin })
             };
             targets.iter().map(target).collect()
         });

@@ -10,25 +10,28 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_stream::stream;
-use futures_util::stream::LocalBoxStream;
+use futures_util::stream::{LocalBoxStream, StreamExt};
 use tokio::time::{Instant, sleep_until};
 
+use super::attempts::until;
 use super::*;
 use crate::base::verdict::Status::{Absent, Failed, Misconfigured, NotYet, Ready};
 use crate::base::verdict::{Reason, Status, Verdict};
+use crate::system::signals::Signal;
 
 /// From each millisecond on, what an attempt finds; `None` is silence.
 type Timeline = Vec<(u64, Option<Status>)>;
 
+/// How a target behaves over time. Before its timeline begins, it is absent.
 #[derive(Clone, Debug, Default)]
-struct Script {
+struct TargetScript {
     timeline: Timeline,
     watches: bool,
     /// When each attempt began, in milliseconds.
     attempts: Rc<RefCell<Vec<u64>>>,
 }
 
-impl Script {
+impl TargetScript {
     fn at(&self, moment: u64) -> Option<Status> {
         self.timeline
             .iter()
@@ -37,11 +40,21 @@ impl Script {
     }
 }
 
-struct Scripted(Script, Instant);
+/// A probe that follows a script, whose times count from `origin`.
+struct ScriptedProbe {
+    script: TargetScript,
+    origin: Instant,
+}
 
-impl Probe for Scripted {
+impl ScriptedProbe {
+    fn new(script: TargetScript, origin: Instant) -> Self {
+        Self { script, origin }
+    }
+}
+
+impl Probe for ScriptedProbe {
     fn attempt(&self, _: Attempt) -> LocalBoxStream<'_, Verdict> {
-        let Self(script, origin) = self;
+        let Self { script, origin } = self;
         Box::pin(stream! {
             let now = origin.elapsed().as_millis() as u64;
             script.attempts.borrow_mut().push(now);
@@ -72,18 +85,18 @@ fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
 }
 
-fn polled(timeline: &[(u64, Status)]) -> Script {
-    Script {
+fn polled(timeline: &[(u64, Status)]) -> TargetScript {
+    TargetScript {
         timeline: timeline
             .iter()
             .map(|&(from, status)| (from, Some(status)))
             .collect(),
-        ..Script::default()
+        ..TargetScript::default()
     }
 }
 
-fn watched(timeline: &[(u64, Status)]) -> Script {
-    Script {
+fn watched(timeline: &[(u64, Status)]) -> TargetScript {
+    TargetScript {
         watches: true,
         ..polled(timeline)
     }
@@ -110,15 +123,16 @@ fn defaults() -> Policy {
     }
 }
 
-type Stage = Vec<(Policy, Vec<Script>)>;
+/// The options and the targets of each gate of a stage.
+type ScriptedStage = Vec<(Policy, Vec<TargetScript>)>;
 
 #[derive(Default)]
-struct Record {
+struct EventRecord {
     stages_begun: Vec<u64>,
     reminders: usize,
 }
 
-impl Observer for Record {
+impl Observer for EventRecord {
     fn observe(&mut self, event: Event<'_>, _: &[TargetState], elapsed: Duration) {
         match event {
             Event::Stage(_) => self.stages_begun.push(elapsed.as_millis() as u64),
@@ -128,11 +142,12 @@ impl Observer for Record {
     }
 }
 
-struct Ran {
+struct FinishedRun {
     outcome: Outcome,
+    /// When it ended, in milliseconds.
     at: u64,
     summary: Summary,
-    record: Record,
+    record: EventRecord,
 }
 
 fn on_paused_clock<T>(work: impl Future<Output = T>) -> T {
@@ -144,14 +159,14 @@ fn on_paused_clock<T>(work: impl Future<Output = T>) -> T {
         .block_on(work)
 }
 
-fn plan_of(stages: &[Stage], timeout: Option<u64>, once: bool) -> (Plan, Instant) {
+fn plan_of(stages: &[ScriptedStage], timeout: Option<u64>, once: bool) -> (Plan, Instant) {
     let origin = Instant::now();
-    let gate = |(policy, scripts): &(Policy, Vec<Script>)| Gate {
+    let gate = |(policy, scripts): &(Policy, Vec<TargetScript>)| Gate {
         probe: "test".into(),
         policy: policy.clone(),
         targets: scripts
             .iter()
-            .map(|script| Target::new("target", Scripted(script.clone(), origin)))
+            .map(|script| Target::new("target", ScriptedProbe::new(script.clone(), origin)))
             .collect(),
     };
     let stages = stages
@@ -174,16 +189,19 @@ async fn terminate_at(moment: Option<u64>) -> Signal {
     Signal::Terminate
 }
 
-fn run_with(stages: &[Stage], timeout: Option<u64>, once: bool, signal_at: Option<u64>) -> Ran {
+fn run_with(
+    stages: &[ScriptedStage],
+    timeout: Option<u64>,
+    once: bool,
+    signal_at: Option<u64>,
+) -> FinishedRun {
     on_paused_clock(async {
         let (plan, origin) = plan_of(stages, timeout, once);
-        let mut record = Record::default();
+        let mut record = EventRecord::default();
         let run = Run::new(&plan, origin, &mut record);
-        let (outcome, summary) = (
-            run.wait(terminate_at(signal_at)).await.unwrap(),
-            run.summary(),
-        );
-        Ran {
+        let outcome = run.wait(terminate_at(signal_at)).await.unwrap();
+        let summary = run.summary();
+        FinishedRun {
             outcome,
             at: summary.elapsed.as_millis() as u64,
             summary,
@@ -192,7 +210,8 @@ fn run_with(stages: &[Stage], timeout: Option<u64>, once: bool, signal_at: Optio
     })
 }
 
-fn run(policy: Policy, scripts: &[&Script], timeout: u64) -> (Outcome, u64) {
+/// Runs one gate, and returns its outcome and the millisecond at which it ended.
+fn run(policy: Policy, scripts: &[&TargetScript], timeout: u64) -> (Outcome, u64) {
     let ran = run_with(
         &[vec![(policy, scripts.iter().copied().cloned().collect())]],
         Some(timeout),
@@ -266,10 +285,8 @@ fn with_no_deadline_it_waits_for_hours_and_reminds() {
 
 #[test]
 fn earlier_targets_must_confirm() {
-    let (early, late) = (
-        polled(&[(0, Ready), (1_000, Absent), (5_000, Ready)]),
-        polled(&[(2_000, Ready)]),
-    );
+    let early = polled(&[(0, Ready), (1_000, Absent), (5_000, Ready)]);
+    let late = polled(&[(2_000, Ready)]);
     assert_eq!(
         run(defaults(), &[&early, &late], 60_000),
         (Outcome::Ready, 5_000)
@@ -279,7 +296,8 @@ fn earlier_targets_must_confirm() {
 
 #[test]
 fn targets_that_are_ready_at_once_are_asked_once() {
-    let (one, other) = (polled(&[(0, Ready)]), polled(&[(0, Ready)]));
+    let one = polled(&[(0, Ready)]);
+    let other = polled(&[(0, Ready)]);
     assert_eq!(run(defaults(), &[&one, &other], 1_000), (Outcome::Ready, 0));
     assert_eq!(
         (one.attempts.borrow().len(), other.attempts.borrow().len()),
@@ -289,9 +307,9 @@ fn targets_that_are_ready_at_once_are_asked_once() {
 
 #[test]
 fn a_target_that_does_not_confirm_is_not_counted_ready() {
-    let silent_later = Script {
+    let silent_later = TargetScript {
         timeline: vec![(0, Some(Ready)), (50, None)],
-        ..Script::default()
+        ..TargetScript::default()
     };
     let ran = run_with(
         &[vec![(
@@ -310,10 +328,8 @@ fn a_target_that_does_not_confirm_is_not_counted_ready() {
 
 #[test]
 fn an_opened_stage_is_not_checked_again() {
-    let (first, second) = (
-        polled(&[(300, Ready), (400, Absent)]),
-        polled(&[(1_000, Ready)]),
-    );
+    let first = polled(&[(300, Ready), (400, Absent)]);
+    let second = polled(&[(1_000, Ready)]);
     let ran = run_with(
         &[
             vec![(defaults(), vec![first.clone()])],
@@ -432,9 +448,9 @@ fn fail_fast_and_keep_waiting_move_the_line() {
 
 #[test]
 fn a_cut_off_attempt_leaves_the_last_verdict_standing() {
-    let script = Script {
+    let script = TargetScript {
         timeline: vec![(200, Some(Misconfigured)), (1_000, None)],
-        ..Script::default()
+        ..TargetScript::default()
     };
     let ran = run_with(
         &[vec![(defaults(), vec![script])]],
@@ -447,7 +463,8 @@ fn a_cut_off_attempt_leaves_the_last_verdict_standing() {
 
 #[test]
 fn once_makes_one_attempt_each() {
-    let (up, down) = (polled(&[(0, Ready)]), watched(&[(1, Ready)]));
+    let up = polled(&[(0, Ready)]);
+    let down = watched(&[(1, Ready)]);
     let ran = run_with(
         &[vec![(defaults(), vec![down.clone(), up.clone()])]],
         Some(9_000),
@@ -481,22 +498,27 @@ fn under_any_a_failed_target_may_be_replaced() {
     );
 }
 
-/// A watch that says this after its first verdict, whatever the target does.
-struct Lagging(Scripted, Option<Status>);
+/// A watch that has lost touch with its target after the first verdict.
+struct Lagging {
+    probe: ScriptedProbe,
+    /// What it reports half a second later, whatever the target does. `None` is silence.
+    stale_event: Option<Status>,
+}
 
 impl Probe for Lagging {
     fn attempt(&self, attempt: Attempt) -> LocalBoxStream<'_, Verdict> {
         let later = stream! {
             tokio::time::sleep(ms(500)).await;
-            if let Some(status) = self.1 {
+            if let Some(status) = self.stale_event {
                 yield verdict(status);
             }
             pending().await
         };
-        Box::pin(self.0.attempt(attempt).chain(later))
+        Box::pin(self.probe.attempt(attempt).chain(later))
     }
 }
 
+/// Like [`run`], for the targets that `probes` makes from the start of the run.
 fn run_probes(
     policy: Policy,
     timeout: u64,
@@ -505,7 +527,7 @@ fn run_probes(
     on_paused_clock(async {
         let (mut plan, origin) = plan_of(&[vec![(policy, Vec::new())]], Some(timeout), false);
         plan.stages[0][0].targets = probes(origin);
-        let mut record = Record::default();
+        let mut record = EventRecord::default();
         let outcome = Run::new(&plan, origin, &mut record)
             .wait(pending())
             .await
@@ -519,7 +541,10 @@ fn an_old_event_of_a_watch_opens_nothing() {
     let target = |origin| {
         vec![Target::new(
             "old",
-            Lagging(Scripted(polled(&[]), origin), Some(Ready)),
+            Lagging {
+                probe: ScriptedProbe::new(polled(&[]), origin),
+                stale_event: Some(Ready),
+            },
         )]
     };
     assert_eq!(
@@ -534,7 +559,10 @@ fn a_silent_watch_does_not_hide_a_break_in_the_stable_stretch() {
     let target = |origin| {
         vec![Target::new(
             "silent",
-            Lagging(Scripted(script, origin), None),
+            Lagging {
+                probe: ScriptedProbe::new(script, origin),
+                stale_event: None,
+            },
         )]
     };
     assert_eq!(
@@ -551,6 +579,7 @@ fn a_silent_watch_does_not_hide_a_break_in_the_stable_stretch() {
     );
 }
 
+/// A probe that says "ready" after this many milliseconds.
 struct Slow(u64);
 
 impl Poller for Slow {
@@ -565,7 +594,7 @@ fn an_answer_that_has_aged_beside_a_slow_target_is_confirmed() {
     let gone = polled(&[(0, Ready), (1_000, Absent)]);
     let targets = |origin| {
         vec![
-            Target::new("gone", Scripted(gone, origin)),
+            Target::new("gone", ScriptedProbe::new(gone, origin)),
             Target::new("slow", Slow(5_000)),
         ]
     };
@@ -600,9 +629,9 @@ fn under_stable_for_the_last_line_names_the_last_break() {
         ..defaults()
     };
     let flapping = polled(&[(0, Ready), (2_000, NotYet), (3_000, Ready)]);
-    let frozen = Script {
+    let frozen = TargetScript {
         timeline: vec![(0, Some(Ready)), (2_000, None)],
-        ..Script::default()
+        ..TargetScript::default()
     };
     for (script, expected) in [
         (flapping, "; the last break: starting"),

@@ -12,7 +12,7 @@ use crate::output::{Ending, Log, LogSettings, Verbosity};
 
 const ATTEMPT_LIMIT: u64 = 700;
 
-fn scripts() -> impl Strategy<Value = Script> {
+fn scripts() -> impl Strategy<Value = TargetScript> {
     let status = select(vec![
         Some(Ready),
         Some(Ready),
@@ -25,13 +25,16 @@ fn scripts() -> impl Strategy<Value = Script> {
     ]);
     let status = prop_oneof![30 => status, 1 => Just(Some(Failed))];
     (vec((1..1_500_u64, status), 1..8), any::<bool>()).prop_map(|(steps, watches)| {
-        let timeline = steps.iter().scan(0, |from, &(lasts, status)| {
-            Some((std::mem::replace(from, *from + lasts), status))
-        });
-        Script {
-            timeline: timeline.collect(),
+        let mut timeline = Timeline::new();
+        let mut from = 0;
+        for (lasts, status) in steps {
+            timeline.push((from, status));
+            from += lasts;
+        }
+        TargetScript {
+            timeline,
             watches,
-            ..Script::default()
+            ..TargetScript::default()
         }
     })
 }
@@ -44,27 +47,27 @@ fn policies() -> impl Strategy<Value = Policy> {
         rarely(),
         0..6,
     )
-        .prop_map(|(stable_for, any, invert, mood)| Policy {
+        .prop_map(|(stable_for, any, invert, strictness)| Policy {
             stable_for: stable_for.map(ms),
             attempt_limit: ms(ATTEMPT_LIMIT),
             any,
             invert,
-            fail_fast: mood == 0,
-            keep_waiting: mood == 1,
+            fail_fast: strictness == 0,
+            keep_waiting: strictness == 1,
             ..defaults()
         })
 }
 
-fn plans() -> impl Strategy<Value = Vec<Stage>> {
+fn plans() -> impl Strategy<Value = Vec<ScriptedStage>> {
     vec(vec((policies(), vec(scripts(), 1..3)), 1..3), 1..3)
 }
 
-/// Attempts take no time here, so a gate that has to be waited for opens only at a moment when it is
-/// truly ready.
-fn is_open(policy: &Policy, scripts: &[Script], begun: u64, at: u64) -> bool {
+/// Whether a gate whose stage has `begun` is truly ready `at` a moment. Attempts take no time here,
+/// so a gate that has to be waited for may open only at such a moment.
+fn is_open(policy: &Policy, scripts: &[TargetScript], begun: u64, at: u64) -> bool {
     let wanted = Some(if policy.invert { Absent } else { Ready });
     let stretch = policy.stable_for.unwrap_or_default().as_millis() as u64;
-    let is_ready = |script: &Script| {
+    let is_ready = |script: &TargetScript| {
         let Some(since) = at.checked_sub(stretch).filter(|since| *since >= begun) else {
             return false;
         };
@@ -119,7 +122,12 @@ proptest! {
     }
 
     #[test]
-    fn never_outlives_its_deadline(stages in plans(), timeout in 1..12_000_u64, once: bool, signal in proptest::option::of(0..12_000_u64)) {
+    fn never_outlives_its_deadline(
+        stages in plans(),
+        timeout in 1..12_000_u64,
+        once: bool,
+        signal in proptest::option::of(0..12_000_u64),
+    ) {
         let ran = run_with(&stages, Some(timeout), once, signal);
         prop_assert!(ran.at <= timeout.min(signal.unwrap_or(timeout)));
         prop_assert!(ran.outcome != Outcome::Timeout || ran.at == timeout);
@@ -128,27 +136,41 @@ proptest! {
     #[test]
     fn never_spins(stages in plans(), timeout in 1..12_000_u64) {
         let ran = run_with(&stages, Some(timeout), false, None);
-        let scripts: Vec<&Script> = stages.iter().flatten().flat_map(|(_, scripts)| scripts).collect();
+        let gates = stages.iter().flatten();
+        let scripts: Vec<&TargetScript> = gates.flat_map(|(_, scripts)| scripts).collect();
         // Each change of any target can bring one recheck, and the end of one stable stretch.
         let changes: usize = scripts.iter().map(|script| script.timeline.len()).sum();
         for script in scripts {
-            prop_assert!(script.attempts.borrow().len() <= 1 + ran.at as usize / 100 + 2 * changes);
+            let attempts = script.attempts.borrow().len();
+            prop_assert!(attempts <= 1 + ran.at as usize / 100 + 2 * changes);
         }
     }
 
     #[test]
-    fn ends_its_log_with_the_only_done(stages in plans(), timeout in 1..70_000_u64, signal in proptest::option::of(0..70_000_u64)) {
+    fn ends_its_log_with_the_only_done(
+        stages in plans(),
+        timeout in 1..70_000_u64,
+        signal in proptest::option::of(0..70_000_u64),
+    ) {
         let captured = Captured::default();
         on_paused_clock(async {
             let (plan, origin) = plan_of(&stages, Some(timeout), false);
-            let settings = LogSettings { json: true, on_terminal: false, verbosity: Verbosity::Verbose, labels: Vec::new() };
+            let settings = LogSettings {
+                json: true,
+                on_terminal: false,
+                verbosity: Verbosity::Verbose,
+                labels: Vec::new(),
+            };
             let mut log = Log::start(settings, &plan, captured.clone()).unwrap();
             let run = Run::new(&plan, origin, &mut log);
-            let ending = Ending::new(run.wait(terminate_at(signal)).await.unwrap(), run.summary(), plan.timeout);
+            let outcome = run.wait(terminate_at(signal)).await.unwrap();
+            let ending = Ending::new(outcome, run.summary(), plan.timeout);
             log.done(&ending);
         });
         let log = String::from_utf8(captured.0.lock().unwrap().clone()).unwrap();
-        let events: Vec<serde_json::Value> = log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["event"].clone()).collect();
-        prop_assert_eq!(events.iter().position(|event| event == "done"), Some(events.len() - 1));
+        let parse = |line| serde_json::from_str(line).unwrap();
+        let lines: Vec<serde_json::Value> = log.lines().map(parse).collect();
+        let first_done = lines.iter().position(|line| line["event"] == "done");
+        prop_assert_eq!(first_done, Some(lines.len() - 1));
     }
 }
