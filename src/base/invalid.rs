@@ -2,11 +2,14 @@
 
 use std::fmt;
 
-/// In an argument it is a usage error. In a file that an attempt reads it becomes a verdict, since the
-/// file may yet be mended. The message never repeats the input, which may be a secret.
+/// A problem with some input.
+///
+/// In an argument it is a usage error. In a file that an attempt reads it becomes a verdict, since
+/// the file may yet be mended. The message never repeats the input, which may be a secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invalid {
     pub message: String,
+    /// What to do about it.
     pub hint: Option<String>,
 }
 
@@ -18,6 +21,7 @@ impl Invalid {
         }
     }
 
+    /// Adds advice on how to mend the input.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self {
             hint: Some(hint.into()),
@@ -37,9 +41,10 @@ impl Invalid {
 impl fmt::Display for Invalid {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)?;
-        self.hint
-            .iter()
-            .try_for_each(|hint| write!(formatter, " (hint: {hint})"))
+        if let Some(hint) = &self.hint {
+            write!(formatter, " (hint: {hint})")?;
+        }
+        Ok(())
     }
 }
 

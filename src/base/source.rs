@@ -6,14 +6,19 @@ use std::str::FromStr;
 use super::file::{FileError, Problem, read_text};
 use super::text::without_line_end;
 
+/// The most bytes that the file of a `file:` value may hold.
 pub const FILE_LIMIT: u64 = 1 << 20;
+/// The prefixes by which an argument says where its value comes from.
 pub const PREFIXES: [&str; 3] = ["env:", "file:", "text:"];
 
 /// Where a value comes from. It may hold a secret, so it has no `Display` and no `Debug`.
 #[derive(Clone)]
 pub enum Source {
+    /// The value itself.
     Text(String),
+    /// The name of the variable that holds it.
     Variable(String),
+    /// The file that holds it.
     File(PathBuf),
 }
 
@@ -21,22 +26,13 @@ impl FromStr for Source {
     type Err = &'static str;
 
     fn from_str(argument: &str) -> Result<Self, Self::Err> {
-        // `env:8080` and `file:8080/health` name a host.
-        let is_port = |rest: &str| {
-            rest.split(['/', '?'])
-                .next()
-                .is_some_and(|port| port.parse::<u16>().is_ok())
-        };
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-        };
         match argument.split_once(':') {
             Some(("text", literal)) => Ok(Self::Text(literal.into())),
-            Some(("env" | "file", rest)) if is_port(rest) => Ok(Self::Text(argument.into())),
-            Some(("env", name)) if is_name(name) => Ok(Self::Variable(name.into())),
+            // `env:8080` and `file:8080/health` name a host and a port.
+            Some(("env" | "file", rest)) if starts_with_port(rest) => {
+                Ok(Self::Text(argument.into()))
+            }
+            Some(("env", name)) if is_variable_name(name) => Ok(Self::Variable(name.into())),
             Some(("env", _)) => {
                 Err("env: needs the name of a variable; put text: in front to mean the text itself")
             }
@@ -45,6 +41,16 @@ impl FromStr for Source {
             _ => Ok(Self::Text(argument.into())),
         }
     }
+}
+
+fn starts_with_port(text: &str) -> bool {
+    let before_path = text.split(['/', '?']).next().unwrap_or_default();
+    before_path.parse::<u16>().is_ok()
+}
+
+fn is_variable_name(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
+    !name.is_empty() && name.chars().all(is_allowed)
 }
 
 impl Source {
@@ -58,9 +64,10 @@ impl Source {
     }
 }
 
-/// The value in a file, without its final line end. Blocks.
+/// Reads the value in a file, without its final line end. An empty one is an error. This blocks.
 pub fn read_file(path: &Path) -> Result<String, FileError> {
-    match without_line_end(&read_text(path, FILE_LIMIT)?) {
+    let content = read_text(path, FILE_LIMIT)?;
+    match without_line_end(&content) {
         "" => Err(FileError(path.into(), Problem::Empty)),
         text => Ok(text.to_owned()),
     }

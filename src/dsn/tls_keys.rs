@@ -1,7 +1,7 @@
 //! What each driver calls its settings for TLS.
 
 use crate::base::text::normalized;
-use crate::net::tls::{Mode, Subject};
+use crate::net::tls::{Mode, TlsSubject};
 
 pub const CA_KEYS: &[&str] = &[
     "sslrootcert",
@@ -99,14 +99,14 @@ pub const SWITCHES: &[TlsSwitch] = &[
 
 /// Parameters about one subject that cannot be honoured, unless their value is false.
 pub struct UnsupportedKeys {
-    pub subject: Subject,
+    pub subject: TlsSubject,
     /// The keys as their drivers spell them, which is how an error shows them.
     pub names: &'static [&'static str],
 }
 
 pub const UNSUPPORTED: &[UnsupportedKeys] = &[
     UnsupportedKeys {
-        subject: Subject::Trust,
+        subject: TlsSubject::Trust,
         names: &[
             "trustStore",
             "trustCertificateKeyStoreUrl",
@@ -121,7 +121,7 @@ pub const UNSUPPORTED: &[UnsupportedKeys] = &[
         ],
     },
     UnsupportedKeys {
-        subject: Subject::Identity,
+        subject: TlsSubject::Identity,
         names: &[
             "keyStore",
             "clientCertificateKeyStoreUrl",
@@ -131,7 +131,7 @@ pub const UNSUPPORTED: &[UnsupportedKeys] = &[
         ],
     },
     UnsupportedKeys {
-        subject: Subject::Demand,
+        subject: TlsSubject::Demand,
         names: &[
             "sslcrl",
             "sslcrldir",

@@ -9,6 +9,7 @@ use crate::base::secret::remember;
 use crate::base::source::{Source, read_file};
 use crate::inputs::{Holds, Inputs, WeakensGate};
 
+/// The flags that choose a kubeconfig, and a context in it.
 #[derive(clap::Args, Default)]
 pub struct ClusterArgs {
     /// The kubeconfig [default: $KUBECONFIG, ~/.kube/config, else the Pod's service account]
@@ -20,6 +21,7 @@ pub struct ClusterArgs {
     pub(super) context: Option<String>,
 }
 
+/// The flags that take the place of single settings of the kubeconfig.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "In place of the kubeconfig's settings")]
 pub struct KubeconfigOverrides {
@@ -94,13 +96,15 @@ impl ClusterArgs {
 }
 
 impl KubeconfigOverrides {
-    /// Call before the cluster is loaded. A `file:` token is left to be read for each request.
+    /// Replaces an `env:` token or user by its value, and remembers the token as a secret. Call it
+    /// before the cluster is loaded. A `file:` token is left to be read for each request.
     pub fn read_variables(&mut self, inputs: &Inputs) -> Result<(), Invalid> {
         if let Some(source @ (Source::Text(_) | Source::Variable(_))) = &self.token {
-            self.token = inputs
-                .read(source)?
-                .inspect(|token| remember(token))
-                .map(Source::Text);
+            let token = inputs.read(source)?;
+            if let Some(token) = &token {
+                remember(token);
+            }
+            self.token = token.map(Source::Text);
         }
         if let Some(source @ Source::Variable(_)) = &self.user {
             self.user = inputs.read(source)?.map(Source::Text);
@@ -108,7 +112,7 @@ impl KubeconfigOverrides {
         Ok(())
     }
 
-    /// Blocks.
+    /// Returns the name that `--user` gives. It may read a file, so it blocks.
     pub(super) fn user(&self) -> Result<Option<String>, Invalid> {
         Ok(match &self.user {
             Some(Source::File(path)) => Some(read_file(path)?),
@@ -117,41 +121,64 @@ impl KubeconfigOverrides {
         })
     }
 
+    /// Lays the flags over the kubeconfig's entries.
     pub(super) fn apply(&self, cluster: &mut Cluster, user: &mut AuthInfo) {
+        self.apply_to_cluster(cluster);
+        self.apply_credentials(user);
+        self.apply_impersonation(user);
+    }
+
+    fn apply_to_cluster(&self, cluster: &mut Cluster) {
         if let Some(server) = given(&self.server) {
-            (cluster.server, cluster.tls_server_name) = (Some(server), None);
+            cluster.server = Some(server);
+            // The kubeconfig's name was meant for the kubeconfig's server.
+            cluster.tls_server_name = None;
         }
-        cluster.tls_server_name = given(&self.tls_server_name).or(cluster.tls_server_name.take());
+        if let Some(name) = given(&self.tls_server_name) {
+            cluster.tls_server_name = Some(name);
+        }
+        // Either flag replaces all that the kubeconfig says about trust.
         let authority = given(&self.certificate_authority);
         if self.insecure_skip_tls_verify || authority.is_some() {
             cluster.insecure_skip_tls_verify = Some(self.insecure_skip_tls_verify);
-            (
-                cluster.certificate_authority,
-                cluster.certificate_authority_data,
-            ) = (authority, None);
+            cluster.certificate_authority = authority;
+            cluster.certificate_authority_data = None;
         }
+    }
+
+    fn apply_credentials(&self, user: &mut AuthInfo) {
         if let Some(file) = given(&self.client_certificate) {
-            (user.client_certificate, user.client_certificate_data) = (Some(file), None);
+            user.client_certificate = Some(file);
+            user.client_certificate_data = None;
         }
         if let Some(file) = given(&self.client_key) {
-            (user.client_key, user.client_key_data) = (Some(file), None);
+            user.client_key = Some(file);
+            user.client_key_data = None;
         }
         match &self.token {
             Some(Source::File(path)) => user.token_file = Some(path.to_string_lossy().into()),
             Some(Source::Text(token)) if !token.is_empty() => {
-                (user.token, user.token_file) = (Some(token.as_str().into()), None);
+                user.token = Some(token.as_str().into());
+                user.token_file = None;
             }
             _ => {}
         }
-        user.impersonate = given(&self.as_user).or(user.impersonate.take());
-        user.impersonate_uid = given(&self.as_uid).or(user.impersonate_uid.take());
+    }
+
+    fn apply_impersonation(&self, user: &mut AuthInfo) {
+        if let Some(name) = given(&self.as_user) {
+            user.impersonate = Some(name);
+        }
+        if let Some(uid) = given(&self.as_uid) {
+            user.impersonate_uid = Some(uid);
+        }
         if !self.as_group.is_empty() {
             user.impersonate_groups = Some(self.as_group.clone());
         }
     }
 }
 
-/// To kubectl an empty value is none.
+/// Returns a flag's value unless it is empty, since kubectl takes that for no value.
 pub(super) fn given(value: &Option<String>) -> Option<String> {
     value.clone().filter(|value| !value.is_empty())
 }

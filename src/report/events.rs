@@ -7,7 +7,8 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 use tokio::time::{sleep, timeout};
 
-use super::{LIMIT, pod_name};
+use super::limit::TIME_LIMIT;
+use super::pod::pod_name;
 use crate::base::invalid::Invalid;
 use crate::base::text;
 use crate::base::variable::variable;
@@ -41,7 +42,7 @@ impl PodEvents {
             let message = format!("waiting for {}", wording::blockers(&run.summary()));
             let is_due = message != recorded || checks % REPEAT_EVERY_CHECKS == 0;
             if is_due {
-                let result = timeout(LIMIT, self.record("Normal", "Waiting", &message)).await;
+                let result = timeout(TIME_LIMIT, self.record("Normal", "Waiting", &message)).await;
                 if matches!(result, Ok(Ok(()))) {
                     recorded = message;
                 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::pod_name;
+use super::pod::pod_name;
 use crate::base::text;
 use crate::base::variable::variable;
 use crate::engine::{Outcome, TargetState};

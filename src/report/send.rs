@@ -6,7 +6,7 @@ use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, StatusCode};
 
-use super::LIMIT;
+use super::limit::TIME_LIMIT;
 use crate::base::invalid::Invalid;
 use crate::base::secret::remember;
 use crate::base::source::Source;
@@ -40,7 +40,7 @@ pub async fn send(
     body: String,
 ) -> Result<(), Verdict> {
     let started = tokio::time::Instant::now();
-    let route = Route::plain(LIMIT);
+    let route = Route::plain(TIME_LIMIT);
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     if let Some(login) = &to.login {
@@ -60,7 +60,7 @@ pub async fn send(
         let pause = retry_after(response.headers()).unwrap_or(DEFAULT_PAUSE);
         let may_retry = status == StatusCode::TOO_MANY_REQUESTS
             && tries < MAX_TRIES
-            && started.elapsed() + pause < LIMIT;
+            && started.elapsed() + pause < TIME_LIMIT;
         if !may_retry {
             let verdict =
                 Verdict::not_yet(Reason::Status, format!("the receiver answered {status}"));

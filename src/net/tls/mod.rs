@@ -14,7 +14,9 @@ mod versions;
 pub use self::certificate::end_point_digest;
 pub use self::connector::Connector;
 pub use self::files::Pem;
-pub use self::options::{Mode, OptionalTlsArgs, Subject, TlsArgs, TlsParams, Unsupported};
+pub use self::options::{
+    Mode, OptionalTlsArgs, TlsArgs, TlsParams, TlsSubject, TlsSubject as Subject, Unsupported,
+};
 
 pub use self::settings::Tls;
 pub use self::verify::Verify;

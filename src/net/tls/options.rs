@@ -11,6 +11,7 @@ use crate::base::secret::Secret;
 use crate::base::text::normalized;
 use crate::inputs::{Inputs, WeakensGate};
 
+/// The TLS flags that the probes share.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "TLS")]
 pub struct TlsArgs {
@@ -31,11 +32,16 @@ pub struct TlsArgs {
     pub key: Option<PathBuf>,
 
     /// The name that the server's certificate must have, if not the host's
-    #[arg(long, value_name = "NAME", value_parser = |name: &str| server_name(name).map(|_| name.to_owned()))]
+    #[arg(long, value_name = "NAME", value_parser = checked_server_name)]
     pub tls_server_name: Option<String>,
 }
 
-// For the probes that have no `sslmode` or scheme to say it by.
+fn checked_server_name(name: &str) -> Result<String, Invalid> {
+    server_name(name)?;
+    Ok(name.to_owned())
+}
+
+/// The TLS flags and `--tls`, for a probe whose target need not say whether to use TLS.
 #[derive(clap::Args, Clone)]
 pub struct OptionalTlsArgs {
     /// Require TLS, and check the server's certificate
@@ -46,7 +52,8 @@ pub struct OptionalTlsArgs {
     pub flags: TlsArgs,
 }
 
-/// libpq's `sslmode`, which other drivers' settings are mapped to.
+/// How much TLS is demanded, from the least to the most. These are the values of libpq's `sslmode`,
+/// and other drivers' settings are mapped to them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mode {
     Disable,
@@ -61,19 +68,20 @@ pub enum Mode {
 #[derive(Clone, Default)]
 pub struct TlsParams {
     pub mode: Option<Mode>,
-    /// As by `ssl=true`, which says nothing of what to check.
+    /// A parameter such as `ssl=true` asks for TLS, without saying what to check.
     pub is_switched_on: bool,
     pub ca: Option<PathBuf>,
     pub cert: Option<PathBuf>,
     pub key: Option<PathBuf>,
-    /// PEM, used if no file is named for the CA.
+    /// The PEM of the CA, used if no file is named for it.
     pub ca_text: Option<String>,
     /// The PEM of a certificate and its key, used if no file is named for them.
     pub identity_text: Option<Secret>,
     pub server_name: Option<String>,
     pub versions: Versions,
+    /// The server's name is not to be sent in the handshake.
     pub omits_sni: bool,
-    /// Each is an error if TLS may be used, unless a flag takes its place.
+    /// Each of these is an error if TLS may be used, unless a flag takes its place.
     pub unsupported: Vec<Unsupported>,
 }
 
@@ -81,11 +89,12 @@ pub struct TlsParams {
 #[derive(Clone)]
 pub struct Unsupported {
     pub name: &'static str,
-    pub subject: Subject,
+    pub subject: TlsSubject,
 }
 
+/// What an unsupported parameter is about, which decides the flag that can take its place.
 #[derive(Clone, Copy)]
-pub enum Subject {
+pub enum TlsSubject {
     /// Whom to trust, such as a Java trust store.
     Trust,
     /// Who we are, such as a PKCS #12 file.
@@ -95,93 +104,102 @@ pub enum Subject {
 }
 
 impl TlsArgs {
-    /// curl's `--cert FILE:PASSWORD` must not be printed as a missing file.
+    /// Makes a `--cert` with a colon a usage error, unless such a file exists. It may be curl's
+    /// `FILE:PASSWORD`, and a verdict about a missing file would print the password.
     pub fn check(&self, inputs: &Inputs) {
-        if let Some(path) = self
-            .cert
-            .clone()
-            .filter(|path| path.to_string_lossy().contains(':'))
+        if let Some(path) = &self.cert
+            && path.to_string_lossy().contains(':')
         {
             let problem = Invalid::new(
                 "--cert: expected a file's path; keys with a password are not supported",
             );
-            inputs.require_file(path, problem);
+            inputs.require_file(path.clone(), problem);
         }
     }
 
-    /// The flags override `params`. Any of the flags turns TLS on; `default` applies if nothing does.
+    /// Lays the flags over `params`, and returns the mode and the settings that result. A flag
+    /// turns TLS on, and `default` is the mode if neither the flags nor `params` ask for one.
     pub fn over(&self, params: TlsParams, default: Mode) -> Result<(Mode, Tls), Invalid> {
-        let asked = params.mode.unwrap_or(default);
-        let mode = match self {
-            Self { insecure: true, .. } => Mode::Require,
-            Self {
-                tls_server_name: Some(_),
-                ..
-            } => Mode::VerifyFull,
-            Self {
-                cacert: Some(_), ..
-            } if asked < Mode::Require => Mode::VerifyFull,
-            _ if self.cert.is_none() && !params.is_switched_on || asked >= Mode::Require => asked,
-            // Database clients check no certificate unless they are told to, so neither does this.
-            _ if default == Mode::Prefer => Mode::Require,
-            _ => Mode::VerifyFull,
-        };
-        let ca = self.cacert.clone().or(params.ca).map(Pem::File);
-        let ca = ca.or(params.ca_text.map(|text| Pem::Text(text.into())));
-        let verify = match mode {
-            _ if self.insecure => Verify::Nothing,
-            Mode::VerifyFull => Verify::ChainAndName,
-            Mode::VerifyCa => Verify::Chain,
-            // As in libpq, a CA that is given is used.
-            _ if ca.is_some() => Verify::Chain,
-            _ => Verify::Nothing,
-        };
-        let (cert, key) = (
-            self.cert.clone().or(params.cert),
-            self.key.clone().or(params.key),
-        );
-        if self.key.is_some() && cert.is_none() {
+        let mode = self.mode(&params, default);
+        let ca_file = self.cacert.clone().or(params.ca);
+        let cert_file = self.cert.clone().or(params.cert);
+        let key_file = self.key.clone().or(params.key);
+        if self.key.is_some() && cert_file.is_none() {
             return Err(Invalid::new("--key needs --cert"));
         }
-        let cert = cert.map(Pem::File).or(params
-            .identity_text
-            .map(|text| Pem::Text(text.expose().into())));
-        let key = key.map(Pem::File);
         if mode != Mode::Disable {
-            params
-                .unsupported
-                .iter()
-                .try_for_each(|parameter| self.check_replaces(parameter))?;
+            for parameter in &params.unsupported {
+                self.check_replaces(parameter)?;
+            }
         }
-        let server_name = self.tls_server_name.clone().or(params.server_name);
-        let TlsParams {
-            versions,
-            omits_sni,
-            ..
-        } = params;
-        Ok((
-            mode,
-            Tls {
-                verify,
-                ca,
-                cert,
-                key,
-                server_name,
-                versions,
-                omits_sni,
-            },
-        ))
+        let ca_text = params.ca_text.map(|text| Pem::Text(text.into()));
+        let cert_text = params
+            .identity_text
+            .map(|text| Pem::Text(text.expose().into()));
+        let ca = ca_file.map(Pem::File).or(ca_text);
+        let tls = Tls {
+            verify: self.verification(mode, ca.as_ref()),
+            ca,
+            cert: cert_file.map(Pem::File).or(cert_text),
+            key: key_file.map(Pem::File),
+            server_name: self.tls_server_name.clone().or(params.server_name),
+            versions: params.versions,
+            omits_sni: params.omits_sni,
+        };
+        Ok((mode, tls))
     }
 
+    fn mode(&self, params: &TlsParams, default: Mode) -> Mode {
+        if self.insecure {
+            return Mode::Require;
+        }
+        if self.tls_server_name.is_some() {
+            return Mode::VerifyFull;
+        }
+        let asked = params.mode.unwrap_or(default);
+        if asked >= Mode::Require {
+            return asked;
+        }
+        if self.cacert.is_some() {
+            return Mode::VerifyFull;
+        }
+        let is_switched_on = self.cert.is_some() || params.is_switched_on;
+        if !is_switched_on {
+            return asked;
+        }
+        // Only databases default to `Prefer`. Their clients check no certificate unless they are
+        // told to, so neither does this.
+        if default == Mode::Prefer {
+            Mode::Require
+        } else {
+            Mode::VerifyFull
+        }
+    }
+
+    /// Returns what to check of the server's certificate.
+    fn verification(&self, mode: Mode, ca: Option<&Pem>) -> Verify {
+        if self.insecure {
+            Verify::Nothing
+        } else if mode == Mode::VerifyFull {
+            Verify::ChainAndName
+        } else if mode == Mode::VerifyCa || ca.is_some() {
+            // As in libpq, a CA that is given is used in any mode.
+            Verify::Chain
+        } else {
+            Verify::Nothing
+        }
+    }
+
+    /// Fails unless a flag takes the place of the unsupported `parameter`.
     fn check_replaces(&self, parameter: &Unsupported) -> Result<(), Invalid> {
         let hint = match parameter.subject {
-            Subject::Trust if self.cacert.is_none() && !self.insecure => {
+            TlsSubject::Trust if self.cacert.is_none() && !self.insecure => {
                 "give the CA as PEM, with --cacert"
             }
-            Subject::Identity if self.cert.is_none() => {
+            TlsSubject::Identity if self.cert.is_none() => {
                 "give the certificate as PEM, with --cert and --key"
             }
-            Subject::Demand if !self.insecure => "give the gate a connection string without it",
+            TlsSubject::Demand if !self.insecure => "give the gate a connection string without it",
             _ => return Ok(()),
         };
         Err(Invalid::new(format!("{} is not supported", parameter.name)).hint(hint))
@@ -189,11 +207,13 @@ impl TlsArgs {
 }
 
 impl OptionalTlsArgs {
+    /// Does what [`TlsArgs::over`] does, with `--tls` applied first.
     pub fn over(&self, params: TlsParams, default: Mode) -> Result<(Mode, Tls), Invalid> {
         self.flags.over(params.verified_if(self.tls), default)
     }
 
-    /// For protocols that start with TLS or have none. `by_scheme` is for one such as `rediss`.
+    /// Returns the settings if TLS is to be used, for a protocol that starts with TLS or has none.
+    /// `by_scheme` says that the URL's scheme asks for it, as `rediss` does.
     pub fn if_wanted(&self, params: TlsParams, by_scheme: bool) -> Result<Option<Tls>, Invalid> {
         let (mode, tls) = self.over(params.verified_if(by_scheme), Mode::Disable)?;
         Ok((mode >= Mode::Require).then_some(tls))
@@ -201,7 +221,8 @@ impl OptionalTlsArgs {
 }
 
 impl TlsParams {
-    /// Only a mode that itself demands TLS can ask for less checking.
+    /// If TLS is `wanted`, demands it with every check. A mode that already demands TLS is kept,
+    /// even if it checks less.
     fn verified_if(self, wanted: bool) -> Self {
         if wanted && self.mode < Some(Mode::Require) {
             Self {
@@ -215,6 +236,7 @@ impl TlsParams {
 }
 
 impl Mode {
+    /// Reads a mode in the spelling of any driver.
     pub fn parse(value: &str) -> Result<Self, Invalid> {
         match normalized(value).as_str() {
             "disable" | "disabled" | "none" | "false" => Ok(Self::Disable),

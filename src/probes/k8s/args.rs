@@ -5,7 +5,7 @@ mod needs;
 use super::criteria::Criteria;
 use super::gate::{self, K8sGateOptions};
 use super::kubectl;
-use super::subject::Written;
+use super::subject::WrittenSubject;
 use super::want::Want;
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -26,6 +26,7 @@ Examples:
   waitfor k8s-condition jobs -l app=migrate --latest
   waitfor k8s-condition secret/wildcard-tls -n shared --for key=tls.crt";
 
+/// The arguments of `waitfor k8s-condition`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct K8sArgs {
@@ -70,7 +71,13 @@ pub struct K8sArgs {
     fail_on: Vec<Want>,
 
     /// At least this many objects must be selected [default: 1]
-    #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<usize>(), help_heading = "Checks", add = WeakensGate)]
+    #[arg(
+        long,
+        value_name = "N",
+        value_parser = |text: &str| text.parse::<usize>(),
+        help_heading = "Checks",
+        add = WeakensGate
+    )]
     min: Option<usize>,
 
     /// Of the selected objects, only the newest counts
@@ -78,7 +85,15 @@ pub struct K8sArgs {
     latest: bool,
 
     /// Accepted as name, wide, json or yaml; nothing is printed
-    #[arg(id = "output", short = 'o', long, value_name = "FORMAT", value_parser = kubectl::output_format, hide_short_help = true, overrides_with = "output")]
+    #[arg(
+        id = "output",
+        short = 'o',
+        long,
+        value_name = "FORMAT",
+        value_parser = kubectl::output_format,
+        hide_short_help = true,
+        overrides_with = "output"
+    )]
     _output: Option<String>,
 
     /// Count a named object that does not exist as ready
@@ -96,11 +111,18 @@ pub struct K8sArgs {
     overrides: KubeconfigOverrides,
 }
 
-/// An empty one would select everything.
+/// What is said of a target, apart from its probe.
+struct TargetDescription {
+    name: String,
+    needs: Needs,
+}
+
+/// Refuses an empty selector, which would select everything.
 fn selector(text: &str) -> Result<String, &'static str> {
-    non_empty(unquoted(text))
-        .map(Into::into)
-        .ok_or("it is empty; --all selects every object")
+    match non_empty(unquoted(text)) {
+        Some(selector) => Ok(selector.into()),
+        None => Err("it is empty; --all selects every object"),
+    }
 }
 
 impl ProbeArgs for K8sArgs {
@@ -119,50 +141,49 @@ impl ProbeArgs for K8sArgs {
 
     fn targets(mut self, inputs: &Inputs, policy: &Policy) -> Result<Vec<Target>, Invalid> {
         let selects = self.selects();
-        let written = Written::all_in(&self.targets, selects, inputs)?;
+        let written = WrittenSubject::all_in(&self.targets, selects, inputs)?;
         let wants = std::mem::take(&mut self.wants);
         let fail_on = std::mem::take(&mut self.fail_on);
         let criteria = Criteria::new(wants, fail_on, self.ignore_generation, selects)?;
-        if let Some(conflict) = self.conflict(selects, criteria.wants_deletion(), policy) {
-            return Err(Invalid::new(conflict));
-        }
-        // This is asked before a token's variable is read, which forgets a token that is not known.
+        self.check_selection_flags()?;
+        self.check_counting_flags(&criteria, policy)?;
+        // Ask this first: `read_variables` drops a token or a user whose value is not known.
         let asks_own_cluster = self.cluster.is_pods_own(&self.overrides, inputs);
         self.overrides.read_variables(inputs)?;
-        let selection = self.selection();
-        let warnings = self.warnings(selects, policy);
+        let name_suffix = self.name_suffix();
+        let warnings = self.warnings(policy);
 
-        let mut names = Vec::new();
-        let mut needs = Vec::new();
+        let mut descriptions = Vec::new();
         let mut subjects = Vec::new();
         for written in written {
-            names.push(format!("{}{selection}", written.name(inputs)?));
+            let name = written.name(inputs)? + &name_suffix;
             let subject = Reloaded::new(inputs, move |inputs| written.read(inputs))?;
-            needs.push(match asks_own_cluster {
-                true => Needs::of(subject.preview(), |subject| {
+            let needs = if asks_own_cluster {
+                Needs::of(subject.preview(), |subject| {
                     self.needs(subject, &criteria, policy)
-                }),
-                false => Needs::nothing(),
-            });
+                })
+            } else {
+                Needs::nothing()
+            };
+            descriptions.push(TargetDescription { name, needs });
             subjects.push(subject);
         }
-        // The ConfigMap is read once for the whole gate.
-        if asks_own_cluster && let Some(first) = needs.first_mut() {
-            first.rights.extend(self.right_to_scripts());
+        // The ConfigMap of `--argocd-cm` is read once for the whole gate, so one target states it.
+        if asks_own_cluster && let Some(first) = descriptions.first_mut() {
+            first.needs.rights.extend(self.right_to_scripts());
         }
+
         let probes = gate::probes(self, criteria, subjects, inputs, policy);
-        let target = |((name, needs), probe)| Target {
-            has_members: selects,
-            warnings: warnings.clone(),
-            needs,
-            ..Target::new(name, probe)
-        };
-        Ok(names
-            .into_iter()
-            .zip(needs)
-            .zip(probes)
-            .map(target)
-            .collect())
+        let mut targets = Vec::new();
+        for (description, probe) in descriptions.into_iter().zip(probes) {
+            targets.push(Target {
+                has_members: selects,
+                warnings: warnings.clone(),
+                needs: description.needs,
+                ..Target::new(description.name, probe)
+            });
+        }
+        Ok(targets)
     }
 }
 
@@ -172,82 +193,77 @@ impl K8sArgs {
         self.all || !self.selector.is_empty() || !self.field_selector.is_empty()
     }
 
-    fn conflict(
-        &self,
-        selects: bool,
-        wants_deletion: bool,
-        policy: &Policy,
-    ) -> Option<&'static str> {
-        let has_quorum = selects && policy.quorum.is_some();
-        let conflicts = [
-            (
-                selects && self.allow_missing,
-                "--allow-missing is for names; a selector takes --min 0",
-            ),
-            (
-                !selects && self.min.is_some(),
-                "--min needs a selector or --all",
-            ),
-            (
-                !selects && self.all_namespaces,
-                "--all-namespaces needs a selector or --all",
-            ),
-            (
-                !selects && self.latest,
-                "--latest needs a selector or --all",
-            ),
-            (
-                wants_deletion && self.min.is_some(),
-                "--min does not go with --for delete",
-            ),
-            (
-                self.latest && self.min > Some(1),
-                "--latest counts one object, so --min cannot be above 1",
-            ),
-            (
-                self.latest && has_quorum,
-                "--latest counts one object, so it does not go with --quorum",
-            ),
-            (
-                has_quorum && (wants_deletion || policy.invert),
-                "--quorum counts a selector's ready members, so it does not go with --for delete or --invert",
-            ),
-        ];
-        conflicts
-            .into_iter()
-            .find_map(|(applies, message)| applies.then_some(message))
-    }
-
-    /// What follows the type in a target's name.
-    fn selection(&self) -> String {
-        let labels = self.selector.last().map(|labels| format!(" -l {labels}"));
-        let fields = self
-            .field_selector
-            .last()
-            .map(|fields| format!(" {fields}"));
-        let scope = match self.all_namespaces {
-            true => Some(" -A".into()),
-            false => self
-                .namespace
-                .as_ref()
-                .map(|namespace| format!(" -n {namespace}")),
+    /// Refuses a flag that is only for names together with a selector, and the other way round.
+    fn check_selection_flags(&self) -> Result<(), Invalid> {
+        let selects = self.selects();
+        let problem = if selects && self.allow_missing {
+            "--allow-missing is for names; a selector takes --min 0"
+        } else if !selects && self.min.is_some() {
+            "--min needs a selector or --all"
+        } else if !selects && self.all_namespaces {
+            "--all-namespaces needs a selector or --all"
+        } else if !selects && self.latest {
+            "--latest needs a selector or --all"
+        } else {
+            return Ok(());
         };
-        [labels, fields, scope].into_iter().flatten().collect()
+        Err(Invalid::new(problem))
     }
 
-    fn warnings(&self, selects: bool, policy: &Policy) -> Vec<String> {
+    /// Refuses flags that disagree on how many of a selector's members must be ready.
+    fn check_counting_flags(&self, criteria: &Criteria, policy: &Policy) -> Result<(), Invalid> {
+        let wants_deletion = criteria.wants_deletion();
+        let has_quorum = self.selects() && policy.quorum.is_some();
+        let problem = if wants_deletion && self.min.is_some() {
+            "--min does not go with --for delete"
+        } else if self.latest && self.min.is_some_and(|min| min > 1) {
+            "--latest counts one object, so --min cannot be above 1"
+        } else if self.latest && has_quorum {
+            "--latest counts one object, so it does not go with --quorum"
+        } else if has_quorum && (wants_deletion || policy.invert) {
+            "--quorum counts a selector's ready members, \
+             so it does not go with --for delete or --invert"
+        } else {
+            return Ok(());
+        };
+        Err(Invalid::new(problem))
+    }
+
+    /// Returns the end of each target's name: the selectors and the namespace.
+    fn name_suffix(&self) -> String {
+        let mut suffix = String::new();
+        if let Some(labels) = self.selector.last() {
+            suffix += &format!(" -l {labels}");
+        }
+        if let Some(fields) = self.field_selector.last() {
+            suffix += &format!(" {fields}");
+        }
+        if self.all_namespaces {
+            suffix += " -A";
+        } else if let Some(namespace) = &self.namespace {
+            suffix += &format!(" -n {namespace}");
+        }
+        suffix
+    }
+
+    /// Returns a warning for each flag that does not do what it may seem to.
+    fn warnings(&self, policy: &Policy) -> Vec<String> {
         let only_last = |flag| {
             format!("only the last {flag} counts, as in kubectl; for all, join them with commas")
         };
-        let warnings = [
-            (self.selector.len() > 1).then(|| only_last("-l")),
-            (self.field_selector.len() > 1).then(|| only_last("--field-selector")),
-            (selects && policy.any).then(|| {
-                "a selector is one target, so --any needs all its members; --quorum 1 needs one"
-                    .into()
-            }),
-        ];
-        warnings.into_iter().flatten().collect()
+        let mut warnings = Vec::new();
+        if self.selector.len() > 1 {
+            warnings.push(only_last("-l"));
+        }
+        if self.field_selector.len() > 1 {
+            warnings.push(only_last("--field-selector"));
+        }
+        if self.selects() && policy.any {
+            let warning =
+                "a selector is one target, so --any needs all its members; --quorum 1 needs one";
+            warnings.push(warning.into());
+        }
+        warnings
     }
 }
 

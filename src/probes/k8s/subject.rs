@@ -1,4 +1,4 @@
-//! Which types, and which name, from kubectl's three ways of saying it.
+//! Reading the types and the name of a target, in any of kubectl's three ways of writing them.
 
 use crate::base::invalid::Invalid;
 use crate::base::source::Source;
@@ -6,34 +6,46 @@ use crate::base::text::unquoted;
 use crate::inputs::Inputs;
 use crate::manifest::check_name;
 
+/// The objects that one target is about: a named object, or the types that a selector searches.
 #[derive(Clone, PartialEq)]
 pub struct Subject {
-    /// Only a selector has several.
+    /// The types as they were written. There are several only with a selector.
     pub types: Vec<String>,
-    /// `None` with a selector.
+    /// The object's name, which is `None` with a selector.
     pub name: Option<String>,
 }
 
-/// A subject as the arguments give it.
-pub enum Written {
+/// A [`Subject`] as the arguments give it. Its parts may still be in variables or files.
+pub enum WrittenSubject {
     /// `TYPE/NAME`.
     Joined(Source),
     /// `TYPE NAME`.
-    Apart(Source, Source),
+    Apart { type_word: Source, name: Source },
     /// `TYPE,...` with a selector.
     Selected(Source),
 }
 
-impl Written {
+impl Subject {
+    fn named(type_word: String, name: String) -> Self {
+        Self {
+            types: vec![type_word],
+            name: Some(name),
+        }
+    }
+}
+
+impl WrittenSubject {
+    /// Finds the subjects in a gate's positional arguments. `selects` says that it has a selector.
     pub fn all_in(
         targets: &[Source],
         selects: bool,
         inputs: &Inputs,
     ) -> Result<Vec<Self>, Invalid> {
-        let texts = targets
-            .iter()
-            .map(|target| inputs.read(target))
-            .collect::<Result<Vec<_>, _>>()?;
+        // A text is `None` if it is not known yet, as when it is in a file.
+        let mut texts = Vec::new();
+        for target in targets {
+            texts.push(inputs.read(target)?);
+        }
         let words: Vec<&str> = texts
             .iter()
             .map(|text| text.as_deref().unwrap_or_default())
@@ -42,82 +54,96 @@ impl Written {
             return Err(Invalid::new("kubectl's command is not a type")
                 .hint("leave it out: waitfor k8s TYPE/NAME"));
         }
-        let any_joined = words.iter().any(|text| text.contains('/'));
-        let mut lists = targets
+        let any_joined = words.iter().any(|word| word.contains('/'));
+        if selects {
+            return match targets {
+                [types] if !any_joined => Ok(vec![Self::Selected(types.clone())]),
+                _ => Err(Invalid::new("give names or a selector, not both")
+                    .hint("list types as pod,svc")),
+            };
+        }
+        let lists: Vec<Vec<Source>> = targets
             .iter()
-            .zip(&words)
-            .map(|(target, text)| match text.contains(',') {
-                true => unquoted(text)
-                    .split(',')
-                    .map(|item| Source::Text(item.into()))
-                    .collect(),
-                false => vec![target.clone()],
-            });
-        match targets {
-            [types] if selects && !any_joined => Ok(vec![Self::Selected(types.clone())]),
-            _ if selects => {
-                Err(Invalid::new("give names or a selector, not both")
-                    .hint("list types as pod,svc"))
-            }
-            _ if any_joined || texts.iter().all(Option::is_none) => {
-                Ok(lists.flatten().map(Self::Joined).collect())
-            }
-            [_, _, ..] => {
-                let (types, names): (_, Vec<_>) =
-                    (lists.next().unwrap_or_default(), lists.flatten().collect());
-                let of_type = |kind: Source| {
-                    names
-                        .iter()
-                        .map(move |name| Self::Apart(kind.clone(), name.clone()))
-                };
-                Ok(types.into_iter().flat_map(of_type).collect())
-            }
+            .zip(words)
+            .map(|(target, word)| list_items(target, word))
+            .collect();
+        let none_is_known = texts.iter().all(Option::is_none);
+        if any_joined || none_is_known {
+            return Ok(lists.into_iter().flatten().map(Self::Joined).collect());
+        }
+        match lists.split_first() {
+            Some((types, names)) if !names.is_empty() => Ok(Self::pairs(types, &names.concat())),
             _ => Err(Invalid::new("a type needs a name, a selector or --all")),
         }
     }
 
+    /// Pairs every type with every name, as kubectl reads `pod,svc a b`.
+    fn pairs(types: &[Source], names: &[Source]) -> Vec<Self> {
+        let mut pairs = Vec::new();
+        for type_word in types {
+            for name in names {
+                pairs.push(Self::Apart {
+                    type_word: type_word.clone(),
+                    name: name.clone(),
+                });
+            }
+        }
+        pairs
+    }
+
+    /// Returns what to call the target. A part that is not known yet is shown by its source.
     pub fn name(&self, inputs: &Inputs) -> Result<String, Invalid> {
-        let shown = |source: &Source, parser: fn(&str) -> Result<String, Invalid>| {
-            Ok(inputs
-                .parse(source, parser)?
-                .unwrap_or_else(|| source.placeholder()))
+        let show = |source: &Source, parser: fn(&str) -> Result<String, Invalid>| {
+            let parsed = inputs.parse(source, parser)?;
+            Ok(parsed.unwrap_or_else(|| source.placeholder()))
         };
         match self {
-            Self::Joined(both) => shown(both, |text| {
-                split(text).map(|(kind, name)| format!("{kind}/{name}"))
+            Self::Joined(both) => show(both, |text| {
+                let (type_word, name) = split_at_slash(text)?;
+                Ok(format!("{type_word}/{name}"))
             }),
-            Self::Selected(types) => shown(types, |text| Ok(checked_types(text)?.join(","))),
-            Self::Apart(kind, name) => Ok(format!(
-                "{}/{}",
-                shown(kind, checked_type)?,
-                shown(name, checked_name)?
-            )),
+            Self::Selected(types) => show(types, |text| Ok(checked_types(text)?.join(","))),
+            Self::Apart { type_word, name } => {
+                let type_word = show(type_word, checked_type)?;
+                let name = show(name, checked_name)?;
+                Ok(format!("{type_word}/{name}"))
+            }
         }
     }
 
+    /// Returns the subject, or `None` if a part of it is not known yet.
     pub fn read(&self, inputs: &Inputs) -> Result<Option<Subject>, Invalid> {
-        let named = |(kind, name)| Subject {
-            types: vec![kind],
-            name: Some(name),
+        let type_and_name = match self {
+            Self::Selected(types) => {
+                let types = inputs.parse(types, checked_types)?;
+                return Ok(types.map(|types| Subject { types, name: None }));
+            }
+            Self::Joined(both) => inputs.parse(both, split_at_slash)?,
+            Self::Apart { type_word, name } => {
+                let type_word = inputs.parse(type_word, checked_type)?;
+                let name = inputs.parse(name, checked_name)?;
+                type_word.zip(name)
+            }
         };
-        Ok(match self {
-            Self::Joined(both) => inputs.parse(both, split)?.map(named),
-            Self::Selected(types) => inputs
-                .parse(types, checked_types)?
-                .map(|types| Subject { types, name: None }),
-            Self::Apart(kind, name) => inputs
-                .parse(kind, checked_type)?
-                .zip(inputs.parse(name, checked_name)?)
-                .map(named),
-        })
+        Ok(type_and_name.map(|(type_word, name)| Subject::named(type_word, name)))
     }
 }
 
-fn split(text: &str) -> Result<(String, String), Invalid> {
-    let (kind, name) = unquoted(text)
+/// Splits an argument at the commas of its `text`. Without a comma it keeps its source.
+fn list_items(argument: &Source, text: &str) -> Vec<Source> {
+    if !text.contains(',') {
+        return vec![argument.clone()];
+    }
+    let items = unquoted(text).split(',');
+    items.map(|item| Source::Text(item.into())).collect()
+}
+
+/// Returns the type and the name of `TYPE/NAME`.
+fn split_at_slash(text: &str) -> Result<(String, String), Invalid> {
+    let (type_word, name) = unquoted(text)
         .split_once('/')
         .ok_or_else(|| Invalid::new("write every target as TYPE/NAME, or none"))?;
-    Ok((checked_type(kind)?, checked_name(name)?))
+    Ok((checked_type(type_word)?, checked_name(name)?))
 }
 
 fn checked_name(text: &str) -> Result<String, Invalid> {
@@ -131,11 +157,9 @@ fn checked_types(text: &str) -> Result<Vec<String>, Invalid> {
 
 fn checked_type(text: &str) -> Result<String, Invalid> {
     let text = unquoted(text);
-    if !text.starts_with(|c: char| c.is_ascii_alphabetic())
-        || !text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
-    {
+    let starts_with_letter = text.starts_with(|c: char| c.is_ascii_alphabetic());
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || ".-".contains(c);
+    if !starts_with_letter || !text.chars().all(is_allowed) {
         return Err(Invalid::new("not a valid type")
             .hint("expected a kind, plural, short name or plural.group"));
     }
