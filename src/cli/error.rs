@@ -1,5 +1,5 @@
-//! Usage errors. clap's own messages are not used, since they repeat the rejected word, which may be
-//! a connection string.
+//! Usage errors. clap's own messages are not used, since they repeat the rejected word, which may
+//! be a connection string.
 
 use std::error::Error as _;
 

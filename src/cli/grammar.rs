@@ -19,8 +19,8 @@ pub fn whole_grammar() -> Command {
     grammar(|_| true)
 }
 
-/// The grammar with the arguments of the probes that these words name. Building those of all would be
-/// most of the start-up.
+/// The grammar with the arguments of the probes that these words name. Building those of all would
+/// be most of the start-up.
 pub fn grammar_for(words: &[OsString]) -> Command {
     grammar(|probe| {
         words

@@ -42,10 +42,10 @@ pub fn with_manual(command: Command, paragraphs: Vec<String>) -> Command {
         .get_after_help()
         .map(ToString::to_string)
         .unwrap_or_default();
-    let long = [vec![examples.clone()], paragraphs, vec![MANUAL.into()]]
-        .concat()
-        .join("\n\n");
+    let mut long = vec![examples.clone()];
+    long.extend(paragraphs);
+    long.push(MANUAL.into());
     command
         .after_help(format!("{examples}\n\n{MORE}"))
-        .after_long_help(long)
+        .after_long_help(long.join("\n\n"))
 }

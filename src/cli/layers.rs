@@ -17,7 +17,8 @@ use crate::inputs::{Flag, InShortHelp, Inputs, Variable};
 /// Places of equal rank in which an option may be given.
 pub type Layer<'a> = Vec<&'a ArgMatches>;
 
-/// The options of `T`. A call needs each list three times, and copying one is quicker than building it.
+/// The options of `T`. A call needs each list three times, and copying one is quicker than building
+/// it.
 pub fn options<T: Args + 'static>() -> Vec<Arg> {
     thread_local!(static BUILT: RefCell<BTreeMap<TypeId, Vec<Arg>>> = RefCell::default());
     BUILT.with_borrow_mut(|built| {

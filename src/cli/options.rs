@@ -28,7 +28,15 @@ enum LogFormat {
 #[command(next_help_heading = "Options of the run")]
 pub struct RunArgs {
     /// The deadline: 30s, 1h30m, or seconds. 0 waits for ever
-    #[arg(short, long, value_name = "DURATION", default_value = "5m", value_parser = duration, allow_hyphen_values = true, add = InShortHelp)]
+    #[arg(
+        short,
+        long,
+        value_name = "DURATION",
+        default_value = "5m",
+        value_parser = duration,
+        allow_hyphen_values = true,
+        add = InShortHelp
+    )]
     timeout: Duration,
 
     /// Make one attempt at each target, then exit 0 or 1
@@ -125,27 +133,61 @@ impl RunArgs {
 #[command(next_help_heading = "Options of a gate")]
 pub struct GateArgs {
     /// The first pause between attempts [default: 100ms]
-    #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        value_parser = positive_duration,
+        allow_hyphen_values = true
+    )]
     interval: Option<Duration>,
 
     /// Each pause is this many times the last
-    #[arg(long, value_name = "NUMBER", default_value = "2", value_parser = parsers::number(1.0, 1000.0), allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "NUMBER",
+        default_value = "2",
+        value_parser = parsers::number(1.0, 1000.0),
+        allow_hyphen_values = true
+    )]
     backoff_factor: f64,
 
     /// The longest pause [default: 1s, or --interval if that is longer]
-    #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        value_parser = positive_duration,
+        allow_hyphen_values = true
+    )]
     max_interval: Option<Duration>,
 
     /// Pauses vary by this fraction, up and down
-    #[arg(long, value_name = "NUMBER", default_value = "0.25", value_parser = parsers::number(0.0, 1.0), allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "NUMBER",
+        default_value = "0.25",
+        value_parser = parsers::number(0.0, 1.0),
+        allow_hyphen_values = true
+    )]
     jitter: f64,
 
     /// The time limit of one attempt
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = positive_duration, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        default_value = "10s",
+        value_parser = positive_duration,
+        allow_hyphen_values = true
+    )]
     attempt_timeout: Duration,
 
     /// Count a target as ready only after this long without a break
-    #[arg(long, value_name = "DURATION", value_parser = duration, allow_hyphen_values = true, add = InShortHelp)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        value_parser = duration,
+        allow_hyphen_values = true,
+        add = InShortHelp
+    )]
     stable_for: Option<Duration>,
 
     /// End the run on what looks misconfigured, such as a rejected password
@@ -166,11 +208,24 @@ pub struct OwnGateArgs {
     any: bool,
 
     /// This many ready targets, or members of a selector, are enough
-    #[arg(long, value_name = "N", value_parser = parsers::positive_count, conflicts_with = "any", allow_hyphen_values = true, add = WeakensGate)]
+    #[arg(
+        long,
+        value_name = "N",
+        value_parser = parsers::positive_count,
+        conflicts_with = "any",
+        allow_hyphen_values = true,
+        add = WeakensGate
+    )]
     quorum: Option<usize>,
 
     /// Pass over this gate, with a warning, if it is not ready this long into its stage
-    #[arg(long, value_name = "DURATION", value_parser = positive_duration, allow_hyphen_values = true, add = WeakensGate)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        value_parser = positive_duration,
+        allow_hyphen_values = true,
+        add = WeakensGate
+    )]
     skip_after: Option<Duration>,
 
     /// Wait until it is absent: refused, not found, or a check is false

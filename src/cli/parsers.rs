@@ -53,14 +53,17 @@ pub fn label(text: &str) -> Result<(String, String), String> {
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
     if !is_name {
-        Err("the key must start with a letter, and hold only letters, digits and _-./".into())
-    } else if TAKEN_LABELS.contains(&label_name(key).as_str()) {
-        Err(format!("{key} is a name that waitfor uses itself"))
-    } else if text.len() > MAX_LABEL_BYTES || value.contains(char::is_control) {
-        Err(format!(
-            "a label is one line of at most {MAX_LABEL_BYTES} bytes"
-        ))
-    } else {
-        Ok((key.into(), value.into()))
+        return Err(
+            "the key must start with a letter, and hold only letters, digits and _-./".into(),
+        );
     }
+    if TAKEN_LABELS.contains(&label_name(key).as_str()) {
+        return Err(format!("{key} is a name that waitfor uses itself"));
+    }
+    if text.len() > MAX_LABEL_BYTES || value.contains(char::is_control) {
+        return Err(format!(
+            "a label is one line of at most {MAX_LABEL_BYTES} bytes"
+        ));
+    }
+    Ok((key.into(), value.into()))
 }

@@ -63,7 +63,8 @@ pub fn check_no_and_is_missing(gate: &ArgMatches) -> Result<(), Invalid> {
     )
 }
 
-/// Without its quotes, `--bearer Bearer TOKEN` makes the token a target, which is printed and looked up.
+/// Without its quotes, `--bearer Bearer TOKEN` makes the token a target, which is printed and
+/// looked up.
 pub fn check_no_secret_is_split(gate: &ArgMatches, command: &Command) -> Result<(), Invalid> {
     let targets = values_of(gate, "targets");
     if targets.len() < 2 {
@@ -82,13 +83,18 @@ pub fn check_no_secret_is_split(gate: &ArgMatches, command: &Command) -> Result<
             }
             if is_unfinished(&value.text) || (targets_are_apart && could_go_on(option, &value.text))
             {
-                let option = option.spelling().unwrap_or_default();
-                return Err(Invalid::new(format!("a part of the value of {option} would be taken for a target"))
-                    .hint("put quotes around a value of several words, and all targets before the options"));
+                return Err(split_secret(option));
             }
         }
     }
     Ok(())
+}
+
+fn split_secret(option: &Arg) -> Invalid {
+    let option = option.spelling().unwrap_or_default();
+    let problem = format!("a part of the value of {option} would be taken for a target");
+    Invalid::new(problem)
+        .hint("put quotes around a value of several words, and all targets before the options")
 }
 
 /// Only some options read `env:NAME`. Any other looks for that very text, and under `--invert` it
@@ -114,7 +120,8 @@ pub fn unread_variables(gate: &ArgMatches, command: &Command, inputs: &Inputs) -
     warnings
 }
 
-/// The error for a word that clap could not place. It repeats the word only if that cannot be a secret.
+/// The error for a word that clap could not place. It repeats the word only if that cannot be a
+/// secret.
 pub fn unknown_argument(error: &clap::Error) -> NoCall {
     let option = option_in(error);
     if layers::options::<OwnGateArgs>()
@@ -143,7 +150,8 @@ pub fn unknown_argument(error: &clap::Error) -> NoCall {
     }
 }
 
-/// Whoever mistyped another option would take the suggestion, and might get a gate that opens too early.
+/// Whoever mistyped another option would take the suggestion, and might get a gate that opens too
+/// early.
 fn is_safe_to_suggest(option: &str) -> bool {
     let weakens_gate = ALL_FLAGS
         .iter()
@@ -221,8 +229,8 @@ fn is_unfinished(value: &str) -> bool {
     ["", "auth", "basic", "bearer", "token"].contains(&last.as_str())
 }
 
-/// Whether the next word could be a part of the value. One with a space in it has had its quotes, and
-/// a user's name, a variable's and a path are one word.
+/// Whether the next word could be a part of the value. One with a space in it has had its quotes,
+/// and a user's name, a variable's and a path are one word.
 fn could_go_on(option: &Arg, value: &str) -> bool {
     let is_whole = ["env:", "file:", " "]
         .iter()

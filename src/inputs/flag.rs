@@ -1,4 +1,5 @@
-//! The properties of a flag. Each is declared on the flag itself, as in `#[arg(add = Holds::Password)]`.
+//! The properties of a flag. Each is declared on the flag itself, as in `#[arg(add =
+//! Holds::Password)]`.
 
 use std::any::TypeId;
 
@@ -12,7 +13,8 @@ use crate::base::source::Source;
 pub enum Holds {
     /// Text that is taken as it stands. This is the default, unless the value is a [`Source`].
     Text,
-    /// Text that may also be given as `env:NAME` or `file:PATH`. This is the default for a [`Source`].
+    /// Text that may also be given as `env:NAME` or `file:PATH`. This is the default for a
+    /// [`Source`].
     Source,
     /// A host, a URL or a connection string.
     Address,

@@ -12,7 +12,8 @@ use crate::base::invalid::Invalid;
 use crate::base::source::{FILE_LIMIT, Source};
 use crate::base::variable::trimmed;
 
-/// The variables and files of one call. It never blocks: what would have to be read is noted for later.
+/// The variables and files of one call. It never blocks: what would have to be read is noted for
+/// later.
 pub struct Inputs {
     variables: Rc<dyn Fn(&str) -> Variable>,
     /// The `file:` values that have been read.
@@ -48,8 +49,8 @@ impl Inputs {
         }
     }
 
-    /// As [`Self::variable`], for one that names the server, such as `PGHOST`. If it may be set, the
-    /// guess is given, so that the probe does not seem to fall back to another server.
+    /// As [`Self::variable`], for one that names the server, such as `PGHOST`. If it may be set,
+    /// the guess is given, so that the probe does not seem to fall back to another server.
     pub fn server_variable(&self, name: &str) -> Option<String> {
         match self.raw_variable(name) {
             Variable::Guessed(guess) if guess.declared != Declared::No => Some(guess.into_text()),

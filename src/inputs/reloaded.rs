@@ -25,7 +25,8 @@ pub struct Reloaded<T> {
 
 impl<T: Send + Sync + 'static> Reloaded<T> {
     /// `parser` checks all that is known, and returns `None` if that does not say where the target
-    /// is. Even then it must ask for every source that it has, since that is how the files are found.
+    /// is. Even then it must ask for every source that it has, since that is how the files are
+    /// found.
     pub fn new(
         inputs: &Inputs,
         parser: impl Fn(&Inputs) -> Result<Option<T>, Invalid> + Send + Sync + 'static,

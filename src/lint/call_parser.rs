@@ -1,5 +1,5 @@
-//! What the linter asks of the command line's parser. So a gate means to the linter just what it means
-//! to a run.
+//! What the linter asks of the command line's parser. So a gate means to the linter just what it
+//! means to a run.
 
 use clap::Command;
 

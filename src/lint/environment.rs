@@ -114,8 +114,8 @@ impl<'a> Environment<'a> {
         open.map(|import| import.prefix)
     }
 
-    /// Fills in a template. A variable that the manifests do not define is unknown, since a Service's
-    /// link may define it.
+    /// Fills in a template. A variable that the manifests do not define is unknown, since a
+    /// Service's link may define it.
     pub fn expand(&self, template: &str, secrets: SecretValues) -> String {
         let mut room = MAX_VALUE_BYTES;
         replace_references(template, |name| match self.get(name, secrets) {
@@ -127,8 +127,8 @@ impl<'a> Environment<'a> {
         })
     }
 
-    /// Turns Kubernetes' references in a script into the shell's, since Kubernetes expands `$(NAME)`
-    /// before a shell sees it. Any other `$(…)` is a command.
+    /// Turns Kubernetes' references in a script into the shell's, since Kubernetes expands
+    /// `$(NAME)` before a shell sees it. Any other `$(…)` is a command.
     pub fn for_shell(&self, script: &str) -> String {
         replace_references(script, |name| {
             let looks_like_variable = !name.contains(char::is_lowercase);

@@ -48,8 +48,8 @@ impl fmt::Display for Level {
     }
 }
 
-/// The effect of an install that stops at `early`, and so never gets to `late`. `why` goes on from the
-/// name of `early`, as in "whose Pod cannot start".
+/// The effect of an install that stops at `early`, and so never gets to `late`. `why` goes on from
+/// the name of `early`, as in "whose Pod cannot start".
 pub fn deadlock(
     early: &Resource<'_>,
     late: &Resource<'_>,

@@ -32,8 +32,8 @@ impl<'a> Fix<'a> {
 }
 
 impl<'a> Move<'a> {
-    /// To the first step at which `other` is there. Argo CD waits for nothing within a step, so that
-    /// is the same one. Helm waits for each hook, so it is the next.
+    /// To the first step at which `other` is there. Argo CD waits for nothing within a step, so
+    /// that is the same one. Helm waits for each hook, so it is the next.
     pub fn after(resource: &'a Resource<'a>, other: &Resource<'_>) -> Option<Self> {
         let step = other.step()?;
         let to = match (step.installer, step.phase) {

@@ -1,12 +1,13 @@
 //! Finds the deadlocks of a first install in rendered manifests, offline.
 //!
-//! 1. `resource` puts the objects in the installer's steps, and `order` says which of two comes first.
+//! 1. `resource` puts the objects in the installer's steps, and `order` says which of two comes
+//!    first.
 //! 2. `extract` reads what each object needs, waits for and creates.
 //! 3. `graph` joins each of those to the object that provides it.
 //! 4. Each of the `rules` asks the graph for one kind of fault, and `output` writes the findings.
 //!
-//! A false error is worse than a miss, so whatever the input does not settle gives no finding, or at
-//! most a warning.
+//! A false error is worse than a miss, so whatever the input does not settle gives no finding, or
+//! at most a warning.
 
 mod call_parser;
 mod environment;

@@ -1,5 +1,5 @@
-//! Which of two objects comes first, and what the installer waits for in between. The order is partial:
-//! for some pairs nothing decides it.
+//! Which of two objects comes first, and what the installer waits for in between. The order is
+//! partial: for some pairs nothing decides it.
 
 use std::cmp::Ordering;
 
@@ -60,8 +60,8 @@ impl<'a> Order<'a> {
         self.applied(one, other) == Precedence::After
     }
 
-    /// Whether the installer waits while this workload has no Pod that works, or while this claim is
-    /// Pending.
+    /// Whether the installer waits while this workload has no Pod that works, or while this claim
+    /// is Pending.
     pub fn awaits(self, resource: &Resource<'_>) -> bool {
         let kind = resource.kind();
         if kind != CLAIM && resource.pod().is_none() {
@@ -120,7 +120,9 @@ mod tests {
 ---
 {apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: child}}
 ---
-{apiVersion: v1, kind: Pod, metadata: {name: late, annotations: {argocd.argoproj.io/sync-wave: "1"}}}
+apiVersion: v1
+kind: Pod
+metadata: {name: late, annotations: {argocd.argoproj.io/sync-wave: "1"}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: test, annotations: {helm.sh/hook: test}}}
 "#;

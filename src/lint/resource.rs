@@ -1,4 +1,5 @@
-//! The input's objects, each with its identity and its steps, in the order in which they are applied.
+//! The input's objects, each with its identity and its steps, in the order in which they are
+//! applied.
 
 use std::collections::HashMap;
 use std::fmt;

@@ -1,6 +1,6 @@
-//! The linter handles a container's words as templates, in Kubernetes' own syntax: `$(NAME)` stands for
-//! a variable, and [`UNKNOWN`] for text that cannot be known. A template holds no variable's value, so
-//! it cannot hold a secret from one.
+//! The linter handles a container's words as templates, in Kubernetes' own syntax: `$(NAME)` stands
+//! for a variable, and [`UNKNOWN`] for text that cannot be known. A template holds no variable's
+//! value, so it cannot hold a secret from one.
 
 /// Stands for text that is known only when the container runs. No manifest holds this character.
 pub const UNKNOWN: char = '\u{1a}';

@@ -48,7 +48,7 @@ impl HealthArgs {
         let scripts = super::scripts::load(&self.scripts, &self.cluster).await?;
         let manifests = manifests_in(&self.files)?;
         if manifests.is_empty() {
-            // An empty list, or a kubectl that failed in a pipe, is not a healthy one.
+            // This is what a kubectl that failed in a pipe leaves, so it must not pass for healthy.
             return Ok(print_error("the input holds no objects", exit::FAILURE));
         }
 
@@ -56,16 +56,15 @@ impl HealthArgs {
         for object in manifests.iter().map(|manifest| Object::new(&manifest.json)) {
             let health = health::assess(object, &scripts);
             all_healthy &= health.state == State::Healthy;
-            let hint = health
-                .hint
-                .map(|hint| format!(" (hint: {hint})"))
-                .unwrap_or_default();
-            let message = mask_url_passwords(&(health.message + &hint));
+            let mut message = health.message;
+            if let Some(hint) = health.hint {
+                message += &format!(" (hint: {hint})");
+            }
             let line = HealthLine {
                 kind: object.kind(),
                 name: object.name(),
                 status: health.state,
-                message,
+                message: mask_url_passwords(&message),
             };
             print(&(serde_json::to_string(&line).unwrap_or_default() + "\n"))?;
         }

@@ -1,4 +1,4 @@
-//! `waitfor install`: the image has no `cp`.
+//! `waitfor install`, which copies the program out of an image that has no `cp`.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -37,11 +37,12 @@ impl InstallArgs {
     }
 }
 
-/// `current_exe` reads /proc, which a chroot may lack.
+/// The path of this program. `current_exe` would read /proc, which a chroot may lack.
 #[cfg(target_os = "linux")]
 fn own_executable() -> io::Result<PathBuf> {
     use std::os::unix::ffi::OsStrExt;
-    // SAFETY: the kernel sets this to the path given to execve, a C string that lives as long as we do.
+    // SAFETY: the kernel sets this to the path given to execve, a C string that lives as long as we
+    // do.
     let path = unsafe {
         std::ffi::CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const libc::c_char)
     };

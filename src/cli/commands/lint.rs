@@ -57,7 +57,13 @@ pub struct LintArgs {
     format: FindingFormat,
 
     /// Print the steps in place of the findings; --order=mermaid draws them
-    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "text"
+    )]
     #[arg(ignore_case = true, conflicts_with = "format")]
     order: Option<OrderFormat>,
 

@@ -27,7 +27,8 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// Returns the exit code. The grammar and the parser are passed in, since both list these subcommands.
+    /// Returns the exit code. The grammar and the parser are passed in, since both list these
+    /// subcommands.
     pub async fn run(self, grammar: fn() -> clap::Command, parser: &dyn CallParser) -> i32 {
         let result = match self {
             Self::Health(args) => args.run().await,

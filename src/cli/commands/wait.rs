@@ -21,12 +21,15 @@ pub struct Wait {
     pub log: LogSettings,
     pub reports: Reports,
     pub continue_on_timeout: bool,
+    /// Where to leave the last line of a failure, if not in the usual place.
     pub termination_log: Option<PathBuf>,
+    /// The command after `--`.
     pub application: Option<Application>,
 }
 
 impl Wait {
-    /// Returns the exit code, unless the application replaces the process. An error is a usage error.
+    /// Returns the exit code, unless the application replaces the process. An error is a usage
+    /// error.
     pub async fn run(self, mut signals: Signals, started: Instant) -> Result<i32, Invalid> {
         let mut log = match Log::start(self.log, &self.plan, io::stderr()) {
             Ok(log) => log,

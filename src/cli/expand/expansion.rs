@@ -60,8 +60,8 @@ impl Expansion {
         self.values.met_unknown_variable
     }
 
-    /// Masks the expanded secrets in a usage error, and adds a hint if the call has a `${NAME}` that
-    /// nothing expands.
+    /// Masks the expanded secrets in a usage error, and adds a hint if the call has a `${NAME}`
+    /// that nothing expands.
     pub fn explain_error(
         &self,
         mut problem: Invalid,

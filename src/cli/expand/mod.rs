@@ -1,8 +1,8 @@
 //! `--expand-env`.
 //!
 //! A variable must never become a flag, so the call is parsed twice. The first time every value is
-//! taken as it stands, which settles what each word is. Then the values are expanded and written out
-//! again, in a form that has one reading: `--name=value`, and the targets after `--`.
+//! taken as it stands, which settles what each word is. Then the values are expanded and written
+//! out again, in a form that has one reading: `--name=value`, and the targets after `--`.
 
 mod expansion;
 mod first_pass;

@@ -96,7 +96,8 @@ fn percent_encoded(mut value: String, delimiters: &str) -> String {
     value
 }
 
-/// Each syntax of connection strings has escapes of its own, so a password that needs any is refused.
+/// Each syntax of connection strings has escapes of its own, so a password that needs any is
+/// refused.
 fn plain_password(value: String, is_quoted: bool) -> Result<String, Invalid> {
     let ends_value = !is_quoted && value.contains([' ', ';', ',']);
     if ends_value || value.contains(['\'', '"', '\\']) {

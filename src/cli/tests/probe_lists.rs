@@ -69,8 +69,8 @@ fn a_parent_chart_may_pass_the_key_of_each_probe() {
     );
 }
 
-/// The chart passes a reference to these flags as `env:NAME`, and to any other as `$(NAME)`, which puts
-/// the secret in the process list.
+/// The chart passes a reference to these flags as `env:NAME`, and to any other as `$(NAME)`, which
+/// puts the secret in the process list.
 #[test]
 fn the_chart_knows_which_flags_read_variables() {
     let grammar = whole_grammar();

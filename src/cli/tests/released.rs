@@ -1,5 +1,5 @@
-//! The command line of every release so far, as `released.txt` lists it: a line for each subcommand,
-//! flag, spelling, choice and default. The parser may have more, but never less.
+//! The command line of every release so far, as `released.txt` lists it: a line for each
+//! subcommand, flag, spelling, choice and default. The parser may have more, but never less.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -23,13 +23,15 @@ fn facts_of_argument(arg: &Arg) -> Vec<String> {
         }
         .to_owned(),
     ];
-    let mut add = |applies: bool, fact: &str| facts.extend(applies.then(|| fact.to_owned()));
-    add(
-        matches!(arg.get_action(), ArgAction::Append),
-        "is repeatable",
-    );
-    add(arg.is_positional() && !arg.is_required_set(), "is optional");
-    add(arg.is_allow_hyphen_values_set(), "may start with a dash");
+    if matches!(arg.get_action(), ArgAction::Append) {
+        facts.push("is repeatable".into());
+    }
+    if arg.is_positional() && !arg.is_required_set() {
+        facts.push("is optional".into());
+    }
+    if arg.is_allow_hyphen_values_set() {
+        facts.push("may start with a dash".into());
+    }
 
     let shorts = arg
         .get_short()
@@ -75,7 +77,8 @@ fn facts() -> BTreeSet<String> {
         .map(|fact| format!("waitfor {fact}"))
         .collect();
     for command in root.get_subcommands() {
-        let (name, own): (_, BTreeSet<String>) = (command.get_name(), of_command(command));
+        let name = command.get_name();
+        let own: BTreeSet<String> = of_command(command);
         facts.insert(format!("{name} is a subcommand"));
         facts.extend(
             command
@@ -94,7 +97,8 @@ fn facts() -> BTreeSet<String> {
 
 #[test]
 fn the_released_command_line_is_still_there() {
-    let (listed, facts) = (fs::read_to_string(LIST).unwrap(), facts());
+    let listed = fs::read_to_string(LIST).unwrap();
+    let facts = facts();
     let lost: Vec<&str> = listed
         .lines()
         .filter(|line| !facts.contains(*line))

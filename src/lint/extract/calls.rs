@@ -10,7 +10,7 @@ use crate::engine::{Dependency, Needs};
 use crate::inputs::{Inputs, Variable};
 use crate::lint::call_parser::{CallParser, GateNeeds, UsageError};
 use crate::lint::environment::{Environment, SecretValues};
-use crate::lint::shell::{Command, Effect, basename};
+use crate::lint::shell::{Effect, ProgramCall, basename};
 use crate::lint::template::UNKNOWN;
 
 /// The name of our program, and of its image.
@@ -50,7 +50,7 @@ pub struct CallReader<'r> {
 
 impl CallReader<'_> {
     /// `None` if the command is not our program.
-    pub fn call(self, command: &Command, pod_has_our_image: bool) -> Option<FoundCall> {
+    pub fn call(self, command: &ProgramCall, pod_has_our_image: bool) -> Option<FoundCall> {
         let words = arguments_of_waitfor(&command.words)?;
         if !pod_has_our_image && !self.starts_like_gate(words) {
             return None;
@@ -139,8 +139,8 @@ impl CallReader<'_> {
     }
 
     /// Any other than the `known` variables may be set by a Secret, the image or a webhook. So an
-    /// error stands only if no variable that the parser asked for would change it, as WAITFOR_TIMEOUT
-    /// can for `--stable-for`.
+    /// error stands only if no variable that the parser asked for would change it, as
+    /// WAITFOR_TIMEOUT can for `--stable-for`.
     fn error_with(
         self,
         arguments: &[String],
@@ -229,8 +229,8 @@ impl FoundGate {
         dependencies(&self.needs).any(|dependency| *dependency == Dependency::Unknown)
     }
 
-    /// Takes the gate as it reads with the Secrets, if it waits only for hosts. The name of an object
-    /// would be printed, so a gate on objects stays as it was.
+    /// Takes the gate as it reads with the Secrets, if it waits only for hosts. The name of an
+    /// object would be printed, so a gate on objects stays as it was.
     fn learn_hosts(&mut self, revealed: Option<GateNeeds>) {
         let Some(revealed) = revealed else { return };
         let names_objects = dependencies(&revealed)

@@ -1,4 +1,5 @@
-//! A script's calls of clients such as pg_isready and curl. The probe that knows the client reads them.
+//! A script's calls of clients such as pg_isready and curl. The probe that knows the client reads
+//! them.
 
 use clap::{Arg, Command};
 

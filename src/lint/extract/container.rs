@@ -4,7 +4,7 @@ use super::calls::{CallReader, FoundCall, WAITFOR};
 use crate::base::text::cut;
 use crate::lint::call_parser::CallParser;
 use crate::lint::environment::Environment;
-use crate::lint::shell::{self, Script, basename};
+use crate::lint::shell::{self, ShellScript, basename};
 use crate::manifest::{FieldPath, MAX_NAME_BYTES, Object, scalar};
 
 /// The images whose entrypoint is known: it is the program of the same name. Most others run their
@@ -18,7 +18,7 @@ pub struct Container<'a> {
     pub path: FieldPath,
     pub is_init: bool,
     pub environment: Environment<'a>,
-    pub script: Script,
+    pub script: ShellScript,
     pub calls: Vec<FoundCall>,
 }
 

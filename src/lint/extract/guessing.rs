@@ -1,7 +1,8 @@
 //! Asking the real parser what a call waits for, when parts of the call are not known.
 //!
-//! The parser needs whole words, so each unknown part is given a made-up value. Then it is asked again
-//! with another. What it says both times does not depend on the unknown parts, and the rest is unknown.
+//! The parser needs whole words, so each unknown part is given a made-up value. Then it is asked
+//! again with another. What it says both times does not depend on the unknown parts, and the rest
+//! is unknown.
 
 use std::cell::Cell;
 use std::collections::HashMap;

@@ -75,7 +75,8 @@ impl<'a> Rbac<'a> {
         }
     }
 
-    /// If `in_time_for` is given, only the RBAC that is applied no later than that object is in time.
+    /// If `in_time_for` is given, only the RBAC that is applied no later than that object is in
+    /// time.
     pub fn ask(
         &self,
         account: &Resource<'a>,

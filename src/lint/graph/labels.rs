@@ -25,7 +25,8 @@ struct LabelKey<'a> {
 struct Labelled<'a> {
     resource: &'a Resource<'a>,
     labels: &'a Value,
-    /// Its Pods keep running. A chart's Jobs often have the labels of its Service, and serve nothing.
+    /// Its Pods keep running. A chart's Jobs often have the labels of its Service, and serve
+    /// nothing.
     serves: bool,
 }
 

@@ -1,5 +1,5 @@
-//! What depends on what. The nodes are the objects of the input, and each edge leads from an object to
-//! the objects that provide what it needs or waits for.
+//! What depends on what. The nodes are the objects of the input, and each edge leads from an object
+//! to the objects that provide what it needs or waits for.
 
 pub mod access;
 mod build;

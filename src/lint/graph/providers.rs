@@ -22,7 +22,8 @@ pub struct Providers<'a> {
     /// By kind and name. It is filled only if the namespace was not given, so that an object which
     /// names none may be in any.
     namesakes: HashMap<(Kind<'a>, String), Namesakes<'a>>,
-    /// The earliest workload whose script holds a manifest of a Secret or a ConfigMap with this name.
+    /// The earliest workload whose script holds a manifest of a Secret or a ConfigMap with this
+    /// name.
     in_scripts: HashMap<&'a str, &'a Resource<'a>>,
 }
 

@@ -1,4 +1,5 @@
-//! A finding as a workflow command of GitHub Actions, which shows it at the field's line in a pull request.
+//! A finding as a workflow command of GitHub Actions, which shows it at the field's line in a pull
+//! request.
 
 use percent_encoding::percent_encode_byte;
 

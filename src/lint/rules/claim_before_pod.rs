@@ -1,5 +1,5 @@
-//! The rule `claim-before-pod`. The installer waits for a claim to be bound, and the claim waits for a
-//! Pod of a later step.
+//! The rule `claim-before-pod`. The installer waits for a claim to be bound, and the claim waits
+//! for a Pod of a later step.
 
 use std::collections::HashSet;
 
@@ -69,8 +69,8 @@ fn finding<'a>(graph: &Graph<'a>, storage: &Storage<'a>, edge: &Edge<'a>) -> Opt
         other: Some(user),
         summary: format!("{claim} comes before its first user, {user}"),
         effect: format!(
-            "{cause} a first {run} never gets to {}: {installer} waits for the claim, and the claim for a Pod. \
-             A cluster where it is bound already does not show this.",
+            "{cause} a first {run} never gets to {}: {installer} waits for the claim, \
+             and the claim for a Pod. A cluster where it is bound already does not show this.",
             user.id
         ),
         fix: fix(claim, user),

@@ -113,16 +113,22 @@ impl<'a> AccountUser<'a, '_> {
             Permission::Denied => Some(denied(format!("no role of {account} allows that"))),
             Permission::Unbound => Some(Finding {
                 level: Level::Warning,
-                effect: "Unless it is bound elsewhere, the API server answers 403, and the gate times out.".into(),
+                effect: "Unless it is bound elsewhere, the API server answers 403, \
+                         and the gate times out."
+                    .into(),
                 ..denied(format!("nothing in the input binds {account}"))
             }),
             Permission::AllowedLater(late) => {
                 let first = *late.first()?;
                 let run = graph.order.installer.run_noun();
-                let moves = late.into_iter().filter_map(|resource| Move::before(resource, subject));
+                let moves = late
+                    .into_iter()
+                    .filter_map(|resource| Move::before(resource, subject));
                 Some(Finding {
                     other: Some(first),
-                    effect: format!("At a first {run}, the API server answers 403 until the gate times out."),
+                    effect: format!(
+                        "At a first {run}, the API server answers 403 until the gate times out."
+                    ),
                     fix: Fix::AllMoves(moves.collect()),
                     ..denied(format!("{first} allows that only later"))
                 })

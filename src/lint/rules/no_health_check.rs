@@ -1,5 +1,5 @@
-//! The rule `no-health-check`. Argo CD does not wait for a kind that it has no health check for, so a
-//! wave after such an object orders nothing.
+//! The rule `no-health-check`. Argo CD does not wait for a kind that it has no health check for, so
+//! a wave after such an object orders nothing.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -82,8 +82,8 @@ fn unchecked_provider<'a>(
             "{provider} provides {id} to {user}, but Argo CD has no health check for {kind}"
         ),
         effect: format!(
-            "Argo CD goes on at once, so at a first sync the Pod cannot start until {id} is written, \
-             and its deadline may pass."
+            "Argo CD goes on at once, so at a first sync the Pod cannot start until {id} is \
+             written, and its deadline may pass."
         ),
         fix: fix(graph, provider),
     }
@@ -111,7 +111,8 @@ fn unchecked_applications<'a>(graph: &Graph<'a>, waits: &BlockingWaits<'a>) -> O
         field: FieldPath::of("metadata.annotations").key(ARGOCD_WAVE),
         other: Some(late),
         summary: format!(
-            "{early} is meant to come before {late}, but Argo CD has no health check for Application"
+            "{early} is meant to come before {late}, \
+             but Argo CD has no health check for Application"
         ),
         effect:
             "At a first sync the waves are seconds apart, so the Applications sync side by side."
@@ -128,8 +129,8 @@ fn only_seems_earlier(graph: &Graph<'_>, one: &Resource<'_>, other: &Resource<'_
 
 fn fix<'a>(graph: &Graph<'a>, subject: &Resource<'a>) -> Fix<'a> {
     let Kind { group, name: kind } = subject.kind();
-    // A Role needs the plural. Where that is only a guess, the gate gets the kind, which it resolves
-    // by itself, and the chart grants the usual plural of it.
+    // A Role needs the plural. Where that is only a guess, the gate gets the kind, which it
+    // resolves by itself, and the chart grants the usual plural of it.
     let resource_type = graph.resources.catalogue.type_of(subject.kind());
     let type_word = match resource_type.known_plural {
         Some(_) => resource_type.qualified_name(),
@@ -138,7 +139,8 @@ fn fix<'a>(graph: &Graph<'a>, subject: &Resource<'a>) -> Fix<'a> {
     let name = &subject.id.name;
     Fix::Other(format!(
         "put a gate in a wave between them, `waitfor k8s-condition {type_word}/{name}`; \
-         or add resource.customizations.health.{group}_{kind} to argocd-cm, and give that with --argocd-cm-file"
+         or add resource.customizations.health.{group}_{kind} to argocd-cm, \
+         and give that with --argocd-cm-file"
     ))
 }
 
@@ -171,7 +173,8 @@ impl<'a> BlockingWaits<'a> {
         self.stand_between(&subjects, provider, user)
     }
 
-    /// A wait in the earlier object's own step counts, and so does one in the later object's own Pod.
+    /// A wait in the earlier object's own step counts, and so does one in the later object's own
+    /// Pod.
     fn stand_between(
         &self,
         subjects: &[GateSubject<'a>],

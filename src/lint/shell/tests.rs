@@ -2,14 +2,14 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::Effect::{self, Delays, Fails, Hangs, Unknown};
-use super::{Script, read};
+use super::{ShellScript, read};
 use crate::lint::environment::Environment;
 use crate::lint::resource::Resources;
 use crate::lint::template::UNKNOWN;
 use crate::manifest::Installer;
 use crate::manifest::Object;
 
-fn script(text: &str) -> Script {
+fn script(text: &str) -> ShellScript {
     let container = json!({"env": [{"name": "HOST", "value": "db"}]});
     let resources = Resources::new(&[], Installer::Argocd, Some("shop"));
     read(

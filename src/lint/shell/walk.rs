@@ -3,7 +3,7 @@
 
 use super::jumps::Jump;
 use super::scope::{InnerScript, ShellScope};
-use super::script::{Command, Effect, Script};
+use super::script::{Effect, ProgramCall, ShellScript};
 use super::syntax::{
     Chain, ChainOperator, Loop, LoopKind, Pipeline, SimpleCommand, Statement, WordPart,
     is_declaration,
@@ -12,10 +12,10 @@ use super::wrappers::{disables_errexit, enables_errexit, without_wrappers};
 use crate::lint::environment::Environment;
 
 /// Reads a container's `command`, followed by its arguments.
-pub fn read(command: Vec<String>, environment: &Environment<'_>) -> Script {
+pub fn read(command: Vec<String>, environment: &Environment<'_>) -> ShellScript {
     let mut walk = ScriptWalk {
         scope: ShellScope::new(environment),
-        script: Script::default(),
+        script: ShellScript::default(),
         errexit: false,
         may_have_ended: false,
     };
@@ -27,7 +27,7 @@ pub fn read(command: Vec<String>, environment: &Environment<'_>) -> Script {
 /// What has been found so far, and the state of the shell at this point of the script.
 struct ScriptWalk<'a> {
     scope: ShellScope<'a>,
-    script: Script,
+    script: ShellScript,
     /// `set -e` is on, so a command that fails ends the shell.
     errexit: bool,
     /// An `exit 0` or an `exec` has been passed, so what follows may never run.
@@ -259,7 +259,7 @@ impl ScriptWalk<'_> {
         } else {
             Effect::Delays
         };
-        self.script.commands.push(Command {
+        self.script.commands.push(ProgramCall {
             words: command.words,
             in_script: around.in_script,
             effect,

@@ -117,7 +117,8 @@ pub const PROVIDERS: &[Provider] = &[
     row(STATEFUL_SET, POD, Suffix("-0")),
 ];
 
-/// The providers that Argo CD 3 has a health check for. An entry matches a group and those below it.
+/// The providers that Argo CD 3 has a health check for. An entry matches a group and those below
+/// it.
 const GROUPS_WITH_CHECKS: [&str; 7] = [
     "bitnami.com",
     "cert-manager.io",

@@ -127,7 +127,8 @@ fn argocd_fails_on_waits_for_later() {
 
 #[test]
 fn argocd_hangs_on_claim_before_pod() {
-    // A class is not in a namespace, so each run has its own. The last wave makes the sync wait for the Pod.
+    // A class is not in a namespace, so each run has its own. The last wave makes the sync wait for
+    // the Pod.
     let class = format!("lazy-{:x}", fastrand::u32(..));
     let objects = [
         storage_class(&class, "WaitForFirstConsumer").wave(-3),

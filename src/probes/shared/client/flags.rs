@@ -1,5 +1,5 @@
-//! The flags of a probe's usual client that the probe has no use for. They are known so that a pasted
-//! call either works or says what to write.
+//! The flags of a probe's usual client that the probe has no use for. They are known so that a
+//! pasted call either works or says what to write.
 
 use clap::{Arg, ArgAction};
 

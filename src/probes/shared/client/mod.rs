@@ -1,9 +1,9 @@
 //! A probe's usual client, such as psql or curl.
 //!
-//! A call of the client can be pasted after the probe's name: `flags` has the client's flags that the
-//! probe has no use for, and a [`Dialect`] rewrites what clap cannot read. The linter finds such calls
-//! in scripts, and a [`Client`] says which gate checks the same thing. Both go through the one loop in
-//! `words`, which knows the probe's own flags.
+//! A call of the client can be pasted after the probe's name: `flags` has the client's flags that
+//! the probe has no use for, and a [`Dialect`] rewrites what clap cannot read. The linter finds
+//! such calls in scripts, and a [`Client`] says which gate checks the same thing. Both go through
+//! the one loop in `words`, which knows the probe's own flags.
 
 mod call;
 mod commands;
