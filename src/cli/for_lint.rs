@@ -63,7 +63,7 @@ impl CallParser for CommandLine {
             gates: segments
                 .map(|segment| gate_needs(segment, &call, &inputs).ok())
                 .collect(),
-            may_continue_on_timeout: may_continue_on_timeout(&call, &inputs),
+            may_continue_on_timeout: may_continue_on_timeout(&call, &inputs).ok()?,
         })
     }
 
@@ -98,9 +98,9 @@ fn gate_needs(segment: &ArgMatches, call: &Call, inputs: &Inputs) -> Result<Gate
     })
 }
 
-fn may_continue_on_timeout(call: &Call, inputs: &Inputs) -> bool {
+fn may_continue_on_timeout(call: &Call, inputs: &Inputs) -> Result<bool, Invalid> {
     let variable = variable_name("continue-on-timeout");
     let has_unknown_value =
         inputs.is_set(&variable) && !matches!(inputs.raw_variable(&variable), Variable::Set(_));
-    has_unknown_value || run_options(call, inputs).is_ok_and(|run| run.continue_on_timeout)
+    Ok(has_unknown_value || run_options(call, inputs)?.continue_on_timeout)
 }

@@ -68,6 +68,9 @@ pub trait Flag {
     /// Whether it can be written as `spelling`, such as `--host` or `-h`.
     fn is_spelled(&self, spelling: &str) -> bool;
 
+    /// All the ways to write it, with their dashes.
+    fn spellings(&self) -> Vec<String>;
+
     /// Its long spelling, or else its short one. Targets have none.
     fn spelling(&self) -> Option<String>;
 }
@@ -109,6 +112,21 @@ impl Flag for Arg {
         };
         let aliases = self.get_all_short_aliases().unwrap_or_default();
         self.get_short() == Some(short) || aliases.contains(&short)
+    }
+
+    fn spellings(&self) -> Vec<String> {
+        let longs = self
+            .get_long()
+            .into_iter()
+            .chain(self.get_all_aliases().unwrap_or_default());
+        let shorts = self
+            .get_short()
+            .into_iter()
+            .chain(self.get_all_short_aliases().unwrap_or_default());
+        let longs = longs.map(|long| format!("--{long}"));
+        longs
+            .chain(shorts.map(|short| format!("-{short}")))
+            .collect()
     }
 
     fn spelling(&self) -> Option<String> {

@@ -53,6 +53,7 @@ fn each_client_is_respelled() {
         ("redis -hcache -h cache -h", "--host=cache --host cache -h"),
         ("http --url a --url=b --url -f", "a b --url -f"),
         ("kafka -L -b a:1 --bootstrap-server=b:1", "-L a:1 b:1"),
+        ("k8s --watch=false --once=true", "--once=true"),
         ("dns -t MX -tA -t 5s a", "--type MX --type=A -t 5s a"),
         (
             "grpc -addr=:1 -tls=false -tls-no-verify -service=a",

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::guessing::{NUMBERS, PartlyKnownCall, fill};
+use super::guessing::{NUMBERS, PartlyKnownCall, VisibleVariables, fill};
 use crate::base::invalid::Invalid;
 use crate::engine::{Dependency, Needs};
 use crate::inputs::{Inputs, Variable};
@@ -57,7 +57,7 @@ impl CallReader<'_> {
         }
         let error = self.sure_error(words, command.in_script);
         let found = if error.is_none() {
-            self.gates(words)
+            self.gates(words, VisibleVariables::All)
         } else {
             FoundGates::default()
         };
@@ -74,15 +74,15 @@ impl CallReader<'_> {
     }
 
     /// What a call waits for. `words` are templates, without the program.
-    pub fn gates(self, words: &[String]) -> FoundGates {
-        let hidden = PartlyKnownCall::new(words, self.environment, SecretValues::Hidden);
+    pub fn gates(self, words: &[String], visible: VisibleVariables) -> FoundGates {
+        let hidden = PartlyKnownCall::new(words, self.environment, SecretValues::Hidden, visible);
         let Some(needs) = hidden.needs(self.parser) else {
             return FoundGates::default();
         };
         let mut gates: Vec<FoundGate> = needs.gates.into_iter().map(FoundGate::new).collect();
         // A connection string is usually in a Secret, which may be in the input.
         if gates.iter().any(FoundGate::has_unknown_target) {
-            let read = PartlyKnownCall::new(words, self.environment, SecretValues::Read);
+            let read = PartlyKnownCall::new(words, self.environment, SecretValues::Read, visible);
             if !read.is_same_as(&hidden)
                 && let Some(revealed) = read.needs(self.parser)
             {
@@ -114,6 +114,8 @@ impl CallReader<'_> {
         first_operand.is_some_and(is_subcommand) || follows_option
     }
 
+    /// An error is reported only if it holds whatever the unknown values are. So here, unlike in
+    /// [`Self::gates`], no variable is guessed: the parser leaves unchecked what depends on one.
     fn sure_error(self, words: &[String], in_script: bool) -> Option<Invalid> {
         let arguments = self.expanded(words);
         let mut own_arguments = arguments.iter().take_while(|word| *word != "--");

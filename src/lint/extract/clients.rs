@@ -4,6 +4,7 @@
 use clap::{Arg, Command};
 
 use super::calls::{CallReader, FoundGate};
+use super::guessing::VisibleVariables;
 use crate::inputs::{Flag, Holds};
 use crate::lint::environment::{Environment, SecretValues};
 use crate::lint::shell::basename;
@@ -76,13 +77,21 @@ impl<'r> FoundClient<'r> {
         // These spellings have one reading, even for a host that is named like a subcommand.
         let mut words = vec![self.probe.name.to_owned()];
         words.extend(gate.targets.iter().map(|target| format!("text:{target}")));
-        for option in &gate.options {
-            words.push(match &option.value {
-                Some(value) => format!("{}={value}", option.spelling),
-                None => option.spelling.into(),
-            });
+        for option in gate.options.iter().filter(|option| option.is_locating) {
+            match &option.value {
+                // To a client, an empty value is as good as none.
+                Some(value)
+                    if self
+                        .call
+                        .variables
+                        .expand(value)
+                        .is_some_and(|text| text.is_empty()) => {}
+                Some(value) => words.push(format!("{}={value}", option.spelling)),
+                None => words.push(option.spelling.into()),
+            }
         }
-        self.reader.gates(&words).gates
+        let visible = VisibleVariables::Only(self.client.server_variables);
+        self.reader.gates(&words, visible).gates
     }
 
     /// The arguments of a gate that can take this call's place, for a container's `args`. `None` if

@@ -1,8 +1,8 @@
 //! Asking the real parser what a call waits for, when parts of the call are not known.
 //!
 //! The parser needs whole words, so each unknown part is given a made-up value. Then it is asked
-//! again with another. What it says both times does not depend on the unknown parts, and the rest
-//! is unknown.
+//! again with others. What it says every time does not depend on the unknown parts, and the rest is
+//! unknown.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -27,20 +27,46 @@ pub const NUMBERS: GuessPair = GuessPair {
     first: "64713",
     second: "64714",
 };
-const ADDRESSES: GuessPair = GuessPair {
-    first: "a:1",
-    second: "b:1",
-};
-const OBJECTS: GuessPair = GuessPair {
-    first: "a/a",
-    second: "b/b",
-};
+
+/// Where a name is taken, a whole connection string may be too, and would name another server.
+const CONNECTION_STRING: &str = "host=a";
+
+/// For a gate that takes no number in some place. These pass for an address, an object, a keyword
+/// such as the value of `sslmode`, and a scheme.
+const OTHER_SHAPES: [GuessPair; 4] = [
+    GuessPair {
+        first: "a:1",
+        second: "b:1",
+    },
+    GuessPair {
+        first: "a/a",
+        second: "b/b",
+    },
+    GuessPair {
+        first: "true",
+        second: "false",
+    },
+    GuessPair {
+        first: "http",
+        second: "https",
+    },
+];
 
 /// A call in one container, with its variables filled in as far as they are known.
 pub struct PartlyKnownCall {
     arguments: Vec<String>,
     variables: Rc<HashMap<String, String>>,
+    /// A variable whose name starts with one of these may come from an object outside the input.
     open_prefixes: Rc<Vec<String>>,
+    visible: VisibleVariables,
+}
+
+/// The variables that a call is read with.
+#[derive(Clone, Copy)]
+pub enum VisibleVariables {
+    All,
+    /// Any other counts as unset.
+    Only(&'static [&'static str]),
 }
 
 /// The template with a guess in place of each unknown part.
@@ -50,7 +76,12 @@ pub fn fill(template: &str, guess: &str) -> String {
 
 impl PartlyKnownCall {
     /// `words` are templates.
-    pub fn new(words: &[String], environment: &Environment<'_>, secrets: SecretValues) -> Self {
+    pub fn new(
+        words: &[String],
+        environment: &Environment<'_>,
+        secrets: SecretValues,
+        visible: VisibleVariables,
+    ) -> Self {
         let with_value = |name: String| environment.get(&name, secrets).map(|value| (name, value));
         Self {
             arguments: words
@@ -59,6 +90,7 @@ impl PartlyKnownCall {
                 .collect(),
             variables: Rc::new(environment.names().filter_map(with_value).collect()),
             open_prefixes: Rc::new(environment.open_prefixes().map(String::from).collect()),
+            visible,
         }
     }
 
@@ -68,24 +100,26 @@ impl PartlyKnownCall {
 
     /// What it surely waits for. `None` if the parser takes none of the guesses.
     pub fn needs(&self, parser: &dyn CallParser) -> Option<CallNeeds> {
-        let mut partly_read = None;
-        for guesses in [NUMBERS, ADDRESSES, OBJECTS] {
-            let guess_was_used = Rc::new(Cell::new(false));
-            let first = self.ask(parser, guesses.first, &guess_was_used);
-            if !guess_was_used.get() {
-                return first;
-            }
-            let Some(first) = first else { continue };
-            let Some(second) = self.ask(parser, guesses.second, &guess_was_used) else {
-                continue;
-            };
-            let needs = common_to_calls(first, second);
-            if needs.gates.iter().all(Option::is_some) {
-                return Some(needs);
-            }
-            partly_read = partly_read.or(Some(needs));
+        let guess_was_used = Rc::new(Cell::new(false));
+        let ask = |guess| self.ask(parser, guess, &guess_was_used);
+        let first = ask(NUMBERS.first);
+        if !guess_was_used.get() {
+            return first;
         }
-        partly_read
+        let mut readings: Vec<CallNeeds> = [first, ask(NUMBERS.second), ask(CONNECTION_STRING)]
+            .into_iter()
+            .flatten()
+            .collect();
+        for shape in OTHER_SHAPES {
+            if common_to_calls(&readings)
+                .is_some_and(|needs| needs.gates.iter().all(Option::is_some))
+            {
+                break;
+            }
+            readings.extend(ask(shape.first));
+            readings.extend(ask(shape.second));
+        }
+        common_to_calls(&readings)
     }
 
     fn ask(
@@ -106,7 +140,11 @@ impl PartlyKnownCall {
     fn inputs(&self, guess: &'static str, was_used: Rc<Cell<bool>>) -> Inputs {
         let variables = self.variables.clone();
         let open_prefixes = self.open_prefixes.clone();
+        let visible = self.visible;
         Inputs::new(move |name| {
+            if matches!(visible, VisibleVariables::Only(names) if !names.contains(&name)) {
+                return Variable::Unset;
+            }
             let declared = match variables.get(name) {
                 Some(value) if value.chars().eq([UNKNOWN]) => Declared::Yes,
                 Some(value) => {
@@ -123,14 +161,21 @@ impl PartlyKnownCall {
     }
 }
 
-fn common_to_calls(first: CallNeeds, second: CallNeeds) -> CallNeeds {
-    let pairs = first.gates.into_iter().zip(second.gates);
-    CallNeeds {
-        gates: pairs
-            .map(|(first, second)| common_to_gates(first?, second?))
-            .collect(),
-        may_continue_on_timeout: first.may_continue_on_timeout,
-    }
+fn common_to_calls(readings: &[CallNeeds]) -> Option<CallNeeds> {
+    let gate = |index: usize| {
+        let mut accepted = readings
+            .iter()
+            .filter_map(|reading| reading.gates.get(index)?.clone());
+        // One reading alone does not show what depends on the guess.
+        let common = common_to_gates(accepted.next()?, accepted.next()?)?;
+        accepted.try_fold(common, common_to_gates)
+    };
+    Some(CallNeeds {
+        gates: (0..readings.first()?.gates.len()).map(gate).collect(),
+        may_continue_on_timeout: readings
+            .iter()
+            .any(|reading| reading.may_continue_on_timeout),
+    })
 }
 
 fn common_to_gates(first: GateNeeds, second: GateNeeds) -> Option<GateNeeds> {

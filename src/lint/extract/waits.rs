@@ -3,6 +3,7 @@
 use super::calls::{FoundGate, arguments_of_waitfor, at_most_delays};
 use super::clients::FoundClient;
 use super::container::Container;
+use super::guessing::VisibleVariables;
 use super::wanted::{Wanted, WantedHost};
 use super::workload::Workload;
 use crate::engine::{Dependency, Needs};
@@ -57,7 +58,10 @@ pub fn waits_of<'a>(
     for wait_loop in &container.script.loops {
         for check in &wait_loop.checks {
             if let Some(arguments) = arguments_of_waitfor(check) {
-                list.add(&reader.gates(arguments).gates, wait_loop.effect);
+                list.add(
+                    &reader.gates(arguments, VisibleVariables::All).gates,
+                    wait_loop.effect,
+                );
             } else if let Some(client) = FoundClient::new(check, reader) {
                 list.add(&client.gates(), wait_loop.effect);
             }

@@ -129,7 +129,7 @@ pub const CLIENT: Client = Client {
 /// With no other flag, a call only asks whether the URL answers.
 const HARMLESS: &[&str] = &[
     "--output",
-    "--attempt-timeout",
+    "--max-time",
     "--connect-timeout",
     "--write-out",
     "--fail",
@@ -152,6 +152,12 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
         return None;
     }
     let url = call.value("--url").or(url_among(call))?;
+    let (url, is_http) = match url.split_once("://") {
+        Some(("file", _)) => return None,
+        Some(("http" | "https", _)) | None => (url.to_owned(), true),
+        // curl speaks other protocols too, as in `telnet://db:5432`, and waits for the same host.
+        Some((_, address)) => (format!("http://{address}"), false),
+    };
     let checks_status = call.has("--fail");
     let keeps_nothing = call.values("--output").all(|file| file == "/dev/null");
     let gate = Equivalent::of(url)
@@ -159,10 +165,10 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
         .switch("--no-follow", !checks_status && !call.has("--location"))
         .switch("--head", call.has("--head"))
         .switch("--insecure", call.has("--insecure"))
-        .option("--proxy", call.value("--proxy"))
-        .option("--resolve", call.value("--resolve"))
-        .option("--unix-socket", call.value("--unix-socket"))
-        .exact_if(keeps_nothing && call.has_only(HARMLESS));
+        .locating_option("--proxy", call.value("--proxy"))
+        .locating_option("--resolve", call.value("--resolve"))
+        .locating_option("--unix-socket", call.value("--unix-socket"))
+        .exact_if(is_http && keeps_nothing && call.has_only(HARMLESS));
     Some(gate)
 }
 

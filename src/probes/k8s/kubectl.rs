@@ -15,6 +15,14 @@ const USE_TOKEN: &str = "use --token, or put the login in the kubeconfig";
 /// What kubectl makes of a negative timeout.
 const ONE_WEEK: &str = "--timeout=168h";
 
+/// The switches that both kubectl and the probe have.
+const SHARED_SWITCHES: &[&str] = &[
+    "-A",
+    "--all",
+    "--all-namespaces",
+    "--insecure-skip-tls-verify",
+];
+
 /// With one of these, kubectl may be asking another cluster than its Pod's.
 const OTHER_CLUSTER: &[&str] = &["--context", "--kubeconfig", "--cluster", "--server"];
 
@@ -67,11 +75,13 @@ pub const CLIENTS: &[Client] = &[Client {
         "-v --v LEVEL",
     ],
     dialect,
+    server_variables: &["KUBECONFIG"],
     creates,
     ..Client::usual(&["kubectl", "oc"], gate)
 }];
 
-/// Parses `-o`. A loop that prints a field goes on to test it, so such a format must not be ignored.
+/// Parses `-o`. A loop that prints a field goes on to test it, so such a format must not be
+/// ignored.
 pub fn output_format(format: &str) -> Result<String, String> {
     if ["name", "wide", "json", "yaml"].contains(&format) {
         Ok(format.into())
@@ -80,7 +90,8 @@ pub fn output_format(format: &str) -> Result<String, String> {
     }
 }
 
-/// kubectl has timeouts that mean "no limit", a level after `-v`, and switches such as `--all=true`.
+/// kubectl has timeouts that mean "no limit", a level after `-v`, and switches such as
+/// `--all=true`.
 pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
     match (flag.name(), flag.attached()) {
         ("--timeout", _) if is_negative(flag.value()) => {
@@ -90,11 +101,13 @@ pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
             Respelling::DropWithValue
         }
         ("-v", Some(level)) => Respelling::Replace(format!("--v={level}")),
-        (name, Some(value)) if flag.is_switch() => match go_boolean(value) {
-            Some(true) => Respelling::Replace(name.into()),
-            Some(false) => Respelling::Drop,
-            None => Respelling::Keep,
-        },
+        (name, Some(value)) if flag.is_client_switch() || SHARED_SWITCHES.contains(&name) => {
+            match go_boolean(value) {
+                Some(true) => Respelling::Replace(name.into()),
+                Some(false) => Respelling::Drop,
+                None => Respelling::Keep,
+            }
+        }
         _ => Respelling::Keep,
     }
 }
@@ -132,11 +145,11 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
         waits_by_itself: want != Some("create"),
     };
     let gate = gate
-        .option("-n", call.value("--namespace"))
-        .option("--selector", call.value("--selector"))
-        .option("--field-selector", call.value("--field-selector"))
-        .switch("--all", call.has("--all"))
-        .option("--for", want);
+        .locating_option("-n", call.value("--namespace"))
+        .locating_option("--selector", call.value("--selector"))
+        .locating_option("--field-selector", call.value("--field-selector"))
+        .locating_switch("--all", call.has("--all"))
+        .locating_option("--for", want);
     Some(gate)
 }
 

@@ -89,9 +89,9 @@ fn kafka_tool(call: &ClientCall<'_>) -> Option<Equivalent> {
 }
 
 fn kcat(call: &ClientCall<'_>) -> Option<Equivalent> {
-    let harmless = ["-L", "-b", "-m", "--command-config", "-J", "--quiet"];
+    let harmless = ["-L", "-b", "-m", "-F", "-J", "-q"];
     let gate = Equivalent::of(call.value("-b")?)
-        .option("--command-config", call.value("--command-config"))
+        .option("--command-config", call.value("-F"))
         .exact_if(call.has("-L") && call.has_only(&harmless));
     Some(gate)
 }

@@ -22,7 +22,7 @@ const HARMLESS: &[&str] = &[
     "--eval",
     "--user",
     "--password",
-    "--auth-source",
+    "--authenticationDatabase",
     "--quiet",
     "--norc",
 ];
@@ -68,7 +68,7 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
         known.as_deref().unwrap_or(host).contains('/')
     });
     if names_replica_set {
-        return Some(Equivalent::default().option("--host", host));
+        return Some(Equivalent::default().locating_option("--host", host));
     }
 
     let address = call.host_and_port().or_else(|| address_among(call))?;
@@ -79,7 +79,7 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
     let gate = Equivalent::of(address)
         .option("--user", call.value("--user"))
         .option("--password", call.value("--password"))
-        .option("--auth-source", call.value("--auth-source"))
+        .option("--auth-source", call.value("--authenticationDatabase"))
         .switch("--any-member", is_direct)
         .exact_if(only_pings(call) && has_only_address && call.has_only(HARMLESS));
     Some(gate)

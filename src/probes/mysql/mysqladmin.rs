@@ -79,11 +79,11 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
         "--user",
         "--password",
         "-p",
-        "--attempt-timeout",
+        "--connect-timeout",
         "--silent",
     ];
     let gate = Equivalent::default()
-        .option("-h", Some(call.value("--host")?))
+        .locating_option("-h", Some(call.value("--host")?))
         .option("--port", call.value("--port"))
         .exact_if(call.operands == ["ping"] && call.has_only(&harmless));
     Some(gate)

@@ -1,6 +1,5 @@
 //! psql and pg_isready: their flags that the probe does not have, and their calls in scripts.
 
-use crate::dsn::Dsn;
 use crate::probes::shared::client::{
     Client, ClientCall, ClientFlags, Equivalent, FlagWord, Respelling,
 };
@@ -43,16 +42,22 @@ pub const FLAGS: ClientFlags = ClientFlags {
     ],
 };
 
+const SERVER_VARIABLES: &[&str] = &["PGHOST", "PGHOSTADDR"];
+
 pub const CLIENTS: &[Client] = &[
-    Client::usual(&["pg_isready"], pg_isready),
+    Client {
+        server_variables: SERVER_VARIABLES,
+        ..Client::usual(&["pg_isready"], pg_isready)
+    },
     Client {
         own_flags: &["-t --tuples-only", "-v --set NAME=VALUE", "--password"],
+        server_variables: SERVER_VARIABLES,
         ..Client::usual(&["psql"], same_server)
     },
 ];
 
-/// `-t` and `-v` are options of the run, and also psql's `--tuples-only` and `--set`. They are psql's
-/// where what follows cannot be a duration or a target.
+/// `-t` and `-v` are options of the run, and also psql's `--tuples-only` and `--set`. They are
+/// psql's where what follows cannot be a duration or a target.
 pub fn dialect(flag: &FlagWord<'_>) -> Respelling {
     let mut words = flag.call.iter().filter_map(|word| word.to_str());
     let has_command = words.any(gives_command);
@@ -105,7 +110,9 @@ fn split_switches(word: &str) -> Option<(&str, &str)> {
 }
 
 fn pg_isready(call: &ClientCall<'_>) -> Option<Equivalent> {
-    let is_exact = names_host(call)
+    // With no host, the gate would fall back to DATABASE_URL, which libpq does not.
+    let names_host = call.has("--host") || call.variables.is_set("PGHOST");
+    let is_exact = names_host
         && call.operands.is_empty()
         && call.has_only(&[
             "--host",
@@ -122,21 +129,10 @@ fn same_server(call: &ClientCall<'_>) -> Option<Equivalent> {
     // An operand is a database, or a whole connection string.
     let operand = call.operands.first().filter(|_| !call.has("--host"));
     let database = call.value("--dbname").or(operand.map(String::as_str));
-    if !names_host(call) {
-        // Only a connection string can name the server then. The probe would fall back to
-        // DATABASE_URL, which libpq does not.
-        let known = call.variables.expand(database?);
-        let may_name_server = known.is_none_or(|text| Dsn::is_connection_string(&text));
-        return database.filter(|_| may_name_server).map(Equivalent::of);
-    }
     let gate = Equivalent::default()
-        .option("-h", call.value("--host"))
+        .locating_option("-h", call.value("--host"))
         .option("-p", call.value("--port"))
         .option("-U", call.value("--username"))
-        .option("-d", database);
+        .locating_option("-d", database);
     Some(gate)
-}
-
-fn names_host(call: &ClientCall<'_>) -> bool {
-    call.has("--host") || call.variables.is_set("PGHOST")
 }

@@ -51,7 +51,7 @@ fn gate(call: &ClientCall<'_>) -> Option<Equivalent> {
     if call.has_any(&["--listen", "--udp", "--proxy"]) {
         return None;
     }
-    let is_exact = call.has("-z") && call.has_only(&["-z", "--verbose", "--wait"]);
+    let is_exact = call.has("-z") && call.has_only(&["-z", "-v", "--wait"]);
     Some(Equivalent::of(format!("{host}:{port}")).exact_if(is_exact))
 }
 

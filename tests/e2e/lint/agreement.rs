@@ -78,7 +78,14 @@ fn a_clients_flags_are_those_that_the_probe_knows() {
             ERROR,
         ),
         ("curl -f --socks5 proxy db/health", ""),
+        ("curl telnet://db:5432", ERROR),
         ("wget -c -T 2 db/health", ERROR),
+        ("pg_isready -h db -U '' -d '' -p ''", ERROR),
+        ("mongosh --host db -u root --eval 1", ERROR),
+        (
+            "kafka-topics --bootstrap-server db:9092 --describe --topic 'a.*'",
+            ERROR,
+        ),
         ("psql -P pager=off -v a=b -h db -c 'select 1'", ERROR),
         ("psql db -c 'select 1'", ""),
         ("mysql --ssl-ca /ca -p -h db", ERROR),
@@ -112,6 +119,11 @@ fn what_is_unknown_hides_only_what_depends_on_it() {
             ERROR,
         ),
         ("k8s $(UNKNOWN) job/db", ERROR),
+        ("k8s $(UNKNOWN)/other job/db", ERROR),
+        ("k8s $(UNKNOWN) --and tcp $(UNKNOWN) db:1", ERROR),
+        ("postgres postgres://db/todo?sslmode=$(UNKNOWN)", ERROR),
+        ("mysql -h db --ssl-mode $(UNKNOWN)", ERROR),
+        ("http $(UNKNOWN)://db", ERROR),
         ("tcp db$(UNKNOWN):5432", ""),
         ("k8s job/db -n $(UNKNOWN)", ""),
         ("tcp db:1 elsewhere:1 --quorum $(UNKNOWN)", ""),
@@ -125,6 +137,60 @@ fn what_is_unknown_hides_only_what_depends_on_it() {
         .variable("DATABASE_URL", "postgres://db/todo");
     assert_eq!(before_db(gate.clone()), ERROR);
     assert_eq!(before_db(gate.reading("elsewhere")), "");
+}
+
+/// libpq takes a whole connection string for the database, and that beats PGHOST.
+#[test]
+fn a_database_that_is_not_known_may_name_another_server() {
+    let check = |waiter: Value, value: Option<&str>| {
+        let mut objects = vec![waiter.reading("login"), service("db").wave(1)];
+        objects.extend(value.map(|value| secret("login").with("stringData.X", value)));
+        faults("--ignore shell-loop", &objects)
+    };
+    let looping = |check: &str| job("app").running(&format!("until {check}; do sleep 1; done"));
+    for waiter in [
+        looping("psql $X -c 'select 1'"),
+        looping("pg_isready -d \"$X\""),
+        job("app").gating("postgres -d env:X"),
+        job("app").gating("postgres -d $(X)"),
+    ] {
+        for (host, value, is_error) in [
+            ("db", None, false),
+            ("db", Some("postgres://elsewhere/todo"), false),
+            ("db", Some("todo"), true),
+            ("elsewhere", Some("postgres://db/todo"), true),
+            ("elsewhere", Some("db"), false),
+        ] {
+            let found = check(waiter.clone().variable("PGHOST", host), value);
+            assert_eq!(found == ERROR, is_error, "{host} {value:?} {waiter}");
+        }
+    }
+    assert_eq!(check(looping("pg_isready -d $X"), Some("db")), "");
+    assert_eq!(
+        before_db(
+            job("app")
+                .gating("postgres -d file:/x")
+                .variable("PGHOST", "db")
+        ),
+        ""
+    );
+    // Unlike the gate, libpq does not read this variable.
+    let local = looping("psql -d todo").variable("DATABASE_URL", "postgres://db/todo");
+    assert_eq!(before_db(local), "warning[waits-for-later] app");
+}
+
+#[test]
+fn a_gate_that_may_carry_on_is_never_an_error() {
+    for (line, name) in [
+        ("tcp db:1 --continue-on-timeout", "WAITFOR_LOG_FORMAT"),
+        ("tcp db:1", "WAITFOR_CONTINUE_ON_TIMEOUT"),
+    ] {
+        assert_ne!(
+            before_db(job("app").gating(line).variable(name, "$(A)$(B)")),
+            ERROR,
+            "{name}"
+        );
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::words::{FlagValue, Piece, Syntax};
 
-/// The flags and operands of a client's call. A flag goes by its long spelling, if it has one.
+/// The flags and operands of a client's call. A flag is found by any one of its spellings.
 pub struct ClientCall<'a> {
     flags: Vec<GivenFlag>,
     pub operands: Vec<String>,
@@ -23,9 +23,15 @@ pub trait ScriptVariables {
 }
 
 struct GivenFlag {
-    name: String,
+    spellings: Vec<String>,
     /// Empty for a switch.
     value: String,
+}
+
+impl GivenFlag {
+    fn is_spelled(&self, name: &str) -> bool {
+        self.spellings.iter().any(|spelling| spelling == name)
+    }
 }
 
 impl<'a> ClientCall<'a> {
@@ -53,7 +59,7 @@ impl<'a> ClientCall<'a> {
                         };
                         call.has_unknown_flag |= !flag.is_known;
                         call.flags.push(GivenFlag {
-                            name: flag.name,
+                            spellings: flag.spellings,
                             value,
                         });
                     }
@@ -65,7 +71,7 @@ impl<'a> ClientCall<'a> {
 
     /// The values of a flag, in order.
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
-        let named = self.flags.iter().filter(move |flag| flag.name == name);
+        let named = self.flags.iter().filter(move |flag| flag.is_spelled(name));
         named.map(|flag| flag.value.as_str())
     }
 
@@ -86,7 +92,7 @@ impl<'a> ClientCall<'a> {
     pub fn has_only(&self, names: &[&str]) -> bool {
         self.flags
             .iter()
-            .all(|flag| names.contains(&flag.name.as_str()))
+            .all(|flag| names.iter().any(|name| flag.is_spelled(name)))
     }
 
     pub fn has_flags(&self) -> bool {

@@ -15,7 +15,11 @@ pub struct Client {
     pub shares_flags: bool,
     /// Its flags that the probe lacks or reads otherwise, written as in `ClientFlags`.
     pub own_flags: &'static [&'static str],
+    /// The probe's own dialect is not used, since it turns flags into targets, which could then not
+    /// be told from the client's operands.
     pub dialect: Dialect,
+    /// The variables by which it finds its server. The gate is read without any of the others.
+    pub server_variables: &'static [&'static str],
     /// `None` if the call waits for nothing that a gate could.
     pub gate: fn(&ClientCall<'_>) -> Option<Equivalent>,
     /// The object that the call creates, as `kubectl create secret` does.
@@ -38,6 +42,9 @@ pub struct GateOption {
     pub spelling: &'static str,
     /// `None` for a switch.
     pub value: Option<String>,
+    /// It has a say in what the gate waits for. The others matter only to a gate that takes the
+    /// call's place, so it does no harm if the probe would refuse them.
+    pub is_locating: bool,
 }
 
 impl Client {
@@ -51,6 +58,7 @@ impl Client {
             shares_flags: true,
             own_flags: &[],
             dialect: no_dialect,
+            server_variables: &[],
             gate,
             creates: |_| None,
         }
@@ -105,28 +113,47 @@ impl Equivalent {
     }
 
     /// Adds an option, if there is a value for it.
-    pub fn option(mut self, spelling: &'static str, value: Option<&str>) -> Self {
-        if let Some(value) = value {
-            self.options.push(GateOption {
-                spelling,
-                value: Some(value.into()),
-            });
-        }
-        self
+    pub fn option(self, spelling: &'static str, value: Option<&str>) -> Self {
+        self.with(value.map(|value| GateOption {
+            spelling,
+            value: Some(value.into()),
+            is_locating: false,
+        }))
     }
 
     /// Adds a switch, if `is_on`.
-    pub fn switch(mut self, spelling: &'static str, is_on: bool) -> Self {
-        if is_on {
-            self.options.push(GateOption {
-                spelling,
-                value: None,
-            });
-        }
-        self
+    pub fn switch(self, spelling: &'static str, is_on: bool) -> Self {
+        self.with(is_on.then_some(GateOption {
+            spelling,
+            value: None,
+            is_locating: false,
+        }))
+    }
+
+    /// Adds an option that has a say in what the gate waits for, if there is a value for it.
+    pub fn locating_option(self, spelling: &'static str, value: Option<&str>) -> Self {
+        self.with(value.map(|value| GateOption {
+            spelling,
+            value: Some(value.into()),
+            is_locating: true,
+        }))
+    }
+
+    /// Adds a switch that has a say in what the gate waits for, if `is_on`.
+    pub fn locating_switch(self, spelling: &'static str, is_on: bool) -> Self {
+        self.with(is_on.then_some(GateOption {
+            spelling,
+            value: None,
+            is_locating: true,
+        }))
     }
 
     pub fn exact_if(self, is_exact: bool) -> Self {
         Self { is_exact, ..self }
+    }
+
+    fn with(mut self, option: Option<GateOption>) -> Self {
+        self.options.extend(option);
+        self
     }
 }

@@ -76,10 +76,8 @@ impl FlagUsage {
         self.0.split(' ').filter(|word| word.starts_with('-'))
     }
 
-    /// Its first long spelling, or else its first short one.
-    pub fn name(self) -> &'static str {
-        let long = self.spellings().find(|spelling| spelling.starts_with("--"));
-        long.or(self.spellings().next()).unwrap_or_default()
+    pub fn is_spelled(self, spelling: &str) -> bool {
+        self.spellings().any(|known| known == spelling)
     }
 
     pub fn takes_value(self) -> bool {

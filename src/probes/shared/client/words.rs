@@ -55,8 +55,8 @@ pub(super) enum Piece {
 
 /// One flag of a word such as `-sSfm2`.
 pub(super) struct NamedFlag {
-    /// Its long spelling if it is known and has one, and else as it was typed.
-    pub name: String,
+    /// All the ways to write it. An unknown flag has only the one that was typed.
+    pub spellings: Vec<String>,
     pub value: FlagValue,
     pub is_known: bool,
 }
@@ -91,10 +91,10 @@ impl FlagWord<'_> {
         self.attached().unwrap_or(self.next)
     }
 
-    /// Whether it is a known flag that takes no value.
-    pub fn is_switch(&self) -> bool {
-        let flag = self.syntax.find(self.name());
-        flag.is_known && flag.value == FlagValue::None
+    /// Whether it is a switch among the client's flags that the probe ignores or refuses.
+    pub fn is_client_switch(&self) -> bool {
+        let mut flags = self.syntax.client_flags.all();
+        flags.any(|usage| usage.is_spelled(self.name()) && !usage.takes_value())
     }
 
     /// The whole dialect of a client that differs only in having flags for the target.
@@ -210,14 +210,14 @@ impl Syntax<'_> {
     fn find(&self, spelling: &str) -> NamedFlag {
         let own = self.own_flags.iter().map(|flag| FlagUsage(flag));
         let mut listed = own.chain(self.client_flags.all());
-        if let Some(usage) = listed.find(|usage| usage.spellings().any(|known| known == spelling)) {
+        if let Some(usage) = listed.find(|usage| usage.is_spelled(spelling)) {
             let value = if usage.takes_value() {
                 FlagValue::AnyNext
             } else {
                 FlagValue::None
             };
             return NamedFlag {
-                name: usage.name().into(),
+                spellings: usage.spellings().map(String::from).collect(),
                 value,
                 is_known: true,
             };
@@ -228,7 +228,7 @@ impl Syntax<'_> {
             .find(|arg| arg.is_spelled(spelling))
         else {
             return NamedFlag {
-                name: spelling.into(),
+                spellings: vec![spelling.into()],
                 value: FlagValue::None,
                 is_known: false,
             };
@@ -241,7 +241,7 @@ impl Syntax<'_> {
             FlagValue::Next
         };
         NamedFlag {
-            name: arg.spelling().unwrap_or_default(),
+            spellings: arg.spellings(),
             value,
             is_known: true,
         }
