@@ -10,7 +10,7 @@ use crate::engine::{Dependency, Needs};
 use crate::inputs::{Inputs, Variable};
 use crate::lint::call_parser::{CallParser, GateNeeds, UsageError};
 use crate::lint::environment::{Environment, SecretValues};
-use crate::lint::shell::{Effect, ProgramCall, basename};
+use crate::lint::shell::{Effect, ScriptCommand, basename};
 use crate::lint::template::UNKNOWN;
 
 /// The name of our program, and of its image.
@@ -50,7 +50,7 @@ pub struct CallReader<'r> {
 
 impl CallReader<'_> {
     /// `None` if the command is not our program.
-    pub fn call(self, command: &ProgramCall, pod_has_our_image: bool) -> Option<FoundCall> {
+    pub fn call(self, command: &ScriptCommand, pod_has_our_image: bool) -> Option<FoundCall> {
         let words = arguments_of_waitfor(&command.words)?;
         if !pod_has_our_image && !self.starts_like_gate(words) {
             return None;

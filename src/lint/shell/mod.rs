@@ -19,6 +19,6 @@ mod walk;
 mod words;
 mod wrappers;
 
-pub use self::script::{Effect, ProgramCall, ShellScript, WaitLoop};
+pub use self::script::{Effect, ScriptCommand, ShellScript, WaitLoop};
 pub use self::syntax::basename;
 pub use self::walk::read;

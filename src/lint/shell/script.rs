@@ -3,14 +3,14 @@
 /// The commands and the wait loops that a container's command holds.
 #[derive(Default)]
 pub struct ShellScript {
-    pub commands: Vec<ProgramCall>,
+    pub commands: Vec<ScriptCommand>,
     pub loops: Vec<WaitLoop>,
     /// The variables that the script sets or unsets, anywhere.
     pub assigned: Vec<String>,
 }
 
 /// One call of a program.
-pub struct ProgramCall {
+pub struct ScriptCommand {
     /// The program and its arguments, without wrappers such as `exec` and `timeout`. Never empty.
     pub words: Vec<String>,
     /// A shell runs the command, so the container's variables may have been changed.

@@ -3,7 +3,7 @@
 
 use super::jumps::Jump;
 use super::scope::{InnerScript, ShellScope};
-use super::script::{Effect, ProgramCall, ShellScript};
+use super::script::{Effect, ScriptCommand, ShellScript};
 use super::syntax::{
     Chain, ChainOperator, Loop, LoopKind, Pipeline, SimpleCommand, Statement, WordPart,
     is_declaration,
@@ -259,7 +259,7 @@ impl ScriptWalk<'_> {
         } else {
             Effect::Delays
         };
-        self.script.commands.push(ProgramCall {
+        self.script.commands.push(ScriptCommand {
             words: command.words,
             in_script: around.in_script,
             effect,

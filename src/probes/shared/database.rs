@@ -90,6 +90,8 @@ impl Sources {
             target.notes = preview.notes;
             if is_server_known {
                 target.name = preview.name;
+            }
+            if is_server_known && !self.unread_database_may_name_server(inputs) {
                 target.needs = preview.needs;
             }
         }
@@ -100,6 +102,15 @@ impl Sources {
             target.warnings.extend(warning);
         }
         target
+    }
+
+    /// The database may be a whole connection string, whose host counts unless another is given.
+    fn unread_database_may_name_server(&self, inputs: &Inputs) -> bool {
+        let is_unread = self
+            .database
+            .as_ref()
+            .is_some_and(|database| !inputs.knows(database));
+        is_unread && self.host.is_none() && self.connection.is_none()
     }
 
     /// Whether the host and the port are known, and are not in a file that is yet to be read.
