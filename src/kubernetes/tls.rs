@@ -15,17 +15,20 @@ pub(super) fn tls_of(settings: &ClusterSettings) -> Result<Tls, Invalid> {
     let ClusterSettings { cluster, user, .. } = settings;
     let authority = pem_setting(
         "certificate-authority",
+        "the CA",
         cluster.certificate_authority_data.as_deref(),
         cluster.certificate_authority.as_deref(),
     )?;
     let certificate = pem_setting(
         "client-certificate",
+        "the client certificate",
         user.client_certificate_data.as_deref(),
         user.client_certificate.as_deref(),
     )?;
     let key_data = user.client_key_data.as_ref();
     let key = pem_setting(
         "client-key",
+        "the client key",
         key_data.map(ExposeSecret::expose_secret),
         user.client_key.as_deref(),
     )?;
@@ -46,12 +49,20 @@ pub(super) fn tls_of(settings: &ClusterSettings) -> Result<Tls, Invalid> {
 }
 
 /// Reads a pair of settings: `NAME-data`, which is base64 and wins, and `NAME`, which is a path.
-fn pem_setting(name: &str, data: Option<&str>, file: Option<&str>) -> Result<Option<Pem>, Invalid> {
+fn pem_setting(
+    name: &str,
+    description: &'static str,
+    data: Option<&str>,
+    file: Option<&str>,
+) -> Result<Option<Pem>, Invalid> {
     if let Some(data) = data {
         let bytes = BASE64_STANDARD
             .decode(data.split_whitespace().collect::<String>())
             .map_err(|_| Invalid::new(format!("the kubeconfig's {name}-data is not base64")))?;
-        return Ok(Some(Pem::Text(String::from_utf8_lossy(&bytes).into())));
+        return Ok(Some(Pem::text(
+            description,
+            &String::from_utf8_lossy(&bytes),
+        )));
     }
     let Some(file) = file else {
         return Ok(None);

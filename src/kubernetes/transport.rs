@@ -77,9 +77,9 @@ impl Transport {
         if let Some(tls) = &mut transport.tls
             && let Some(identity) = credentials.and_then(PluginCredentials::identity)
         {
-            let certificate = identity.certificate.to_owned();
-            let key = Pem::Text(identity.key.into());
-            tls.present(Pem::Text(certificate.into()), key);
+            let certificate = Pem::text("the client certificate", identity.certificate);
+            let key = Pem::text("the client key", identity.key);
+            tls.present(certificate, key);
         }
         transport
     }

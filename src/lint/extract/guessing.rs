@@ -31,9 +31,9 @@ pub const NUMBERS: GuessPair = GuessPair {
 /// Where a name is taken, a whole connection string may be too, and would name another server.
 const CONNECTION_STRING: &str = "host=a";
 
-/// For a gate that takes no number in some place. These pass for an address, an object, a keyword
-/// such as the value of `sslmode`, and a scheme.
-const OTHER_SHAPES: [GuessPair; 4] = [
+/// For a gate that takes no number in some place. These pass for an address, an object, and a
+/// keyword such as the value of `sslmode`.
+const OTHER_SHAPES: [GuessPair; 3] = [
     GuessPair {
         first: "a:1",
         second: "b:1",
@@ -45,10 +45,6 @@ const OTHER_SHAPES: [GuessPair; 4] = [
     GuessPair {
         first: "true",
         second: "false",
-    },
-    GuessPair {
-        first: "http",
-        second: "https",
     },
 ];
 

@@ -23,10 +23,21 @@ const BUNDLE_LIMIT: u64 = 8 << 20;
 #[derive(Clone)]
 pub enum Pem {
     File(PathBuf),
-    Text(Arc<str>),
+    Text {
+        /// What errors call it, since the text may hold a key.
+        name: &'static str,
+        text: Arc<str>,
+    },
 }
 
 impl Pem {
+    pub fn text(name: &'static str, text: &str) -> Self {
+        Self::Text {
+            name,
+            text: text.into(),
+        }
+    }
+
     /// Fails for a file that cannot be read, whatever it holds. Blocks.
     pub(super) fn check_readable(&self) -> Result<(), FileError> {
         if let Self::File(path) = self {
@@ -36,12 +47,11 @@ impl Pem {
     }
 }
 
-/// The text may hold a key, so it is not shown.
 impl fmt::Display for Pem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
-            Self::Text(_) => formatter.write_str("the PEM in the settings"),
+            Self::Text { name, .. } => formatter.write_str(name),
         }
     }
 }
@@ -170,7 +180,7 @@ fn certificates(pem: &Pem) -> Result<Vec<CertificateDer<'static>>, Verdict> {
 fn read<T: PemObject>(pem: &Pem, from_der: fn(Vec<u8>) -> Option<T>) -> Result<Vec<T>, Verdict> {
     let bytes = match pem {
         Pem::File(path) => read_file(path)?,
-        Pem::Text(text) => text.as_bytes().into(),
+        Pem::Text { text, .. } => text.as_bytes().into(),
     };
     let text = unindented(&bytes);
     // As in kubectl, one damaged item does not spoil a bundle.

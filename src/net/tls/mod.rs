@@ -14,9 +14,7 @@ mod versions;
 pub use self::certificate::end_point_digest;
 pub use self::connector::Connector;
 pub use self::files::Pem;
-pub use self::options::{
-    Mode, OptionalTlsArgs, TlsArgs, TlsParams, TlsSubject, TlsSubject as Subject, Unsupported,
-};
+pub use self::options::{Mode, OptionalTlsArgs, TlsArgs, TlsParams, TlsSubject, Unsupported};
 
 pub use self::settings::Tls;
 pub use self::verify::Verify;

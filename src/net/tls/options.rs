@@ -11,6 +11,9 @@ use crate::base::secret::Secret;
 use crate::base::text::normalized;
 use crate::inputs::{Inputs, WeakensGate};
 
+/// What errors call PEM that stands in a connection string or a properties file.
+const IN_SETTINGS: &str = "the PEM in the settings";
+
 /// The TLS flags that the probes share.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "TLS")]
@@ -132,10 +135,10 @@ impl TlsArgs {
                 self.check_replaces(parameter)?;
             }
         }
-        let ca_text = params.ca_text.map(|text| Pem::Text(text.into()));
+        let ca_text = params.ca_text.map(|text| Pem::text(IN_SETTINGS, &text));
         let cert_text = params
             .identity_text
-            .map(|text| Pem::Text(text.expose().into()));
+            .map(|text| Pem::text(IN_SETTINGS, text.expose()));
         let ca = ca_file.map(Pem::File).or(ca_text);
         let tls = Tls {
             verify: self.verification(mode, ca.as_ref()),

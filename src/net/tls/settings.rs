@@ -109,7 +109,7 @@ impl Tls {
         };
         match ca {
             Pem::File(path) => ROOTS.get(&[path], || Roots::read(ca)),
-            Pem::Text(_) => Roots::read(ca).map(Arc::new),
+            Pem::Text { .. } => Roots::read(ca).map(Arc::new),
         }
     }
 

@@ -4,7 +4,7 @@ use super::properties::{Jaas, Properties};
 use crate::base::invalid::Invalid;
 use crate::base::secret::Secret;
 use crate::dsn::is_false;
-use crate::net::tls::{Mode, Subject, TlsParams, Unsupported};
+use crate::net::tls::{Mode, TlsParams, TlsSubject, Unsupported};
 use crate::probes::shared::scram::ScramHash;
 
 /// The hint for a kind of login that is not supported.
@@ -145,7 +145,7 @@ pub fn tls(properties: &Properties, protocol: SecurityProtocol) -> Result<TlsPar
     read_stores(properties, &mut params)?;
     for name in ["ssl.cipher.suites", "ssl.crl.location"] {
         if properties.get(name)?.is_some() {
-            refuse(&mut params, name, Subject::Demand);
+            refuse(&mut params, name, TlsSubject::Demand);
         }
     }
     if let Some(list) = properties.get("ssl.enabled.protocols")? {
@@ -194,7 +194,7 @@ fn read_stores(properties: &Properties, params: &mut TlsParams) -> Result<(), In
             refuse(
                 params,
                 "a JKS or PKCS12 ssl.truststore.location",
-                Subject::Trust,
+                TlsSubject::Trust,
             );
         }
     }
@@ -205,7 +205,7 @@ fn read_stores(properties: &Properties, params: &mut TlsParams) -> Result<(), In
             refuse(
                 params,
                 "a JKS or PKCS12 ssl.keystore.location",
-                Subject::Identity,
+                TlsSubject::Identity,
             );
         }
     }
@@ -229,7 +229,7 @@ fn read_verification(properties: &Properties, params: &mut TlsParams) -> Result<
     Ok(())
 }
 
-fn refuse(params: &mut TlsParams, name: &'static str, subject: Subject) {
+fn refuse(params: &mut TlsParams, name: &'static str, subject: TlsSubject) {
     params.unsupported.push(Unsupported { name, subject });
 }
 

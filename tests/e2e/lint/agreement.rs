@@ -123,7 +123,6 @@ fn what_is_unknown_hides_only_what_depends_on_it() {
         ("k8s $(UNKNOWN) --and tcp $(UNKNOWN) db:1", ERROR),
         ("postgres postgres://db/todo?sslmode=$(UNKNOWN)", ERROR),
         ("mysql -h db --ssl-mode $(UNKNOWN)", ERROR),
-        ("http $(UNKNOWN)://db", ERROR),
         ("tcp db$(UNKNOWN):5432", ""),
         ("k8s job/db -n $(UNKNOWN)", ""),
         ("tcp db:1 elsewhere:1 --quorum $(UNKNOWN)", ""),
