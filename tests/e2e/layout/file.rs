@@ -1,6 +1,6 @@
 //! What one file of Rust mentions and declares.
 
-use super::tokens::{is_word, tokens};
+use super::tokens::{DOC, is_word, tokens};
 
 /// The segments of a path: `a::b` is `["a", "b"]`.
 pub type Segments = Vec<String>;
@@ -12,6 +12,7 @@ pub struct File {
     /// From the root of the crate. That of a `mod.rs` is its folder.
     pub module: Segments,
     pub mentions: Vec<Mention>,
+    pub types: Vec<Type>,
 }
 
 /// A path in a `use`, or written out in the code.
@@ -21,6 +22,16 @@ pub struct Mention {
     pub path: Segments,
     /// The name that a `use` gives it, which is `*` for a glob.
     pub imported_as: Option<String>,
+}
+
+/// A struct, enum, trait or type alias. An associated type is none.
+pub struct Type {
+    /// The file's module, or an inline module of it.
+    pub scope: Segments,
+    pub name: String,
+    /// Also under `pub(crate)` and the like.
+    pub is_public: bool,
+    pub has_doc: bool,
 }
 
 /// Whether a module is one of tests, or inside one.
@@ -44,6 +55,7 @@ impl File {
                 name: name.into(),
                 module,
                 mentions: Vec::new(),
+                types: Vec::new(),
             },
         };
         reader.read()
@@ -76,6 +88,8 @@ impl<'a> Reader<'a> {
                 ";" => self.item_start = self.position,
                 // `use<'a>` is a bound of `impl Trait`.
                 "use" if self.peek() != "<" => self.use_tree(Vec::new()),
+                "struct" | "enum" | "trait" => self.declared_type(),
+                "type" if !self.is_in_impl_or_trait() => self.declared_type(),
                 word if is_word(word) && self.peek() == "::" => self.written_path(word),
                 _ => {}
             }
@@ -116,6 +130,29 @@ impl<'a> Reader<'a> {
             scope: self.scope(),
             path,
             imported_as,
+        });
+    }
+
+    fn is_in_impl_or_trait(&self) -> bool {
+        let Some(header) = self.blocks.last() else {
+            return false;
+        };
+        // A function's header may have `impl Trait`.
+        (header.contains(&"impl") || header.contains(&"trait")) && !header.contains(&"fn")
+    }
+
+    fn declared_type(&mut self) {
+        // A macro has `$name` here.
+        if !is_word(self.peek()) {
+            return;
+        }
+        let lead = &self.tokens[self.item_start..self.position];
+        let name = self.take().into();
+        self.file.types.push(Type {
+            scope: self.scope(),
+            name,
+            is_public: lead.contains(&"pub"),
+            has_doc: lead.contains(&DOC),
         });
     }
 

@@ -144,3 +144,35 @@ fn only_a_glob_of_an_own_module_outside_tests_is_refused() {
         ["top/mod.rs has self::a::*"]
     );
 }
+
+#[test]
+fn a_public_type_needs_a_doc_comment_of_its_own() {
+    let tree = tree(
+        "a.rs //! Of the module.
+         a.rs pub struct First;
+         a.rs /// Said.
+         a.rs #[derive(Clone)] pub struct Said { a: [u8; 2] }
+         a.rs // Not a doc comment.
+         a.rs pub(crate) enum Choice {}
+         a.rs pub trait Job { type Output; }
+         a.rs pub(super) type Alias = u8;
+         a.rs struct Private;
+         a.rs mod tests { pub struct Fake; }",
+    );
+    let expected = ["First", "Choice", "Job", "Alias"].map(|name| format!("{name} in a.rs"));
+    assert_eq!(rules::undocumented_types(&tree), expected);
+}
+
+#[test]
+fn only_associated_types_may_share_a_name() {
+    let tree = tree(
+        "a.rs pub struct Twice; trait Job { type Output; } enum Local {}
+         b.rs type Twice = u8; impl<T> Job for T { type Output = u8; }
+         c.rs fn f(_: impl Job) { type Local = u8; }",
+    );
+    let expected = [
+        ("Local", vec!["a.rs", "c.rs"]),
+        ("Twice", vec!["a.rs", "b.rs"]),
+    ];
+    assert_eq!(rules::shared_type_names(&tree), expected.into());
+}

@@ -1,4 +1,5 @@
-//! The shape of `src`: CONTRIBUTING's map of it is true, and no folder has a circle of imports.
+//! The shape of `src`: CONTRIBUTING's map of it is true, no folder has a circle of imports, and
+//! each type has a name of its own and says what it is.
 
 mod file;
 mod made_up;
@@ -47,5 +48,17 @@ fn no_folder_has_a_circle_of_imports() {
 #[test]
 fn no_glob_hides_an_import() {
     let found = rules::globs(&SRC);
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn every_public_type_has_a_doc_comment() {
+    let found = rules::undocumented_types(&SRC);
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn no_two_types_share_a_name() {
+    let found = rules::shared_type_names(&SRC);
     assert!(found.is_empty(), "{found:#?}");
 }

@@ -99,3 +99,29 @@ fn reachable<'a>(siblings: &'a Siblings, start: &'a String) -> BTreeSet<&'a Stri
     }
     reached
 }
+
+/// The public types outside tests that have no doc comment.
+pub fn undocumented_types(tree: &Tree) -> Vec<String> {
+    let mut found = Vec::new();
+    for file in &tree.files {
+        for declared in &file.types {
+            if declared.is_public && !declared.has_doc && !is_test(&declared.scope) {
+                found.push(format!("{} in {}", declared.name, file.name));
+            }
+        }
+    }
+    found
+}
+
+/// The names that several types have, each with the files that declare it.
+pub fn shared_type_names(tree: &Tree) -> BTreeMap<&str, Vec<&str>> {
+    let mut files_by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for file in &tree.files {
+        for declared in &file.types {
+            let files = files_by_name.entry(&declared.name).or_default();
+            files.push(&file.name);
+        }
+    }
+    files_by_name.retain(|_, files| files.len() > 1);
+    files_by_name
+}

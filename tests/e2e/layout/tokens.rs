@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Stands for a line of a doc comment.
-const DOC: &str = "///";
+pub const DOC: &str = "///";
 /// Stands for a string or a character.
 const LITERAL: &str = "\"";
 
