@@ -1,5 +1,5 @@
-//! What a target says of itself: what it waits for, and which rights it takes. The linter holds that
-//! against the order of a sync, so it need know no probe.
+//! What a target says of itself: what it waits for, and which rights it takes. The linter holds
+//! that against the order of a sync, so it need know no probe.
 
 use crate::manifest::ObjectQuery;
 use crate::net::Endpoint;

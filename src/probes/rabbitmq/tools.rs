@@ -1,5 +1,5 @@
-//! amqp-tools and RabbitMQ's own tools: their flags that the probe has no use for, and their calls in
-//! scripts.
+//! amqp-tools and RabbitMQ's own tools: their flags that the probe has no use for, and their calls
+//! in scripts.
 
 use crate::probes::shared::client::{
     Client, ClientCall, ClientFlags, Equivalent, FlagWord, Respelling,

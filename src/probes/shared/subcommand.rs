@@ -17,7 +17,8 @@ pub trait ProbeArgs: clap::Args {
     /// The schemes of its URLs. `tcp` points to this probe when it is given such a URL.
     const SCHEMES: &[&str] = &[];
 
-    /// Whether two targets of one name are surely the same, and so cannot both count toward `--quorum`.
+    /// Whether two targets of one name are surely the same, and so cannot both count toward
+    /// `--quorum`.
     const NAMES_IDENTIFY_TARGETS: bool = true;
 
     /// The flags of its usual client that it ignores or refuses.

@@ -88,7 +88,8 @@ impl K8sArgs {
     }
 }
 
-/// What must be read besides a named object to judge its health, such as a Service's EndpointSlices.
+/// What must be read besides a named object to judge its health, such as a Service's
+/// EndpointSlices.
 fn rights_to_judge(object: &ObjectQuery) -> Vec<Right> {
     let (Some(found), Some(name)) = (Catalogue::default().find(&object.type_word), &object.name)
     else {
