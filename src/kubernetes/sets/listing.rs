@@ -13,6 +13,8 @@ use crate::kubernetes::list::PageMetadata;
 
 /// This much of a list is taken to cost as much as one request by name.
 const BYTES_PER_NAME: usize = 256 << 10;
+/// In a list of several pages, this many small objects cost about as much as one request by name.
+const OBJECTS_PER_REQUEST: usize = 10;
 /// However small the objects are, a set is not drawn from more than this many for each name.
 const OBJECTS_PER_NAME: usize = 50;
 /// The size of kubectl's pages.
@@ -28,12 +30,18 @@ pub(super) struct ListSize {
 impl ListSize {
     /// Whether such a list is cheaper than a request for each of this many names.
     pub fn pays_off_for(self, names: usize) -> bool {
-        self.bytes <= names.saturating_mul(BYTES_PER_NAME)
+        let max_objects = names.saturating_mul(OBJECTS_PER_REQUEST).max(MAX_PAGE_SIZE);
+        self.objects <= max_objects && !self.has_too_many_bytes_for(names)
     }
 
     /// Whether a set of this many names had better leave the collection alone.
     fn is_too_large_for(self, set_size: usize) -> bool {
-        !self.pays_off_for(set_size) || self.objects > set_size.saturating_mul(OBJECTS_PER_NAME)
+        self.has_too_many_bytes_for(set_size)
+            || self.objects > set_size.saturating_mul(OBJECTS_PER_NAME)
+    }
+
+    fn has_too_many_bytes_for(self, names: usize) -> bool {
+        self.bytes > names.saturating_mul(BYTES_PER_NAME)
     }
 }
 
@@ -135,5 +143,30 @@ async fn list_pages<T: Send + 'static>(
             return Ok(None);
         }
         token = page.next_page;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ListSize;
+
+    fn small_objects(objects: usize) -> ListSize {
+        ListSize {
+            objects,
+            bytes: objects * 800,
+        }
+    }
+
+    #[test]
+    fn a_long_list_serves_the_watch_but_is_not_repeated_for_each_batch() {
+        let list = small_objects(10_000);
+        assert!(!list.is_too_large_for(1_000));
+        assert!(!list.pays_off_for(256));
+    }
+
+    #[test]
+    fn a_batch_shares_a_list_of_one_page_or_of_few_other_objects() {
+        assert!(small_objects(300).pays_off_for(1));
+        assert!(small_objects(2_000).pays_off_for(256));
     }
 }
